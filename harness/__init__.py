@@ -1,0 +1,1 @@
+"""jlrepro. The supported Python API is `harness.sessions.register`."""

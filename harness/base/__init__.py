@@ -1,0 +1,1 @@
+"""What every layer needs: errors, text, files, interrupts and the store."""

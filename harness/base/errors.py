@@ -1,0 +1,53 @@
+"""The errors that a user can cause. Each has a cause, a remedy and an exit status."""
+
+import errno
+from collections.abc import Iterable
+
+
+class HarnessError(Exception):
+    status = 2
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(f"{cause}. {remedy}" if remedy else cause)
+        self.cause = cause
+        self.remedy = remedy
+
+
+class UsageError(HarnessError):
+    """A bad command line or matrix."""
+
+
+class Untestable(HarnessError):
+    """Nothing can be said about the bug, because something that the run needs could not be set up."""
+
+    status = 3
+
+
+class NetworkFault(Untestable):
+    """A failure that may pass, and so is worth another try."""
+
+
+class RuledOut(Untestable):
+    """A Julia bound excludes the cell."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    import difflib
+
+    by_lowercase = {name.lower(): name for name in known}
+    if close := difflib.get_close_matches(word.lower(), by_lowercase, n=1):
+        return f"Did you mean '{by_lowercase[close[0]]}'?"
+    names = list(by_lowercase.values())
+    if not names:
+        return "None is declared."
+    return f"Choose from: {', '.join(names[:25])}{', ...' if len(names) > 25 else ''}."
+
+
+def explain_os_error(error: OSError) -> Untestable:
+    place = f": {error.filename}" if error.filename else ""
+    elsewhere = "or choose another folder with --out (results) or JLREPRO_HOME (the store)."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return Untestable(f"the disk is full{place}", f"Free some space ('jlrepro cache clean'), {elsewhere}")
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+        return Untestable(f"read-only, or permission denied{place}", f"Change its permissions, {elsewhere}")
+    return Untestable(f"{error.strerror or error}{place}", f"Check that path, {elsewhere}")

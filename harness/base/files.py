@@ -1,0 +1,109 @@
+"""File operations that leave either the old state or the new one, whenever the process is killed."""
+
+import contextlib
+import hashlib
+import os
+import shutil
+import stat
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+
+def token() -> str:
+    return os.urandom(4).hex()
+
+
+def replace(source: Path, target: Path) -> None:
+    # Windows refuses while a virus scanner or another reader has the file open.
+    for _ in range(20 if sys.platform == "win32" else 0):
+        with contextlib.suppress(PermissionError):
+            os.replace(source, target)
+            return
+        time.sleep(0.1)
+    os.replace(source, target)
+
+
+def write_atomically(path: Path, data: bytes | str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{token()}.tmp")
+    try:
+        draft.write_bytes(data.encode() if isinstance(data, str) else data)
+        replace(draft, path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def to_json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n"
+
+
+def recall(path: Path, kind: type[T]) -> T | None:
+    """Read a note that can be made again: a missing or damaged one is simply not there."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except (OSError, ValueError, msgspec.DecodeError):
+        return None
+
+
+def age(path: Path) -> float:
+    try:
+        return time.time() - path.stat().st_mtime
+    except OSError:
+        return float("inf")
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a tree as far as possible, read-only parts too, without following links."""
+    if path.is_symlink() or not path.is_dir():
+        with contextlib.suppress(OSError):
+            path.unlink()
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():
+        for folder, folders, names in os.walk(path):
+            for name in (os.curdir, *folders, *(names if sys.platform == "win32" else ())):
+                with contextlib.suppress(OSError):
+                    if not os.path.islink(inner := os.path.join(folder, name)):
+                        os.chmod(inner, stat.S_IRWXU)
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def walk_files(root: Path) -> Iterator[Path]:
+    """Every file of a source tree, in a fixed order. Git's own data and result folders are no source."""
+    if not root.is_dir():
+        yield root
+        return
+    for folder, folders, names in os.walk(root):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if name not in (".git", ".nox", ".venv") and not os.path.isdir(os.path.join(folder, name, ".runs"))
+        )
+        yield from (path for name in sorted(names) if name != ".git" and (path := Path(folder, name)).is_file())
+
+
+def copy_tree(source: Path, target: Path) -> None:
+    """Make a writable copy of a file or a source tree."""
+    for path in walk_files(source):
+        copy = target / path.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, copy)
+        copy.chmod(path.stat().st_mode & 0o777 | stat.S_IWUSR)
+
+
+def tree_digest(*roots: Path) -> str:
+    total = hashlib.sha256()
+    for root in roots:
+        for path in walk_files(root):
+            with path.open("rb") as file:
+                total.update(os.fsencode(path.relative_to(root)) + hashlib.file_digest(file, "sha256").digest())
+    return total.hexdigest()[:16]

@@ -1,0 +1,44 @@
+"""Ctrl+C and SIGTERM, passed on from the main thread to the threads that run cells."""
+
+import contextlib
+import signal
+import threading
+from collections.abc import Iterator
+
+_stopping = threading.Event()
+_local = threading.local()
+
+
+def check() -> None:
+    own: threading.Event | None = getattr(_local, "cancelled", None)
+    if _stopping.is_set() or (own is not None and own.is_set()):
+        raise KeyboardInterrupt
+
+
+def sleep(seconds: float) -> None:
+    _stopping.wait(seconds)
+    check()
+
+
+def cancel_this_thread_on(event: threading.Event) -> None:
+    """Make `check` interrupt the calling thread, and no other, once `event` is set."""
+    _local.cancelled = event
+
+
+@contextlib.contextmanager
+def on_signals() -> Iterator[None]:
+    """Treat SIGTERM and SIGHUP like Ctrl+C. Only the first one raises, so that cleaning up is not cut short."""
+
+    def stop(*_: object) -> None:
+        if not _stopping.is_set():
+            _stopping.set()
+            raise KeyboardInterrupt
+
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+    # A signal that is ignored, as SIGHUP is under nohup, stays ignored.
+    previous = {n: signal.signal(n, stop) for n in numbers if signal.getsignal(n) != signal.SIG_IGN}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

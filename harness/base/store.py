@@ -1,0 +1,149 @@
+"""The store: the folder that holds Julias, registries, packages and compiled caches.
+
+Each process has a workspace in `tmp/`, which it keeps locked while it lives. The workspace holds its scratch
+folders and the list of what it uses. So whatever a killed process left can be told from what is in use.
+"""
+
+import atexit
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from harness.base import files, interrupt
+from harness.base.errors import Untestable, explain_os_error
+from harness.base.text import digest
+
+MARKER = "CACHEDIR.TAG"
+_MARKER_TEXT = "Signature: 8a477f597d28d172789f06886806bc55\n# The store of jlrepro.\n"
+
+
+@contextlib.contextmanager
+def locked(path: Path, waiting: Callable[[], None] = interrupt.check) -> Iterator[None]:
+    """Hold a lock across threads and processes. `waiting` is called while another holds it, and may raise."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path)
+    while True:
+        try:
+            lock.acquire(timeout=0.2, poll_interval=0.01)
+            break
+        except Timeout:
+            waiting()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def default_root() -> Path:
+    if home := os.environ.get("JLREPRO_HOME"):
+        return Path(home).expanduser().resolve()
+    import platformdirs
+
+    return platformdirs.user_cache_path("jlrepro", appauthor=False, opinion=False).resolve()
+
+
+class Store:
+    def __init__(self, root: Path | None = None) -> None:
+        self.root = root or default_root()
+        self._guard = threading.Lock()
+        self._workspace: Path | None = None
+        self._used: set[Path] = set()
+
+    def lock(self, item: Path, waiting: Callable[[], None] = interrupt.check) -> contextlib.AbstractContextManager[None]:
+        return locked(self.root / "locks" / digest(item.relative_to(self.root).as_posix()), waiting)
+
+    def use(self, *parts: str) -> Path:
+        """The path of an item, which `cache clean` now leaves alone until this process ends."""
+        item = self.root.joinpath(*parts)
+        if item not in self._used:
+            uses = self.open() / "uses"
+            with self.lock(self.root), uses.open("a", encoding="utf-8") as file:
+                file.write("/".join(parts) + "\n")
+            self._used.add(item)
+        return item
+
+    @contextlib.contextmanager
+    def scratch(self) -> Iterator[Path]:
+        folder = self.open() / files.token()
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            files.remove(folder)
+
+    def publish(self, draft: Path, item: Path) -> None:
+        """Move a finished folder from scratch to its place. The caller holds the item's lock."""
+        self.discard(item)
+        item.parent.mkdir(parents=True, exist_ok=True)
+        files.replace(draft, item)
+
+    def discard(self, item: Path) -> None:
+        """Move it away first, so that no half-deleted item is ever seen."""
+        if os.path.lexists(item):
+            with self.scratch() as trash:
+                files.replace(item, trash / "x")
+
+    def in_use(self) -> set[Path]:
+        """What other living processes use. Hold `lock(root)` for as long as the answer must stay true."""
+        lists = [folder / "uses" for folder in self._workspaces(alive=True) if folder != self._workspace]
+        return {self.root / line for path in lists if path.exists() for line in path.read_text("utf-8").splitlines()}
+
+    def open(self) -> Path:
+        """Make this process's workspace, and clear those of dead processes."""
+        with self._guard:
+            if self._workspace is None:
+                try:
+                    self._workspace = self._new_workspace()
+                except OSError as error:
+                    problem = explain_os_error(error)
+                    raise Untestable(f"cannot use the store {self.root}: {problem.cause}", problem.remedy) from error
+            return self._workspace
+
+    def _new_workspace(self) -> Path:
+        workspace = self.root / "tmp" / f"run-{files.token()}"
+        lease = FileLock(workspace.with_suffix(".lock"), thread_local=False)
+        with self.lock(self.root):
+            dead = self._workspaces(alive=False)
+            workspace.mkdir(parents=True)
+            lease.acquire()
+            if not (self.root / MARKER).exists():
+                files.write_atomically(self.root / MARKER, _MARKER_TEXT)
+        for folder in dead:
+            _clear(folder)
+
+        def close() -> None:
+            files.remove(workspace)
+            lease.release()
+            _clear(workspace)
+
+        atexit.register(close)
+        return workspace
+
+    def _workspaces(self, *, alive: bool) -> list[Path]:
+        folders = [path for path in self.root.glob("tmp/run-????????") if path.is_dir()]
+        return [folder for folder in folders if _is_held(folder.with_suffix(".lock")) == alive]
+
+
+def _is_held(path: Path) -> bool:
+    try:
+        with FileLock(path, timeout=0):
+            return False
+    except (Timeout, PermissionError):
+        return True
+
+
+def _clear(workspace: Path) -> None:
+    files.remove(workspace)
+    files.remove(workspace.with_suffix(".lock"))
+
+
+def run_id() -> str:
+    """The id of this run. Child processes, such as nox's parallel sessions, inherit it."""
+    if not os.environ.get("JLREPRO_RUN"):
+        os.environ["JLREPRO_RUN"] = f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}-{files.token()}"
+    return os.environ["JLREPRO_RUN"]

@@ -1,0 +1,98 @@
+"""Turning untrusted text into something safe to show, store or use as a name."""
+
+import codecs
+import hashlib
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterable
+
+ANSI = re.compile(r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\))")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_CREDENTIALS = re.compile(r"://[^/\s'\"`]{1,2000}@")
+_QUERY_SECRET = re.compile(r"([?&](?:\w{0,20}token|key|password|secret|sig|signature)=)[^&\s'\"`]+", re.IGNORECASE)
+
+
+def decode(data: bytes) -> str:
+    """Read a text file however an editor saved it."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encoding = "utf-32"
+    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif data[:200].count(0) * 4 > len(data[:200]):
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    else:
+        encoding = "utf-8-sig"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def redact(text: str) -> str:
+    """Hide the credentials in URLs."""
+    if "://" not in text:
+        return text
+    hidden = _CREDENTIALS.sub(lambda found: found[0] if found[0] == "://git@" else "://***@", text)
+    return _QUERY_SECRET.sub(r"\1***", hidden)
+
+
+def printable(text: str) -> str:
+    """Drop whatever a terminal would obey or XML would reject."""
+    return _UNPRINTABLE.sub("\ufffd", ANSI.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def one_line(text: str, limit: int = 400) -> str:
+    return shorten(" ".join(printable(redact(text[: limit * 20])).split()), limit)
+
+
+def digest(*parts: object, length: int = 16) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:length]
+
+
+def slug(text: str, limit: int = 48) -> str:
+    """A legal file name on every OS. A hash keeps apart the names that had to be changed."""
+    safe = re.sub(r"[^A-Za-z0-9_.+-]+|\.\.+", "_", text).strip("._-")
+    if safe == text and 0 < len(text) <= limit:
+        return text
+    return f"{safe[: limit - 9]}_{digest(text, length=8)}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{round(seconds, 1 if seconds >= 1 else 2):g} s"
+    return f"{round(seconds / 60, 1):g} min"
+
+
+def size(count: float) -> str:
+    for unit in ("B", "kB", "MB"):
+        if count < 1000:
+            return f"{count:.0f} {unit}"
+        count /= 1000
+    return f"{count:.1f} GB"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def command_line(words: Iterable[str]) -> str:
+    """Quote for the shell that a user of this OS pastes into."""
+    if sys.platform != "win32":
+        return shlex.join(words)
+    return " ".join(_windows_word(word) for word in words)
+
+
+def _windows_word(word: str) -> str:
+    if re.search(r'[$`"%]', word):  # only PowerShell has quotes in which these mean nothing
+        return "'" + word.replace("'", "''") + "'"
+    if re.fullmatch(r"[\w.+=:/\\~-]+", word):
+        return word
+    quoted = subprocess.list2cmdline([word])
+    return quoted if quoted.startswith('"') else f'"{quoted}"'

@@ -1,0 +1,1 @@
+"""A matrix file, as validated reproducers and then as cells."""

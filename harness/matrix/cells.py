@@ -1,0 +1,56 @@
+"""Expanding reproducers into cells with stable ids."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+
+from harness.base.errors import UsageError
+from harness.base.text import slug
+from harness.matrix.model import OS, Cell, JuliaSpec, PackageSpec, Reproducer
+from harness.matrix.selectors import selects
+
+MAX_CELLS = 100_000
+MAX_ID = 100  # leaves room under Windows' 260-character limit on paths
+
+
+def count_cells(reproducer: Reproducer) -> int:
+    axes = (reproducer.os, reproducer.julia, reproducer.variants or [None], *reproducer.packages.values())
+    return math.prod(map(len, axes))
+
+
+def make_cell(
+    reproducer: Reproducer, os: OS, julia: JuliaSpec, packages: dict[str, PackageSpec], variant: str | None
+) -> Cell:
+    axes = {
+        name: spec.name
+        for name, spec in packages.items()
+        if name in reproducer.overridden or len(reproducer.packages[name]) > 1
+    }
+    if "as_of" in reproducer.overridden and reproducer.as_of:
+        axes["as_of"] = reproducer.as_of
+    parts = [f"{slug(axis)}_{slug(value)}" for axis, value in {"julia": julia.name.replace("~", "_"), **axes}.items()]
+    prefix = f"{slug(reproducer.name)}-{os}-"
+    key = slug("-".join(parts + ([] if variant is None else [slug(variant)])), MAX_ID - len(prefix))
+    return Cell(prefix + key, key, reproducer, os, julia, packages, variant, axes)
+
+
+def cells_of(reproducer: Reproducer) -> Iterator[Cell]:
+    variants: list[str | None] = [*reproducer.variants] or [None]
+    for os, julia, specs, variant in itertools.product(
+        reproducer.os, reproducer.julia, itertools.product(*reproducer.packages.values()), variants
+    ):
+        cell = make_cell(reproducer, os, julia, dict(zip(reproducer.packages, specs, strict=True)), variant)
+        if not selects(reproducer.exclude, cell):
+            yield cell
+
+
+def expand(reproducers: Iterable[Reproducer]) -> list[Cell]:
+    reproducers = list(reproducers)
+    if sum(map(count_cells, reproducers)) > MAX_CELLS:
+        raise UsageError(f"that is more than {MAX_CELLS:,} cells", "Shorten some axes.")
+    cells: dict[str, Cell] = {}
+    for cell in itertools.chain.from_iterable(map(cells_of, reproducers)):
+        # Ids are folder names, and Windows and macOS ignore case in those.
+        if cells.setdefault(cell.id.lower(), cell) is not cell:
+            raise UsageError(f"two cells would share the id '{cell.id}'", "Rename a reproducer, label or variant.")
+    return list(cells.values())

@@ -1,0 +1,97 @@
+"""Reading `matrix.yaml` into validated reproducers."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from harness.base.errors import UsageError
+from harness.base.text import decode
+from harness.matrix import document, paths, schema, selectors
+from harness.matrix.cells import MAX_CELLS, count_cells
+from harness.matrix.document import Mistake, Node
+from harness.matrix.model import Matrix, Reproducer, Selector
+from harness.matrix.shapes import at_line, entries_of, items_of, text_of
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(document.MAX_BYTES + 1)
+    except FileNotFoundError as error:
+        raise UsageError(
+            f"there is no {path}", "Name a matrix with -m, make one with 'jlrepro init', or give a .jl file."
+        ) from error
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}", "Give -m a readable matrix file.") from error
+    if len(data) > document.MAX_BYTES:
+        raise UsageError(f"{path} is larger than {document.MAX_BYTES:,} bytes", "Split it into several matrices.")
+    return decode(data)
+
+
+def load(path: Path, text: str | None = None) -> Matrix:
+    try:
+        return _matrix(document.parse(read_text(path) if text is None else text), Path(os.path.abspath(path)).parent)
+    except Mistake as mistake:
+        raise UsageError(f"{path}:{mistake.line}: {mistake.cause}", mistake.remedy) from mistake
+
+
+def _matrix(root: Node, base: Path) -> Matrix:
+    nodes = entries_of(root)
+    # Before any other key: a newer format has keys that this one would call mistakes.
+    if "version" in nodes and (version := text_of(nodes["version"]).strip()) not in ("1", "1.0"):
+        raise Mistake(
+            nodes["version"].line,
+            f"this matrix has format version {version}, and this jlrepro reads version {schema.FORMAT}",
+            "Upgrade jlrepro.",
+        )
+    content = schema.MATRIX.read(root._replace(value={k: v for k, v in nodes.items() if k != "version"}), base)
+    if not content["reproducers"]:
+        raise Mistake(nodes["reproducers"].key_line, "no reproducer is declared", "Add one under 'reproducers'.")
+    defaults, default_nodes = content.get("defaults", {}), entries_of(nodes.get("defaults", Node(None)))
+    reproducers, total = {}, 0
+    for name, node in entries_of(nodes["reproducers"]).items():
+        own = content["reproducers"][name]
+        keys = defaults | own | {"env": defaults.get("env", {}) | own.get("env", {})}
+        reproducers[name] = _reproducer(name, keys, default_nodes | entries_of(node), node.key_line, base)
+        total += count_cells(reproducers[name])
+        if total > MAX_CELLS:
+            raise Mistake(node.key_line, f"the matrix has more than {MAX_CELLS:,} cells", "Shorten some axes.")
+    return Matrix(reproducers, content.get("runners", {}))
+
+
+def _reproducer(name: str, keys: dict[str, Any], nodes: dict[str, Node], line: int, base: Path) -> Reproducer:
+    if "script" not in keys:
+        keys["script"] = at_line(line, paths.script, f"reproducers/{name}.jl", base)
+    reproducer = Reproducer(name, **keys)
+    bug_nodes = entries_of(nodes.get("bug", Node(None)))
+    if "slow" in reproducer.bug.outcome and reproducer.budget is None:
+        raise Mistake(bug_nodes["outcome"].line, "nothing is 'slow' without a budget", "Add one, like 'budget: 20s'.")
+    if reproducer.budget is not None and reproducer.budget >= reproducer.timeout:
+        raise Mistake(nodes["budget"].line, "the budget is not below the timeout", "Raise 'timeout'.")
+    for settings in (reproducer, *reproducer.variants.values()):
+        if reproducer.packages and (taken := {"JULIA_DEPOT_PATH", "JULIA_PROJECT"} & settings.env.keys()):
+            raise Mistake(line, f"{min(taken)} in 'env' would hide the cell's packages", "Remove it.")
+    bug = replace(
+        reproducer.bug,
+        affects=_selectors(bug_nodes.get("affects"), reproducer),
+        may_affect=_selectors(bug_nodes.get("may_affect"), reproducer),
+    )
+    return replace(reproducer, bug=bug, exclude=_selectors(nodes.get("exclude"), reproducer))
+
+
+def _selectors(node: Node | None, reproducer: Reproducer) -> tuple[Selector, ...]:
+    checked = []
+    for item in items_of(node) if node else []:
+        if item.value is None:  # a stray dash must not select every cell
+            raise Mistake(item.line, "a selector is missing", "Write one like {julia: 1.10}, or {} for every cell.")
+        selector = {}
+        for key, wanted in entries_of(item).items():
+            axis = at_line(wanted.key_line, selectors.check_axis, key, reproducer)
+            selector[axis] = tuple(
+                at_line(value.line, selectors.check_value, axis, text_of(value).strip(), reproducer)
+                for value in items_of(wanted)
+            )
+        checked.append(selector)
+    return tuple(checked)

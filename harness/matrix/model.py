@@ -1,0 +1,121 @@
+"""What a matrix declares. Paths are absolute; times are seconds; sizes are bytes."""
+
+import sys
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+OS = Literal["linux", "mac", "win"]
+Outcome = Literal["out-of-memory", "hang", "crash", "internal-error", "error", "slow", "pass"]
+Phase = Literal["install", "resolve", "precompile", "run"]
+Host = Literal["julia", "juliacall"]
+Selector = dict[str, tuple[str, ...]]
+
+SYSTEMS: tuple[OS, ...] = get_args(OS)
+OS_NAMES: dict[OS, str] = {"linux": "Linux", "mac": "macOS", "win": "Windows"}
+THIS_OS: OS = "win" if sys.platform == "win32" else "mac" if sys.platform == "darwin" else "linux"
+
+
+class JuliaSpec(Struct, frozen=True, omit_defaults=True):
+    name: str
+    """A release, a channel, or the label of a path."""
+    path: str | None = None
+    labelled: bool = False
+
+
+class Edit(Struct, frozen=True):
+    file: str
+    find: str
+    replace: str
+
+
+class PackageSpec(Struct, frozen=True, omit_defaults=True):
+    name: str
+    """What ids and selectors call this value: a version, `latest`, a revision or a label."""
+    version: str | None = None
+    url: str | None = None
+    rev: str | None = None
+    subdir: str | None = None
+    path: str | None = None
+    edit: tuple[Edit, ...] = ()
+    labelled: bool = False
+
+    @property
+    def registered(self) -> bool:
+        return self.url is None and self.path is None
+
+
+class Variant(Struct, frozen=True, omit_defaults=True):
+    flags: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    host: Host = "julia"
+
+
+class Bug(Struct, frozen=True, omit_defaults=True):
+    outcome: tuple[Outcome, ...] = ()
+    match: str | None = None
+    phase: Phase | None = None
+    affects: tuple[Selector, ...] = ()
+    may_affect: tuple[Selector, ...] = ()
+
+
+class Reproducer(Struct, frozen=True, omit_defaults=True):
+    name: str
+    script: str
+    files: tuple[str, ...] = ()
+    issue: str | None = None
+    julia: tuple[JuliaSpec, ...] = (JuliaSpec("release"),)
+    os: tuple[OS, ...] = SYSTEMS
+    packages: dict[str, tuple[PackageSpec, ...]] = {}
+    as_of: str | None = None
+    registries: tuple[str, ...] = ("General",)
+    recompile: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    variants: dict[str, Variant] = {}
+    timeout: float = 600
+    setup_timeout: float = 3600
+    idle_timeout: float | None = None
+    budget: float | None = None
+    memory: int | None = None
+    repeat: int = 1
+    tags: tuple[str, ...] = ()
+    default: bool = True
+    exclude: tuple[Selector, ...] = ()
+    bug: Bug = Bug()
+    overridden: tuple[str, ...] = ()
+    """The packages, and `as_of`, that the command line set. They show in ids even with a single value."""
+
+
+class Matrix(Struct, frozen=True):
+    reproducers: dict[str, Reproducer]
+    runners: dict[OS, str] = {}
+
+
+class Cell(Struct, frozen=True):
+    id: str
+    key: str
+    """The part of the id after the reproducer and the OS: the parameter of its nox session."""
+    reproducer: Reproducer
+    os: OS
+    julia: JuliaSpec
+    packages: dict[str, PackageSpec]
+    variant: str | None
+    axes: dict[str, str]
+    """The package values and the date that tell this cell from its neighbours."""
+
+    @property
+    def _variant(self) -> Variant:
+        return self.reproducer.variants[self.variant] if self.variant is not None else Variant()
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return self.reproducer.flags + self._variant.flags
+
+    @property
+    def env(self) -> dict[str, str]:
+        return self.reproducer.env | self._variant.env
+
+    @property
+    def host(self) -> Host:
+        return self._variant.host

@@ -1,0 +1,157 @@
+"""The keys of `matrix.yaml`. The loader and the JSON Schema both come from these tables."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from harness.base.errors import UsageError
+from harness.matrix import paths, values
+from harness.matrix.model import SYSTEMS, Bug, Edit, JuliaSpec, PackageSpec, Variant
+from harness.matrix.shapes import Shape, either, many, named, optional, record, scalar, then, with_folder
+
+FORMAT = 1
+Spec = TypeVar("Spec", JuliaSpec, PackageSpec)
+
+
+def julia_at(path: str, label: str | None = None) -> list[JuliaSpec]:
+    folders = [part for part in Path(path).parts[1:] if part not in ("bin", "usr", "julia", "julia.exe")]
+    return [JuliaSpec(label or f"path-{folders[-1] if folders else 'julia'}", path, labelled=label is not None)]
+
+
+def julia_specs(text: str, base: Path) -> list[JuliaSpec]:
+    if "/" in text or "\\" in text or (not text[:1].isdigit() and os.path.isfile(base / text)):
+        return julia_at(paths.absolute(text, base))
+    return [JuliaSpec(name) for piece in text.split(",") for name in values.julia_channels(piece)]
+
+
+def package_spec(version: str | None = None, label: str | None = None, **keys: Any) -> PackageSpec:
+    url, rev, path = keys.get("url"), keys.get("rev"), keys.get("path")
+    if sum(source is not None for source in (version, url, path)) != 1:
+        raise UsageError("a package needs exactly one of version, url and path", "A 'rev' goes with a 'url'.")
+    if url is None and (rev or keys.get("subdir")):
+        raise UsageError("'rev' and 'subdir' need a 'url'", "Give the package's git repository.")
+    if keys.get("edit") and not label:
+        raise UsageError("an edited package needs a label", "Add one, like 'label: patched'.")
+    if url:
+        name = (rev[:10] if re.fullmatch("[0-9a-f]{40}", rev) else rev) if rev else "HEAD"
+    else:
+        name = version or f"path-{os.path.basename(path or '')}"
+    return PackageSpec(label or name, None if version == "latest" else version, labelled=bool(label), **keys)
+
+
+def distinct(specs: Iterable[Spec]) -> tuple[Spec, ...]:
+    by_name: dict[str, Spec] = {}
+    for spec in specs:
+        if by_name.setdefault(spec.name, spec) != spec:
+            raise UsageError(f"two different values go by the name '{spec.name}'", "Give each its own label.")
+    return tuple(by_name.values())
+
+
+def _word(text: str) -> str:
+    if not text.strip() or not text.strip().isprintable():
+        raise UsageError(f"{text!r} cannot be a name", "Use some printable text on one line.")
+    return text.strip()
+
+
+def _revision(text: str) -> str:
+    if not re.fullmatch(r"[^\s:-][^\s:]*", text.strip()):
+        raise UsageError(f"'{text}' is not a git revision", "Give a branch, a tag or a commit.")
+    return text.strip()
+
+
+def _something_to_find(text: str) -> str:
+    if not text:
+        raise UsageError("'find' is empty", "Give the text to replace.")
+    return text
+
+
+WORD = scalar(_word)
+DURATION = scalar(values.seconds, ("90s", "10m"))
+PATH = with_folder(paths.absolute)
+FLAGS = many(scalar(values.flag, ("--threads=2", "--check-bounds=yes"))).about("Flags for julia.")
+ENV = named(then(optional(scalar(str)), lambda text: text or ""), values.variable_name).about("Environment variables.")
+SELECTORS = many(named(many(scalar(), required=True)))
+
+JULIA = either(
+    Shape(with_folder(julia_specs).read, scalar(examples=("1.10.4", "1.10.0..1.10.4", *values.CHANNELS)).schema),
+    record({"path": PATH, "label": WORD}, julia_at, required=("path",)),
+)
+EDIT = record(
+    {"file": scalar(paths.inside), "find": scalar(_something_to_find), "replace": scalar(str)},
+    Edit,
+    required=("file", "find", "replace"),
+)
+PACKAGE = either(
+    then(scalar(values.package_version, ("latest",)), package_spec),
+    record(
+        {
+            "version": scalar(values.package_version),
+            "url": with_folder(paths.repository).about("A git repository."),
+            "rev": scalar(_revision).about("A branch, tag or commit."),
+            "subdir": scalar(paths.inside).about("The package's folder in the repository."),
+            "path": PATH.about("A local folder."),
+            "edit": many(EDIT).about("Replacements made in a private copy."),
+            "label": WORD.about("This value's name in ids and selectors."),
+        },
+        package_spec,
+    ),
+)
+VARIANT = record({"flags": FLAGS, "env": ENV, "host": scalar(values.host, ("julia", "juliacall"))}, Variant)
+OUTCOME = scalar(values.outcome, ("error", "crash", "hang", "internal-error", "out-of-memory", "slow"))
+BUG = record(
+    {
+        "outcome": many(OUTCOME).about("How the bug fails. Absent: any failure."),
+        "match": optional(scalar(values.pattern)).about("A regular expression that the output must hold."),
+        "phase": optional(scalar(values.phase, ("precompile", "run"))).about("Where the bug shows."),
+        "affects": SELECTORS.about("The cells known to have the bug."),
+        "may_affect": SELECTORS.about("The cells not known either way."),
+    },
+    Bug,
+)
+REPRODUCER = record(
+    {
+        "script": with_folder(paths.script).about("The Julia script. Default: reproducers/NAME.jl."),
+        "files": many(with_folder(paths.existing)).about("Files and folders that the script reads."),
+        "issue": optional(scalar()).about("A link to the upstream report."),
+        "julia": then(many(JULIA, required=True), lambda lists: distinct(s for specs in lists for s in specs)).about(
+            "Releases, patch ranges, juliaup channels or paths."
+        ),
+        "os": then(many(scalar(values.system, SYSTEMS), required=True), lambda os: tuple(dict.fromkeys(os))).about(
+            "Operating systems."
+        ),
+        "packages": named(then(many(PACKAGE, required=True), distinct), values.package_name).about(
+            "Each package's versions."
+        ),
+        "as_of": optional(scalar(values.date)).about("Resolve against the registries as of the end of this UTC day."),
+        "registries": many(with_folder(paths.registry)).about("General, git URLs or local git repositories."),
+        "recompile": many(scalar(values.package_name)).about("Packages to precompile afresh on every run."),
+        "flags": FLAGS,
+        "env": ENV,
+        "variants": named(VARIANT, _word).about("One more axis: flags, env and a host."),
+        "timeout": DURATION.about("The limit for the run."),
+        "setup_timeout": DURATION.about("The limit for each phase before the run."),
+        "idle_timeout": optional(DURATION).about("No CPU and no output for this long is a hang."),
+        "budget": optional(DURATION).about("A passing run that takes longer is slow."),
+        "memory": optional(scalar(values.byte_count, ("8GB",))).about("A cap on the whole process tree."),
+        "repeat": scalar(values.count).about("How many times to run. Reproduced if any run is."),
+        "tags": many(WORD).about("Names to select by."),
+        "default": scalar(values.boolean).about("Whether a bare nox or jlrepro run runs it."),
+        "exclude": SELECTORS.about("Cells to leave out."),
+        "bug": BUG.about("The symptom, and where it is expected."),
+    }
+)
+MATRIX = record(
+    {
+        "version": scalar(values.count).about("The format of this file."),
+        "defaults": REPRODUCER.about("Keys for every reproducer. An entry's own key replaces it, but env merges."),
+        "runners": named(WORD, values.system).about("The GitHub runner label for each OS."),
+        "reproducers": named(REPRODUCER, _word),
+    },
+    required=("reproducers",),
+)
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "http://json-schema.org/draft-07/schema#", "title": "jlrepro matrix", **MATRIX.schema}

@@ -1,0 +1,113 @@
+"""From targets, overrides and filters to the cells that they mean."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from harness.base.errors import UsageError, did_you_mean
+from harness.matrix import paths
+from harness.matrix.cells import expand
+from harness.matrix.load import load
+from harness.matrix.model import OS, Cell, JuliaSpec, Matrix, Outcome, PackageSpec, Reproducer
+
+DEFAULT_MATRIX = Path("matrix.yaml")
+
+
+class Overrides(Struct, frozen=True):
+    julia: tuple[JuliaSpec, ...] = ()
+    packages: dict[str, tuple[PackageSpec, ...]] = {}
+    as_of: str | None = None
+    timeout: float | None = None
+    repeat: int | None = None
+    outcome: tuple[Outcome, ...] = ()
+    match: str | None = None
+    flags: tuple[str, ...] = ()
+    registries: tuple[str, ...] = ()
+
+    def apply(self, reproducer: Reproducer) -> Reproducer:
+        plain = ("julia", "as_of", "timeout", "repeat", "registries")
+        keys: dict[str, Any] = {key: value for key in plain if (value := getattr(self, key))}
+        bug = reproducer.bug
+        if "slow" in self.outcome and reproducer.budget is None:
+            raise UsageError("nothing is 'slow' without a budget", "Declare 'budget' in the matrix.")
+        return replace(
+            reproducer,
+            packages=reproducer.packages | self.packages,
+            flags=reproducer.flags + self.flags,
+            bug=replace(bug, outcome=self.outcome or bug.outcome, match=self.match or bug.match),
+            overridden=(*reproducer.overridden, *self.packages, *(["as_of"] if self.as_of else [])),
+            **keys,
+        )
+
+
+class Selection(Struct, frozen=True):
+    matrix: Path | None = None
+    targets: tuple[str, ...] = ()
+    everything: bool = False
+    """Also take the reproducers with `default: false`."""
+    overrides: Overrides = Overrides()
+    tags: tuple[str, ...] = ()
+    systems: tuple[OS, ...] = ()
+    variants: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
+
+    def load_matrix(self) -> Matrix:
+        """Script files need no matrix."""
+        if self.targets and all(map(is_script, self.targets)):
+            return Matrix({})
+        return load(self.matrix or DEFAULT_MATRIX)
+
+    def reproducers(self, matrix: Matrix) -> list[Reproducer]:
+        if self.targets:
+            chosen = [_target(target, matrix) for target in dict.fromkeys(self.targets)]
+        else:
+            asked_for = self.everything or self.tags or self.ids
+            chosen = [reproducer for reproducer in matrix.reproducers.values() if reproducer.default or asked_for]
+        if not chosen:
+            raise UsageError("every reproducer has 'default: false'", "Name one, or pass --all.")
+        return [self.overrides.apply(reproducer) for reproducer in chosen]
+
+    def cells(self, matrix: Matrix | None = None) -> list[Cell]:
+        cells = expand(self.reproducers(matrix or self.load_matrix()))
+        if not cells:
+            raise UsageError("'exclude' leaves no cell", "Choose other versions, or change 'exclude'.")
+        cells = _keep(cells, "has the tag", self.tags, lambda cell: cell.reproducer.tags)
+        cells = _keep(cells, "is for the OS", self.systems, lambda cell: [cell.os])
+        cells = _keep(cells, "has the variant", self.variants, lambda cell: [cell.variant] if cell.variant else [])
+        return _keep(cells, "has the id", self.ids, lambda cell: [cell.id])
+
+
+def is_script(target: str) -> bool:
+    return target.lower().endswith(".jl")
+
+
+def _target(target: str, matrix: Matrix) -> Reproducer:
+    if is_script(target):
+        return Reproducer(Path(target).stem, paths.script(target, Path.cwd()))
+    if target not in matrix.reproducers:
+        hint = "A script's name must end in .jl." if os.path.isfile(target) else ""
+        raise UsageError(f"no reproducer is named '{target}'", hint or did_you_mean(target, matrix.reproducers))
+    return matrix.reproducers[target]
+
+
+def _keep(cells: list[Cell], has: str, wanted: Sequence[str], of: Callable[[Cell], Iterable[str]]) -> list[Cell]:
+    if not wanted:
+        return cells
+    known = dict.fromkeys(value for cell in cells for value in of(cell))
+    for value in wanted:
+        if value not in known:
+            raise UsageError(f"no selected cell {has} '{value}'", did_you_mean(value, known))
+    chosen = set(wanted)
+    return [cell for cell in cells if not chosen.isdisjoint(of(cell))]
+
+
+def shard(cells: list[Cell], index: int, count: int) -> list[Cell]:
+    """Share `index` (from 1) of `count`. Neighbours share a Julia, so that each share installs little."""
+    ordered = sorted(cells, key=lambda cell: (cell.os, cell.julia.name, cell.id))
+    start, stop = (-(-len(cells) * edge // count) for edge in (index - 1, index))
+    mine = {cell.id for cell in ordered[start:stop]}
+    return [cell for cell in cells if cell.id in mine]

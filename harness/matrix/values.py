@@ -1,0 +1,193 @@
+"""Reading one value as people type it. The matrix and the command line share these."""
+
+import datetime
+import re
+import warnings
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from harness.base.errors import UsageError, did_you_mean
+from harness.matrix import versions
+from harness.matrix.model import OS, Host, Outcome, Phase
+
+T = TypeVar("T")
+
+CHANNELS = ("release", "lts", "rc", "beta", "alpha", "nightly")
+_CHANNEL = re.compile(rf"(?:{'|'.join(CHANNELS)}|pr\d{{1,7}}|\d{{1,3}}\.\d{{1,3}}-nightly)")
+MAX_RANGE = 200
+MAX_SECONDS = 30 * 86400
+
+_SYSTEMS: dict[str, OS] = {
+    **dict.fromkeys(("linux", "ubuntu", "debian"), "linux"),
+    **dict.fromkeys(("mac", "macos", "macosx", "mac-os", "osx", "os-x", "mac-os-x", "darwin", "apple"), "mac"),
+    **dict.fromkeys(("win", "windows", "win32", "win64"), "win"),
+}
+_OUTCOMES: dict[str, Outcome] = {
+    "error": "error",
+    "crash": "crash",
+    "hang": "hang",
+    "internal-error": "internal-error",
+    "out-of-memory": "out-of-memory",
+    "slow": "slow",
+}
+_PHASES: dict[str, Phase] = {"precompile": "precompile", "run": "run"}
+_HOSTS: dict[str, Host] = {"julia": "julia", "juliacall": "juliacall"}
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_SECONDS = {
+    "ms": 0.001,
+    **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
+    **dict.fromkeys(("d", "day", "days"), 86400),
+}
+# With these Julia would not run the script, or would exit 0 after an error.
+_INSTEAD_OF_SCRIPT = ("--eval", "--print", "--version", "--help", "--help-hidden", "--module", "--interactive")
+
+
+def _one_of(kind: str, choices: Mapping[str, T]) -> Callable[[str], T]:
+    def read(text: str) -> T:
+        word = re.sub(r"[\s_]+", "-", text.strip().lower())
+        if word not in choices:
+            raise UsageError(f"'{text}' is not {kind}", did_you_mean(word, choices))
+        return choices[word]
+
+    return read
+
+
+outcome = _one_of("a failing outcome", _OUTCOMES)
+phase = _one_of("a phase in which a bug can show", _PHASES)
+host = _one_of("a host", _HOSTS)
+boolean = _one_of("true or false", _BOOLEANS)
+
+
+def system(text: str) -> OS:
+    return _one_of("an OS", _SYSTEMS)(text.strip().removesuffix("-latest"))
+
+
+def seconds(text: str) -> float:
+    spelled = text.strip().lower()
+    piece = r"(\d{1,9}(?:\.\d{0,9})?|\.\d{1,9})(?![\d.])\s?([a-z]{0,7})\s?"
+    pieces = re.findall(piece, spelled) if re.fullmatch(f"(?:{piece}){{1,3}}", spelled) else []
+    if not pieces or any(unit not in _SECONDS or (not unit and len(pieces) > 1) for _, unit in pieces):
+        raise UsageError(f"'{text}' is not a duration", "Write it like 90, 90s, 1.5m or 2h.")
+    total = sum(float(number) * _SECONDS[unit] for number, unit in pieces)
+    if not 0 < total <= MAX_SECONDS:
+        raise UsageError(f"'{text}' is out of range", "A duration is more than 0 and at most 30 days.")
+    return total
+
+
+def byte_count(text: str) -> int:
+    found = re.fullmatch(r"(\d{1,12}(?:\.\d{1,9})?)\s?([kmgt])(i?)b?", text.strip().lower())
+    if not found or float(found[1]) == 0:
+        raise UsageError(f"'{text}' is not a size", "Write it with a unit, like 500MB, 8GB or 4GiB.")
+    return int(float(found[1]) * (1024 if found[3] else 1000) ** ("kmgt".index(found[2]) + 1))
+
+
+def count(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,5}", text.strip()) or int(text) == 0:
+        raise UsageError(f"'{text}' is not a count", "Write a whole number from 1 to 99999.")
+    return int(text)
+
+
+def date(text: str) -> str:
+    found = re.fullmatch(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})", text.strip())
+    try:
+        if found:
+            return datetime.date(int(found[1]), int(found[2]), int(found[3])).isoformat()
+    except ValueError:
+        pass
+    raise UsageError(f"'{text}' is not a date", "Write the day as year-month-day, like 2024-03-16.")
+
+
+def pattern(text: str) -> str:
+    text = text.rstrip("\n")  # a YAML block scalar ends with one that nobody means to match
+    if not text:
+        raise UsageError("the regular expression is empty", "Write some text from the failure, or leave it out.")
+    if len(text) > 10_000 or re.search(r"(?<!\\)\{0*[1-9]\d{5,},?\d*\}", text):
+        raise UsageError("the regular expression is too large", "Match a short, telling part of the failure.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(text)
+    except (re.error, OverflowError, RecursionError, ValueError):
+        import regex  # it does the matching and knows more syntax, but is slower to load
+
+        try:
+            regex.compile(text)
+        except (regex.error, OverflowError, RecursionError, ValueError, KeyError) as error:
+            raise UsageError(
+                f"bad regular expression: {error}", r"Put a backslash before a literal bracket, as in 'f\(x\)'."
+            ) from error
+    return text
+
+
+def flag(text: str) -> str:
+    text = text.strip()
+    if not text.startswith("-"):
+        raise UsageError(
+            f"the flag '{text}' does not start with '-'",
+            "YAML splits a list at commas: quote the whole flag, as in ['--threads=2,1'], and join values with '='.",
+        )
+    if re.search(r"\s--?[A-Za-z]", text) or re.match(r"--[\w-]+\s", text):
+        raise UsageError(f"'{text}' is several words", "Write a list, one flag each: [--threads=2, -O0].")
+    name = text.partition("=")[0]
+    long_form = name.startswith("--") and any(full.startswith(name) for full in _INSTEAD_OF_SCRIPT)
+    if long_form or text == "-" or re.match(r"-q*[eEvhim]", text):
+        raise UsageError(f"with '{text}' Julia would not run the script to its end", "Remove that flag.")
+    return text
+
+
+def variable_name(text: str) -> str:
+    if not text or "=" in text or text != "".join(text.split()):
+        raise UsageError(f"'{text}' is not the name of an environment variable", "Write env: {NAME: value}.")
+    return text
+
+
+def package_name(text: str) -> str:
+    name = text.strip().removesuffix(".jl")
+    if not name.isidentifier() or name in ("os", "julia", "variant", "as_of"):
+        raise UsageError(f"'{text}' is not a package name", "Write it as in 'using Name'.")
+    return name
+
+
+def julia_channel(text: str) -> str:
+    """One release or juliaup channel, in juliaup's spelling."""
+    name, tilde, arch = text.strip().partition("~")
+    version = versions.parse(name)
+    known = (version is not None and not version.build) or _CHANNEL.fullmatch(name.lower())
+    if not known or (tilde and not re.fullmatch(r"x64|x86|aarch64", arch)):
+        hint = did_you_mean({"latest": "release", "stable": "release"}.get(name.lower(), name), CHANNELS)
+        raise UsageError(
+            f"'{text}' is not a Julia release or channel",
+            hint if hint.startswith("Did") else "Write it like 1.10.4, 1.10, 1.10.0..1.10.4, lts or {path: ...}.",
+        )
+    return f"{version or name}{tilde}{arch}".lower()
+
+
+def julia_channels(text: str) -> list[str]:
+    """Also expands a range of patch releases."""
+    if ".." not in text:
+        return [julia_channel(text)]
+    span = versions.parse_range(text)
+    low, high = span or (None, None)
+    if not (low and high and low.exact and high.exact and low.series == high.series) or low[1:] + high[1:] != ("",) * 4:
+        raise UsageError(
+            f"'{text}' is not a range of patch releases",
+            "A range stays in one series, like 1.10.0..1.10.4. List several ranges, or use 'jlrepro bisect'.",
+        )
+    if low.numbers > high.numbers:
+        raise UsageError(f"the range '{text}' is reversed", f"Did you mean '{high}..{low}'?")
+    if high.numbers[2] - low.numbers[2] >= MAX_RANGE:
+        raise UsageError(f"the range '{text}' has more than {MAX_RANGE} releases", "Check its upper end.")
+    return [f"{low.series}.{patch}" for patch in range(low.numbers[2], high.numbers[2] + 1)]
+
+
+def package_version(text: str) -> str:
+    if text.strip().lower() == "latest":
+        return "latest"
+    version = versions.parse(text.strip().removeprefix("="))
+    if version is None:
+        raise UsageError(f"'{text}' is not a package version", "Write an exact one like 0.11.19, or latest.")
+    if not version.exact:
+        padded = ".".join(map(str, (*version.numbers, 0, 0)[:3]))
+        raise UsageError(f"'{text}' is not an exact version", f"Did you mean '{padded}'?")
+    return str(version)
