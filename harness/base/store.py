@@ -23,7 +23,7 @@ _MARKER_TEXT = "Signature: 8a477f597d28d172789f06886806bc55\n# The store of jlre
 
 
 @contextlib.contextmanager
-def locked(path: Path, waiting: Callable[[], None] = interrupt.check) -> Iterator[None]:
+def locked(path: Path, waiting: Callable[[], object] = interrupt.check) -> Iterator[None]:
     """Hold a lock across threads and processes. `waiting` is called while another holds it, and may raise."""
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path)
@@ -54,7 +54,7 @@ class Store:
         self._workspace: Path | None = None
         self._used: set[Path] = set()
 
-    def lock(self, item: Path, waiting: Callable[[], None] = interrupt.check) -> contextlib.AbstractContextManager[None]:
+    def lock(self, item: Path, waiting: Callable[[], object] = interrupt.check) -> contextlib.AbstractContextManager[None]:
         return locked(self.root / "locks" / digest(item.relative_to(self.root).as_posix()), waiting)
 
     def use(self, *parts: str) -> Path:

@@ -1,0 +1,1 @@
+"""Running, watching, diagnosing and ending a process tree."""

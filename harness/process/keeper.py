@@ -1,0 +1,139 @@
+"""The parent of one command on POSIX, run as a script. It ends the command's whole tree when the command exits or
+when its own stdin closes, which the kernel does for us even if the harness is killed.
+
+It starts once for every process that we run, so it imports as little as it can.
+"""
+
+import marshal
+import os
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import psutil
+
+MARK = "JLREPRO_TREE"
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, _SIGKILL = 1, 36, 9
+
+
+def members(keeper: int | None, session: int, mark: str, adopted: bool) -> "list[psutil.Process]":
+    """The living processes of a tree. Where orphans are not `adopted` by the keeper, they are known by their
+    session or by a mark in their environment."""
+    assert sys.platform != "win32"
+    import psutil
+
+    found = set()
+    if keeper is not None:
+        try:  # noqa: SIM105
+            found.update(psutil.Process(keeper).children(recursive=True))
+        except psutil.Error:
+            pass
+    for process in () if adopted else psutil.process_iter():
+        try:
+            if os.getsid(process.pid) == session or process.environ().get(MARK) == mark:
+                found.update([process, *process.children(recursive=True)])
+        except (psutil.Error, OSError):
+            continue
+    return [process for process in found if _alive(process)]
+
+
+def _alive(process: "psutil.Process") -> bool:
+    import psutil
+
+    try:
+        # A process whose first thread has exited is listed as a zombie while its other threads run on.
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+    except psutil.Error:
+        return False
+
+
+def kill_all(keeper: int | None, session: int, mark: str, adopted: bool) -> None:
+    import contextlib
+
+    import psutil
+
+    give_up = time.monotonic() + 5  # a process stuck in the kernel cannot be killed
+    while (living := members(keeper, session, mark, adopted)) and time.monotonic() < give_up:
+        for process in living:
+            with contextlib.suppress(psutil.Error):
+                process.kill()  # psutil first checks that the pid was not reused
+        time.sleep(0.005)
+
+
+def _prctl(option: int, value: int) -> bool:
+    import ctypes
+
+    return sys.platform == "linux" and ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value), 0, 0, 0) == 0
+
+
+def _tell(status: int, *words: object) -> None:
+    try:  # noqa: SIM105
+        os.write(status, " ".join(map(str, words)).encode() + b"\n")
+    except OSError:
+        pass  # the harness is gone, and the tree must still be ended
+
+
+def _become(argv: list[str], env: dict[str, str], folder: str, status: int) -> None:
+    assert sys.platform != "win32"
+    import _signal  # type: ignore[import-not-found]
+    import resource
+
+    try:
+        os.setsid()
+        _prctl(_PR_SET_PDEATHSIG, _SIGKILL)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+        for number in (_signal.SIGPIPE, _signal.SIGXFSZ, _signal.SIGINT, _signal.SIGQUIT, _signal.SIGHUP):
+            _signal.signal(number, _signal.SIG_DFL)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.chdir(folder)
+        os.execve(argv[0], argv, env)
+    except (OSError, ValueError) as error:
+        _tell(status, "error", getattr(error, "strerror", error))
+    finally:
+        os._exit(127)
+
+
+def _has_children() -> bool:
+    assert sys.platform != "win32"
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return False
+    return True
+
+
+def main() -> None:
+    assert sys.platform != "win32"
+    import _thread
+
+    status = int(sys.argv[1])
+    os.set_inheritable(status, False)
+    argv, env, folder, adopt, import_path = marshal.load(sys.stdin.buffer)
+    sys.path += import_path
+    adopted = adopt and _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    started = time.monotonic()
+    if (child := os.fork()) == 0:
+        _become(argv, env, folder, status)
+    _tell(status, "started", child, int(adopted))
+
+    def end_when_stdin_closes() -> None:
+        os.read(0, 1)
+        kill_all(os.getpid(), child, env[MARK], adopted)
+
+    _thread.start_new_thread(end_when_stdin_closes, ())
+    cpu, peak, pid = 0.0, 0, 0
+    while pid != child:
+        pid, code, usage = os.wait4(-1, 0)
+        cpu, peak = cpu + usage.ru_utime + usage.ru_stime, max(peak, usage.ru_maxrss)
+    peak *= 1 if sys.platform == "darwin" else 1024
+    _tell(status, "exited", os.waitstatus_to_exitcode(code), time.monotonic() - started, cpu, peak)
+    if not adopted or _has_children():
+        kill_all(os.getpid(), child, env[MARK], adopted)
+        _has_children()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""Draining a process's output, and keeping a bounded log of it."""
+
+import os
+import re
+import threading
+import time
+from collections.abc import Callable
+
+from harness.base.text import ANSI, redact, size
+
+Sink = Callable[[bytes], None]
+
+FRAME = re.compile(r"(?P<function>\S.{0,300}?) at (?P<place>.{1,400}?(?::-?\d+| \(unknown line\)))(?: \[inlined\])?$")
+_DIVIDER = re.compile(r"unknown function \(ip: |---- (?:Root task|Task \d)|in expression starting at |Thread \d+ \(")
+_GDB_FRAME = re.compile(r"#\d+ +(?:0x[0-9a-f]+ in )?(.{1,300}?) ?\(.*?\)(?: at (\S+:\d+)| from (\S+))?$")
+
+
+class Log:
+    """The head and the tail of a stream."""
+
+    PART = 256 * 1024
+
+    def __init__(self) -> None:
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._total = 0
+
+    def write(self, data: bytes) -> None:
+        self._total += len(data)
+        room = self.PART - len(self._head)
+        self._head += data[:room]
+        self._tail += data[room:]
+        del self._tail[: -self.PART]
+
+    def text(self) -> str:
+        missing = self._total - len(self._head) - len(self._tail)
+        gap = f"\n[... {size(missing)} left out ...]\n".encode() if missing else b""
+        return redact(ANSI.sub("", (self._head + gap + self._tail).decode(errors="replace")))
+
+
+class Frames:
+    """Picks the lines of backtraces out of whatever else a hanging process prints."""
+
+    MAX_LINES = 20_000
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.last_seen = 0.0
+        self._partial = b""
+
+    def write(self, data: bytes) -> None:
+        whole, _, rest = (self._partial + data).rpartition(b"\n")
+        self._partial = rest[-2000:]
+        if len(self.lines) > self.MAX_LINES or not (b" at " in whole or b"(" in whole):
+            return
+        for raw in ANSI.sub("", whole.decode(errors="replace")).split("\n"):
+            line = raw[-1000:].strip(" \r\u2502\u250c\u2514")  # Pkg draws a box around a worker's output
+            if found := _GDB_FRAME.match(line):
+                line = f"{found[1]} at {found[2] or (found[3] or '?') + ' (unknown line)'}"
+            if _DIVIDER.match(line) or (" at " in line and FRAME.match(line)):
+                self.lines.append(line)
+                self.last_seen = time.monotonic()
+
+
+class Pump:
+    """Reads a pipe to its end on a thread. Closing it early would give the process a false EPIPE."""
+
+    def __init__(self, pipe: int, sinks: list[Sink]) -> None:
+        self.sinks = sinks
+        self.total = 0
+        self._error: Exception | None = None
+        self._thread = threading.Thread(target=self._drain, args=[pipe], daemon=True)
+        self._thread.start()
+
+    def _drain(self, pipe: int) -> None:
+        try:
+            while data := os.read(pipe, 1 << 18):
+                self.total += len(data)
+                for sink in self.sinks:
+                    sink(data)
+        except Exception as error:
+            self._error = error
+        finally:
+            os.close(pipe)
+
+    def finish(self) -> None:
+        """Call once the tree is dead. Only a process that escaped it can still hold the pipe open."""
+        self._thread.join(5)
+        self.sinks = []
+        if self._error:
+            raise self._error

@@ -1,0 +1,95 @@
+"""A process tree on Linux and macOS, held by a keeper process."""
+
+import contextlib
+import marshal
+import os
+import selectors
+import subprocess
+import sys
+from typing import TYPE_CHECKING
+
+from harness.base import files
+from harness.base.errors import Untestable
+from harness.process import keeper
+from harness.process.model import Command, Ended, Usage
+
+if TYPE_CHECKING:
+    import psutil
+
+assert sys.platform != "win32"
+
+CAN_ADOPT = sys.platform == "linux"
+
+
+def _oom_kills() -> str:
+    with contextlib.suppress(OSError), open("/proc/vmstat", encoding="ascii") as counters:
+        return next((line for line in counters if line.startswith("oom_kill")), "")
+    return ""
+
+
+class PosixTree:
+    def __init__(self, command: Command) -> None:
+        self.pid = -1
+        self._program = command.argv[0]
+        self._mark = files.token() + files.token()
+        self._adopted = False
+        self._ended: Ended | None = None
+        self._oom_kills = _oom_kills()
+        self._unread = b""
+        self.output, output = os.pipe()
+        self._status, status = os.pipe()
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._status, selectors.EVENT_READ)
+        try:
+            # In its own session, the keeper outlives a signal to our process group, and cleans up after it.
+            self._keeper = subprocess.Popen(
+                [sys.executable, "-I", "-S", keeper.__file__, str(status)],
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                pass_fds=[status],
+                start_new_session=True,
+            )
+        finally:
+            os.close(output)
+            os.close(status)
+        assert self._keeper.stdin
+        env = command.env | {keeper.MARK: self._mark}
+        with contextlib.suppress(BrokenPipeError):
+            self._keeper.stdin.write(marshal.dumps((command.argv, env, str(command.folder), CAN_ADOPT, sys.path)))
+            self._keeper.stdin.flush()
+
+    def wait(self, seconds: float) -> Ended | None:
+        while self._ended is None and self._selector.select(seconds):
+            if not (news := os.read(self._status, 4096)):
+                raise Untestable("the process that watches the run was killed", "Run the cell again.")
+            *lines, self._unread = (self._unread + news).split(b"\n")
+            for line in lines:
+                self._hear(*line.decode(errors="replace").split(" "))
+        return self._ended
+
+    def _hear(self, event: str, *words: str) -> None:
+        if event == "error":
+            raise Untestable(f"cannot start {self._program}: {' '.join(words)}", "Check that file.")
+        if event == "started":
+            self.pid, self._adopted = int(words[0]), words[1] == "1"
+        else:
+            code, usage = int(words[0]), Usage(float(words[1]), float(words[2]), int(words[3]))
+            self._ended = Ended(code, usage, oom_killed=code != 0 and _oom_kills() != self._oom_kills)
+
+    def members(self) -> "list[psutil.Process]":
+        return keeper.members(self._keeper.pid, self.pid, self._mark, self._adopted)
+
+    def end(self) -> None:
+        assert self._keeper.stdin
+        with contextlib.suppress(BrokenPipeError):
+            self._keeper.stdin.close()
+        # The status pipe closes as the keeper exits. Popen.wait with a timeout would poll, and so lose time.
+        while (ready := self._selector.select(6)) and os.read(self._status, 4096):
+            pass
+        if not ready:
+            self._keeper.kill()
+        if self._keeper.wait() != 0:
+            keeper.kill_all(None, self.pid, self._mark, adopted=False)
+        self._selector.close()
+        os.close(self._status)

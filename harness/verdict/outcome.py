@@ -1,0 +1,66 @@
+"""What a process did, from its exit status and the signs in its output."""
+
+import re
+
+from harness.matrix.model import Outcome
+from harness.process.model import Ended
+from harness.verdict.scan import Sign
+
+# These have the same numbers on Linux and macOS.
+_SIGNALS = {1: "SIGHUP", 2: "SIGINT", 3: "SIGQUIT", 4: "SIGILL", 6: "SIGABRT", 9: "SIGKILL", 11: "SIGSEGV", 15: "SIGTERM"}
+_SENT_BY_OTHERS = ("SIGHUP", "SIGINT", "SIGKILL", "SIGTERM", "STATUS_CONTROL_C_EXIT")
+_NTSTATUS = {
+    0xC0000005: "EXCEPTION_ACCESS_VIOLATION",
+    0xC0000017: "STATUS_NO_MEMORY",
+    0xC000001D: "EXCEPTION_ILLEGAL_INSTRUCTION",
+    0xC00000FD: "EXCEPTION_STACK_OVERFLOW",
+    0xC000013A: "STATUS_CONTROL_C_EXIT",
+    0xC0000374: "STATUS_HEAP_CORRUPTION",
+    0xC0000409: "STATUS_STACK_BUFFER_OVERRUN",
+    0x80000003: "EXCEPTION_BREAKPOINT",
+}
+_BANNERS = {"Segmentation": "SIGSEGV", "Abort": "SIGABRT", "SIGABRT": "SIGABRT", "Illegal": "SIGILL", "Bus": "SIGBUS"}
+
+
+def fatal_status(code: int | None) -> str | None:
+    """The name of the signal or the Windows status that killed a process."""
+    if code is None:
+        return None
+    if -128 < code < 0:
+        return _SIGNALS.get(-code, f"signal {-code}")
+    unsigned = code & 0xFFFFFFFF
+    # Not all that is above 0xC0000000: exit(-1) is 0xFFFFFFFF there.
+    return _NTSTATUS.get(unsigned, f"status 0x{unsigned:X}" if unsigned >> 16 == 0xC000 else None)
+
+
+def cause_of_death(ended: Ended, found: dict[Sign, str]) -> str:
+    """Prefers Julia's banner, since the one that died may be a worker whose parent exits 1."""
+    banner = found.get("signal", "").strip().partition("\n")[0]
+    if exception := re.search(r"EXCEPTION_[A-Z_]+", banner):
+        return exception[0]
+    named = next((name for word, name in _BANNERS.items() if word in banner), None)
+    return named or fatal_status(ended.code) or banner.rpartition(": ")[2] or "a fatal error"
+
+
+def killed_from_outside(ended: Ended) -> bool:
+    return fatal_status(ended.code) in _SENT_BY_OTHERS and not ended.oom_killed and ended.limit is None
+
+
+def classify(ended: Ended, found: dict[Sign, str], budget: float | None = None) -> Outcome:
+    status = fatal_status(ended.code)
+    failed = ended.code != 0
+    if ended.limit == "memory" or status == "STATUS_NO_MEMORY" or (status == "SIGKILL" and ended.oom_killed):
+        return "out-of-memory"
+    if failed and "memory" in found:
+        return "out-of-memory"
+    if ended.limit:
+        return "hang"
+    # With exit 0 a banner may be the script's own words, unless the rest of Julia's crash report follows it.
+    banner = found.get("signal")
+    if status or (banner and (failed or "in expression starting at " in banner[:400])):
+        return "crash"
+    if "internal" in found:
+        return "internal-error"
+    if failed:
+        return "error"
+    return "slow" if budget is not None and ended.usage.seconds > budget else "pass"
