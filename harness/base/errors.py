@@ -27,6 +27,10 @@ class NetworkFault(Untestable):
     """A failure that may pass, and so is worth another try."""
 
 
+class CannotStart(Untestable):
+    """The OS refused to run a program."""
+
+
 class RuledOut(Untestable):
     """A Julia bound excludes the cell."""
 

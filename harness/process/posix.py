@@ -9,7 +9,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from harness.base import files
-from harness.base.errors import Untestable
+from harness.base.errors import CannotStart, Untestable
 from harness.process import keeper
 from harness.process.model import Command, Ended, Usage
 
@@ -70,7 +70,7 @@ class PosixTree:
 
     def _hear(self, event: str, *words: str) -> None:
         if event == "error":
-            raise Untestable(f"cannot start {self._program}: {' '.join(words)}", "Check that file.")
+            raise CannotStart(f"cannot start {self._program}: {' '.join(words)}", "Check that file.")
         if event == "started":
             self.pid, self._adopted = int(words[0]), words[1] == "1"
         else:

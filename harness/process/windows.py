@@ -18,7 +18,7 @@ from pathlib import Path
 
 import psutil
 
-from harness.base.errors import Untestable
+from harness.base.errors import CannotStart
 from harness.process.model import Command, Ended, Usage
 
 _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
@@ -90,7 +90,7 @@ class WindowsTree:
         except OSError as error:
             os.close(self.output)
             _kernel.CloseHandle(self._job)
-            raise Untestable(f"cannot start {command.argv[0]}: {error.strerror}", "Check that file.") from error
+            raise CannotStart(f"cannot start {command.argv[0]}: {error.strerror}", "Check that file.") from error
         finally:
             os.close(output)
         self.pid = self._process.pid

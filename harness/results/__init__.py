@@ -1,0 +1,1 @@
+"""A cell's record, and the folders that hold records."""

@@ -1,0 +1,97 @@
+"""What is known about a cell after its run. This is the format of `result.json` and `results.json`."""
+
+import datetime
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from harness.matrix.model import OS, Cell, Outcome, Phase
+from harness.process.model import Usage
+from harness.verdict.judge import Expected, Verdict, expectation
+
+FORMAT = 1
+
+
+class JuliaRecord(Struct, frozen=True):
+    requested: str
+    version: str | None = None
+    source: str | None = None
+    path: str | None = None
+    commit: str | None = None
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    id: str
+    run: str = ""
+    started: str = ""
+    reproducer: str
+    os: OS
+    variant: str | None = None
+    julia: JuliaRecord
+    packages: dict[str, str] = {}
+    """Every package that resolved."""
+    axes: dict[str, str] = {}
+    verdict: Verdict
+    outcome: Outcome | None = None
+    phase: Phase | None = None
+    surprise: bool = False
+    expected: Expected | None = None
+    reason: str = ""
+    evidence: str = ""
+    signature: str | None = None
+    seconds: float = 0
+    runs: int = 0
+    reproductions: int = 0
+    run_seconds: float | None = None
+    budget: float | None = None
+    phases: dict[str, Usage] = {}
+    revisions: dict[str, str] = {}
+    """The commit of each package that came from git."""
+    as_of: str | None = None
+    issue: str | None = None
+    rerun: tuple[str, ...] = ()
+    """The command that runs this cell again."""
+
+    @property
+    def moment(self) -> datetime.datetime:
+        try:
+            moment = datetime.datetime.fromisoformat(self.started)
+        except ValueError:
+            moment = datetime.datetime.min
+        return moment if moment.tzinfo else moment.replace(tzinfo=datetime.UTC)
+
+
+class Results(Struct, frozen=True):
+    format: int
+    cells: list[Result]
+
+
+def now() -> str:
+    return datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def unfinished(cell: Cell, run: str = "", rerun: Sequence[str] = ()) -> Result:
+    """What stands for a cell until it has a result, so that a lost cell is never taken for a passed one."""
+    return Result(
+        id=cell.id,
+        run=run,
+        started=now() if run else "",
+        reproducer=cell.reproducer.name,
+        os=cell.os,
+        variant=cell.variant,
+        julia=JuliaRecord(cell.julia.name),
+        axes=cell.axes,
+        verdict="untestable",
+        expected=expectation(cell, {}),
+        reason="no result: its run was interrupted, lost, or is still going",
+        budget=cell.reproducer.budget,
+        as_of=cell.reproducer.as_of,
+        issue=cell.reproducer.issue,
+        rerun=tuple(rerun),
+    )
+
+
+def exit_status(results: Sequence[Result]) -> int:
+    if any(result.surprise for result in results):
+        return 1
+    return 3 if any(result.verdict == "untestable" for result in results) else 0
