@@ -57,13 +57,16 @@ class Store:
     def lock(self, item: Path, waiting: Callable[[], object] = interrupt.check) -> contextlib.AbstractContextManager[None]:
         return locked(self.root / "locks" / digest(item.relative_to(self.root).as_posix()), waiting)
 
-    def use(self, *parts: str) -> Path:
+    def use(self, kind: str, name: str) -> Path:
         """The path of an item, which `cache clean` now leaves alone until this process ends."""
-        item = self.root.joinpath(*parts)
+        item = self.root / kind / name
         if item not in self._used:
             uses = self.open() / "uses"
             with self.lock(self.root), uses.open("a", encoding="utf-8") as file:
-                file.write("/".join(parts) + "\n")
+                file.write(f"{kind}/{name}\n")
+                # JLREPRO_HOME may be a folder that holds other things too. Only what we claimed is ever cleaned.
+                (self.root / "claimed" / kind).mkdir(parents=True, exist_ok=True)
+                (self.root / "claimed" / kind / name).touch()
             self._used.add(item)
         return item
 

@@ -1,16 +1,16 @@
 """Choosing where a Julia comes from, once for all the cells that want it."""
 
 import os
-import threading
 from pathlib import Path
 
 from harness.base import files
-from harness.base.errors import NetworkFault, Untestable, UsageError, did_you_mean
+from harness.base.errors import NetworkFault, UsageError, did_you_mean
 from harness.base.store import run_id
 from harness.julia import build, channels, conda, juliaup
 from harness.julia.build import Julia
 from harness.matrix import versions
 from harness.matrix.model import JuliaSpec
+from harness.process.once import Once
 from harness.process.step import Step
 
 INSTALLERS = ("auto", "juliaup", "conda")
@@ -22,32 +22,16 @@ class Julias:
         if self.installer not in INSTALLERS:
             raise UsageError(f"JLREPRO_INSTALLER is '{self.installer}'", did_you_mean(self.installer, INSTALLERS))
         channels.refresh_after()  # a bad value is bad usage, so it must show before any cell runs
-        self._known: dict[JuliaSpec, Julia | Untestable] = {}
-        self._locks: dict[JuliaSpec, threading.Lock] = {}
+        self._known: Once[Julia] = Once()
 
     def get(self, step: Step, spec: JuliaSpec) -> Julia:
-        lock = self._locks.setdefault(spec, threading.Lock())
-        while not lock.acquire(timeout=0.2):
-            step.remaining()
-        try:
-            if spec not in self._known:
-                try:
-                    found = build.foreign(step, Path(spec.path), "path") if spec.path else self._obtain(step, spec.name)
-                    self._known[spec] = found
-                except Untestable as failure:
-                    step.remaining()  # a timeout is this cell's own, and is not remembered for the others
-                    self._known[spec] = failure
-            known = self._known[spec]
-        finally:
-            lock.release()
-        if isinstance(known, Untestable):
-            raise type(known)(known.cause, known.remedy)
-        return known
+        if path := spec.path:
+            return self._known.get(step, spec, lambda: build.foreign(step, Path(path), "path"))
+        return self._known.get(step, spec, lambda: self._obtain(step, spec.name))
 
     def distrust(self, step: Step, spec: JuliaSpec, julia: Julia) -> None:
-        if self._known.get(spec) is julia:  # or else another cell has mended it already
+        if self._known.forget(spec, julia):
             build.distrust(step, julia)
-            self._known.pop(spec, None)
 
     def _obtain(self, step: Step, name: str) -> Julia:
         if self.installer == "conda":

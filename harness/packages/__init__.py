@@ -1,0 +1,1 @@
+"""Registries, dates, package sources, and the exact environment of a cell."""

@@ -1,0 +1,82 @@
+"""A resolved environment: Project, Manifest, and what we know about the packages in them."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from harness.base import files
+from harness.base.store import Store
+from harness.packages.registry import Origin, parse_toml, toml_text
+
+RECORD = "environment.json"
+TOML_FILES = ("Project.toml", "Manifest.toml")
+
+
+class Package(Struct, frozen=True, omit_defaults=True):
+    uuid: str
+    version: str
+    folder: str
+    """Its source, relative to the store."""
+    needs: tuple[str, ...] = ()
+    extensions: dict[str, tuple[str, ...]] = {}
+    tree: str | None = None
+    origin: Origin | None = None
+    commit: str | None = None
+
+
+class Environment(Struct, frozen=True):
+    name: str
+    direct: tuple[str, ...]
+    packages: dict[str, Package]
+    """Everything but the standard libraries that come with Julia."""
+    artifacts: tuple[str, ...] = ()
+    standard: dict[str, str] = {}
+    """The versions of the standard libraries in the Manifest, where it has them."""
+
+    @property
+    def versions(self) -> dict[str, str]:
+        asked_for = {name: self.standard[name] for name in self.direct if name in self.standard}
+        return {name: package.version for name, package in self.packages.items()} | asked_for
+
+    def folder(self, store: Store) -> Path:
+        return store.use("environments", self.name)
+
+    def dependents(self, names: set[str]) -> set[str]:
+        """These packages, and all that need them directly or not."""
+        while more := {name for name, p in self.packages.items() if not names.isdisjoint(p.needs)} - names:
+            names = names | more
+        return names
+
+
+def depot(store: Store) -> Path:
+    """Where Pkg downloads packages and artifacts for every cell."""
+    return store.use("downloads", "depot")
+
+
+def load(store: Store, name: str) -> Environment | None:
+    """None unless it, and all that it refers to, is still there."""
+    folder = store.use("environments", name)
+    environment = files.recall(folder / RECORD, Environment)
+    if environment is None:
+        return None
+    needed = [folder / file for file in TOML_FILES]
+    needed += [depot(store) / "artifacts" / tree for tree in environment.artifacts]
+    for package_name, package in environment.packages.items():
+        store.use(*package.folder.split("/")[:2])
+        needed.append(store.root / package.folder / "src" / f"{package_name}.jl")
+    return environment if all(path.exists() for path in needed) else None
+
+
+def manifest_entries(manifest: Path) -> dict[str, dict[str, Any]]:
+    tables = parse_toml(manifest.read_bytes(), str(manifest))
+    return {name: entries[0] for name, entries in (tables.get("deps", {}) if "manifest_format" in tables else tables).items()}
+
+
+def with_paths(manifest: str, paths: dict[str, str]) -> str:
+    """Point a Manifest's entries at other folders."""
+    for name, path in paths.items():
+        entry = rf'(?m)^(\[\[(?:deps\.)?"?{re.escape(name)}"?\]\]\n(?:(?!\[\[).*\n)*?path = ).*'
+        manifest = re.sub(entry, r"\g<1>" + toml_text(path).replace("\\", "\\\\"), manifest)
+    return manifest

@@ -1,0 +1,119 @@
+"""Reading a registry's archive, and laying it out for Pkg."""
+
+import io
+import json
+import re
+import tarfile
+import tomllib
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from msgspec import Struct
+
+from harness.base import files
+from harness.base.errors import Untestable, UsageError
+from harness.matrix import paths, versions
+
+
+class Origin(Struct, frozen=True):
+    """All that Pkg needs from a registry to download a package that a Manifest names."""
+
+    registry: str
+    registry_uuid: str
+    repo: str
+    subdir: str = ""
+
+
+def toml_text(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def parse_toml(data: bytes, name: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except ValueError as error:
+        raise Untestable(f"{name} is not valid TOML: {error}", "Mend that file.") from error
+
+
+def members(archive: Path, wanted: Callable[[PurePosixPath], bool] = bool) -> Iterator[tuple[str, bytes, int]]:
+    """The name, content and mode of an archive's files. A link to one of its files counts as a copy."""
+    with tarfile.open(archive, "r:gz") as tar:
+        for member in tar:
+            if not member.isdir() and wanted(PurePosixPath(member.name)):
+                try:
+                    name, file = paths.inside(member.name), tar.extractfile(member)
+                except (UsageError, KeyError, RecursionError):
+                    continue
+                if file:
+                    yield name, file.read(), member.mode
+
+
+def unpack(archive: Path, folder: Path) -> None:
+    for name, data, mode in members(archive):
+        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+        if mode & 0o100:
+            path.chmod(0o755)
+
+
+class Registry:
+    def __init__(self, archive: Path, detailed: Collection[str] | None) -> None:
+        """Versions and bounds are read only for the packages named in `detailed`, or for all if it is None."""
+        self.archive = archive
+
+        def wanted(path: PurePosixPath) -> bool:
+            everywhere = ("Registry.toml", "Package.toml", *(["Versions.toml"] if detailed is None else []))
+            return path.name in everywhere or path.parent.name in (detailed or ())
+
+        self._files = {name: data for name, data, _ in members(archive, wanted)}
+        index = self._table("Registry.toml")
+        try:
+            self.name, self.uuid = str(index["name"]), str(index["uuid"])
+            self._folders = {uuid: entry["path"].replace("\\", "/") for uuid, entry in index.get("packages", {}).items()}
+            self.uuids = {entry["name"]: uuid for uuid, entry in index.get("packages", {}).items()}
+        except (KeyError, TypeError, AttributeError) as error:
+            raise Untestable("one of 'registries' has no proper Registry.toml", "Check its address.") from error
+
+    def _table(self, name: str) -> dict[str, Any]:
+        return parse_toml(self._files.get(name, b""), f"the registry's {name}")
+
+    def table(self, uuid: str, name: str) -> dict[str, Any]:
+        return self._table(f"{self._folders[uuid]}/{name}.toml") if uuid in self._folders else {}
+
+    def origin(self, uuid: str) -> Origin | None:
+        package = self.table(uuid, "Package")
+        return Origin(self.name, self.uuid, package.get("repo", ""), package.get("subdir", "")) if package else None
+
+    def install(self, depot: Path, julia_version: str) -> None:
+        """Pkg reads an archive in place from 1.7, which spares writing tens of thousands of files."""
+        (home := depot / "registries").mkdir(parents=True, exist_ok=True)
+        name = f"R{len(list(home.iterdir()))}"
+        if not versions.at_least(julia_version, "1.7"):
+            unpack(self.archive, home / name)
+            return
+        files.copy_tree(self.archive, home / f"{name}.tar.gz")
+        pointer = f'git-tree-sha1 = "{"0" * 40}"\nuuid = {toml_text(self.uuid)}\npath = "{name}.tar.gz"\n'
+        (home / f"{name}.toml").write_text(pointer, "utf-8")
+
+    def without_julia_bounds(self, target: Path) -> "Registry":
+        """A copy in which every version accepts every Julia, and none can be downloaded."""
+        with tarfile.open(target, "w:gz", compresslevel=1) as copy:
+            for name, data, _ in members(self.archive):
+                data = re.sub(rb"(?m)^(?:julia = (?:\[[^\]]*\]|.*)|(repo) = .*)", _blank, data)
+                entry = tarfile.TarInfo(name)
+                entry.size = len(data)
+                copy.addfile(entry, io.BytesIO(data))
+        return Registry(target, ())
+
+
+def _blank(found: re.Match[bytes]) -> bytes:
+    return b'repo = "nowhere"' if found[1] else b""
+
+
+def releases(registries: list[Registry], name: str) -> dict[str, dict[str, Any]]:
+    """A package's registered versions, in order, each with its tree hash and whether it is yanked."""
+    found: dict[str, dict[str, Any]] = {}
+    for registry in registries:
+        found |= registry.table(registry.uuids.get(name, ""), "Versions")
+    return {version: found[version] for version in sorted(found, key=versions.order)}

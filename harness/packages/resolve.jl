@@ -1,0 +1,31 @@
+# Builds the active project. Arguments: NAME=UUID=VERSION to add, where UUID and VERSION may be empty,
+# and build=NAME for a package given by path. With `instantiate`, it downloads what the Manifest names.
+import Pkg
+
+# The registries are in the state that the cell asked for. Pkg must not bring them up to date.
+Pkg.UPDATED_REGISTRY_THIS_SESSION[] = true
+
+function spec(name, uuid, version)
+    keys = Dict{Symbol,Any}(:name => String(name))
+    isempty(uuid) || (keys[:uuid] = Base.UUID(String(uuid)))
+    isempty(version) || (keys[:version] = VersionNumber(version))  # as text, Pkg would take it for a range
+    return Pkg.PackageSpec(; keys...)
+end
+
+try
+    words = split.(ARGS, '=')
+    specs = Pkg.Types.PackageSpec[spec(word...) for word in words if length(word) == 3]
+    if "instantiate" in ARGS
+        Pkg.instantiate()
+    else
+        isempty(specs) ? Pkg.resolve() : Pkg.add(specs)
+        Pkg.instantiate()
+    end
+    foreach(word -> length(word) == 2 && Pkg.build(String(word[2])), words)
+    for (uuid, package) in Pkg.dependencies()
+        println("jlrepro-source|", package.name, "|", package.source)
+    end
+catch problem
+    println("\njlrepro-failed|", nameof(typeof(problem)), "|", sprint(showerror, problem))
+    exit(1)
+end

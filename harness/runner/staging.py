@@ -1,0 +1,53 @@
+"""The script and the files that go with it, copied with their layout."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.base import files
+from harness.base.errors import Untestable
+from harness.matrix.model import Reproducer
+
+_INCLUDE = re.compile(rb'\binclude\(\s*(?:joinpath\(\s*@__DIR__\s*,\s*)?"([^"$\\\n\0]{1,200})"\s*\)')
+
+
+class Staged(NamedTuple):
+    root: Path
+    """The deepest folder that holds all the originals. Its copy is the run's working folder."""
+    script: Path
+    """Relative to `root`."""
+
+
+def inputs(reproducer: Reproducer) -> list[Path]:
+    """The script, its `files`, and what it includes by a literal relative name."""
+    found = [Path(reproducer.script)]
+    for path in found:
+        for name in _INCLUDE.findall(path.read_bytes()):
+            included = Path(os.path.normpath(path.parent / name.decode(errors="replace")))
+            if not os.path.isabs(name) and included not in found and os.path.isfile(included):
+                found.append(included)
+    return list(dict.fromkeys(found + [Path(file) for file in reproducer.files]))
+
+
+def stage(reproducer: Reproducer, target: Path) -> Staged:
+    try:
+        paths = inputs(reproducer)
+        root = Path(os.path.commonpath([path.parent for path in paths]))
+    except (OSError, ValueError) as error:
+        raise Untestable(f"cannot read the script and its files: {error}", "Check 'script' and 'files'.") from error
+    for path in paths:
+        files.copy_tree(path, target / path.relative_to(root))
+    return Staged(root, paths[0].relative_to(root))
+
+
+def undeclared_file(evidence: str, work: Path, root: Path) -> str | None:
+    """A file that the script could not open only because it was not copied."""
+    for quoted, bare in re.findall(r'opening file "(.+?)": No such file|could not open file (.+)', evidence):
+        name = (quoted.replace("\\\\", "\\") or bare).strip()
+        if os.path.lexists(wanted := os.path.normpath(work / name)) or os.path.splitdrive(wanted)[0] != work.drive:
+            continue
+        relative = os.path.relpath(wanted, work)
+        if os.path.exists(root / relative) or (not os.path.isabs(name) and os.path.exists(name)):
+            return relative
+    return None
