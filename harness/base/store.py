@@ -54,7 +54,9 @@ class Store:
         self._workspace: Path | None = None
         self._used: set[Path] = set()
 
-    def lock(self, item: Path, waiting: Callable[[], object] = interrupt.check) -> contextlib.AbstractContextManager[None]:
+    def lock(
+        self, item: Path, waiting: Callable[[], object] = interrupt.check
+    ) -> contextlib.AbstractContextManager[None]:
         return locked(self.root / "locks" / digest(item.relative_to(self.root).as_posix()), waiting)
 
     def use(self, kind: str, name: str) -> Path:

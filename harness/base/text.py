@@ -9,7 +9,9 @@ import sys
 from collections.abc import Iterable
 
 ANSI = re.compile(r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\))")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u2028\u2029\u202a-\u202e\u2066-\u2069]"
+)
 _CREDENTIALS = re.compile(r"://[^/\s'\"`]{1,2000}@")
 _QUERY_SECRET = re.compile(r"([?&](?:\w{0,20}token|key|password|secret|sig|signature)=)[^&\s'\"`]+", re.IGNORECASE)
 

@@ -108,7 +108,9 @@ def seal(step: Step, folder: Path, executable: Path, source: Source, expected: s
 
 def sealed(folder: Path) -> Julia | None:
     julia = files.recall(folder / "ready.json", Julia)
-    intact = julia and Path(julia.executable).is_relative_to(folder) and julia.fingerprint == _fingerprint(julia, own=True)
+    intact = (
+        julia and Path(julia.executable).is_relative_to(folder) and julia.fingerprint == _fingerprint(julia, own=True)
+    )
     return julia if intact else None
 
 

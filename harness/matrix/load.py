@@ -70,8 +70,8 @@ def _reproducer(name: str, keys: dict[str, Any], nodes: dict[str, Node], line: i
         raise Mistake(bug_nodes["outcome"].line, "nothing is 'slow' without a budget", "Add one, like 'budget: 20s'.")
     if reproducer.budget is not None and reproducer.budget >= reproducer.timeout:
         raise Mistake(nodes["budget"].line, "the budget is not below the timeout", "Raise 'timeout'.")
-    for settings in (reproducer, *reproducer.variants.values()):
-        if reproducer.packages and (taken := {"JULIA_DEPOT_PATH", "JULIA_PROJECT"} & settings.env.keys()):
+    for env in (reproducer.env, *(variant.env for variant in reproducer.variants.values())):
+        if reproducer.packages and (taken := {"JULIA_DEPOT_PATH", "JULIA_PROJECT"} & env.keys()):
             raise Mistake(line, f"{min(taken)} in 'env' would hide the cell's packages", "Remove it.")
     bug = replace(
         reproducer.bug,

@@ -55,7 +55,7 @@ def _word(text: str) -> str:
     return text.strip()
 
 
-def _revision(text: str) -> str:
+def revision(text: str) -> str:
     if not re.fullmatch(r"[^\s:-][^\s:]*", text.strip()):
         raise UsageError(f"'{text}' is not a git revision", "Give a branch, a tag or a commit.")
     return text.strip()
@@ -89,7 +89,7 @@ PACKAGE = either(
         {
             "version": scalar(values.package_version),
             "url": with_folder(paths.repository).about("A git repository."),
-            "rev": scalar(_revision).about("A branch, tag or commit."),
+            "rev": scalar(revision).about("A branch, tag or commit."),
             "subdir": scalar(paths.inside).about("The package's folder in the repository."),
             "path": PATH.about("A local folder."),
             "edit": many(EDIT).about("Replacements made in a private copy."),

@@ -18,7 +18,9 @@ def check_value(axis: str, text: str, reproducer: Reproducer) -> str:
     """The value in its one spelling. A version need not be on the axis, since the command line can replace that."""
     if axis == "os":
         return values.system(text)
-    specs: Iterable[JuliaSpec | PackageSpec] = reproducer.julia if axis == "julia" else reproducer.packages.get(axis, ())
+    specs: Iterable[JuliaSpec | PackageSpec] = (
+        reproducer.julia if axis == "julia" else reproducer.packages.get(axis, ())
+    )
     names = list(reproducer.variants) if axis == "variant" else [spec.name for spec in specs]
     if text in names:
         return text

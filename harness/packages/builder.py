@@ -35,8 +35,12 @@ def build(
             folders = pkg.run(step, julia, scratch, arguments + to_build(given), env)
         except pkg.Conflict as conflict:
             bounded = re.findall(r"(\w+) \[\w+\] log:(?:(?! log:)[\s\S])*?by julia compat", conflict.explanation)
-            if "by julia compat" in conflict.explanation and _resolves_on_any_julia(step, julia, registries, given, arguments):
-                raise RuledOut(f"Julia {julia.version} is outside the Julia bound of {(bounded or ['a dependency'])[0]}") from conflict
+            if "by julia compat" in conflict.explanation and _resolves_on_any_julia(
+                step, julia, registries, given, arguments
+            ):
+                raise RuledOut(
+                    f"Julia {julia.version} is outside the Julia bound of {(bounded or ['a dependency'])[0]}"
+                ) from conflict
             raise
         built = store(step, julia, scratch / "project", folders, given, lambda uuid: _origin(registries, uuid))
     for name, version in pins.items():
@@ -57,7 +61,9 @@ def _origin(registries: list[Registry], uuid: str) -> Origin | None:
 
 def write_registry(depot: Path, name: str, uuid: str, entries: str = "") -> Path:
     folder = depot / "registries" / f"R{digest(uuid, length=6)}"
-    files.write_atomically(folder / "Registry.toml", f"name = {toml_text(name)}\nuuid = {toml_text(uuid)}\n[packages]\n{entries}")
+    files.write_atomically(
+        folder / "Registry.toml", f"name = {toml_text(name)}\nuuid = {toml_text(uuid)}\n[packages]\n{entries}"
+    )
     return folder
 
 
@@ -91,7 +97,9 @@ def _resolves_on_any_julia(
     """Pkg's explanation of a true conflict mentions Julia bounds too. Only trying without them tells the two apart."""
     step.log.write(b"\njlrepro: resolving again without Julia bounds, to see whether they are the cause\n")
     with step.store.scratch() as scratch:
-        lifted = [registry.without_julia_bounds(scratch / f"{index}.tar.gz") for index, registry in enumerate(registries)]
+        lifted = [
+            registry.without_julia_bounds(scratch / f"{index}.tar.gz") for index, registry in enumerate(registries)
+        ]
         _prepare(scratch, julia, lifted, given)
         try:
             pkg.call(step, julia, scratch, scratch / "downloads", arguments, {"JULIA_PKG_SERVER": ""})
@@ -115,7 +123,9 @@ def store(
     manifest = project / "Manifest.toml"
     paths = {name: source.folder for name, source in given.items()}
     files.write_atomically(manifest, redact(environment.with_paths(manifest.read_text("utf-8"), paths)))
-    declared = re.sub(r"(?ms)^\[sources[\].].*?(?=^\[(?!sources)|\Z)", "", (project / "Project.toml").read_text("utf-8"))
+    declared = re.sub(
+        r"(?ms)^\[sources[\].].*?(?=^\[(?!sources)|\Z)", "", (project / "Project.toml").read_text("utf-8")
+    )
     files.write_atomically(project / "Project.toml", declared)
 
     packages, standard, artifacts = {}, {}, set()
@@ -147,4 +157,6 @@ def _package(entry: dict[str, Any], folder: Path, origin: Origin | None, commit:
         for name, triggers in entry.get("extensions", {}).items()
     }
     needs, tree = tuple(entry.get("deps", ())), entry.get("git-tree-sha1")
-    return Package(entry["uuid"], entry.get("version", "0.0.0"), folder.as_posix(), needs, extensions, tree, origin, commit)
+    return Package(
+        entry["uuid"], entry.get("version", "0.0.0"), folder.as_posix(), needs, extensions, tree, origin, commit
+    )

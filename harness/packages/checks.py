@@ -21,7 +21,12 @@ def is_version(found: str, wanted: str) -> bool:
 
 
 def check_registered(
-    name: str, version: str | None, julia: str, registries: list[Registry], as_of: str | None, today: Callable[[], list[Registry]]
+    name: str,
+    version: str | None,
+    julia: str,
+    registries: list[Registry],
+    as_of: str | None,
+    today: Callable[[], list[Registry]],
 ) -> str | None:
     """Gives the full version to ask Pkg for, or None for the latest."""
     known = releases(registries, name)

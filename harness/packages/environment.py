@@ -71,7 +71,10 @@ def load(store: Store, name: str) -> Environment | None:
 
 def manifest_entries(manifest: Path) -> dict[str, dict[str, Any]]:
     tables = parse_toml(manifest.read_bytes(), str(manifest))
-    return {name: entries[0] for name, entries in (tables.get("deps", {}) if "manifest_format" in tables else tables).items()}
+    return {
+        name: entries[0]
+        for name, entries in (tables.get("deps", {}) if "manifest_format" in tables else tables).items()
+    }
 
 
 def with_paths(manifest: str, paths: dict[str, str]) -> str:

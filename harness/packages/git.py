@@ -16,8 +16,16 @@ from harness.matrix import paths
 from harness.process.step import Step
 
 _EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-_FINAL = re.compile(r"not found|not appear to be a git|Authentication failed|could not read Username|couldn't find remote")
-_SETTINGS = ("core.autocrlf=false", "core.longpaths=true", "gc.auto=0", "maintenance.auto=false", "log.showSignature=false")
+_FINAL = re.compile(
+    r"not found|not appear to be a git|Authentication failed|could not read Username|couldn't find remote"
+)
+_SETTINGS = (
+    "core.autocrlf=false",
+    "core.longpaths=true",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "log.showSignature=false",
+)
 _STALL = {"GIT_HTTP_LOW_SPEED_LIMIT": "100", "GIT_HTTP_LOW_SPEED_TIME": "120"}
 # `git bisect run` and hooks set these for the user's own repository.
 _FOREIGN = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
@@ -51,7 +59,9 @@ class Repository:
                 return output.strip()
             said = next((line for line in output.splitlines() if line.startswith("fatal")), output)
             kind = NetworkFault if self.remote and not _FINAL.search(output) else Untestable
-            raise kind(f"git cannot read {redact(self.address)}: {one_line(said, 200)}", "Check the address and network.")
+            raise kind(
+                f"git cannot read {redact(self.address)}: {one_line(said, 200)}", "Check the address and network."
+            )
 
         return self.step.retrying(attempt) if self.remote else attempt()
 

@@ -15,8 +15,8 @@ from harness.packages import environment
 from harness.process.step import Step
 
 _NETWORK = re.compile(
-    r"failed to (?:clone|fetch|connect|download)|Unable to automatically|RequestError|could not (?:download|resolve host)"
-    r"|timed out|Connection (?:refused|reset)|HTTP/\S+ [45]\d\d",
+    r"failed to (?:clone|fetch|connect|download)|Unable to automatically|RequestError"
+    r"|could not (?:download|resolve host)|timed out|Connection (?:refused|reset)|HTTP/\S+ [45]\d\d",
     re.IGNORECASE,
 )
 
@@ -49,7 +49,9 @@ def _transaction(step: Step, depot: Path) -> Iterator[None]:
         journal.unlink()
 
 
-def call(step: Step, julia: Julia, scratch: Path, depot: Path, arguments: list[str], env: dict[str, str]) -> dict[str, Path]:
+def call(
+    step: Step, julia: Julia, scratch: Path, depot: Path, arguments: list[str], env: dict[str, str]
+) -> dict[str, Path]:
     """Work on `scratch/project`, with the registries in `scratch/depot`. Gives each package's folder."""
     settings = build.environment(scratch, julia.bundled_depots)
     settings["JULIA_DEPOT_PATH"] = f"{depot}{os.pathsep}{settings['JULIA_DEPOT_PATH']}"

@@ -70,7 +70,9 @@ class Registry:
         index = self._table("Registry.toml")
         try:
             self.name, self.uuid = str(index["name"]), str(index["uuid"])
-            self._folders = {uuid: entry["path"].replace("\\", "/") for uuid, entry in index.get("packages", {}).items()}
+            self._folders = {
+                uuid: entry["path"].replace("\\", "/") for uuid, entry in index.get("packages", {}).items()
+            }
             self.uuids = {entry["name"]: uuid for uuid, entry in index.get("packages", {}).items()}
         except (KeyError, TypeError, AttributeError) as error:
             raise Untestable("one of 'registries' has no proper Registry.toml", "Check its address.") from error

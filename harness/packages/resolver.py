@@ -43,7 +43,9 @@ class Resolver:
         self.snapshots = Snapshots()
 
     def resolve(self, step: Step, julia: Julia, request: Request) -> Environment:
-        given = {name: sources.obtain(step, name, spec) for name, spec in request.packages.items() if not spec.registered}
+        given = {
+            name: sources.obtain(step, name, spec) for name, spec in request.packages.items() if not spec.registered
+        }
         for name, source in given.items():
             checks.check_source(name, source, julia.version)
         registered = {name: spec for name, spec in request.packages.items() if spec.registered}
@@ -117,7 +119,12 @@ class Resolver:
 
 
 def _pin(
-    name: str, spec: PackageSpec, julia: Julia, registries: list[Registry], as_of: str | None, today: Callable[[], list[Registry]]
+    name: str,
+    spec: PackageSpec,
+    julia: Julia,
+    registries: list[Registry],
+    as_of: str | None,
+    today: Callable[[], list[Registry]],
 ) -> str | None:
     standard = any(Path(julia.bindir).parent.glob(f"share/julia/stdlib/v*/{name}"))
     if standard and not spec.edit and (spec.version is None or not any(name in r.uuids for r in registries)):

@@ -62,7 +62,12 @@ def _look(step: Step, julia: Julia, registry: str, day: str | None) -> list[Snap
 
             return [served(uuid, tree) for uuid, tree in server.current(step, url).items()]
     folder = Path(registry)
-    if day is None and not is_remote(registry) and (folder / "Registry.toml").exists() and not (folder / ".git").exists():
+    if (
+        day is None
+        and not is_remote(registry)
+        and (folder / "Registry.toml").exists()
+        and not (folder / ".git").exists()
+    ):
         return [Snapshot(files.tree_digest(folder), lambda _, target: _pack(folder, target))]
     return [from_git(step, registry, day)]
 

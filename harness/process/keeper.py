@@ -64,7 +64,7 @@ def kill_all(keeper: int | None, session: int, mark: str, adopted: bool) -> None
 def _prctl(option: int, value: int) -> bool:
     import ctypes
 
-    return sys.platform == "linux" and ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value), 0, 0, 0) == 0
+    return sys.platform == "linux" and not ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value), 0, 0, 0)
 
 
 def _tell(status: int, *words: object) -> None:

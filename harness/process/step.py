@@ -39,10 +39,14 @@ class Step:
 
     @property
     def usage(self) -> Usage:
-        return Usage(round(time.monotonic() - self._started, 3), round(self._used.cpu_seconds, 3), self._used.peak_memory)
+        return Usage(
+            round(time.monotonic() - self._started, 3), round(self._used.cpu_seconds, 3), self._used.peak_memory
+        )
 
     def count(self, usage: Usage) -> None:
-        self._used = Usage(0, self._used.cpu_seconds + usage.cpu_seconds, max(self._used.peak_memory, usage.peak_memory))
+        self._used = Usage(
+            0, self._used.cpu_seconds + usage.cpu_seconds, max(self._used.peak_memory, usage.peak_memory)
+        )
 
     def remaining(self) -> float:
         interrupt.check()

@@ -106,7 +106,9 @@ class Folder:
         finished = [
             result
             for cell in pending
-            for result in ([self._own[cell.id]] if cell.id in self._own else _read_if_sound(self.path / cell.id / RECORD))
+            for result in (
+                [self._own[cell.id]] if cell.id in self._own else _read_if_sound(self.path / cell.id / RECORD)
+            )
             if result.run == self.run
         ]
         return newest(pending + finished)

@@ -44,7 +44,9 @@ def attempt(box: Sandbox, built: "Environment | None", staged: Staged, copy: Pat
     if box.cell.host == "juliacall" and not box.host_started.exists():
         if not (finding.verdict == "reproduced" and box.cell.reproducer.bug.match):
             last = finding.evidence.strip().rpartition("\n")[2]
-            return untestable(finding, f"juliacall did not start: {last if 'exit status' in finding.reason else finding.reason}")
+            return untestable(
+                finding, f"juliacall did not start: {last if 'exit status' in finding.reason else finding.reason}"
+            )
     elif finding.outcome not in ("pass", "slow") and f"{staged.script.name}:" not in finding.evidence:
         finding = _if_it_starts(step, box, finding)
     return most_telling([finding, early]) if early else finding

@@ -34,7 +34,9 @@ def save(target: Path, cell: Cell, staged: Staged, julia: Julia | None) -> None:
     settings = files.to_json(_Saved(FORMAT, replace(cell, reproducer=narrowed)))
     (target / SETTINGS).write_bytes(redact(settings.decode()).encode())
     if julia:
-        (target / "commands.txt").write_bytes(redact(_commands(cell, script, julia, (target / "Manifest.toml").exists())).encode())
+        (target / "commands.txt").write_bytes(
+            redact(_commands(cell, script, julia, (target / "Manifest.toml").exists())).encode()
+        )
 
 
 def _commands(cell: Cell, script: str, julia: Julia, has_packages: bool) -> str:
@@ -49,7 +51,9 @@ def _commands(cell: Cell, script: str, julia: Julia, has_packages: bool) -> str:
     ]
     for name, value in cell.env.items():
         quoted = value.replace("'", "''")
-        lines.append(f"${{env:{name}}} = '{quoted}'" if THIS_OS == "win" else command_line(["export", f"{name}={value}"]))
+        lines.append(
+            f"${{env:{name}}} = '{quoted}'" if THIS_OS == "win" else command_line(["export", f"{name}={value}"])
+        )
     if has_packages:
         if others := [registry for registry in cell.reproducer.registries if registry != "General"]:
             add = "import Pkg; foreach(url -> Pkg.Registry.add(Pkg.RegistrySpec(url=url)), ARGS)"

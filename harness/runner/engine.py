@@ -142,7 +142,9 @@ class _CellRun:
         ruled_out, phase = isinstance(error, RuledOut), self.steps.phase
         log = self.steps.logs.get(phase, "").partition("\njlrepro: resolving again")[0].replace("jlrepro-failed|", "")
         evidence = "\n".join(line[:300] for line in printable(log).strip().split("\n")[-20:])
-        self._add(Finding("skipped" if ruled_out else "untestable", phase, one_line(str(error), 600), evidence=evidence))
+        self._add(
+            Finding("skipped" if ruled_out else "untestable", phase, one_line(str(error), 600), evidence=evidence)
+        )
 
     def _record(self, pending: Result) -> Result:
         finding, julia, built = most_telling(self.findings), self.julia, self.built
@@ -154,7 +156,9 @@ class _CellRun:
         requested = self.cell.julia.name
         return replace(
             pending,
-            julia=JuliaRecord(requested, julia.version, julia.source, julia.executable, julia.commit) if julia else pending.julia,
+            julia=JuliaRecord(requested, julia.version, julia.source, julia.executable, julia.commit)
+            if julia
+            else pending.julia,
             packages=packages,
             revisions={name: p.commit for name, p in built.packages.items() if p.commit} if built else {},
             verdict=finding.verdict,

@@ -6,7 +6,15 @@ It imports next to nothing first, since `ssl` or `hashlib` would load an OpenSSL
 import os
 import sys
 
-_SHORT = {"t": "threads", "O": "optimize", "g": "debug-info", "p": "procs", "C": "cpu-target", "J": "sysimage", "q": "quiet"}
+_SHORT = {
+    "t": "threads",
+    "O": "optimize",
+    "g": "debug-info",
+    "p": "procs",
+    "C": "cpu-target",
+    "J": "sysimage",
+    "q": "quiet",
+}
 # The same words and exit status as `julia SCRIPT` gives, so that one symptom serves both hosts.
 _RUN = """script -> try
     @eval Base PROGRAM_FILE = $script

@@ -64,7 +64,9 @@ class Sandbox:
 
     def command(self, *arguments: str | Path, flags: Sequence[str] | None = None) -> Command:
         flags = self.cell.flags if flags is None else flags
-        return Command([self.julia.executable, *build.QUIET_FLAGS, *flags, *map(str, arguments)], self._env(), self.work)
+        return Command(
+            [self.julia.executable, *build.QUIET_FLAGS, *flags, *map(str, arguments)], self._env(), self.work
+        )
 
     def script_command(self, script: Path) -> Command:
         if self.cell.host == "julia":

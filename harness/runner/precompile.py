@@ -13,7 +13,7 @@ from pathlib import Path
 from harness.base import files
 from harness.base.errors import Untestable, did_you_mean
 from harness.base.text import digest
-from harness.packages.environment import Environment
+from harness.packages.environment import TOML_FILES, Environment
 from harness.process.output import Log
 from harness.process.step import Step
 from harness.runner.launch import Sandbox
@@ -34,7 +34,9 @@ def _afresh(box: Sandbox, built: Environment) -> set[str]:
     reproducer = box.cell.reproducer
     for name in reproducer.recompile:
         if name not in built.packages:
-            raise Untestable(f"'recompile' names {name}, which is not in the environment", did_you_mean(name, built.packages))
+            raise Untestable(
+                f"'recompile' names {name}, which is not in the environment", did_you_mean(name, built.packages)
+            )
     # A bug in precompilation cannot be called absent on the strength of an earlier run's cache.
     implied = box.cell.packages if reproducer.bug.phase == "precompile" else ()
     return built.dependents({name for name in reproducer.recompile or implied if name in built.packages})
@@ -59,8 +61,12 @@ def precompile(step: Step, box: Sandbox, built: Environment, staged: Staged) -> 
     cell, afresh = box.cell, _afresh(box, built)
     shared, everything = _targets(built, afresh)
     # Up to 1.10 Julia rejects a cache whose source has another time, as after a new download.
-    times = [(step.store.root / p.folder / "src" / f"{name}.jl").stat().st_mtime_ns for name, p in built.packages.items()]
-    key = digest(built.name, shared, cell.flags, sorted(cell.env.items()), cell.host, cell.reproducer.memory, _cpu(), times)
+    times = [
+        (step.store.root / p.folder / "src" / f"{name}.jl").stat().st_mtime_ns for name, p in built.packages.items()
+    ]
+    key = digest(
+        built.name, shared, cell.flags, sorted(cell.env.items()), cell.host, cell.reproducer.memory, _cpu(), times
+    )
     item = step.store.use("compiled", key)
 
     def attempt(targets: list[str]) -> Finding | None:
@@ -79,8 +85,10 @@ def precompile(step: Step, box: Sandbox, built: Environment, staged: Staged) -> 
             files.remove(box.depot)
             step.log = Log()
             return attempt(everything)
-        else:
+        elif _is_movable(box):
             _share(step, box.depot, item)
+        else:
+            return attempt(everything) if afresh else None
     box.shared_depots.insert(0, item)
     return attempt(everything) if afresh else None
 
@@ -93,8 +101,13 @@ def _is_whole(item: Path) -> bool:
         return False
 
 
+def _is_movable(box: Sandbox) -> bool:
+    """A package that wrote data or preferences while it was compiled may have their place built into its cache."""
+    written = {path.name for path in (*box.depot.glob("*"), *box.project.iterdir())}
+    return written <= {"compiled", "logs", *TOML_FILES}
+
+
 def _share(step: Step, depot: Path, item: Path) -> None:
-    """All of the depot goes: a package may have put artifacts or scratch data there while it was compiled."""
     files.write_atomically(depot / "log", step.log.text())
     sizes = {path.relative_to(depot).as_posix(): path.stat().st_size for path in files.walk_files(depot)}
     files.write_atomically(depot / "sizes.json", files.to_json(sizes))

@@ -16,7 +16,9 @@ from harness.verdict.judge import Finding, judge
 from harness.verdict.scan import Scanner
 
 
-def watch(step: Step, box: Sandbox, phase: Phase, command: Command, staged: staging.Staged, earlier: str = "") -> Finding:
+def watch(
+    step: Step, box: Sandbox, phase: Phase, command: Command, staged: staging.Staged, earlier: str = ""
+) -> Finding:
     """`earlier` is output from before, which the bug's `match` sees too. Minidumps land in the scratch folder."""
     reproducer = box.cell.reproducer
     timeout, budget = (reproducer.timeout, reproducer.budget) if phase == "run" else (step.remaining(), None)
@@ -30,7 +32,9 @@ def watch(step: Step, box: Sandbox, phase: Phase, command: Command, staged: stag
             finding = untestable(finding, f"the script reads {name}, which was not copied. Add it to 'files'.")
         elif "No space left on device" in finding.evidence or "ENOSPC" in finding.evidence:
             finding = untestable(finding, f"the disk that holds {step.store.root} is full. Free some space.")
-    return replace(finding, reason=one_line(_local(finding.reason, box.work)), evidence=_local(finding.evidence, box.work))
+    return replace(
+        finding, reason=one_line(_local(finding.reason, box.work)), evidence=_local(finding.evidence, box.work)
+    )
 
 
 def untestable(finding: Finding, reason: str) -> Finding:

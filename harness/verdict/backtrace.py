@@ -15,7 +15,9 @@ _COMPILER = re.compile(
     r"[/\\][Cc]ompiler[/\\]|libLLVM|libjulia-codegen|[/\\](?:codegen|cgutils|jitlayers|aotcompile)\.cpp"
     r"|^i?jl_(?:type_infer|compile_method_internal|generate_fptr)"
 )
-_IDLE = re.compile(r"i?jl_task_get_next|poptask|uv_cond_wait|jl_(?:parallel|concurrent)_gc_threadfun|signal_listener|blas_")
+_IDLE = re.compile(
+    r"i?jl_task_get_next|poptask|uv_cond_wait|jl_(?:parallel|concurrent)_gc_threadfun|signal_listener|blas_"
+)
 _STACK_END = re.compile(r"unknown function \(ip: (?:\(nil\)|0x0)\)|----|Thread \d+ \(")
 
 
@@ -24,7 +26,9 @@ def is_users(frame: str) -> bool:
     found = FRAME.match(frame)
     place = found["place"].replace("\\", "/") if found else ""
     absolute = re.match(r"/|[A-Za-z]:/", place) is not None
-    return absolute and ".jl:" in place and not re.search(r"/(?:stdlib|share/julia|harness/(?:runner|packages))/", place)
+    return (
+        absolute and ".jl:" in place and not re.search(r"/(?:stdlib|share/julia|harness/(?:runner|packages))/", place)
+    )
 
 
 def in_compiler(frames: Iterable[str]) -> bool:

@@ -94,7 +94,7 @@ def _crash(ended: Ended, scanner: Scanner) -> tuple[str, list[str], str]:
 
 def _internal_error(scanner: Scanner) -> tuple[str, list[str], str]:
     report = scanner.found["internal"]
-    head = []
+    head: list[str] = []
     for line in report.split("\n")[:6]:
         if FRAME.match(line[:1000]) and head:
             break

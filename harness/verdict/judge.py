@@ -32,7 +32,9 @@ class Finding(Struct, frozen=True):
 def judge(bug: Bug, phase: Phase, ended: Ended, scanner: Scanner, script: str, budget: float | None = None) -> Finding:
     scanner.close()
     outcome = classify(ended, scanner.found, budget)
-    matched = outcome != "pass" and bug.match is not None and scanner.matches(f"\n{ended.backtrace}" * bool(ended.backtrace))
+    matched = (
+        outcome != "pass" and bug.match is not None and scanner.matches(f"\n{ended.backtrace}" * bool(ended.backtrace))
+    )
     account = describe(outcome, ended, scanner, script)
     what = account.headline if outcome in ("pass", "slow", "out-of-memory") else f"{outcome}: {account.headline}"
     if phase == "precompile":

@@ -7,7 +7,16 @@ from harness.process.model import Ended
 from harness.verdict.scan import Sign
 
 # These have the same numbers on Linux and macOS.
-_SIGNALS = {1: "SIGHUP", 2: "SIGINT", 3: "SIGQUIT", 4: "SIGILL", 6: "SIGABRT", 9: "SIGKILL", 11: "SIGSEGV", 15: "SIGTERM"}
+_SIGNALS = {
+    1: "SIGHUP",
+    2: "SIGINT",
+    3: "SIGQUIT",
+    4: "SIGILL",
+    6: "SIGABRT",
+    9: "SIGKILL",
+    11: "SIGSEGV",
+    15: "SIGTERM",
+}
 _SENT_BY_OTHERS = ("SIGHUP", "SIGINT", "SIGKILL", "SIGTERM", "STATUS_CONTROL_C_EXIT")
 _NTSTATUS = {
     0xC0000005: "EXCEPTION_ACCESS_VIOLATION",

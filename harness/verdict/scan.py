@@ -19,7 +19,11 @@ _SIGNS: list[tuple[Sign, bytes, re.Pattern[bytes]]] = [
     (sign, word, re.compile(pattern, re.MULTILINE))
     for sign, word, pattern in list[tuple[Sign, bytes, bytes]](
         [
-            ("memory", b"OutOfMemoryError", rb"(?:ERROR|task error|On worker \d+):\s(?:\w+Error: ){0,9}OutOfMemoryError\("),
+            (
+                "memory",
+                b"OutOfMemoryError",
+                rb"(?:ERROR|task error|On worker \d+):\s(?:\w+Error: ){0,9}OutOfMemoryError\(",
+            ),
             ("memory", b"out of memory", rb"LLVM ERROR: out of memory"),
             ("memory", b"std::bad_alloc", rb"instance of 'std::bad_alloc'"),
             ("signal", b"signal ", rb"^[^\w\n]{0,9}(?:\[\d+\] )?signal (?:\([\d.-]+\)|\d+(?: \(-?\d+\))?): " + _FATAL),

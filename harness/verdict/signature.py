@@ -43,9 +43,9 @@ def _plain(text: str) -> str:
 
 def message_of(report: str) -> str:
     """The line that says what went wrong, from inside the wrappers that loading, tasks and tests add."""
-    if test := re.search(r"(Test Failed|Error During Test) at .*\n\s*(.*)(?:\n\s*(.*))?", report[:3000]):
-        if "ERROR: " not in report[: test.start()]:
-            return f"{test[1]}: {test[2]}" + (f" {test[3]}" if test[1] != "Test Failed" and test[3] else "")
+    test = re.search(r"(Test Failed|Error During Test) at .*\n\s*(.*)(?:\n\s*(.*))?", report[:3000])
+    if test and "ERROR: " not in report[: test.start()]:
+        return f"{test[1]}: {test[2]}" + (f" {test[3]}" if test[1] != "Test Failed" and test[3] else "")
     message = report.partition("ERROR: ")[2] or report
     message = re.sub(r"^(?:(?:LoadError|InitError): |On worker \d+:\n)+", "", message)
     if message.startswith("TaskFailedException"):

@@ -1,0 +1,76 @@
+"""The `jlrepro` command. Each subcommand is a module with `configure` and `main`, loaded only when it is used."""
+
+import argparse
+import contextlib
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from harness.base import interrupt
+from harness.base.errors import HarnessError, UsageError, did_you_mean, explain_os_error
+
+COMMANDS = {
+    "run": "run cells and judge them",
+    "list": "list cells, without starting Julia",
+    "replay": "run a cell again from its result folder",
+    "init": "write a matrix, a noxfile and an example",
+    "cache": "list or clean the store",
+}
+_SIGPIPE = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        unknown = message.partition("unrecognized arguments: ")[2].partition(" ")[0].partition("=")[0]
+        hint = did_you_mean(unknown, self._option_string_actions) if unknown else ""
+        raise UsageError(message, hint if hint.startswith("Did") else f"See '{self.prog} --help'.")
+
+
+def _overview() -> str:
+    listing = "".join(f"  {name:<8}{purpose}\n" for name, purpose in COMMANDS.items())
+    return (
+        "usage: jlrepro COMMAND [OPTIONS]\n\nFind the Julia, OS and package versions on which a bug happens.\n\n"
+        f"{listing}\nStart with 'jlrepro run bug.jl --julia 1.10.0..1.10.4'. 'jlrepro COMMAND --help' lists options."
+    )
+
+
+def _dispatch(words: Sequence[str]) -> int:
+    if not words or words[0] in ("-h", "--help", "help"):
+        print(_overview(), file=sys.stdout if words else sys.stderr)
+        return 0 if words else 2
+    if words[0] == "--version":
+        from importlib.metadata import version
+
+        print(f"jlrepro {version('jlrepro')}")
+        return 0
+    if (name := words[0]) not in COMMANDS:
+        hint = f"Did you mean 'jlrepro run {name}'?" if name.endswith(".jl") else did_you_mean(name, COMMANDS)
+        raise UsageError(f"unknown command '{name}'", hint)
+    command = importlib.import_module(f"harness.cli.{name}_command")
+    parser = _Parser(prog=f"jlrepro {name}", description=command.__doc__, allow_abbrev=False)
+    command.configure(parser)
+    status: int = command.main(parser.parse_intermixed_args(words[1:]))
+    sys.stdout.flush()
+    return status
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    """The one place where an exception becomes a message and an exit status."""
+    try:
+        with interrupt.on_signals():
+            return _dispatch(sys.argv[1:] if words is None else words)
+    except KeyboardInterrupt:
+        with contextlib.suppress(OSError):  # the terminal may be gone
+            print("jlrepro: interrupted; finished cells are kept", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _SIGPIPE
+    except (HarnessError, OSError) as error:
+        from harness.report.terminal import show_error
+
+        problem = explain_os_error(error) if isinstance(error, OSError) else error
+        show_error(problem)
+        return problem.status

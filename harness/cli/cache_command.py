@@ -1,0 +1,47 @@
+"""List what the store (JLREPRO_HOME) holds, or clean it. What a running jlrepro uses is never removed."""
+
+import argparse
+
+from harness.base.errors import UsageError, did_you_mean
+from harness.base.store import Store
+from harness.base.text import plural, printable, size
+from harness.cli import options
+from harness.report import terminal
+from harness.runner import cache
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", nargs="?", choices=["list", "clean"], default="list", help="default: list")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"only these items or kinds: {', '.join(cache.KINDS)}")
+    options.add_json(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    store = Store()
+    items = cache.items(store)
+    known = [*cache.KINDS, *(item.path.name for item in items)]
+    for name in args.names:
+        if name not in known:
+            raise UsageError(f"the store has no '{name}'", did_you_mean(name, known))
+    items = [item for item in items if not args.names or {item.kind, item.path.name} & set(args.names)]
+    shown = cache.clean(store, items) if args.action == "clean" else items
+    total = size(sum(item.size for item in shown))
+    if args.json:
+        rows = [{"kind": i.kind, "path": str(i.path), "bytes": i.size, "in_use": i.in_use} for i in shown]
+        options.print_json({"format": 1, "store": str(store.root), "items": rows})
+    elif args.action == "clean":
+        kept = f"; kept {len(items) - len(shown)} in use" if len(shown) < len(items) else ""
+        terminal.show(f"Removed {plural(len(shown), 'item')} ({total}) from {store.root}{kept}.")
+    else:
+        terminal.show(printable(f"{store.root}: {total}\n{_listing(items, everything=bool(args.names))}").rstrip())
+    return 0
+
+
+def _listing(items: list[cache.Item], *, everything: bool) -> str:
+    rows = []
+    for kind, about in cache.KINDS.items():
+        if group := [item for item in items if item.kind == kind]:
+            rows.append([kind, size(sum(item.size for item in group)), f"{about} ({len(group)})"])
+            if everything or kind in ("julias", "downloads"):
+                rows += [[f"  {item.path.name}", size(item.size), "in use" * item.in_use] for item in group]
+    return terminal.table(rows)

@@ -1,0 +1,63 @@
+"""List the cells of a matrix, for every OS and 'default: false' ones too. Starts no Julia and uses no network."""
+
+import argparse
+
+from harness.base.text import one_line, plural
+from harness.cli import options
+from harness.matrix.model import THIS_OS, Cell
+from harness.report import terminal
+from harness.verdict.judge import expectation
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_targets(parser)
+    options.add_settings(parser)
+    options.add_json(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    args.all = True
+    cells = options.selection(args).cells()
+    if args.shard and not args.os:  # so that it lists what `run --shard` runs here
+        cells = options.for_this_os(cells)
+    cells = options.own_shard(cells, args)
+    if args.json:
+        options.print_json({"format": 1, "cells": [_describe(cell) for cell in cells]})
+        return 0
+    rows = [
+        [
+            f"{'*' if _by_default(cell) else '-'} {cell.id}",
+            expectation(cell, {}),
+            one_line(", ".join(cell.reproducer.tags)),
+        ]
+        for cell in cells
+    ]
+    terminal.show(terminal.table([["  cell", "expected", "tags"], *rows], indent=""))
+    terminal.show(f"\n{plural(len(cells), 'cell')}. A bare 'jlrepro run' or 'nox' runs those marked * on this machine.")
+    return 0
+
+
+def _by_default(cell: Cell) -> bool:
+    return cell.reproducer.default and cell.os == THIS_OS
+
+
+def _describe(cell: Cell) -> dict[str, object]:
+    reproducer = cell.reproducer
+    return {
+        "id": cell.id,
+        "reproducer": reproducer.name,
+        "os": cell.os,
+        "variant": cell.variant,
+        "julia": {"requested": cell.julia.name, "version": None, "source": None, "path": cell.julia.path},
+        "packages": {name: spec.name for name, spec in cell.packages.items()},
+        "as_of": reproducer.as_of,
+        "flags": cell.flags,
+        "env": cell.env,
+        "host": cell.host,
+        "timeout": reproducer.timeout,
+        "repeat": reproducer.repeat,
+        "tags": reproducer.tags,
+        "default": reproducer.default,
+        "expected": expectation(cell, {}),
+        "issue": reproducer.issue,
+    }

@@ -1,0 +1,174 @@
+"""The options that several commands share, so that they mean the same everywhere."""
+
+import argparse
+import re
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from harness.base.errors import Untestable, UsageError
+from harness.base.text import redact
+from harness.matrix import paths, schema, values
+from harness.matrix.model import OS_NAMES, THIS_OS, Cell, JuliaSpec, PackageSpec
+from harness.matrix.selection import Overrides, Selection, is_script, shard
+
+T = TypeVar("T")
+
+
+def add_target(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("targets", nargs=1, metavar="TARGET", help="a reproducer's name, or any .jl file")
+    parser.set_defaults(all=False, tag=[], os=[], cell=[], shard=None)
+
+
+def add_targets(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help="reproducers' names, or any .jl files")
+    group = parser.add_argument_group("selecting cells")
+    group.add_argument("--all", action="store_true", help="also take reproducers that have 'default: false'")
+    group.add_argument("--tag", action="append", default=[], help="only reproducers with one of these tags")
+    group.add_argument("--os", action="append", default=[], help="only cells for linux, mac or win")
+    group.add_argument("--cell", action="append", default=[], metavar="ID", help="only the cell with this id")
+    group.add_argument("--shard", metavar="I/N", help="only share I of N even shares, counting from 1")
+
+
+def add_settings(parser: argparse.ArgumentParser, *, ranges: bool = False) -> None:
+    """With `ranges`, the caller adds its own --julia, --package and --as-of."""
+    parser.add_argument("-m", "--matrix", type=Path, metavar="FILE", help="the matrix (default: matrix.yaml)")
+    group = parser.add_argument_group("replacing what the matrix says")
+    if not ranges:
+        group.add_argument(
+            "--julia", action="append", default=[], metavar="V,V", help="releases, A..B, channels or paths"
+        )
+        group.add_argument(
+            "--package", action="append", default=[], metavar="NAME=V,V", help="versions, latest or paths"
+        )
+        group.add_argument("--as-of", metavar="DATE", help="resolve against the registries as of this day")
+    group.add_argument("--registry", action="append", default=[], metavar="URL", help="General, a git URL or a path")
+    group.add_argument("--variant", action="append", default=[], metavar="NAME", help="only this variant")
+    group.add_argument("--flag", action="append", default=[], help="one more flag for julia, as in --flag=--threads=2")
+    group.add_argument("--timeout", metavar="T", help="the limit for a run, such as 90s or 5m")
+    group.add_argument("--repeat", metavar="N", help="run each cell N times; reproduced if any run is")
+    group.add_argument(
+        "--outcome",
+        action="append",
+        default=[],
+        metavar="KIND",
+        help="error, crash, hang, internal-error, out-of-memory or slow",
+    )
+    group.add_argument("--match", metavar="REGEX", help="what the bug's output holds")
+
+
+def add_out(parser: argparse.ArgumentParser, default: str | None = "results", about: str = "default: results") -> None:
+    parser.add_argument("--out", type=Path, default=default, metavar="DIR", help=f"the folder for results ({about})")
+
+
+def add_jobs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-j", "--jobs", metavar="N", help="how many to run at once (default: one per core, up to 8)")
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print only JSON on standard output")
+
+
+def read(option: str, convert: Callable[[str], T], text: str) -> T:
+    try:
+        return convert(text)
+    except UsageError as error:
+        raise UsageError(f"{option}: {error.cause}", error.remedy) from error
+
+
+def _optional(option: str, convert: Callable[[str], T], text: str | None) -> T | None:
+    return None if text is None else read(option, convert, text)
+
+
+def _split(texts: Iterable[str]) -> list[str]:
+    return [piece.strip() for text in texts for piece in ([text] if Path(text).exists() else text.split(","))]
+
+
+def jobs(args: argparse.Namespace) -> int:
+    from harness.runner.pool import default_jobs
+
+    return default_jobs() if args.jobs in (None, "auto") else read("--jobs", values.count, args.jobs)
+
+
+def _package_value(text: str) -> PackageSpec:
+    url, _, rev = text.partition("#")
+    if paths.is_url(text) or (rev and not Path(text).exists()):
+        return schema.package_spec(url=paths.repository(url, Path.cwd()), rev=schema.revision(rev) if rev else None)
+    if re.search(r"[/\\]", text) or text in (".", ".."):
+        return schema.package_spec(path=paths.existing(text, Path.cwd()))
+    return schema.package_spec(values.package_version(text))
+
+
+def _packages(texts: list[str]) -> dict[str, tuple[PackageSpec, ...]]:
+    found: dict[str, list[PackageSpec]] = {}
+    for text in texts:
+        name, _, given = text.partition("=") if "=" in text else text.partition("@")
+        specs = [read("--package", _package_value, piece) for piece in _split([given or "latest"])]
+        found.setdefault(read("--package", values.package_name, name), []).extend(specs)
+    return {name: schema.distinct(specs) for name, specs in found.items()}
+
+
+def selection(args: argparse.Namespace) -> Selection:
+    def julias(text: str) -> list[JuliaSpec]:
+        return schema.julia_specs(text, Path.cwd())
+
+    overrides = Overrides(
+        julia=schema.distinct(spec for text in _split(args.julia) for spec in read("--julia", julias, text)),
+        packages=_packages(args.package),
+        as_of=_optional("--as-of", values.date, args.as_of),
+        timeout=_optional("--timeout", values.seconds, args.timeout),
+        repeat=_optional("--repeat", values.count, args.repeat),
+        outcome=tuple(read("--outcome", values.outcome, text) for text in _split(args.outcome)),
+        match=_optional("--match", values.pattern, args.match),
+        flags=tuple(read("--flag", values.flag, text) for text in args.flag),
+        registries=tuple(paths.registry(text, Path.cwd()) for text in args.registry),
+    )
+    return Selection(
+        matrix=args.matrix,
+        targets=tuple(args.targets),
+        everything=args.all,
+        overrides=overrides,
+        tags=tuple(args.tag),
+        systems=tuple(read("--os", values.system, text) for text in _split(args.os)),
+        variants=tuple(args.variant),
+        ids=tuple(_split(args.cell)),
+    )
+
+
+def for_this_os(cells: list[Cell]) -> list[Cell]:
+    if here := [cell for cell in cells if cell.os == THIS_OS]:
+        return here
+    systems = " or ".join(dict.fromkeys(OS_NAMES[cell.os] for cell in cells))
+    raise Untestable(
+        f"no selected cell is for {OS_NAMES[THIS_OS]}", f"Run it on {systems}, or with the nightly or bisect workflow."
+    )
+
+
+def own_shard(cells: list[Cell], args: argparse.Namespace) -> list[Cell]:
+    if args.shard is None:
+        return cells
+    found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", args.shard.strip())
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise UsageError(f"--shard: '{args.shard}' is not a share", "Write I/N with I from 1 to N, like 2/8.")
+    return shard(cells, int(found[1]), int(found[2]))
+
+
+def repeated(args: argparse.Namespace, target: str, *omit: str) -> list[str]:
+    """The target and the settings of this command line, for another command that must mean the same."""
+    script = next((t for t in args.targets if is_script(t) and Path(t).stem == target), None)
+    name = script or target
+    words = ["-m", str(args.matrix)] if args.matrix and not script else []
+    for option in ("julia", "package", "as_of", "registry", "flag", "timeout", "repeat", "outcome", "match"):
+        given = [] if option in omit else getattr(args, option) or []
+        for value in given if isinstance(given, list) else [given]:
+            flag = f"--{option.replace('_', '-')}"
+            words += [f"{flag}={value}"] if value.startswith("-") else [flag, redact(value)]
+    return [f"./{name}" if script and name.startswith("-") else name, *words]
+
+
+def print_json(value: object) -> None:
+    import msgspec
+
+    sys.stdout.flush()
+    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n")

@@ -1,0 +1,64 @@
+"""Run cells, judge each against the matrix, and write results.json and junit.xml. Exits 0 if all is as declared,
+1 on a surprise, 2 on bad usage, and 3 if a cell could not be tested."""
+
+import argparse
+import sys
+
+from harness.base.errors import HarnessError
+from harness.cli import options
+from harness.report import terminal
+from harness.report.run import Run
+from harness.results.record import Result, exit_status
+from harness.runner.pool import run_cells
+
+GIT_SKIP, GIT_ABORT = 125, 128
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_targets(parser)
+    options.add_settings(parser)
+    options.add_jobs(parser)
+    options.add_out(parser)
+    options.add_json(parser)
+    parser.add_argument(
+        "--git-bisect",
+        nargs="?",
+        const="introduced",
+        choices=["introduced", "fixed"],
+        help="exit as 'git bisect run' expects: 1 if reproduced, 0 if clean, 125 if it cannot judge; "
+        "with 'fixed', 0 and 1 are swapped",
+    )
+
+
+def main(args: argparse.Namespace) -> int:
+    if not args.git_bisect:
+        return exit_status(_run(args))
+    try:
+        verdicts = {result.verdict for result in _run(args)}
+    except HarnessError as error:
+        terminal.show_error(error)
+        return GIT_ABORT  # git would take our usual 2 or 3 for a bad commit
+    if "reproduced" not in verdicts and verdicts != {"clean"}:
+        return GIT_SKIP
+    return int(("reproduced" in verdicts) == (args.git_bisect == "introduced"))
+
+
+def _run(args: argparse.Namespace) -> list[Result]:
+    jobs = options.jobs(args)
+    cells = options.own_shard(options.for_this_os(options.selection(args).cells()), args)
+    run = Run(
+        args.out, lambda cell: ["jlrepro", "run", *options.repeated(args, cell.reproducer.name), "--cell", cell.id]
+    )
+    run.announce(cells)
+    try:
+        with run.board:
+            run_cells(cells, run.cell, jobs, run.engine.store)
+    finally:
+        results = run.finish()
+    if args.json:
+        options.print_json({"format": 1, "cells": results})
+    elif results:
+        terminal.show(f"\n{terminal.summary(results)}\nResults are in {args.out}")
+    else:
+        terminal.show(f"Shard {args.shard} is empty: there are fewer cells than shards.", sys.stderr)
+    return results

@@ -1,0 +1,81 @@
+"""Progress on standard error: a live list of what is running on a terminal, and plain lines elsewhere."""
+
+import contextlib
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from harness.base.text import one_line
+from harness.process.step import Progress
+from harness.report import terminal
+
+if TYPE_CHECKING:
+    import rich.progress
+
+
+class Board:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._told: set[str] = set()
+        self._live: rich.progress.Progress | None = None
+
+    def __enter__(self) -> "Board":
+        if terminal.is_terminal(sys.stderr):
+            from rich.console import Console
+            from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+            columns = SpinnerColumn("line"), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+            console = Console(stderr=True, highlight=False)
+            self._live = Progress(
+                *columns, console=console, transient=True, refresh_per_second=5, redirect_stdout=False
+            )
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._live:
+            self._live.stop()
+            self._live = None
+
+    def say(self, text: str) -> None:
+        with self._lock:
+            if self._live:
+                self._live.console.print(text, markup=False, emoji=False, soft_wrap=True)
+            else:
+                terminal.show(text, sys.stderr)
+
+    def notice(self, text: str) -> None:
+        with self._lock:
+            known = text in self._told
+            self._told.add(text)
+        if not known:
+            self.say(f"note: {one_line(text, 600)}")
+
+    @contextlib.contextmanager
+    def task(self, name: str) -> Iterator[Progress]:
+        live = self._live
+        row = live.add_task(name) if live else None
+
+        def doing(text: str) -> None:
+            if live and row is not None:
+                live.update(row, description=f"{name}: {one_line(text)}")
+            elif text != "running":  # a log gets one line for a quick cell
+                self.say(f"{name}: {one_line(text)}")
+
+        try:
+            yield _Task(doing, self.notice)
+        finally:
+            if live and row is not None:
+                live.remove_task(row)
+
+
+class _Task:
+    def __init__(self, doing: Callable[[str], None], notice: Callable[[str], None]) -> None:
+        self._doing, self._notice = doing, notice
+
+    def doing(self, text: str) -> None:
+        self._doing(text)
+
+    def notice(self, text: str) -> None:
+        self._notice(text)

@@ -1,0 +1,58 @@
+"""The words for a result that every kind of report uses."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from harness.base.text import command_line, one_line
+from harness.results.record import Result
+
+
+def by_reproducer(results: Iterable[Result]) -> dict[str, list[Result]]:
+    groups: dict[str, list[Result]] = {}
+    for result in results:
+        groups.setdefault(result.reproducer, []).append(result)
+    return groups
+
+
+def needs_attention(result: Result) -> bool:
+    return result.surprise or result.verdict == "untestable"
+
+
+def status(result: Result) -> str:
+    if not result.surprise:
+        return result.verdict
+    return {
+        "reproduced": "reproduced outside 'affects'",
+        "clean": "clean, though declared in 'affects'",
+    }.get(result.verdict, "failed, but not with this bug")
+
+
+def mark(result: Result) -> str:
+    """A cell of a grid. It needs no colour."""
+    flaky = f" {result.reproductions}/{result.runs}" if result.runs > 1 and result.reproductions else ""
+    return f"{result.verdict}{flaky}{' (!)' if result.surprise else ''}"
+
+
+def julia(result: Result) -> str:
+    ran = result.julia
+    if ran.version is None:
+        return one_line(f"Julia {ran.requested}")
+    return one_line(
+        f"Julia {ran.version} ({'' if ran.requested == ran.version else f'{ran.requested}, '}from {ran.source})"
+    )
+
+
+def rerun(result: Result) -> str:
+    return command_line(result.rerun)
+
+
+def tally(results: list[Result]) -> str:
+    counts = Counter(result.verdict for result in results)
+    kinds = ("reproduced", "clean", "other", "untestable", "skipped")
+    parts = ", ".join(f"{counts[kind]} {kind}" for kind in kinds if counts[kind])  # type: ignore[index]
+    surprises = sum(result.surprise for result in results)
+    if surprises:
+        ending = f"{surprises} surprise{'s' * (surprises > 1)}"
+    else:
+        ending = "no surprise in those that ran" if counts["untestable"] else "no surprises"
+    return f"{len(results)} cell{'s' * (len(results) != 1)}: {parts}; {ending}"
