@@ -1,25 +1,38 @@
-"""`nox` reproduces real Julia bugs. `nox -s tests lint` checks the project."""
+# /// script
+# requires-python = ">=3.11"
+# dependencies = [
+#   "filelock>=3.16", "juliacall>=0.9.37", "junit-xml>=1.9", "msgspec>=0.19", "nox>=2026.10.20", "platformdirs>=4",
+#   "psutil>=6", "py-rattler>=0.30", "PyYAML>=6", "regex>=2024.11.6", "rich>=13", "tenacity>=9",
+# ]
+# ///
+"""A bare `nox` reproduces real Julia bugs. `nox -s tests lint` checks the project."""
 
 import sys
+from pathlib import Path
 
 import nox
+
+# With the dependencies above, this lets any nox run a checkout that was never installed.
+sys.path.insert(0, str(Path(__file__).parent))
 
 from harness.sessions import register
 
 register()
 
 
-@nox.session(venv_backend="none", default=False)
+@nox.session(default=False, reuse_venv=True)
 def tests(session: nox.Session) -> None:
     """Run the tests. Arguments after -- go to pytest."""
-    session.run(sys.executable, "-m", "pytest", *(session.posargs or ["-n", "2"]))
+    session.install("-e", ".[dev]")
+    session.run("pytest", *(session.posargs or ["-n", "2"]))
 
 
-@nox.session(venv_backend="none", default=False)
+@nox.session(default=False, reuse_venv=True)
 def lint(session: nox.Session) -> None:
     """Run ruff, mypy for each OS, and the check of the import layers."""
-    session.run(sys.executable, "-m", "ruff", "check")
-    session.run(sys.executable, "-m", "ruff", "format", "--check")
+    session.install("-e", ".[dev]")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
     for platform in ("linux", "darwin", "win32"):
-        session.run(sys.executable, "-m", "mypy", "--platform", platform)
-    session.run(sys.executable, "-c", "from importlinter.cli import lint_imports_command as check; check()")
+        session.run("mypy", "--platform", platform)
+    session.run("lint-imports")

@@ -11,7 +11,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import nox
 import nox.manifest
@@ -46,11 +46,10 @@ def register(matrix: str | os.PathLike[str] = "matrix.yaml", out: str | os.PathL
     _before_first_session(sessions.begin)
 
 
-def _exit_with(error: HarnessError) -> Any:
+def _exit_with(error: HarnessError | OSError) -> NoReturn:
     from harness.report.terminal import show_error
 
-    show_error(error)
-    sys.exit(error.status)
+    sys.exit(show_error(error))
 
 
 def _before_first_session(callback: Callable[[list[str]], None]) -> None:
@@ -118,10 +117,8 @@ class _Sessions:
             return
         try:
             self.run.announce(cells)
-        except HarnessError as error:
+        except (HarnessError, OSError) as error:
             _exit_with(error)
-        except OSError as error:
-            _exit_with(explain_os_error(error))
         # nox stops its parallel children at Ctrl+C only. This makes SIGTERM do the same.
         self._signals = interrupt.on_signals()
         self._signals.__enter__()
@@ -133,7 +130,7 @@ class _Sessions:
         try:
             results = self.run.finish()
         except OSError as error:
-            terminal.show_error(explain_os_error(error))
+            terminal.show_error(error)
             return
         if not self.is_child:
             terminal.show(f"\n{terminal.summary(results)}\nResults are in {self.out}")

@@ -71,6 +71,4 @@ def main(words: Sequence[str] | None = None) -> int:
     except (HarnessError, OSError) as error:
         from harness.report.terminal import show_error
 
-        problem = explain_os_error(error) if isinstance(error, OSError) else error
-        show_error(problem)
-        return problem.status
+        return show_error(error)

@@ -21,26 +21,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_out(parser)
     options.add_json(parser)
     parser.add_argument(
-        "--git-bisect",
-        nargs="?",
-        const="introduced",
-        choices=["introduced", "fixed"],
-        help="exit as 'git bisect run' expects: 1 if reproduced, 0 if clean, 125 if it cannot judge; "
-        "with 'fixed', 0 and 1 are swapped",
+        "--git-bisect", action="store_true", help="exit for 'git bisect run': 1 reproduced, 0 clean, 125 cannot judge"
+    )
+    parser.add_argument(
+        "--git-bisect-fix", action="store_true", help="the same with 0 and 1 swapped, to find the commit that fixed it"
     )
 
 
 def main(args: argparse.Namespace) -> int:
-    if not args.git_bisect:
+    if not (args.git_bisect or args.git_bisect_fix):
         return exit_status(_run(args))
     try:
         verdicts = {result.verdict for result in _run(args)}
-    except HarnessError as error:
+    except (HarnessError, OSError) as error:
         terminal.show_error(error)
         return GIT_ABORT  # git would take our usual 2 or 3 for a bad commit
     if "reproduced" not in verdicts and verdicts != {"clean"}:
         return GIT_SKIP
-    return int(("reproduced" in verdicts) == (args.git_bisect == "introduced"))
+    return int(("reproduced" in verdicts) != args.git_bisect_fix)
 
 
 def _run(args: argparse.Namespace) -> list[Result]:

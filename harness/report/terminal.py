@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import TextIO
 
-from harness.base.errors import HarnessError
+from harness.base.errors import HarnessError, explain_os_error
 from harness.base.text import ANSI, duration, one_line, printable, redact
 from harness.report import wording
 from harness.report.grid import grid
@@ -44,8 +44,11 @@ def show(text: str, stream: TextIO | None = None) -> None:
     stream.flush()
 
 
-def show_error(error: HarnessError) -> None:
+def show_error(problem: HarnessError | OSError) -> int:
+    """Gives the exit status."""
+    error = explain_os_error(problem) if isinstance(problem, OSError) else problem
     show(printable(redact(f"jlrepro: {error.cause}" + (f"\n  {error.remedy}" if error.remedy else ""))), sys.stderr)
+    return error.status
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> str:

@@ -1,0 +1,49 @@
+"""These tests run real Julias. One that cannot be had is a failure, never a skip."""
+
+import os
+
+import pytest
+
+from support import julias, registry
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _real_julias():
+    julias.install_all()
+
+
+@pytest.fixture
+def mirror():
+    server = julias.Mirror()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def project(project, mirror):
+    project.env |= {
+        "JULIAUP_SERVER": mirror.url,
+        "JULIAUP_NIGHTLY_SERVER": mirror.url,
+        "PATH": f"{julias.juliaup().parent}{os.pathsep}{os.environ['PATH']}",
+        "RATTLER_CACHE_DIR": julias.CONDA_CACHE,
+    }
+    return project
+
+
+@pytest.fixture(scope="session")
+def dated(tmp_path_factory):
+    """Shared, so not to be changed."""
+    return registry.example(tmp_path_factory.mktemp("dated"))
+
+
+@pytest.fixture
+def own_registry(tmp_path):
+    return registry.Registry(tmp_path / "own")
+
+
+@pytest.fixture
+def package_server(project, dated, tmp_path):
+    server = registry.PackageServer(dated.copy(tmp_path / "served"))
+    project.env["JULIA_PKG_SERVER"] = server.url
+    yield server
+    server.close()

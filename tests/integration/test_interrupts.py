@@ -1,0 +1,107 @@
+import json
+import random
+import signal
+import subprocess
+import time
+
+import pytest
+
+from support.project import verdicts, wait_until
+
+DETACH = "run(pipeline(`setsid env -u JLREPRO_TREE sleep 600`; stdout, stderr); wait=false)\n"
+
+
+def declare_quick_then_stuck(project):
+    project.declare("", "quick")
+    project.declare(f'{DETACH}touch(ENV["UP"]); sleep(600)', "stuck", env={"UP": project.path / "up"})
+    project.declare("", "later")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("door", [("harness", "run", "-j1"), ("nox",), ("nox", "-j2")])
+def test_nothing_lives_on_and_nothing_is_lost(project, door, number):
+    if door == ("nox", "-j2") and number == signal.SIGKILL:
+        number = signal.SIGHUP  # a killed nox leaves its own parallel children, which are whole runs
+    declare_quick_then_stuck(project)
+    with subprocess.Popen(["sleep", "600"]) as neighbour:
+        process = project.start(*door[1:], module=door[0])
+        wait_until((project.path / "up").exists, "the second cell starts")
+        wait_until(lambda: list(project.path.glob("results/quick-*")), "the first cell ends")
+        process.send_signal(number)
+        project.finish(process, -9 if number == signal.SIGKILL else 130)
+        wait_until(lambda: not project.processes(), "everything ends", 10)
+        assert neighbour.poll() is None
+        neighbour.kill()
+    assert json.loads(next(project.path.glob("results/quick-*/result.json")).read_bytes())["verdict"] == "clean"
+    assert verdicts(project.cells(), lambda cell: cell["reproducer"])["stuck"] == "untestable"
+    assert project.junit().get("tests") == "3"
+    assert int(project.junit().get("errors")) >= 1
+
+
+def test_a_child_that_holds_the_pipe_is_no_hang_and_is_ended(project):
+    project.declare(DETACH)
+    assert project.one(status=0)["outcome"] == "pass"
+    assert project.processes() == []
+
+
+def test_a_crash_leaves_no_core_file(project):
+    project.declare('@assert readchomp(`sh -c "ulimit -c"`) == "0"')
+    with_cores = ["sh", "-c", 'ulimit -c unlimited; exec "$@"', "sh", *project.start("--version").args[:3], "run"]
+    assert subprocess.run(with_cores, cwd=project.path, env=project.env, capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_kill_at_any_moment_is_mended_by_the_next_run(project, dated, seed):
+    keys = {"packages": {"Top": "1.0.0", "Leaf": ["1.1.0", "1.2.0"]}, "registries": [dated.path.as_uri()]}
+    project.declare("using Top\n@assert Top.answer() == 42", as_of="2024-04-01", **keys)
+    truth = {"1.1.0": "clean", "1.2.0": "reproduced"}
+    chance = random.Random(seed)
+    for phase, longest in [
+        ("installing", 0.5),
+        ("fetching", 0.2),
+        ("resolving", 3),
+        ("precompiling", 1),
+        ("/2]", 0.02),
+    ]:
+        process = project.start("run", "-j2")
+        next((line for line in process.stderr if phase in line), None)
+        time.sleep(chance.uniform(0, longest))
+        process.kill()
+        project.finish(process, None)
+        wait_until(lambda: not project.processes(), "everything ends", 10)
+        records = [json.loads(path.read_bytes()) for path in project.path.glob("results/*/result.json")]
+        assert all(record["verdict"] == truth[record["axes"]["Leaf"]] for record in records)
+        assert project.junit().get("tests") == "2"
+    assert verdicts(project.run(), lambda cell: cell["axes"]["Leaf"]) == truth
+    assert list((project.store / "tmp").iterdir()) == []
+
+
+def test_two_runs_share_a_cold_store(project, dated):
+    project.declare("using Top", packages={"Top": "1.0.0", "Leaf": ["1.0.0", "1.1.0"]}, registries=[dated.path])
+    for process in [project.start("run", "-j2", "--out", out) for out in ("a", "b")]:
+        project.finish(process, 0)
+    assert [cell["verdict"] for cell in project.cells("a") + project.cells("b")] == ["clean"] * 4
+
+
+@pytest.fixture
+def mounted(tmp_path):
+    """Mounts a small disk, since permissions do not bind root."""
+    (folder := tmp_path / "disk").mkdir()
+
+    def mount(options):
+        if subprocess.run(["mount", "-t", "tmpfs", "-o", options, "tmpfs", folder], capture_output=True).returncode:
+            pytest.skip("needs the right to mount")
+        return folder
+
+    yield mount
+    subprocess.run(["umount", folder], capture_output=True)
+
+
+@pytest.mark.parametrize(("options", "said"), [("ro", "read-only"), ("size=8k", "is full")])
+@pytest.mark.parametrize("which", ["store", "results"])
+def test_a_full_or_read_only_disk_is_named(project, mounted, options, said, which):
+    project.declare('println("x" ^ 100_000)')
+    disk = mounted(options)
+    arguments, env = (["--out", disk / "out"], {}) if which == "results" else ([], {"JLREPRO_HOME": disk})
+    done = project.jlrepro("run", *arguments, status=3, **env)
+    assert said in done.stdout + done.stderr

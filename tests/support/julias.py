@@ -1,0 +1,89 @@
+"""Real Julias and the real juliaup, from conda-forge. They are kept between test runs."""
+
+import functools
+import io
+import json
+import os
+import tarfile
+from pathlib import Path
+
+import platformdirs
+
+from harness.base.store import Store
+from harness.julia import conda
+from harness.process.step import Step
+from harness.runner.pool import in_parallel
+from support.http import Server
+
+HOME = Path(os.environ.get("JLREPRO_TEST_HOME") or platformdirs.user_cache_path("jlrepro-tests"))
+CONDA_CACHE = os.environ.get("RATTLER_CACHE_DIR") or str(HOME / "downloads" / "conda")
+RELEASES = ["1.6.5", "1.7.0", "1.7.1", "1.7.2", "1.9.4", "1.10.0", "1.10.1", "1.10.2", "1.10.3", "1.10.4", "1.12.5"]
+
+
+class Silent:
+    def doing(self, text):
+        pass
+
+    notice = doing
+
+
+@functools.cache
+def _store():
+    return Store(HOME.resolve())
+
+
+def step(store=None):
+    return Step("install", 1200, store or _store(), Silent())
+
+
+@functools.cache
+def julia(version):
+    return Path(conda.get(step(), version).executable)
+
+
+@functools.cache
+def juliaup():
+    return conda.juliaup(step())
+
+
+def install_all():
+    in_parallel(julia, RELEASES, 2)
+
+
+class Mirror(Server):
+    """What juliaup's servers give, with archives that link to real Julias."""
+
+    def __init__(self):
+        super().__init__()
+        self.channels = {version: version for version in RELEASES} | {"release": "1.10.4", "1.10": "1.10.4"}
+        self.builds = {"latest": "1.12.5"}
+        """What an archive really holds, where that is not its name: a version, a path, or None for nothing."""
+
+    def answer(self, path):
+        if path.endswith("DBVERSION"):
+            return b"99.0.0\n"
+        if "/versiondb/" in path:
+            full = {version: f"{version}+0.x64.linux.gnu" for version in self.channels.values()}
+            versions = {name: {"UrlPath": f"bin/julia-{version}-linux.tar.gz"} for version, name in full.items()}
+            channels = {channel: {"Version": full[version]} for channel, version in self.channels.items()}
+            return json.dumps(
+                {"Version": "99.0.0", "AvailableVersions": versions, "AvailableChannels": channels}
+            ).encode()
+        if path.endswith(".tar.gz"):
+            name = path.rpartition("/")[2].split("-")[1]
+            return _archive(self.builds.get(name, name))
+        return b"" if path == "/bin/" else None
+
+
+def _archive(build):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w:gz") as archive:
+        for name in ("julia", "julia/bin"):
+            folder = tarfile.TarInfo(name)
+            folder.type, folder.mode = tarfile.DIRTYPE, 0o755
+            archive.addfile(folder)
+        if build:
+            link = tarfile.TarInfo("julia/bin/julia")
+            link.type, link.linkname = tarfile.SYMTYPE, str(build if isinstance(build, Path) else julia(build))
+            archive.addfile(link)
+    return data.getvalue()

@@ -1,0 +1,2 @@
+# Never called: under juliacall, Python is there already.
+module CondaPkg end
