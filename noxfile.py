@@ -36,3 +36,10 @@ def lint(session: nox.Session) -> None:
     for platform in ("linux", "darwin", "win32"):
         session.run("mypy", "--platform", platform)
     session.run("lint-imports")
+
+
+@nox.session(default=False, reuse_venv=True)
+def wine(session: nox.Session) -> None:
+    """Run the Windows code for real, with a Windows Python under Wine."""
+    session.install("-e", ".[dev]")
+    session.run("python", "tests/under_wine.py", *(session.posargs or ["tests/portable", "tests/unit/test_matrix.py"]))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from harness.base import interrupt
-from harness.base.errors import HarnessError, UsageError, did_you_mean, explain_os_error
+from harness.base.errors import HarnessError, UsageError, did_you_mean
 
 COMMANDS = {
     "run": "run cells and judge them",

@@ -12,6 +12,7 @@ from harness.process.run import run
 from harness.process.step import Step
 from harness.runner import staging
 from harness.runner.launch import Sandbox
+from harness.verdict.evidence import NO_BACKTRACE
 from harness.verdict.judge import Finding, judge
 from harness.verdict.scan import Scanner
 
@@ -32,6 +33,9 @@ def watch(
             finding = untestable(finding, f"the script reads {name}, which was not copied. Add it to 'files'.")
         elif "No space left on device" in finding.evidence or "ENOSPC" in finding.evidence:
             finding = untestable(finding, f"the disk that holds {step.store.root} is full. Free some space.")
+    if ended.activity and (dumps := sorted(path.name for path in box.scratch.glob("*.dmp"))):
+        note = f"The threads' stacks are in the minidump in the cell's folder: {', '.join(dumps)}."
+        finding = replace(finding, evidence=finding.evidence.replace(NO_BACKTRACE, note))
     return replace(
         finding, reason=one_line(_local(finding.reason, box.work)), evidence=_local(finding.evidence, box.work)
     )

@@ -12,6 +12,7 @@ from harness.verdict import backtrace, signature
 from harness.verdict.outcome import cause_of_death
 from harness.verdict.scan import Scanner
 
+NO_BACKTRACE = "Julia printed no backtrace."
 _BOX = " \u2502\u250c\u2514"
 
 
@@ -70,7 +71,7 @@ def _hang(ended: Ended, scanner: Scanner) -> tuple[str, list[str], str]:
         lines += ["", *backtrace.condense(stack)]
     lines += [] if own else _top_level(ended.backtrace)
     if not stacks:
-        lines.append("Every task that Julia showed was idle." if ended.backtrace else "Julia printed no backtrace.")
+        lines.append("Every task that Julia showed was idle." if ended.backtrace else NO_BACKTRACE)
     if last := _last_lines(scanner, 4):
         lines += ["", "Its last output:", *last]
     if own and (found := FRAME.match(own[0])):

@@ -1,4 +1,4 @@
-"""The real juliacall and PythonCall.jl. PythonCall's dependencies are not on PyPI, so small stand-ins take their place."""
+"""The real juliacall and PythonCall.jl, with small stand-ins for the dependencies that PyPI does not carry."""
 
 import subprocess
 import sys

@@ -1,0 +1,137 @@
+"""The process layer on whichever OS this is, with Python programs as its subjects."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+import psutil
+import pytest
+
+from harness.base.errors import CannotStart
+from harness.process.model import Command, Limits
+from harness.process.output import Log
+from harness.process.run import run
+from harness.runner.pool import in_parallel
+from harness.verdict.outcome import classify
+from support.project import wait_until
+
+# An orphan in a session of its own, which holds the output pipe.
+ORPHAN = """
+import subprocess, sys, time
+sleeper = "import os, time; open('orphan.new', 'w').write(str(os.getpid())); os.rename('orphan.new', 'orphan'); time.sleep(600)"
+apart = dict(creationflags=8) if sys.platform == "win32" else dict(start_new_session=True)
+subprocess.run([sys.executable, "-c", f"import subprocess, sys; subprocess.Popen([sys.executable, '-c', {sleeper!r}], stdout=sys.stdout, **{apart})"])
+import os
+while not os.path.exists("orphan"): time.sleep(0.05)
+"""  # noqa: E501
+
+
+def python(code, folder, limits=Limits(120), **options):  # noqa: B008
+    log = Log()
+    command = Command([sys.executable, "-c", textwrap.dedent(code)], dict(os.environ), folder)
+    return run(command, limits, log.write, **options), log.text()
+
+
+def is_gone(folder):
+    try:
+        return psutil.Process(int((folder / "orphan").read_text())).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.fixture(params=["native", "without adoption"] if sys.platform == "linux" else ["native"])
+def _holding(request, monkeypatch):
+    """Without a subreaper, Linux takes the path that macOS does."""
+    if request.param != "native":
+        monkeypatch.setattr("harness.process.posix.CAN_ADOPT", False)
+
+
+def test_output_status_and_no_stdin(tmp_path):
+    code = "import os, sys; os.write(1, b'out \\xff '); os.write(2, b'err' + sys.stdin.buffer.read()); sys.exit(3)"
+    ended, text = python(code, tmp_path)
+    assert (ended.code, ended.limit, text) == (3, None, "out \ufffd err")
+    assert classify(ended, {}) == "error"
+
+
+def test_arguments_arrive_unchanged(tmp_path):
+    words = ["two words", 'a "quote"', "back\\slash\\", "$HOME %PATH% & |", "\u03bb", ""]
+    log = Log()
+    argv = [sys.executable, "-c", "import sys; print(ascii(sys.argv[1:]))", *words]
+    run(Command(argv, dict(os.environ), tmp_path), Limits(120), log.write)
+    assert log.text().strip() == ascii(words)
+
+
+def test_a_program_that_cannot_start(tmp_path):
+    with pytest.raises(CannotStart, match="absent"):
+        run(Command([str(tmp_path / "absent")], dict(os.environ), tmp_path), Limits(120), print)
+
+
+def test_an_access_violation_is_a_crash(tmp_path):
+    windows = "ctypes.windll.kernel32.ExitProcess(0xC0000005)"
+    ended, _ = python(f"import ctypes; {windows if sys.platform == 'win32' else 'ctypes.string_at(8)'}", tmp_path)
+    assert classify(ended, {}) == "crash"
+
+
+@pytest.mark.usefixtures("_holding")
+def test_an_orphan_does_not_outlive_a_normal_exit(tmp_path):
+    ended, _ = python(ORPHAN, tmp_path)
+    assert classify(ended, {}) == "pass"
+    assert is_gone(tmp_path)
+
+
+@pytest.mark.usefixtures("_holding")
+def test_a_limit_ends_its_own_tree_and_not_a_neighbours(tmp_path):
+    (ours := tmp_path / "a").mkdir()
+    (theirs := tmp_path / "b").mkdir()
+
+    def limited():
+        ended, _ = python(f"{ORPHAN}\ntime.sleep(600)", ours, Limits(120, idle=4))
+        wait_until((theirs / "orphan").exists, "the neighbour starts")
+        survived = not is_gone(theirs)
+        (theirs / "go").touch()
+        return ended.limit, is_gone(ours), survived
+
+    def neighbour():
+        return python(f"{ORPHAN}\nwhile not os.path.exists('go'): time.sleep(0.1)", theirs)[0].code
+
+    assert in_parallel(lambda work: work(), [limited, neighbour], 2) == [("idle", True, True), 0]
+
+
+def test_the_tree_ends_when_the_harness_is_killed(tmp_path):
+    harness = f"""
+import os, pathlib, sys
+from harness.process.model import Command, Limits
+from harness.process.run import run
+run(Command([sys.executable, "-c", {ORPHAN + "time.sleep(600)"!r}], dict(os.environ), pathlib.Path.cwd()), Limits(600), print)
+"""
+    with subprocess.Popen([sys.executable, "-c", harness], cwd=tmp_path, stdin=subprocess.DEVNULL) as process:
+        wait_until((tmp_path / "orphan").exists, "the orphan starts")
+        process.kill()
+    wait_until(lambda: is_gone(tmp_path), "the orphan ends", 10)
+
+
+def test_spinning_is_told_from_blocked(tmp_path):
+    spinning, _ = python("while True: pass", tmp_path, Limits(4, idle=2), dumps=tmp_path)
+    blocked, _ = python("import time; time.sleep(600)", tmp_path, Limits(120, idle=2), dumps=tmp_path)
+    assert (spinning.limit, spinning.activity) == ("timeout", "spinning")
+    assert (blocked.limit, blocked.activity) == ("idle", "blocked")
+    assert classify(blocked, {}) == "hang"
+    if sys.platform == "win32":
+        assert (tmp_path / "hang.dmp").read_bytes().startswith(b"MDMP")
+
+
+def test_the_memory_cap(tmp_path):
+    ended, _ = python("import time; x = b'x' * 400_000_000; time.sleep(600)", tmp_path, Limits(60, memory=200_000_000))
+    assert classify(ended, {}) == "out-of-memory"
+    assert ended.usage.peak_memory > 200_000_000
+
+
+def test_a_log_keeps_head_and_tail():
+    log = Log()
+    for piece in (b"first ", *[b"x" * 100_000] * 100, b" last"):
+        log.write(piece)
+    assert log.text().startswith("first ")
+    assert log.text().endswith(" last")
+    assert "9 MB left out" in log.text()
+    assert len(log.text()) < 2 * Log.PART + 100

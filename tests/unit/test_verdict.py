@@ -1,0 +1,153 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.matrix.model import Bug
+from harness.process.model import Ended
+from harness.process.output import Frames
+from harness.verdict import backtrace, scan, signature
+from harness.verdict.judge import is_surprise, judge
+from harness.verdict.scan import Scanner
+
+SEGFAULT = "\n[7] signal 11 (1): Segmentation fault\nin expression starting at /a/bug.jl:1\nf at /a/bug.jl:1\n"
+INTERNAL = (
+    "Internal error: during type inference of\nf(Int64)\nEncountered unexpected error in runtime:\nBoundsError(a)\n"
+)
+
+
+def finding(output, code=1, phase="run", size=1 << 16, ended=None, **bug):
+    scanner = Scanner(bug.get("match"))
+    data = output if isinstance(output, bytes) else output.encode()
+    for start in range(0, len(data), size):
+        scanner.feed(data[start : start + size])
+    return judge(Bug(**bug), phase, ended or Ended(code), scanner, "bug.jl")
+
+
+@pytest.mark.parametrize(
+    ("output", "code", "outcome"),
+    [
+        ("", 0, "pass"),
+        ("", 3, "error"),
+        ("", 139, "error"),
+        ("", 0xFFFFFFFF, "error"),
+        ("", -11, "crash"),
+        ("", 0xC0000005, "crash"),
+        ("", -1073741819, "crash"),
+        ("\nsignal (22): SIGABRT\n", 3, "crash"),
+        ("\r\nException: EXCEPTION_ACCESS_VIOLATION at 0x7ff -- f at a.jl:1\r\n", 1, "crash"),
+        ("\x1b[0K[9] signal 11 (1): Segmentation fault\nERROR: Failed to precompile X", 1, "crash"),
+        ("\u2502  [9] signal (11.1): Segmentation fault\n", 1, "crash"),
+        (SEGFAULT, 0, "crash"),
+        ("\n[9] signal (15): Terminated\n", 1, "error"),
+        (INTERNAL, 0, "internal-error"),
+        (INTERNAL + "ERROR: later", 1, "internal-error"),
+        (INTERNAL + SEGFAULT, -11, "crash"),
+        ("ERROR: LoadError: OutOfMemoryError()", 1, "out-of-memory"),
+        ("LLVM ERROR: out of memory\n\nsignal (6): Aborted\n", -6, "out-of-memory"),
+        ("ERROR: LoadError: OutOfMemoryError()", 0, "pass"),
+    ],
+)
+def test_outcomes(output, code, outcome):
+    assert finding(output, code).outcome == outcome
+
+
+def test_symptoms():
+    hang = Ended(None, limit="timeout", backtrace="spin at /a/bug.jl:2")
+    assert finding("boom", 0, match="boom").verdict == "clean"
+    assert finding("\x1b[91mbo\x1b[39mom", match="^boom$").verdict == "reproduced"
+    assert finding("other", match="boom").verdict == "other"
+    assert finding("boom", match="boom", outcome=("crash", "hang")).verdict == "other"
+    assert finding("", ended=hang, match="spin at").verdict == "reproduced"
+    assert finding("", ended=hang, phase="precompile").verdict == "untestable"
+    assert finding("", -9).verdict == "other"
+    assert finding("", ended=Ended(-9, oom_killed=True)).outcome == "out-of-memory"
+
+
+def test_surprises():
+    verdicts = ("reproduced", "clean", "other", "untestable", "skipped")
+    table = {
+        expected: [v for v in verdicts if is_surprise(v, expected)] for expected in ("reproduced", "clean", "either")
+    }
+    assert table == {"reproduced": ["clean", "other"], "clean": ["reproduced", "other"], "either": ["other"]}
+
+
+@pytest.mark.parametrize("before", [0, scan.SPAN - 3, 2 * scan.SPAN - 3, 3 * scan.SPAN + 70_000])
+def test_a_long_match_and_a_sign_are_found_wherever_they_lie(before):
+    output = f"{'x' * before}{SEGFAULT}{'y' * 4_000_000}the end{'z' * 9_000_000}"
+    found = finding(output, match=r"Segmentation[\s\S]*the end")
+    assert (found.verdict, found.outcome) == ("reproduced", "crash")
+    assert "f at /a/bug.jl:1" in found.evidence
+
+
+def test_the_edge_of_a_window_is_no_edge_of_a_line():
+    assert finding("a" + "x" * 3 * scan.SPAN + "b", match="^x|x$").verdict == "other"
+
+
+def test_a_match_that_backtracks_without_end_gives_no_verdict(monkeypatch):
+    monkeypatch.setattr(scan, "MATCH_SECONDS", 0.2)
+    found = finding("a" * 5000 + "!", match=r"^(a|aa)+\1$")
+    assert found.verdict == "untestable"
+    assert "took too long" in found.reason
+
+
+PIECES = st.sampled_from(
+    [
+        SEGFAULT,
+        INTERNAL,
+        "ERROR: ",
+        "LoadError: ",
+        "Test Failed at x\n",
+        "Stacktrace:\n",
+        "\x1b[0K",
+        "\r\n",
+        "\n",
+        "boom",
+    ]
+)
+OUTPUTS = st.lists(PIECES.map(str.encode) | st.binary(max_size=9), max_size=12).map(b"".join)
+
+
+@given(OUTPUTS, st.sampled_from([0, 1, -11, 0xC0000005]), st.integers(1, 9))
+def test_any_output_is_judged_the_same_however_it_arrives(output, code, size):
+    whole = finding(output, code, match="bo+m")
+    assert whole.reason
+    assert whole.verdict != "clean" or code == 0
+    assert finding(output, code, size=size, match="bo+m") == whole
+
+
+@pytest.mark.parametrize(
+    "wordings",
+    [
+        ["UndefVarError: x not defined", "UndefVarError: `x` not defined", "UndefVarError: `x` not defined in `Main`"],
+        ["type A has no field b", "FieldError: type A has no field `b`, available fields: `c`"],
+        ['DimensionMismatch("sizes 1 and 2")', "DimensionMismatch: sizes 3 and 4"],
+        ['opening file "/tmp/jl_a/x.txt" at 0x12', 'opening file "C:\\\\Temp\\\\jl_b\\\\x.txt" at 0xff'],
+        ['MethodError: no method matching f(::var"#1#2")', 'MethodError: no method matching f(::Main.var"#13#14")'],
+        ["boom", "LoadError: InitError: boom", "TaskFailedException\n\n    nested task error: boom"],
+    ],
+)
+def test_a_signature_survives_rewording(wordings):
+    signatures = {finding(f"ERROR: LoadError: {wording}\n").signature for wording in wordings}
+    assert len(signatures) == 1
+    assert signatures != {finding("ERROR: UndefVarError: y not defined").signature}
+
+
+def test_crashes_in_different_places_differ():
+    inlined = finding(SEGFAULT.replace("f at", "ijl_typeof at a.c:1 [inlined]\nf at"), -11).signature
+    assert signature.same(inlined, finding(SEGFAULT, -11).signature)
+    assert not signature.same(inlined, finding(SEGFAULT.replace("f at", "g at"), -11).signature)
+
+
+def test_a_backtrace_is_folded_and_loses_its_idle_tasks():
+    idle = "poptask at ./task.jl:9\nlistener at ./Base.jl:3\nstart_task at /src/task.c:1\n"
+    busy = "a at /x/bug.jl:1\nnoise\nb at /x/bug.jl:2\n" * 50 + "eval at ./boot.jl:1\nmain at /x/bug.jl:9\n"
+    frames = Frames()
+    for byte in (idle + busy).encode():
+        frames.write(bytes([byte]))
+    (stack,) = backtrace.stacks("\n".join(frames.lines))
+    assert backtrace.condense(stack) == [
+        "a at /x/bug.jl:1",
+        "b at /x/bug.jl:2",
+        "... the 2 lines above, 50 times",
+        "main at /x/bug.jl:9",
+    ]
