@@ -16,16 +16,13 @@ from support.julias import CONDA_CACHE, HOME
 ROOT = Path(__file__).parents[1]
 DECLARED = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
 # pip judges markers by this OS even with --platform, so Windows' own needs are named here.
-REQUIREMENTS = [*DECLARED, "colorama", "hypothesis", "jsonschema", "pytest"]
+REQUIREMENTS = [*DECLARED, "colorama", "hypothesis", "pytest"]
 
 
 async def install_python(prefix):
     # Python 3.12 aborts under Wine.
-    windows = [rattler.GenericVirtualPackage(rattler.PackageName("__win"), rattler.Version("10"), "0")]
     gateway = rattler.Gateway(cache_dir=Path(CONDA_CACHE, "repodata"))
-    records = await rattler.solve(
-        ["conda-forge"], ["python=3.11"], gateway, ["win-64", "noarch"], virtual_packages=windows
-    )
+    records = await rattler.solve(["conda-forge"], ["python=3.11"], gateway, ["win-64", "noarch"])
     await rattler.install(
         records,
         prefix,

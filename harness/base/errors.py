@@ -7,10 +7,11 @@ from collections.abc import Iterable
 class HarnessError(Exception):
     status = 2
 
-    def __init__(self, cause: str, remedy: str = "") -> None:
+    def __init__(self, cause: str, remedy: str = "", evidence: str = "") -> None:
         super().__init__(f"{cause}. {remedy}" if remedy else cause)
         self.cause = cause
         self.remedy = remedy
+        self.evidence = evidence
 
 
 class UsageError(HarnessError):

@@ -1,5 +1,6 @@
 """Making an environment with Pkg, checking what resolved, and putting it in the store."""
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -30,12 +31,12 @@ def build(
     uuids = {name: uuid for registry in reversed(registries) for name, uuid in registry.uuids.items()}
     arguments = [f"{name}={uuids.get(name, '')}={version or ''}" for name, version in pins.items()]
     with step.store.scratch() as scratch:
-        _prepare(scratch, julia, registries, given)
+        _prepare(scratch, julia, registries, given, env)
         try:
             folders = pkg.run(step, julia, scratch, arguments + to_build(given), env)
         except pkg.Conflict as conflict:
-            bounded = re.findall(r"(\w+) \[\w+\] log:(?:(?! log:)[\s\S])*?by julia compat", conflict.explanation)
-            if "by julia compat" in conflict.explanation and _resolves_on_any_julia(
+            bounded = re.findall(r"(\w+) \[\w+\] log:(?:(?! log:)[\s\S])*?by julia compat", conflict.evidence)
+            if "by julia compat" in conflict.evidence and _resolves_on_any_julia(
                 step, julia, registries, given, arguments
             ):
                 raise RuledOut(
@@ -62,7 +63,8 @@ def _origin(registries: list[Registry], uuid: str) -> Origin | None:
 def write_registry(depot: Path, name: str, uuid: str, entries: str = "") -> Path:
     folder = depot / "registries" / f"R{digest(uuid, length=6)}"
     files.write_atomically(
-        folder / "Registry.toml", f"name = {toml_text(name)}\nuuid = {toml_text(uuid)}\n[packages]\n{entries}"
+        folder / "Registry.toml",
+        f"name = {toml_text(name)}\nuuid = {toml_text(uuid)}\nrepo = ''\n[packages]\n{entries}",
     )
     return folder
 
@@ -72,10 +74,18 @@ def write_empty_registry(depot: Path) -> None:
     write_registry(depot, "Empty", "00000000-0000-4000-8000-000000000000")
 
 
-def _prepare(scratch: Path, julia: Julia, registries: list[Registry], given: dict[str, Source]) -> None:
+def _reads_archives(julia: Julia, env: dict[str, str]) -> bool:
+    """Pkg then reads a registry in place, which spares writing tens of thousands of files."""
+    server = env.get("JULIA_PKG_SERVER", os.environ.get("JULIA_PKG_SERVER"))
+    return versions.at_least(julia.version, "1.7") and server != "" and "JULIA_PKG_UNPACK_REGISTRY" not in env
+
+
+def _prepare(
+    scratch: Path, julia: Julia, registries: list[Registry], given: dict[str, Source], env: dict[str, str]
+) -> None:
     """Packages given by path are written into the Manifest beforehand, so that one `add` resolves everything."""
     for registry in registries:
-        registry.install(scratch / "depot", julia.version)
+        registry.install(scratch / "depot", packed=_reads_archives(julia, env))
     if not registries:
         write_empty_registry(scratch / "depot")
     deps = "".join(f"{toml_text(name)} = {toml_text(source.uuid)}\n" for name, source in given.items())
@@ -100,9 +110,9 @@ def _resolves_on_any_julia(
         lifted = [
             registry.without_julia_bounds(scratch / f"{index}.tar.gz") for index, registry in enumerate(registries)
         ]
-        _prepare(scratch, julia, lifted, given)
+        _prepare(scratch, julia, lifted, given, offline := {"JULIA_PKG_SERVER": ""})
         try:
-            pkg.call(step, julia, scratch, scratch / "downloads", arguments, {"JULIA_PKG_SERVER": ""})
+            pkg.call(step, julia, scratch, scratch / "downloads", arguments, offline)
         except pkg.Conflict:
             return False
         except Untestable as failure:

@@ -22,9 +22,7 @@ _NETWORK = re.compile(
 
 
 class Conflict(Untestable):
-    def __init__(self, cause: str, remedy: str = "", explanation: str = "") -> None:
-        super().__init__(cause, remedy)
-        self.explanation = explanation
+    """No set of versions meets all requirements."""
 
 
 @contextlib.contextmanager
@@ -70,10 +68,10 @@ def call(
             "Change a pin or 'as_of'; resolve.log has Pkg's explanation.",
             message,
         )
-    said = one_line(message or output[-400:], 240) or f"exit status {code}"
+    said = one_line(message or output[-400:], 240).rstrip(".") or f"exit status {code}"
     if _NETWORK.search(message):
-        raise NetworkFault(f"a download failed: {said}", "Check the network and JULIA_PKG_SERVER.")
-    raise Untestable(f"Pkg failed: {said}", "See resolve.log.")
+        raise NetworkFault(f"a download failed: {said}", "Check the network and JULIA_PKG_SERVER.", message)
+    raise Untestable(f"Pkg failed: {said}", "See resolve.log.", message or output[-2000:])
 
 
 def run(step: Step, julia: Julia, scratch: Path, arguments: list[str], env: dict[str, str]) -> dict[str, Path]:

@@ -87,12 +87,13 @@ class Registry:
         package = self.table(uuid, "Package")
         return Origin(self.name, self.uuid, package.get("repo", ""), package.get("subdir", "")) if package else None
 
-    def install(self, depot: Path, julia_version: str) -> None:
-        """Pkg reads an archive in place from 1.7, which spares writing tens of thousands of files."""
+    def install(self, depot: Path, *, packed: bool) -> None:
         (home := depot / "registries").mkdir(parents=True, exist_ok=True)
         name = f"R{len(list(home.iterdir()))}"
-        if not versions.at_least(julia_version, "1.7"):
+        if not packed:
             unpack(self.archive, home / name)
+            if "repo" not in self._table("Registry.toml"):  # Julia 1.6 insists on the key
+                (home / name / "Registry.toml").write_bytes(b'repo = ""\n' + self._files["Registry.toml"])
             return
         files.copy_tree(self.archive, home / f"{name}.tar.gz")
         pointer = f'git-tree-sha1 = "{"0" * 40}"\nuuid = {toml_text(self.uuid)}\npath = "{name}.tar.gz"\n'

@@ -2,8 +2,9 @@
 # and build=NAME for a package given by path. With `instantiate`, it downloads what the Manifest names.
 import Pkg
 
-# The registries are in the state that the cell asked for. Pkg must not bring them up to date.
+# The registries are in the state that the cell asked for. Pkg must neither update them nor add General.
 Pkg.UPDATED_REGISTRY_THIS_SESSION[] = true
+empty!(isdefined(Pkg.Types, :DEFAULT_REGISTRIES) ? Pkg.Types.DEFAULT_REGISTRIES : Pkg.Registry.DEFAULT_REGISTRIES)
 
 function spec(name, uuid, version)
     keys = Dict{Symbol,Any}(:name => String(name))

@@ -50,7 +50,9 @@ class Resolver:
             checks.check_source(name, source, julia.version)
         registered = {name: spec for name, spec in request.packages.items() if spec.registered}
         remote = [registry for registry in request.registries if snapshots.is_remote(registry)]
-        local = self.snapshots.of(step, julia, (r for r in request.registries if r not in remote), request.as_of)
+        local = self.snapshots.of(
+            step, lambda: julia, (r for r in request.registries if r not in remote), request.as_of
+        )
         key = digest(
             julia.identity,
             sorted(given.items()),
@@ -67,7 +69,7 @@ class Resolver:
             pinned = all(spec.version for spec in registered.values())
             if not (reusable and (snapshots.has_ended(request.as_of) or (pinned and not channels.is_stale(note)))):
                 try:
-                    states = local + self.snapshots.of(step, julia, remote, request.as_of)
+                    states = local + self.snapshots.of(step, lambda: julia, remote, request.as_of)
                 except NetworkFault:
                     if not (reusable and pinned):
                         raise

@@ -11,6 +11,7 @@ import urllib.error
 import urllib.parse
 import urllib.request
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 from harness.base import files
@@ -23,7 +24,7 @@ from harness.process.step import Step
 _REMEDY = "Check the network and JULIA_PKG_SERVER; set it empty to use git instead."
 
 
-def address(step: Step, julia: Julia) -> str | None:
+def address(step: Step, julia: Callable[[], Julia]) -> str | None:
     """None if the user has turned the package server off."""
     server = os.environ.get("JULIA_PKG_SERVER")
     if server is None:
@@ -31,9 +32,10 @@ def address(step: Step, julia: Julia) -> str | None:
     return (server if "://" in server else f"https://{server}").rstrip("/") if server else None
 
 
-def _pkgs_default(step: Step, julia: Julia) -> str:
+def _pkgs_default(step: Step, get_julia: Callable[[], Julia]) -> str:
     note = step.store.root / "notes" / "package-server.json"
     if (server := files.recall(note, str)) is None:
+        julia = get_julia()
         with step.store.scratch() as scratch:
             ask = [julia.executable, *build.QUIET_FLAGS, "-e", "import Pkg; println(Pkg.pkg_server())"]
             code, output = step.run(ask, build.environment(scratch, julia.bundled_depots))

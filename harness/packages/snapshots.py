@@ -43,7 +43,7 @@ class Snapshots:
     def __init__(self) -> None:
         self._known: Once[list[Snapshot]] = Once()
 
-    def of(self, step: Step, julia: Julia, registries: Iterable[str], day: str | None) -> list[Snapshot]:
+    def of(self, step: Step, julia: Callable[[], Julia], registries: Iterable[str], day: str | None) -> list[Snapshot]:
         return [
             snapshot
             for registry in registries
@@ -51,7 +51,7 @@ class Snapshots:
         ]
 
 
-def _look(step: Step, julia: Julia, registry: str, day: str | None) -> list[Snapshot]:
+def _look(step: Step, julia: Callable[[], Julia], registry: str, day: str | None) -> list[Snapshot]:
     if registry == "General" and day is None:
         from harness.packages import server
 

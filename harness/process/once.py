@@ -32,7 +32,7 @@ class Once(Generic[T]):
         finally:
             lock.release()
         if isinstance(known, Untestable):
-            raise type(known)(known.cause, known.remedy)
+            raise type(known)(known.cause, known.remedy, known.evidence)
         return known
 
     def forget(self, key: Hashable, value: T) -> bool:

@@ -17,7 +17,6 @@ KINDS = {
     "sources": "copies of local, git and edited packages",
     "environments": "resolved environments",
     "compiled": "compiled caches",
-    "bisects": "the probes of unfinished bisects",
 }
 
 

@@ -140,8 +140,7 @@ class _CellRun:
     def _stopped_by(self, error: Untestable) -> None:
         self.steps.end()
         ruled_out, phase = isinstance(error, RuledOut), self.steps.phase
-        log = self.steps.logs.get(phase, "").partition("\njlrepro: resolving again")[0].replace("jlrepro-failed|", "")
-        evidence = "\n".join(line[:300] for line in printable(log).strip().split("\n")[-20:])
+        evidence = "\n".join(line[:300] for line in printable(redact(error.evidence)).strip().split("\n")[:30])
         self._add(
             Finding("skipped" if ruled_out else "untestable", phase, one_line(str(error), 600), evidence=evidence)
         )

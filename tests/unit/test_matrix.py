@@ -1,8 +1,5 @@
 import re
-import tomllib
-from pathlib import Path
 
-import jsonschema
 import pytest
 import yaml
 from hypothesis import given
@@ -14,7 +11,6 @@ from harness.matrix.cells import expand
 from harness.matrix.load import load
 from harness.matrix.selection import Overrides, Selection, shard
 from harness.verdict.judge import expectation
-from support.project import ROOT
 
 CLEAN = """\
 reproducers:
@@ -241,19 +237,3 @@ def test_any_bytes_load_or_are_explained(folder, place, junk):
 
 def test_sizes():
     assert [values.byte_count(text) for text in ("8GB", "1.5 GiB", "500m")] == [8e9, 1.5 * 2**30, 5e8]
-
-
-def test_the_shipped_matrix():
-    shipped = {cell.id: cell for cell in expand(load(ROOT / "matrix.yaml").reproducers.values())}
-    assert expectation(shipped["enzyme-win-julia_1.10.0-Enzyme_0.11.19"], {}) == "reproduced"
-    assert expectation(shipped["enzyme-win-julia_1.10.0-Enzyme_0.11.20"], {}) == "clean"
-    assert not any(cell.reproducer.default and cell.packages for cell in shipped.values())
-    jsonschema.validate(yaml.load((ROOT / "matrix.yaml").read_bytes(), yaml.BaseLoader), schema.json_schema())
-    assert not jsonschema.Draft7Validator(schema.json_schema()).is_valid({"reproducers": {"a": {"timout": 1}}})
-
-
-def test_the_noxfile_asks_for_the_projects_dependencies():
-    import nox.project
-
-    declared = tomllib.loads(Path(ROOT, "pyproject.toml").read_text())["project"]["dependencies"]
-    assert nox.project.load_toml(ROOT / "noxfile.py")["dependencies"] == declared

@@ -1,0 +1,25 @@
+import tomllib
+
+import jsonschema
+import nox.project
+import yaml
+
+from harness.matrix import schema
+from harness.matrix.cells import expand
+from harness.matrix.load import load
+from harness.verdict.judge import expectation
+from support.project import ROOT
+
+
+def test_the_shipped_matrix():
+    shipped = {cell.id: cell for cell in expand(load(ROOT / "matrix.yaml").reproducers.values())}
+    assert expectation(shipped["enzyme-win-julia_1.10.0-Enzyme_0.11.19"], {}) == "reproduced"
+    assert expectation(shipped["enzyme-win-julia_1.10.0-Enzyme_0.11.20"], {}) == "clean"
+    assert not any(cell.reproducer.default and cell.packages for cell in shipped.values())
+    jsonschema.validate(yaml.load((ROOT / "matrix.yaml").read_bytes(), yaml.BaseLoader), schema.json_schema())
+    assert not jsonschema.Draft7Validator(schema.json_schema()).is_valid({"reproducers": {"a": {"timout": 1}}})
+
+
+def test_the_noxfile_asks_for_the_projects_dependencies():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert nox.project.load_toml(ROOT / "noxfile.py")["dependencies"] == declared
