@@ -14,6 +14,7 @@ from harness.base.errors import HarnessError, UsageError, did_you_mean
 COMMANDS = {
     "run": "run cells and judge them",
     "list": "list cells, without starting Julia",
+    "bisect": "find the release, commit or day that fixed or caused a bug",
     "replay": "run a cell again from its result folder",
     "init": "write a matrix, a noxfile and an example",
     "cache": "list or clean the store",

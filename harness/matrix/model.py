@@ -57,6 +57,8 @@ class Bug(Struct, frozen=True, omit_defaults=True):
     phase: Phase | None = None
     affects: tuple[Selector, ...] = ()
     may_affect: tuple[Selector, ...] = ()
+    signature: str | None = None
+    """What bisect or reduce learned from a failing run. It is no key of the matrix."""
 
 
 class Reproducer(Struct, frozen=True, omit_defaults=True):
@@ -83,6 +85,8 @@ class Reproducer(Struct, frozen=True, omit_defaults=True):
     default: bool = True
     exclude: tuple[Selector, ...] = ()
     bug: Bug = Bug()
+    stop_early: bool = False
+    """Repeat only until the bug shows, as reduce does. It is no key of the matrix."""
     overridden: tuple[str, ...] = ()
     """The packages, and `as_of`, that the command line set. They show in ids even with a single value."""
 

@@ -120,6 +120,9 @@ class Repository:
         rows = (line.split(" ", 2) for line in reversed(lines) if line)
         return [(commit, int(time), subject) for commit, time, subject in rows]
 
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return self._git("merge-base", "--is-ancestor", commit, of)[0] == 0
+
     def archive(self, commit: str, target: Path) -> None:
         if self.remote:
             # `archive` would fetch missing files one by one; a diff fetches them all at once.

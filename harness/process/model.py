@@ -53,5 +53,8 @@ class Tree(Protocol):
 
     def members(self) -> "list[psutil.Process]": ...
 
+    def cpu_seconds(self, members: "list[psutil.Process]") -> float:
+        """With that of descendants that have ended, where the OS keeps it."""
+
     def end(self) -> None:
         """Kill whatever lives, and wait for that."""

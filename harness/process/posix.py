@@ -80,6 +80,16 @@ class PosixTree:
     def members(self) -> "list[psutil.Process]":
         return keeper.members(self._keeper.pid, self.pid, self._mark, self._adopted)
 
+    def cpu_seconds(self, members: "list[psutil.Process]") -> float:
+        import psutil
+
+        total = 0.0
+        for pid in (self._keeper.pid, *(process.pid for process in members)):
+            with contextlib.suppress(psutil.Error, OSError):
+                times = psutil.Process(pid).cpu_times()
+                total += times.user + times.system + times.children_user + times.children_system
+        return total
+
     def end(self) -> None:
         assert self._keeper.stdin
         with contextlib.suppress(BrokenPipeError):

@@ -27,6 +27,14 @@ class Progress(Protocol):
         """Something that the user should know."""
 
 
+class Silent:
+    def doing(self, text: str) -> None:
+        pass
+
+    def notice(self, text: str) -> None:
+        pass
+
+
 class Step:
     def __init__(self, name: str, timeout: float, store: Store, progress: Progress) -> None:
         self.name = name

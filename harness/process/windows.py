@@ -126,9 +126,8 @@ class WindowsTree:
             code = self._process.wait(seconds)
         except subprocess.TimeoutExpired:
             return None
-        times = self._query(_ACCOUNTING, _Accounting())
         peak = self._query(_EXTENDED_LIMITS, _Limits()).peak_job_memory
-        return Ended(code, Usage(time.monotonic() - self._started, (times.user + times.kernel) / 1e7, peak))
+        return Ended(code, Usage(time.monotonic() - self._started, self.cpu_seconds([]), peak))
 
     def members(self) -> list[psutil.Process]:
         listed = self._query(_PROCESS_IDS, _ProcessIds())
@@ -137,6 +136,15 @@ class WindowsTree:
             with contextlib.suppress(psutil.Error):
                 found.append(psutil.Process(pid))
         return found
+
+    def cpu_seconds(self, members: list[psutil.Process]) -> float:
+        times = self._query(_ACCOUNTING, _Accounting())
+        total: float = (times.user + times.kernel) / 1e7
+        # Wine counts only threads' times. Without them, a busy process would pass for an idle one there.
+        for process in () if total else members:
+            with contextlib.suppress(psutil.Error, OSError):
+                total += sum(thread.user_time + thread.system_time for thread in process.threads())
+        return total
 
     def end(self) -> None:
         living = self.members()

@@ -23,8 +23,11 @@ def write_merged(out: Path, results: list[Result]) -> None:
 
 
 class Run:
-    def __init__(self, out: Path, rerun: Callable[[Cell], Sequence[str]]) -> None:
-        self.engine = Engine()
+    def __init__(
+        self, out: Path, rerun: Callable[[Cell], Sequence[str]], engine: Engine | None = None, *, counting: bool = True
+    ) -> None:
+        self.engine = engine or Engine()
+        self._counting = counting
         self.folder = Folder(out.absolute(), run_id())
         self.board = Board()
         self._rerun = rerun
@@ -46,7 +49,7 @@ class Run:
             result = self.engine.run(cell, self.folder, progress, self._rerun(cell), **replay)
         with self._lock:
             self._done += 1
-            counter = f"[{self._done}/{len(self._announced)}] " if len(self._announced) > 1 else ""
+            counter = f"[{self._done}/{len(self._announced)}] " if self._counting and len(self._announced) > 1 else ""
             self.board.say(counter + terminal.line(result))
             if time.monotonic() >= self._next_merge:
                 self.merge()

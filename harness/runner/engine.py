@@ -14,8 +14,8 @@ from harness.base.store import Store
 from harness.base.text import one_line, printable, redact
 from harness.julia.build import Broken, Julia
 from harness.julia.provider import Julias
-from harness.matrix.model import Cell, JuliaSpec
-from harness.process.step import Progress
+from harness.matrix.model import Cell, JuliaSpec, Phase
+from harness.process.step import Progress, Step
 from harness.results.folder import Folder
 from harness.results.record import JuliaRecord, Result, unfinished
 from harness.runner import bundle, hosts, staging
@@ -39,6 +39,15 @@ class Engine:
         from harness.packages.resolver import Resolver
 
         return Resolver()
+
+    def step(self, cell: Cell, phase: Phase, progress: Progress) -> Step:
+        return Step(phase, cell.reproducer.setup_timeout, self.store, progress)
+
+    def resolve(self, step: Step, cell: Cell, julia: Julia) -> "Environment":
+        from harness.packages.resolver import Request
+
+        packages, reproducer = hosts.packages(cell) | cell.packages, cell.reproducer
+        return self.resolver.resolve(step, julia, Request(packages, reproducer.registries, reproducer.as_of, cell.env))
 
     def run(
         self,
@@ -111,20 +120,17 @@ class _CellRun:
                 if self._add(finding):
                     for dump in scratch.glob("*.dmp"):
                         files.copy_tree(dump, self.draft / dump.name)
-            if finding.verdict == "untestable":
+            if finding.verdict == "untestable" or (finding.verdict == "reproduced" and cell.reproducer.stop_early):
                 break
 
     def _resolve(self, julia: Julia) -> "Environment":
         from harness.packages import portable
-        from harness.packages.resolver import Request
 
         cell, step = self.cell, self.steps.begin("resolve")
         if self.manifest_from and (self.manifest_from / "Manifest.toml").exists():
             built = portable.restore(step, julia, self.manifest_from, cell.env)
         else:
-            packages = hosts.packages(cell) | cell.packages
-            request = Request(packages, cell.reproducer.registries, cell.reproducer.as_of, cell.env)
-            built = self.engine.resolver.resolve(step, julia, request)
+            built = self.engine.resolve(step, cell, julia)
         hosts.check_environment(cell, built.versions)
         portable.export(step.store, built, self.draft)
         return built

@@ -9,6 +9,7 @@ from harness.base.text import shorten
 from harness.matrix.model import Bug, Cell, Outcome, Phase
 from harness.matrix.selectors import selects
 from harness.process.model import Ended
+from harness.verdict import signature
 from harness.verdict.evidence import describe
 from harness.verdict.outcome import classify, fatal_status, killed_from_outside
 from harness.verdict.scan import Scanner
@@ -53,6 +54,8 @@ def judge(bug: Bug, phase: Phase, ended: Ended, scanner: Scanner, script: str, b
         verdict, why = "untestable", "'match' took too long on this output: simplify it, as by dropping a leading .*"
     elif bug.match is not None and not matched:
         why = f"the output does not match '{shorten(bug.match, 60)}'"
+    elif bug.signature and not signature.same(bug.signature, account.signature):
+        why = f"the bug's signature is '{shorten(bug.signature, 80)}'"
     elif killed_from_outside(ended) and not matched:
         why = f"{fatal_status(ended.code)} is sent by another program, and is no fault in Julia"
     else:

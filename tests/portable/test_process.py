@@ -103,7 +103,8 @@ def test_the_tree_ends_when_the_harness_is_killed(tmp_path):
 import os, pathlib, sys
 from harness.process.model import Command, Limits
 from harness.process.run import run
-run(Command([sys.executable, "-c", {ORPHAN + "time.sleep(600)"!r}], dict(os.environ), pathlib.Path.cwd()), Limits(600), print)
+argv = [sys.executable, "-c", {ORPHAN + "time.sleep(600)"!r}]
+run(Command(argv, dict(os.environ), pathlib.Path.cwd()), Limits(600), print)
 """
     with subprocess.Popen([sys.executable, "-c", harness], cwd=tmp_path, stdin=subprocess.DEVNULL) as process:
         wait_until((tmp_path / "orphan").exists, "the orphan starts")

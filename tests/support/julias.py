@@ -11,20 +11,13 @@ import platformdirs
 
 from harness.base.store import Store
 from harness.julia import conda
-from harness.process.step import Step
+from harness.process.step import Silent, Step
 from harness.runner.pool import in_parallel
 from support.http import Server
 
 HOME = Path(os.environ.get("JLREPRO_TEST_HOME") or platformdirs.user_cache_path("jlrepro-tests"))
 CONDA_CACHE = os.environ.get("RATTLER_CACHE_DIR") or str(HOME / "downloads" / "conda")
 RELEASES = ["1.6.5", "1.7.0", "1.7.1", "1.7.2", "1.9.4", "1.10.0", "1.10.1", "1.10.2", "1.10.3", "1.10.4", "1.12.5"]
-
-
-class Silent:
-    def doing(self, text):
-        pass
-
-    notice = doing
 
 
 @functools.cache

@@ -140,7 +140,8 @@ def test_ids_name_only_the_axes_that_vary(folder):
 def test_selectors(folder):
     keys = (
         "julia: [1.1.0, 1.9.4, 1.10.0, 1.10, lts]\nos: [linux, mac]\n"
-        "packages: {A: [1.0.0, latest, {version: 1.0.0, label: mine}]}\nexclude: [{os: mac}, {julia: 1.9, A: [latest]}]\n"
+        "packages: {A: [1.0.0, latest, {version: 1.0.0, label: mine}]}\n"
+        "exclude: [{os: mac}, {julia: 1.9, A: [latest]}]\n"
         "bug: {affects: [{julia: 1.10, A: ..1.0.0}], may_affect: {julia: lts, A: mine}}"
     )
     by_key = {cell.key: cell for cell in cells(folder, entry(keys))}

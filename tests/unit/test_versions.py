@@ -37,7 +37,7 @@ def test_order():
         "1.10.10",
         "lts",
     ]
-    assert sorted(reversed(ordered), key=versions.order) == ordered
+    assert sorted(ordered[1::2] + ordered[::2], key=versions.order) == ordered
     assert versions.parse_range("1.10").holds("1.10.0-rc1")
     assert versions.parse_range("..1.10.0").holds("1.10.0+2")
     assert not versions.parse_range("1.10.0..").holds("1.10.0-rc1")

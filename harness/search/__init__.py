@@ -1,0 +1,1 @@
+"""Bisecting and reducing. The algorithms are pure, over a `probe` function."""
