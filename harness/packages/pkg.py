@@ -62,9 +62,9 @@ def call(
         return {name: Path(folder) for name, folder in re.findall(r"jlrepro-source\|(.*?)\|([^\r\n]*)", output)}
     kind, _, message = output.partition("jlrepro-failed|")[2].partition("|")
     if kind == "ResolverError":
-        package = re.search(r"detected for package (\S+)", message)
+        involved = dict.fromkeys(re.findall(r"(\w+) \[\w{8}\] log:", message))
         raise Conflict(
-            f"the requirements conflict{f' over {package[1]}' if package else ''}",
+            f"the requirements conflict among {', '.join(involved) or 'the packages'}",
             "Change a pin or 'as_of'; resolve.log has Pkg's explanation.",
             message,
         )

@@ -40,10 +40,11 @@ def describe(outcome: Outcome, ended: Ended, scanner: Scanner, script: str) -> A
         lines = _exception(scanner.found["memory"], script) if "memory" in scanner.found else _last_lines(scanner)
     else:
         headline, lines, sign = _error(ended, scanner, script)
-    matched = scanner.found.get("match", "").lstrip("\n").split("\n")[:3]
-    if matched[0].strip() and not any(matched[0].strip()[:100] in line for line in lines):
+    lines = [shorten(line.rstrip(), 300) for line in lines]
+    matched = [shorten(line.rstrip(), 300) for line in scanner.found.get("match", "").lstrip("\n").split("\n")[:3]]
+    if matched[0].strip() and not any(matched[0].strip() in line for line in lines):
         lines = [*matched, "...", *lines]
-    return Account(one_line(headline, 240), "\n".join(shorten(line.rstrip(), 300) for line in lines), sign)
+    return Account(one_line(headline, 240), "\n".join(lines), sign)
 
 
 def _last_lines(scanner: Scanner, count: int = 12) -> list[str]:

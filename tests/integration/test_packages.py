@@ -75,7 +75,7 @@ def test_causes_are_told_apart(project, dated, julia):
         "Leaf 1.5.0 was yanked": {"packages": {"Leaf": "1.5.0"}},
         "Leaf 1.4.0 is newer than as_of": {"packages": {"Leaf": "1.4.0"}, "as_of": "2024-03-01"},
         "did not exist yet": {"as_of": "2020-01-01"},
-        "conflict over Leaf": {"packages": {"Picky": "1.0.0", "Leaf": "1.4.0"}},
+        "requirements conflict among": {"packages": {"Picky": "1.0.0", "Leaf": "1.4.0"}},
         "is not a git repository": {"registries": ["nowhere"]},
         "has no revision 'nope'": {"packages": {"Leaf": {"url": dated.repository("Leaf"), "rev": "nope"}}},
     }
@@ -280,9 +280,9 @@ def test_replay_needs_only_the_folder(project, package_server, tmp_path, julia):
     assert "Now:  reproduced" in project.jlrepro("replay", sent, status=1).stdout
     assert project.cells()[0]["packages"] == cell["packages"]
 
-    # The plain commands, with the real juliaup's launcher.
+    # With -e, a registry that cannot be added stops the script before Pkg would look for General.
     plain = project.env | {"JULIA_PKG_SERVER": "", "JULIA_PKG_PRECOMPILE_AUTO": "0"}
-    done = subprocess.run(["sh", "commands.txt"], cwd=sent, env=plain, capture_output=True, text=True)
+    done = subprocess.run(["sh", "-e", "commands.txt"], cwd=sent, env=plain, capture_output=True, text=True)
     assert "AssertionError: wrong answer" in done.stderr
 
 

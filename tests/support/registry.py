@@ -53,7 +53,7 @@ class Registry:
     def __init__(self, folder):
         self.folder = folder
         self.path = folder / "registry"
-        write(self.path / "Registry.toml", f'name = "General"\nuuid = "{GENERAL}"\n[packages]\n')
+        write(self.path / "Registry.toml", f'name = "General"\nuuid = "{GENERAL}"\nrepo = ""\n[packages]\n')
         commit(self.path, "start", "2023-12-01")
 
     def copy(self, folder):
