@@ -21,7 +21,7 @@ from harness.base.errors import HarnessError, UsageError, explain_os_error
 from harness.base.text import command_line, one_line, slug
 from harness.matrix.cells import expand
 from harness.matrix.load import load
-from harness.matrix.model import OS_NAMES, THIS_OS, Cell
+from harness.matrix.model import OS_NAMES, THIS_OS, Cell, Matrix
 
 if TYPE_CHECKING:
     from harness.report.run import Run
@@ -32,7 +32,8 @@ __all__ = ["register"]
 def register(matrix: str | os.PathLike[str] = "matrix.yaml", out: str | os.PathLike[str] = "results") -> None:
     """Add a session for each cell of the matrix, and `bisect` and `report`. Paths are relative to the noxfile."""
     try:
-        cells = expand(load(Path(matrix)).reproducers.values())
+        loaded, job = load(Path(matrix)), os.environ.get("JLREPRO_JOB")
+        cells = _planned(job, loaded) if job else expand(loaded.reproducers.values())
     except UsageError as error:
         _exit_with(error)
     sessions = _Sessions(Path(matrix), Path(out))
@@ -40,10 +41,20 @@ def register(matrix: str | os.PathLike[str] = "matrix.yaml", out: str | os.PathL
     for cell in cells:
         slices.setdefault(f"repro-{slug(cell.reproducer.name)}-{cell.os}", []).append(cell)
     for name, group in slices.items():
-        sessions.add_slice(name, group)
+        sessions.add_slice(name, group, ["planned"] if job else [])
     sessions.add_command("bisect", "Find the release that fixed or caused a bug: nox -s bisect -- NAME --julia A..B")
     sessions.add_command("report", "Merge result folders into JUnit, Markdown and HTML: nox -s report -- DIR...")
     _before_first_session(sessions.begin)
+
+
+def _planned(job: str, matrix: Matrix) -> list[Cell]:
+    """In a job of the nightly, only that job's cells are sessions."""
+    from harness.matrix import plan
+
+    cells = plan.cells_of([plan.read(job, plan.Job, "JLREPRO_JOB")], matrix)
+    if cells[0].os != THIS_OS:  # its sessions would all skip, and the job would pass
+        raise UsageError(f"this job is for {OS_NAMES[cells[0].os]}, not {OS_NAMES[THIS_OS]}", "Check 'runners'.")
+    return cells
 
 
 def _exit_with(error: HarnessError | OSError) -> NoReturn:
@@ -80,7 +91,7 @@ class _Sessions:
         names = {cell.id: name for name, cell in self.cells.items()}
         return Run(self.out, lambda cell: ["nox", "-s", names[cell.id]])
 
-    def add_slice(self, name: str, cells: list[Cell]) -> None:
+    def add_slice(self, name: str, cells: list[Cell], tags: list[str]) -> None:
         reproducer, system = cells[0].reproducer, cells[0].os
         self.cells |= {f"{name}({cell.key})": cell for cell in cells}
 
@@ -92,7 +103,7 @@ class _Sessions:
         nox.session(
             name=name,
             venv_backend="none",
-            tags=[system, *reproducer.tags],
+            tags=[system, *reproducer.tags, *tags],
             default=reproducer.default and system == THIS_OS,
             allow_parallel=reproducer.budget is None,  # nox runs the others alone
         )(nox.parametrize("cell", [nox.param(cell.key, id=cell.key) for cell in cells])(session))

@@ -16,7 +16,7 @@ from harness.matrix import schema, values, versions
 from harness.matrix.model import Cell
 from harness.process.step import Step
 from harness.report import bisect as words
-from harness.report import terminal
+from harness.report import github, markdown, terminal
 from harness.report.run import Run
 from harness.runner.engine import Engine
 from harness.search import axes
@@ -133,6 +133,7 @@ def main(args: argparse.Namespace) -> int:
     journal.close()
     text = words.render(answers, axis.titles)
     (args.out / "bisect.txt").write_bytes(f"{text}\n".encode())
+    github.add_to_summary(lambda _: f"{markdown.fenced(text)}\n")
     if args.json:
         options.print_json(answers)
     else:

@@ -21,19 +21,26 @@ def add_target(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(all=False, tag=[], os=[], cell=[], shard=None)
 
 
-def add_targets(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("targets", nargs="*", metavar="TARGET", help="reproducers' names, or any .jl files")
+def add_targets(
+    parser: argparse.ArgumentParser, about: str = "reproducers' names, or any .jl files", *, shards: bool = True
+) -> None:
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help=about)
     group = parser.add_argument_group("selecting cells")
     group.add_argument("--all", action="store_true", help="also take reproducers that have 'default: false'")
     group.add_argument("--tag", action="append", default=[], help="only reproducers with one of these tags")
     group.add_argument("--os", action="append", default=[], help="only cells for linux, mac or win")
     group.add_argument("--cell", action="append", default=[], metavar="ID", help="only the cell with this id")
-    group.add_argument("--shard", metavar="I/N", help="only share I of N even shares, counting from 1")
+    if shards:
+        group.add_argument("--shard", metavar="I/N", help="only share I of N even shares, counting from 1")
+
+
+def add_matrix(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-m", "--matrix", type=Path, metavar="FILE", help="the matrix (default: matrix.yaml)")
 
 
 def add_settings(parser: argparse.ArgumentParser, *, ranges: bool = False) -> None:
     """With `ranges`, the caller adds its own --julia, --package and --as-of."""
-    parser.add_argument("-m", "--matrix", type=Path, metavar="FILE", help="the matrix (default: matrix.yaml)")
+    add_matrix(parser)
     group = parser.add_argument_group("replacing what the matrix says")
     if not ranges:
         group.add_argument(
@@ -81,7 +88,7 @@ def _optional(option: str, convert: Callable[[str], T], text: str | None) -> T |
     return None if text is None else read(option, convert, text)
 
 
-def _split(texts: Iterable[str]) -> list[str]:
+def split(texts: Iterable[str]) -> list[str]:
     return [piece.strip() for text in texts for piece in ([text] if Path(text).exists() else text.split(","))]
 
 
@@ -104,7 +111,7 @@ def _packages(texts: list[str]) -> dict[str, tuple[PackageSpec, ...]]:
     found: dict[str, list[PackageSpec]] = {}
     for text in texts:
         name, _, given = text.partition("=") if "=" in text else text.partition("@")
-        specs = [read("--package", _package_value, piece) for piece in _split([given or "latest"])]
+        specs = [read("--package", _package_value, piece) for piece in split([given or "latest"])]
         found.setdefault(read("--package", values.package_name, name), []).extend(specs)
     return {name: schema.distinct(specs) for name, specs in found.items()}
 
@@ -114,12 +121,12 @@ def selection(args: argparse.Namespace) -> Selection:
         return schema.julia_specs(text, Path.cwd())
 
     overrides = Overrides(
-        julia=schema.distinct(spec for text in _split(args.julia) for spec in read("--julia", julias, text)),
+        julia=schema.distinct(spec for text in split(args.julia) for spec in read("--julia", julias, text)),
         packages=_packages(args.package),
         as_of=_optional("--as-of", values.date, args.as_of),
         timeout=_optional("--timeout", values.seconds, args.timeout),
         repeat=_optional("--repeat", values.count, args.repeat),
-        outcome=tuple(read("--outcome", values.outcome, text) for text in _split(args.outcome)),
+        outcome=tuple(read("--outcome", values.outcome, text) for text in split(args.outcome)),
         match=_optional("--match", values.pattern, args.match),
         flags=tuple(read("--flag", values.flag, text) for text in args.flag),
         registries=tuple(paths.registry(text, Path.cwd()) for text in args.registry),
@@ -130,9 +137,9 @@ def selection(args: argparse.Namespace) -> Selection:
         everything=args.all,
         overrides=overrides,
         tags=tuple(args.tag),
-        systems=tuple(read("--os", values.system, text) for text in _split(args.os)),
+        systems=tuple(read("--os", values.system, text) for text in split(args.os)),
         variants=tuple(args.variant),
-        ids=tuple(_split(args.cell)),
+        ids=tuple(split(args.cell)),
     )
 
 

@@ -1,5 +1,6 @@
 """JUnit XML that Jenkins' schema accepts, whatever a script printed."""
 
+from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from junit_xml import TestCase, TestSuite
@@ -11,7 +12,8 @@ from harness.results.record import Result
 _ALL_EVIDENCE = 20_000_000  # GitLab drops a file over 30 MB
 
 
-def render(results: list[Result]) -> bytes:
+def render(results: list[Result], problems: Sequence[str] = ()) -> bytes:
+    """`problems` are result files that could not be read. Each is an error, since it may have held a failure."""
     room = max(200, _ALL_EVIDENCE // 5 // max(1, len(results)))  # escaping can take five bytes for a character
     root = ElementTree.Element("testsuites", name="jlrepro")
     for name, group in wording.by_reproducer(results).items():
@@ -22,6 +24,14 @@ def render(results: list[Result]) -> bytes:
         for case, result in zip(suite.iter("testcase"), group, strict=True):
             case.set("time", f"{result.seconds:.3f}")
         root.append(suite)
+    if problems:
+        count = str(len(problems))
+        suite = ElementTree.SubElement(root, "testsuite", name="unreadable", tests=count, failures="0", errors=count)
+        for number, problem in enumerate(problems, 1):
+            case = ElementTree.SubElement(
+                suite, "testcase", name=f"file {number}", classname="unreadable", time="0.000"
+            )
+            ElementTree.SubElement(case, "error", message=one_line(problem))
     for count in ("tests", "failures", "errors"):
         root.set(count, str(sum(int(suite.get(count, 0)) for suite in root)))
     root.set("time", f"{sum(result.seconds for result in results):.3f}")

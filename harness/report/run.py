@@ -17,8 +17,8 @@ from harness.results.record import Result, unfinished
 from harness.runner.engine import Engine
 
 
-def write_merged(out: Path, results: list[Result]) -> None:
-    files.write_atomically(out / "junit.xml", junit.render(results))
+def write_merged(out: Path, results: list[Result], problems: Sequence[str] = ()) -> None:
+    files.write_atomically(out / "junit.xml", junit.render(results, problems))
     files.write_atomically(out / folder.MERGED, folder.encode(results))
 
 

@@ -10,6 +10,7 @@ from harness.base.errors import HarnessError, explain_os_error
 from harness.base.text import ANSI, duration, one_line, printable, redact
 from harness.report import wording
 from harness.report.grid import grid
+from harness.report.pattern import sentence
 from harness.results.record import Result
 
 MAX_DETAILS = 20
@@ -97,12 +98,12 @@ def details(result: Result, alike: int = 0) -> str:
 
 
 def summary(results: list[Result]) -> str:
-    blocks = [f"{one_line(name)}\n{_grid(group)}" for name, group in wording.by_reproducer(results).items()]
-    # Cells that are untestable for one reason, such as a dead server, are told of once.
-    groups: dict[str, list[Result]] = {}
-    for result in sorted(filter(wording.needs_attention, results), key=lambda result: not result.surprise):
-        groups.setdefault(result.id if result.surprise else result.reason, []).append(result)
-    blocks += [details(group[0], len(group) - 1) for group in list(groups.values())[:MAX_DETAILS]]
+    blocks = [
+        f"{one_line(name)}: {sentence(group)}\n{_grid(group)}" for name, group in wording.by_reproducer(results).items()
+    ]
+    groups = [[result] for result in results if result.surprise]
+    groups += wording.by_reason(result for result in results if result.verdict == "untestable")
+    blocks += [details(group[0], len(group) - 1) for group in groups[:MAX_DETAILS]]
     if len(groups) > MAX_DETAILS:
         blocks.append(f"... and {len(groups) - MAX_DETAILS} more, which are in results.json.")
     return "\n\n".join([*blocks, wording.tally(results)])

@@ -14,6 +14,14 @@ def by_reproducer(results: Iterable[Result]) -> dict[str, list[Result]]:
     return groups
 
 
+def by_reason(results: Iterable[Result]) -> list[list[Result]]:
+    """Cells that are untestable for one reason, such as a dead server, are told of once."""
+    groups: dict[str, list[Result]] = {}
+    for result in results:
+        groups.setdefault(result.reason, []).append(result)
+    return list(groups.values())
+
+
 def needs_attention(result: Result) -> bool:
     return result.surprise or result.verdict == "untestable"
 

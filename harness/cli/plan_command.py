@@ -1,0 +1,44 @@
+"""Print the job matrix for GitHub Actions as JSON: every OS and every reproducer, 'default: false' ones too."""
+
+import argparse
+import sys
+
+import msgspec
+
+from harness.base.errors import UsageError
+from harness.base.text import plural
+from harness.cli import options
+from harness.matrix import plan, values
+from harness.matrix.load import load
+from harness.matrix.selection import DEFAULT_MATRIX, is_script
+from harness.report import terminal
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_targets(parser, "reproducers' names", shards=False)
+    options.add_matrix(parser)
+    parser.add_argument("--variant", action="append", default=[], metavar="NAME", help="only this variant")
+    parser.add_argument(
+        "--filter", default="", metavar="WORDS", help="names and tags in one text, as a workflow has them"
+    )
+    options.add_json(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    if any(map(is_script, args.targets)):
+        raise UsageError("a plan is made from a matrix, not from script files", "Give reproducers' names.")
+    matrix = load(path := args.matrix or DEFAULT_MATRIX)
+    words = tuple(args.filter.replace(",", " ").split())
+    systems = tuple(options.read("--os", values.system, text) for text in options.split(args.os))
+    ids = tuple(options.split(args.cell))
+    made = plan.make(
+        plan.Only(path.as_posix(), tuple(args.targets), tuple(args.tag), systems, tuple(args.variant), ids, words),
+        matrix,
+    )
+    if terminal.is_terminal(sys.stdout):
+        options.print_json(made)
+    else:  # one line, as $GITHUB_OUTPUT wants it
+        sys.stdout.buffer.write(msgspec.json.encode(made) + b"\n")
+    cells = sum(job.cells for job in made.include)
+    terminal.show(f"{plural(cells, 'cell')} in {plural(len(made.include), 'job')}", sys.stderr)
+    return 0

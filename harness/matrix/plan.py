@@ -1,0 +1,135 @@
+"""Dividing cells among GitHub Actions jobs.
+
+A job names its cells by its number and the selection, not by a list, so a plan stays small for any matrix. The
+same matrix always gives the same jobs.
+"""
+
+import itertools
+import math
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from harness.base.errors import UsageError, did_you_mean
+from harness.base.text import digest, slug
+from harness.matrix import versions
+from harness.matrix.model import OS, Cell, Matrix
+from harness.matrix.selection import Overrides, Selection
+
+T = TypeVar("T")
+MAX_JOBS = 255
+MAX_SELECTION = 1000
+"""Characters. Every job repeats the selection, and GitHub takes 1 MB of outputs, counted as UTF-16."""
+JOB_SECONDS = 4 * 3600
+"""What a job is expected to need at most, well under GitHub's six hours."""
+
+
+class Only(Struct, frozen=True, omit_defaults=True):
+    matrix: str
+    targets: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    systems: tuple[OS, ...] = ()
+    variants: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+    """Names or tags, of which a reproducer needs one."""
+
+    def cells(self, matrix: Matrix) -> list[Cell]:
+        known = dict.fromkeys(word for entry in matrix.reproducers.values() for word in (entry.name, *entry.tags))
+        for word in self.words:
+            if word not in known:
+                raise UsageError(f"'{word}' is no reproducer and no tag", did_you_mean(word, known))
+        named = (name for name, entry in matrix.reproducers.items() if {name, *entry.tags} & set(self.words))
+        selection = Selection(
+            None, (*self.targets, *named), True, Overrides(), self.tags, self.systems, self.variants, self.ids
+        )
+        return selection.cells(matrix)
+
+
+class Job(Struct, frozen=True):
+    job: int
+    name: str
+    os: OS
+    runner: str
+    cells: int
+    cache: str
+    """Changes with what the job downloads."""
+    digest: str
+    """Of its cells' ids."""
+    only: Only
+
+
+class Plan(Struct, frozen=True):
+    """A value for `strategy.matrix`."""
+
+    include: list[Job]
+
+
+def runner_for(cell: Cell, overrides: dict[OS, str]) -> str:
+    if cell.os in overrides:
+        return overrides[cell.os]
+    release, _, arch = cell.julia.name.partition("~") if cell.julia.path is None else ("", "", "")
+    if cell.os == "mac":
+        # macos-latest is arm64, for which Julia has builds from 1.8.
+        old = versions.Range(None, versions.parse("1.7")).holds(release.removesuffix("-nightly"))
+        return "macos-15-intel" if old or arch == "x64" else "macos-latest"
+    return "windows-latest" if cell.os == "win" else "ubuntu-24.04-arm" if arch == "aarch64" else "ubuntu-latest"
+
+
+def _seconds(cell: Cell) -> float:
+    reproducer = cell.reproducer
+    run = reproducer.timeout if "hang" in reproducer.bug.outcome else min(reproducer.timeout, 60)
+    return run * reproducer.repeat + (600 if cell.packages else 0)
+
+
+def _chunks(cells: list[Cell], count: int) -> list[list[Cell]]:
+    return [cells[len(cells) * part // count : len(cells) * (part + 1) // count] for part in range(count)]
+
+
+def divide(cells: list[Cell], runners: dict[OS, str]) -> list[list[Cell]]:
+    """A job for each runner and Julia. Long ones are split while there is room; too many are merged."""
+    machines: dict[tuple[str, str], dict[str, list[Cell]]] = {}
+    for cell in sorted(cells, key=lambda cell: (cell.os, versions.order(cell.julia.name))):
+        machines.setdefault((cell.os, runner_for(cell, runners)), {}).setdefault(cell.julia.name, []).append(cell)
+    groups = [group for by_julia in machines.values() for group in by_julia.values()]
+    if len(groups) > MAX_JOBS:
+        groups = [list(itertools.chain(*by_julia.values())) for by_julia in machines.values()]
+        wanted = [len(by_julia) for by_julia in machines.values()]
+    else:
+        wanted = [min(len(group), math.ceil(sum(map(_seconds, group)) / JOB_SECONDS)) for group in groups]
+    share = min(1, (MAX_JOBS - len(groups)) / max(1, sum(wanted) - len(groups)))
+    counts = [1 + int((count - 1) * share) for count in wanted]
+    return [chunk for group, count in zip(groups, counts, strict=True) for chunk in _chunks(group, count)]
+
+
+def _ids(cells: list[Cell]) -> str:
+    return digest([cell.id for cell in cells], length=10)
+
+
+def make(only: Only, matrix: Matrix) -> Plan:
+    if len(msgspec.json.encode(only)) > MAX_SELECTION:
+        raise UsageError(f"the selection is longer than {MAX_SELECTION} characters", "Select by tag instead.")
+    jobs = []
+    for number, cells in enumerate(divide(only.cells(matrix), matrix.runners), 1):
+        julias = list(dict.fromkeys(slug(cell.julia.name) for cell in cells))
+        name = f"{cells[0].os} Julia {julias[0]}" + (f" to {julias[-1]}" if len(julias) > 1 else "")
+        downloads = sorted({digest(cell.packages, cell.reproducer.as_of) for cell in cells})
+        runner = runner_for(cells[0], matrix.runners)
+        jobs.append(Job(number, name, cells[0].os, runner, len(cells), digest(julias, downloads), _ids(cells), only))
+    return Plan(jobs)
+
+
+def read(text: str, kind: type[T], origin: str) -> T:
+    try:
+        return msgspec.json.decode(text, type=kind)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise UsageError(f"{origin} is not from 'jlrepro plan' ({error})", "Save what that command prints.") from error
+
+
+def cells_of(jobs: list[Job], matrix: Matrix) -> list[Cell]:
+    shares = divide(jobs[0].only.cells(matrix), matrix.runners) if jobs else []
+    for job in jobs:
+        if not 1 <= job.job <= len(shares) or _ids(shares[job.job - 1]) != job.digest:
+            raise UsageError("the matrix has changed since this plan was made", "Use the matrix of the same commit.")
+    return [cell for job in jobs for cell in shares[job.job - 1]]

@@ -1,0 +1,53 @@
+"""The step summary and annotations of GitHub Actions."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from harness.base.text import one_line
+from harness.report import markdown, wording
+from harness.report.digest import Digest
+
+SUMMARY_LIMIT = 1024 * 1024
+MAX_ANNOTATIONS = 10
+
+
+def _escape(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A").replace("##[", "## [")
+
+
+def _annotation(level: str, title: str, message: str) -> str:
+    title = _escape(one_line(title)).replace(":", "%3A").replace(",", "%2C")
+    return f"::{level} title={title}::{_escape(one_line(message, 700))}"
+
+
+def annotations(report: Digest) -> list[str]:
+    surprises = [(r.id, f"{wording.status(r)}: {r.reason}") for r in report.attention if r.surprise]
+    untestable = wording.by_reason(result for result in report.attention if not result.surprise)
+    warnings = [("unreadable file", problem) for problem in report.problems]
+    warnings += [(f"{len(group)} untestable, such as {group[0].id}", group[0].reason) for group in untestable]
+    lines = []
+    for level, found in (("error", surprises), ("warning", warnings)):
+        if len(found) > MAX_ANNOTATIONS:
+            found = [
+                *found[: MAX_ANNOTATIONS - 1],
+                ("jlrepro", f"{len(found) - MAX_ANNOTATIONS + 1} more; see the summary"),
+            ]
+        lines += [_annotation(level, title, message) for title, message in found]
+    return lines
+
+
+def add_to_summary(render: Callable[[int], str]) -> None:
+    """`render` is told how many bytes are left."""
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with Path(summary).open("ab") as file:
+            file.write(render(SUMMARY_LIMIT - file.tell()).encode())
+
+
+def publish(report: Digest) -> None:
+    """Does nothing elsewhere than on GitHub."""
+    add_to_summary(lambda room: markdown.render(report, room))
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        sys.stdout.flush()
+        sys.stdout.buffer.write("".join(f"{line}\n" for line in annotations(report)).encode())

@@ -1,0 +1,44 @@
+"""Reading every result under some folders."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.base.errors import UsageError
+from harness.results import folder
+from harness.results.record import Result
+
+
+class Collected(NamedTuple):
+    results: list[Result]
+    """The newest record of each cell."""
+    problems: list[str]
+
+
+def _files(root: Path) -> Iterator[Path]:
+    if root.is_file():
+        yield root
+    for place, folders, names in os.walk(root):
+        folders.sort()
+        if folder.RECORD in names:
+            folders.clear()  # a script's own files may have any name
+            yield Path(place, folder.RECORD)
+        elif os.path.basename(place) == folder.RUNS:
+            folders.clear()
+            yield from (Path(place, name) for name in sorted(names) if name.endswith(".json"))
+        elif folder.MERGED in names:
+            yield Path(place, folder.MERGED)
+
+
+def collect(roots: Iterable[Path]) -> Collected:
+    problems = []
+
+    def records() -> Iterator[Result]:
+        for path in (path for root in roots for path in _files(root)):
+            try:
+                yield from folder.read(path)
+            except UsageError as error:
+                problems.append(str(error))
+
+    return Collected(folder.newest(records()), problems)

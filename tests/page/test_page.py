@@ -1,0 +1,96 @@
+"""The HTML report in headless Chromium."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from harness.report import page
+from harness.report.digest import digest
+from support.results import result
+
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+HOSTILE = "</script><!--<img src=x onerror=alert(1)>{{script}}"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ["chromium", "google-chrome", "chromium-browser"])), None)
+    if program is None and not os.environ.get("CI"):
+        pytest.skip("needs Chromium on PATH")
+    assert program, "CI must have Chromium"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    tab, trouble = browser.new_page(offline=True), []
+    tab.on("pageerror", lambda error: trouble.append(error))
+    tab.on("request", lambda request: request.url.startswith("file:") or trouble.append(request.url))
+
+    def show(results):
+        (path := tmp_path / "report.html").write_bytes(page.render(digest(results, [], [])))
+        tab.goto(path.as_uri())
+        return tab
+
+    yield show
+    tab.close()
+    assert trouble == []
+
+
+CELLS = [
+    result("clean", "1.9.4", budget=10, run_seconds=2),
+    result("reproduced", "1.10.0", runs=5, reproductions=3, evidence="spin at bug.jl:2", packages={"LLVM": "6.6.0"}),
+    result("other", "1.10.0", "win", evidence=HOSTILE, reason=HOSTILE, issue="javascript:alert(1)"),
+]
+
+
+def test_by_keyboard_alone(show):
+    tab = show(CELLS)
+    assert tab.locator("main h2").all_inner_texts() == ["Surprises", "bug"]
+    tab.locator(".grid button").first.focus()
+    for key in ("ArrowDown", "Enter"):
+        tab.keyboard.press(key)
+    shown = tab.locator("dialog").inner_text()
+    for text in ("spin at bug.jl:2", "LLVM 6.6.0", "jlrepro run bug --cell bug-linux-julia_1.10.0"):
+        assert text in shown
+    for key in ("Escape", "/"):
+        tab.keyboard.press(key)
+    tab.keyboard.type("llvm")
+    assert tab.locator(".grid button").all_inner_texts() == ["\u25cf reproduced 3/5"]
+
+
+def test_a_scripts_text_stays_text(show):
+    tab = show(CELLS)
+    tab.select_option("#verdict", "surprise")
+    tab.locator(".grid button").click()
+    assert tab.locator("dialog pre").first.inner_text() == HOSTILE
+    assert tab.locator("img, a").count() == 0
+
+
+def test_light_and_dark(show):
+    tab, backgrounds = show(CELLS), set()
+    for scheme in ("light", "dark"):
+        tab.emulate_media(color_scheme=scheme)
+        backgrounds.add(tab.evaluate("getComputedStyle(document.body).backgroundColor"))
+    assert len(backgrounds) == 2
+    assert tab.locator(".bar").count() == 1
+
+
+@pytest.mark.parametrize("reproducers", [1, 500])
+def test_ten_thousand_cells_are_drawn_in_batches_and_all_can_be_found(show, reproducers):
+    tab = show([result(julia=f"1.{n // 10}.0", name=f"bug{n % reproducers}", A=f"1.0.{n % 10}") for n in range(10_000)])
+    drawn = tab.locator(".grid button").count()
+    assert drawn < 1500
+    tab.locator(".more").click()
+    assert tab.locator(".grid button").count() > drawn
+    tab.fill("#text", "julia_1.999.0-1.0.9")
+    assert tab.locator("#count").inner_text() == "1 of 10000 cells"

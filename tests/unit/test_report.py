@@ -1,0 +1,158 @@
+import itertools
+import json
+import re
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from harness.report import changes, github, junit, markdown, pattern, terminal
+from harness.report.digest import digest
+from support.results import result, save
+
+HOSTILE = "</script><img src=x onerror=alert(1)>\n::error::x\n  ::stop-commands::y\r::add-mask::z ##[error]\n````\n@octocat |\x1b[2J"
+ANY_TEXT = st.text(st.characters() | st.sampled_from("\x00\x1b\ud800\ufffe<&]>\n"), max_size=30) | st.just(HOSTILE)
+
+
+@given(
+    st.sampled_from(["reproduced", "clean", "other", "untestable", "skipped"]), ANY_TEXT, ANY_TEXT, st.floats(0, 1e6)
+)
+def test_junit_is_well_formed_and_never_loses_a_failure(verdict, reason, evidence, seconds):
+    surprise = verdict in ("reproduced", "other")
+    cell = result(verdict, name=reason, reason=reason, evidence=evidence, seconds=seconds, surprise=surprise)
+    root = ElementTree.fromstring(junit.render([cell]))
+    (suite,) = root
+    ((child,),) = (case,) = suite
+    assert child.tag == (
+        "failure" if surprise else {"untestable": "error", "skipped": "skipped"}.get(verdict, "system-out")
+    )
+    assert root.get("failures") == str(int(surprise))
+    assert set(suite.attrib) == {"name", "tests", "failures", "errors", "skipped", "time"}
+    assert set(case.attrib) == {"name", "classname", "time"}
+    assert re.fullmatch(r"\d+\.\d{3}", suite.get("time"))
+
+
+def grid(is_broken):
+    axes = itertools.product(["linux", "win"], ["1.9.4", "1.10.0", "1.10.1"], ["0.11.12", "0.11.19", "0.11.20"])
+    return [result(is_broken(*cell) or "clean", cell[1], cell[0], Enzyme=cell[2]) for cell in axes]
+
+
+@pytest.mark.parametrize(
+    ("is_broken", "sentence"),
+    [
+        (
+            lambda os, julia, enzyme: os == "win" and julia != "1.9.4" and enzyme != "0.11.20" and "reproduced",
+            "hangs only on win with Julia 1.10.0 to 1.10.1 and Enzyme 0.11.12 to 0.11.19, of the 18 cells judged",
+        ),
+        (
+            lambda os, julia, _: "untestable" if os == "linux" else julia == "1.9.4" and "reproduced",
+            "hangs only with Julia 1.9.4, of the 9 cells judged; 9 other cells could not tell",
+        ),
+        (
+            lambda os, julia, _: {"1.10.0": "other"}.get(julia, os == "win" and "reproduced"),
+            "hangs only on win, of the 12 cells judged; 6 other cells could not tell",
+        ),
+        (
+            lambda os, julia, _: (os, julia) in [("win", "1.9.4"), ("linux", "1.10.1")] and "reproduced",
+            "hangs only on linux with Julia 1.10.1, or on win with Julia 1.9.4, of the 18 cells judged",
+        ),
+        (lambda *_: "reproduced", "hangs on all 18 cells judged"),
+        (lambda *_: None, "does not reproduce on any of the 18 cells judged"),
+        (lambda *_: "untestable", "no cell could be judged"),
+    ],
+)
+def test_the_sentence(is_broken, sentence):
+    assert pattern.sentence(grid(is_broken)) == sentence
+
+
+def test_a_range_does_not_span_a_version_that_was_not_judged():
+    cells = [result(v, f"1.10.{n}") for n, v in enumerate(["reproduced", "untestable", "reproduced", "clean"])]
+    assert "only with Julia 1.10.0 or 1.10.2," in pattern.sentence(cells)
+
+
+def test_failures_are_grouped_by_signature():
+    signatures = ["crash: SIGSEGV @ a < b", "crash: SIGSEGV @ x", "crash: SIGSEGV @ b < c", "error: boom"]
+    cells = [result("reproduced", f"1.{n}.0", signature=sign) for n, sign in enumerate(signatures)]
+    assert [len(group) for group in pattern.failures(cells)] == [2, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "next_step"),
+    [
+        ({"version": "1.10.4"}, {"version": "1.10.7"}, "bisect bug --julia 1.10.4..1.10.7"),
+        (
+            {"packages": {"A": "1.0.0"}},
+            {"packages": {"A": "1.2.0"}},
+            "bisect bug --julia 1.10.0 --package A=1.0.0..1.2.0",
+        ),
+        (
+            {"packages": {"A": "1.0.0", "B": "1.0.0"}, "started": "2026-03-01T03:00:00Z"},
+            {"packages": {"A": "2.0.0"}},
+            "bisect bug --julia 1.10.0 --as-of 2026-02-28..2026-03-02",
+        ),
+        ({"revisions": {"A": "abc"}}, {"revisions": {"A": "def"}}, "bisect bug --julia 1.10.0 --commits A=abc..def"),
+        ({}, {}, "run bug --cell bug-linux-julia_1.10.0 --repeat 10"),
+    ],
+)
+def test_a_change_comes_with_the_next_command(before, now, next_step):
+    (change,) = changes.since([result(**before)], [result("reproduced", **now), result(julia="1.6.5")])
+    assert (change.kind, change.next_step) == ("newly broken", f"jlrepro {next_step}")
+
+
+def test_an_untestable_night_is_neither_a_break_nor_a_fix():
+    assert changes.since([result("reproduced")], [result("untestable")])[0].kind == "changed"
+    assert changes.since([result("reproduced")], [result("clean")])[0].kind == "newly fixed"
+
+
+@given(ANY_TEXT)
+def test_text_from_scripts_stays_text(text):
+    cell = result(
+        "other", name=f"n{text}", variant=text, reason=text, evidence=text, signature=text, issue=f"https://{text}"
+    )
+    report = digest([cell], None, [text])
+    html = MarkdownIt().enable("table").render(markdown.render(report))
+    assert "<img" not in html
+    assert "@octocat" not in re.sub(r"(?s)<code.*?</code>|href=\S+", "", html)
+    shown = terminal.inert(terminal.summary([cell]))
+    assert not re.search(r"(?m)^\s*::|##\[|[\x1b\r]", shown)
+    assert all(line.isprintable() or "\n" not in line for line in github.annotations(report))
+
+
+def test_limits_of_summary_and_annotations():
+    cells = [result("other", f"1.{n}.0", evidence="\u03bb" * 5000) for n in range(300)]
+    report = digest(cells, None, [])
+    for limit in (65_000, 3000, 10):
+        assert len(markdown.render(report, limit).encode()) <= limit
+    assert markdown.render(report).count("<details>") == markdown.render(report).count("</details>") > 0
+    assert len(github.annotations(report)) == 10
+    assert "291 more" in github.annotations(report)[-1]
+
+
+def test_report_takes_the_newest_and_names_what_it_cannot_read(project):
+    save(project.path / "a", [result("reproduced", surprise=True), result(julia="1.9.4", budget=10, run_seconds=5)])
+    save(project.path / "b" / "inner", [result(started="2026-03-02T03:00:00.5Z")])
+    project.jlrepro("report", "a", "--out", "out", status=1)
+    project.jlrepro("report", "b", "a", "--out", "out", "--previous", "no-such-night", status=0)
+    assert "\u2588" * 12 in (project.path / "out" / "summary.md").read_text("utf-8")
+    project.write("a/cut/result.json", '{"id": ')
+    project.write("a/new/result.json", '{"format": 2}')
+    said = project.jlrepro("report", "a", "b", "--out", "out", status=3).stderr
+    assert "damaged" in said
+    assert "has format 2" in said
+    assert len(project.cells("out")) == 2
+    assert project.junit("out").get("errors") == "2"
+
+
+def test_the_smallest_record_of_format_1_opens(project):
+    cell = {"id": "x", "run": "r", "started": "2026-12-25T08:00:00Z", "reproducer": "x", "os": "win", "variant": None}
+    cell |= {
+        "julia": {"requested": "1.10"},
+        "packages": {},
+        "verdict": "reproduced",
+        "outcome": "hang",
+        "surprise": False,
+    }
+    project.write("old/results.json", json.dumps({"format": 1, "cells": [cell | {"from_the_future": 1}]}))
+    assert "hangs on the one cell judged" in project.jlrepro("report", "old").stdout
