@@ -15,6 +15,8 @@ COMMANDS = {
     "run": "run cells and judge them",
     "list": "list cells, without starting Julia",
     "bisect": "find the release, commit or day that fixed or caused a bug",
+    "reduce": "shrink a script while the same bug still shows",
+    "import": "draft a reproducer from a bug report",
     "report": "merge result folders into JUnit, Markdown and HTML",
     "plan": "print the job matrix for GitHub Actions",
     "replay": "run a cell again from its result folder",

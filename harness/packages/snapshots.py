@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from harness.base import files
 from harness.base.errors import Untestable
-from harness.base.text import redact
+from harness.base.store import Store
+from harness.base.text import digest, redact
 from harness.julia.build import Julia
 from harness.matrix import paths
 from harness.packages.git import Repository
@@ -82,7 +83,36 @@ def from_git(step: Step, registry: str, day: str | None) -> Snapshot:
         commit = git.commit_on(day, tip) if day else tip
     if commit is None:
         raise Untestable(f"the registry {redact(registry)} did not exist yet on {day}", "Choose a later 'as_of'.")
-    return Snapshot(commit, lambda step, target: repository(step, registry).archive(commit, target))
+
+    def write(step: Step, target: Path) -> None:
+        repository(step, registry).archive(commit, target)
+        state = (day or "9999", redact(registry), commit)
+        note = step.store.root / "notes" / f"registry-{digest(redact(registry))}.json"
+        if state[0] >= (files.recall(note, tuple[str, str, str]) or ("",))[0]:
+            files.write_atomically(note, files.to_json(state))
+
+    return Snapshot(commit, write)
+
+
+def in_store(store: Store) -> list[Snapshot]:
+    """The newest state of each registry that earlier runs have used, as far as it can be read without the network."""
+
+    def served(archive: Path) -> Snapshot:
+        return Snapshot(archive.name, lambda _, target: files.copy_tree(archive, target))
+
+    def mirrored(registry: str, commit: str) -> Snapshot:
+        return Snapshot(commit, lambda step, target: repository(step, registry).archive(commit, target))
+
+    found = [served(archive) for archive in store.root.glob("registries/*/*.tar.gz")]
+    for note in store.root.glob("notes/registry-*.json"):
+        _, registry, commit = files.recall(note, tuple[str, str, str]) or ("", "", "")
+        address = GENERAL if registry == "General" else registry
+        if (
+            commit
+            and (store.root / "repositories" / digest(address) if is_remote(registry) else Path(registry)).exists()
+        ):
+            found.append(mirrored(registry, commit))
+    return found
 
 
 def _pack(folder: Path, target: Path) -> None:

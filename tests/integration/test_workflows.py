@@ -76,7 +76,8 @@ def test_two_nights(project, mirror):
     project.declare(script, julia=["1.10.2", "release"], os=["linux", "win"], default=False, tags=["wanted"])
     project.declare("exit(1)", "unwanted")
     runner = Runner(project, "nightly.yml", **{"inputs.filter": "wanted"})
-    gh = f'#!/bin/sh\nif [ "$2" = list ]; then [ -d {runner.artifacts}/report ] && echo 6; else cp -r {runner.artifacts}/report previous; fi'
+    report = runner.artifacts / "report"
+    gh = f'#!/bin/sh\nif [ "$2" = list ]; then [ -d {report} ] && echo 6; else cp -r {report} previous; fi'
     project.write("bin/gh", gh).chmod(0o755)
 
     mirror.channels["release"] = "1.10.3"

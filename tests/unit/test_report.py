@@ -12,7 +12,8 @@ from harness.report import changes, github, junit, markdown, pattern, terminal
 from harness.report.digest import digest
 from support.results import result, save
 
-HOSTILE = "</script><img src=x onerror=alert(1)>\n::error::x\n  ::stop-commands::y\r::add-mask::z ##[error]\n````\n@octocat |\x1b[2J"
+HOSTILE = "</script><img src=x onerror=alert(1)>\n::error::x\n  ::stop-commands::y\r"
+HOSTILE += "::add-mask::z ##[error]\n````\n@octocat |\x1b[2J"
 ANY_TEXT = st.text(st.characters() | st.sampled_from("\x00\x1b\ud800\ufffe<&]>\n"), max_size=30) | st.just(HOSTILE)
 
 

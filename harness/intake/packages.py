@@ -1,0 +1,101 @@
+"""The packages that a report names, and their versions."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from harness.intake import claims, syntax
+from harness.intake.claims import Polarity
+from harness.intake.thread import Post
+
+STANDARD = frozenset(
+    """ArgTools Artifacts Base Base64 CRC32c Core Dates Distributed Downloads FileWatching Future InteractiveUtils
+    JuliaSyntaxHighlighting LazyArtifacts LibCURL LibGit2 Libdl LinearAlgebra Logging Main Markdown Mmap NetworkOptions
+    Pkg Printf Profile REPL Random SHA Serialization SharedArrays Sockets SparseArrays Statistics StyledStrings
+    SuiteSparse TOML Tar Test UUIDs Unicode CompilerSupportLibraries_jll GMP_jll LibCURL_jll LibGit2_jll LibSSH2_jll
+    LibUV_jll MPFR_jll MbedTLS_jll MozillaCACerts_jll OpenBLAS_jll OpenLibm_jll PCRE2_jll SuiteSparse_jll Zlib_jll
+    libLLVM_jll libblastrampoline_jll nghttp2_jll p7zip_jll""".split()  # noqa: SIM905
+)
+_NOT_PACKAGES = frozenset(
+    """julia version versions commit windows ubuntu macos linux debian fedora python gcc clang driver runtime kernel os
+    release tested using with on in and or since from to for of the is was it at until before after also both only
+    works fails hangs crashes nightly lts darwin cudnn git""".split()  # noqa: SIM905
+)
+_VERSION = r"\d{1,4}\.\d{1,4}\.\d{1,6}(?:\+\d{1,3})?"
+_STATUS = re.compile(
+    rf"\[[0-9a-f]{{8}}\] +(?:[+\u2191\u2193~] )?(\w{{2,60}})(?: v{_VERSION} \u21d2 \w{{0,60}})? ?v({_VERSION})"
+)
+_INSTALLED = re.compile(rf"Installed (\w{{2,60}}) \u2500{{1,60}} v({_VERSION})")
+_NAMED = re.compile(
+    rf"(?<![\w/\\.-])([A-Z]\w{{1,60}})(\.jl)?[`*]{{0,2}}(?:[ :=|@`*(]{{1,6}}(?:[Vv]ersion[ :*]{{1,4}}|is (?:at )?)?)(v?)({_VERSION})(?![\w-]|\.\d)"
+)
+_SLUG = re.compile(r"packages[/\\]{1,2}(\w{2,60})[/\\]{1,2}([A-Za-z0-9]{5})[/\\]")
+_USING = re.compile(r"(?:^|;|\s)(?:using|import) +([^#;:\n]{1,400})")
+
+
+class Sighting(NamedTuple):
+    name: str
+    version: str | None
+    origin: str
+    said: Polarity = None
+    in_prose: bool = False
+    slug: str | None = None
+
+
+def used_by(script: str) -> list[str]:
+    own = set(re.findall(r"module +(\w+)", script))
+    lines = (syntax.bare(line) for line in re.sub(r",\n", ", ", script).split("\n"))
+    parts = (part.strip() for line in lines for found in _USING.findall(line) for part in found.split(","))
+    names = (found[0] for part in parts if (found := re.match(r"[^\W\d]\w*", part)))
+    return [name for name in dict.fromkeys(names) if name not in STANDARD and name not in own]
+
+
+def _in_toml(post: Post) -> Iterator[Sighting]:
+    table = ""
+    for line in post.lines:
+        text = line.text.strip()
+        if header := re.fullmatch(r"(\[\[?)(?:deps\.)?([\w.]{1,120})\]\]?", text):
+            table = header[2] if header[1] == "[[" else f"[{header[2]}]"
+        elif table and (pair := re.fullmatch(r'(\w{1,60}) ?= ?"([^"]{0,80})"', text)):
+            if table.isidentifier() and pair[1] == "version" and re.fullmatch(_VERSION, pair[2]):
+                yield Sighting(table, pair[2], f"a Manifest, {post.place(line)}")
+            elif table == "[deps]" or (table == "[compat]" and pair[1] != "julia"):
+                exact = re.fullmatch(rf"= ?({_VERSION})", pair[2])  # any other [compat] entry is a range
+                yield Sighting(pair[1], exact[1] if exact else None, f"a Project, {post.place(line)}")
+
+
+def sightings(post: Post, used: list[str]) -> list[Sighting]:
+    found = list(_in_toml(post))
+    context: Polarity = None
+    for line in post.lines:
+        text, place = line.text, post.place(line)
+        if "packages" in text:
+            found += [
+                Sighting(name, None, f"the folder {name}/{slug}, {place}", slug=slug)
+                for name, slug in _SLUG.findall(text)
+            ]
+        if line.fence is None and text.endswith(":") and not syntax.is_output(text):
+            context = claims.polarity(text[-200:])
+        if not re.search(r"\d\.\d{1,4}\.\d", text):
+            continue
+        if listed := _STATUS.findall(text) or _INSTALLED.findall(text):
+            found += [Sighting(name, version, f"Pkg's listing, {place}", context) for name, version in listed]
+        elif not re.search(r"Julia Version|LLVM:|CPU:|e\.g\.|\(\d{4}-\d\d-\d\d|^\W{0,6}\[[0-9a-f]{8}\] - ", text):
+            found += _in_prose(text, used, place)
+    return [sighting for sighting in found if sighting.name not in STANDARD]
+
+
+def _in_prose(text: str, used: list[str], place: str) -> Iterator[Sighting]:
+    last = ""
+    for words, said in claims.clauses(text):
+        for found in re.finditer(rf"{_NAMED.pattern}|(?<![\w.-])v?(0\.\d{{1,4}}\.\d{{1,6}})(?![\w-]|\.\d)", words):
+            name, suffix, v, version, alone = found.groups()
+            if name and name.lower() not in _NOT_PACKAGES and not (name.isupper() and "_" in name):
+                whole_line = len(text.strip(" -*|`")) <= len(found[0]) + 2
+                is_package = suffix or v or name in used or whole_line or said or version.startswith("0.")
+                last = name if is_package else ""
+            elif not (alone or version.startswith("0.")):
+                continue
+            # No Julia of today is 0.x, so such a version belongs to the package named before it.
+            if owner := last or (used[0] if len(used) == 1 and not name and said else ""):
+                yield Sighting(owner, version or alone, f"prose, {place}", said, in_prose=True)

@@ -1,0 +1,108 @@
+"""The symptom that a post shows: an outcome, and a `match` that holds on other machines and Julias."""
+
+import re
+from typing import NamedTuple
+
+from harness.intake import claims, syntax
+from harness.intake.thread import Post
+from harness.matrix.model import Outcome
+from harness.process.output import FRAME
+from harness.verdict import backtrace, signature
+
+_EXCEPTION = r"\b(?:[A-Z]\w{1,40}\.){0,3}[A-Z]\w{0,40}(?:Error|Exception)(?:: ?\S|\(\)|:$)"
+_CRASH = (
+    r"Unreachable reached|GC error \(probable corruption\)|EXCEPTION_[A-Z_]{5,40}|Segmentation fault|Illegal instruction|Bus error"
+    r"|(?<=\): )Abort(?:ed| trap)|SIGABRT|Assertion `.{1,200}' failed|LLVM ERROR: .{1,80}"
+)
+_INTERNAL = r"Internal error: (?:encountered|during|stack overflow)"
+_FAILURE = re.compile(rf"ERROR: |{_INTERNAL}|{_CRASH}|Test Failed at |{_EXCEPTION}")
+# These say only that something else went wrong, or that the reporter gave up waiting.
+_WRAPPER = re.compile(
+    r"Failed to precompile|failed to precompile|errored during testing|Some tests did not pass|TaskFailedException$"
+    r"|InterruptException|Process completed with exit|There was an error during testing|ERROR: (?:LoadError: )*$"
+)
+_VOLATILE = re.compile(
+    r"0x[0-9a-fA-F]{4}|(?:[A-Za-z]:|~)?[/\\][\w.-]{1,60}[/\\]|\[?[0-9a-f]{8}-|var\"|#\d| in `Main| Stacktrace:|Closest candidates"
+    r"| in expression starting|\.\.\.|\u2026|The function `"
+)
+_HANG = re.compile(rf"(?<![\w-])(?:{claims.HANG})(?![\w-])|n't (?:return|finish|terminate)\b", re.IGNORECASE)
+_CRASH_WORDS = re.compile(r"\b(?:segfault\w{0,3}|seg fault|core dump\w{0,2}|crash(?:es|ed)?)\b", re.IGNORECASE)
+
+
+class Symptom(NamedTuple):
+    outcome: Outcome
+    match: str | None
+    origin: str
+
+
+def first_failure(post: Post) -> int | None:
+    """The place of the first line of a failure's own output. Code that throws or tests for one does not count."""
+    for place, line in enumerate(post.lines):
+        if (found := _FAILURE.search(line.text)) and found.start() == len(line.text) - len(
+            line.text.lstrip(" \u2502\u250c#")
+        ):
+            return place
+        if found and (syntax.is_output(line.text) or "ERROR: " in line.text) and "julia>" not in line.text:
+            return place
+    return None
+
+
+def _literal(text: str) -> str:
+    """A pattern for the steady start of a message. Julia versions differ in their backticks."""
+    if volatile := _VOLATILE.search(text):
+        text = text[: volatile.start()]
+    if len(text) > 110:
+        text = text[:110].rpartition(" ")[0] or text[:110]
+    text = text.strip().rstrip(' .:,("')
+    escaped = re.sub(r"([\\.^$*+?{}\[\]|()])", r"\\\1", text).replace("`", "`?")
+    return re.sub(r"(?<=UndefVarError: )([\w!@]+)", r"`?\1`?", escaped)
+
+
+def _from_output(post: Post, start: int) -> Symptom | None:
+    lines = post.lines[start : start + 400]
+    texts = [line.text.strip(" \u2502\u250c\u2514") for line in lines]
+    telling = (place for place, text in enumerate(texts) if _FAILURE.search(text) and not _WRAPPER.search(text))
+    place = next(telling, 0)
+    text, below = texts[place], texts[place + 1 : place + 40]
+    origin = f"the failure at {post.place(lines[place])}"
+    if "InterruptException" in text:
+        return None
+    if internal := re.search(_INTERNAL, text):
+        exception = re.search(r"\b(\w{1,40}Error)\(", " ".join([text, *below[:3]]))
+        match = r"Internal error: [\s\S]{0,300}" + exception[1] if exception else internal[0]
+        return Symptom("internal-error", match, origin)
+    if "OutOfMemoryError" in text or "out of memory" in text:
+        return Symptom("out-of-memory", None, origin)
+    if (crash := re.search(_CRASH, text)) and not text.startswith("ERROR: "):
+        frames = backtrace.telling(line for line in below if FRAME.match(line[:700]) and not line.startswith("in expr"))
+        top = [name for name in signature.functions(frames)[:1] if re.fullmatch(r"[\w!]+", name)]
+        general = crash[0].startswith(("Seg", "Ill", "Bus", "Abort", "SIG", "EXC"))
+        return Symptom("crash", _literal(crash[0]) + (rf"[\s\S]*{top[0]}" if top and general else ""), origin)
+    if "Test Failed at " in text:
+        expression = next((line for line in below[:2] if line.startswith("Expression: ")), "Test Failed")
+        return Symptom("error", _literal(expression), origin)
+    found = _FAILURE.search(text)
+    message = signature.message_of(text[found.start() if found else 0 :])
+    return Symptom("error", _literal(re.sub(r"^(?:(?:LoadError|InitError): )+", "", message)) or None, origin)
+
+
+def _said(post: Post, pattern: re.Pattern[str]) -> tuple[int, str] | None:
+    for place, line in enumerate(post.lines):
+        if pattern.search(line.text) and (line.fence is None or "#" in line.text) and not syntax.is_output(line.text):
+            if any(pattern.search(words) and said != "works" for words, said in claims.clauses(line.text)):
+                return place, f"the reporter's words, {post.place(line)}"
+    return None
+
+
+def find(post: Post) -> Symptom | None:
+    start, hang = first_failure(post), _said(post, _HANG)
+    if start is not None and (shown := _from_output(post, start)):
+        return shown
+    if hang:
+        return Symptom("hang", None, hang[1])
+    for line in post.lines:  # an error that is only quoted in a sentence
+        if line.fence is None and (found := re.search(_EXCEPTION, line.text)) and not _WRAPPER.search(line.text):
+            message = re.split(r"`(?:\W|$)|\"| (?:when|on|with|while|after|in Julia) ", line.text[found.start() :])[0]
+            return Symptom("error", _literal(message), f"the error quoted at {post.place(line)}")
+    crash = _said(post, _CRASH_WORDS) or _said(post, re.compile(_CRASH, re.IGNORECASE))
+    return Symptom("crash", None, crash[1]) if crash else None

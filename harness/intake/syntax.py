@@ -1,0 +1,91 @@
+"""Telling Julia code from prose and from output, a line at a time."""
+
+import re
+
+_LITERALS = re.compile(r'"(?:[^"\\]|\\.)*"|(?<![\w)\]\'])\'(?:[^\'\\]|\\.{1,5})\'|`[^`]*`|#.*')
+_OPENERS = "function|if|for|while|let|begin|struct|module|baremodule|macro|try|do|quote|(?:abstract|primitive) type"
+_TOKENS = re.compile(rf"[()\[\]{{}}]|(?<![\w.:@!])(?:{_OPENERS}|end)(?![\w!])")
+_KEYWORDS = {
+    *(
+        "function",
+        "if",
+        "for",
+        "while",
+        "let",
+        "begin",
+        "struct",
+        "module",
+        "macro",
+        "try",
+        "do",
+        "quote",
+        "end",
+        "else",
+    ),
+    *("elseif", "catch", "finally", "in", "isa", "where", "return", "const", "global", "local", "mutable", "abstract"),
+    *("primitive", "type", "using", "import", "export", "as"),
+}
+_NAME = r"[^\W\d][\w!]{0,80}"
+_STARTS_CODE = re.compile(
+    rf"(?:using|import) +\.{{0,2}}[A-Z]\w*(?: *[,.:;] *.*| as \w+)?$|(?:function|macro) +[^\s(]+(?:\(| end)|(?:mutable +)?struct +[A-Z]"
+    rf"|(?:abstract|primitive) +type +[A-Z]|(?:bare)?module +[A-Z]\w*$|(?:const|global|local) +\S+ *=|(?:let|begin|try)$|let +\S+ *="
+    rf"|for +[^=]{{1,60}}(?: in |=|\u2208).*\S$|(?:while|if) +(?:true|.*[(<>=!])|(?:\w+\.)?@\w+(?:\(| +\S*[^\w\s?,.']| +\w+ *[=(<>]| +(?:begin|for|function)\b| +\w+$)"
+    rf"|\(?{_NAME}(?:[.\[(,{{:][^=]{{0,200}}?)? *(?:[-+*/.]{{0,2}}=)(?![=>]) *\S|{_NAME}(?:\.{_NAME}){{0,4}}(?:\{{.{{0,80}}\}})?\.?\(.*(?:[),;(\]]| do\b.*)$"
+)
+_STARTS_OUTPUT = re.compile(
+    r"ERROR\b|WARNING: |Stacktrace:|Closest candidates|\[\d+\] |\[[0-9a-f]{8}\] |[\u2303\u2305\u250c\u2502\u2514]|\[ (?:Info|Warning)"
+    r"|signal [(\d]|Internal error|Unreachable reached|Exception: |Please submit a bug|Julia Version |Platform Info|Environment:"
+    r"|Status `|Precompiling|\w*(?:Error|Exception)(?::|\()|@ \S+ \S+:\d|in expression starting|JULIA_\w+ ?=|[\w#!]+(?:\(.*\))? at \S+:\d+"
+    r"|\[\[?(?:deps|compat|extras)\b|(?:name|uuid|version|julia_version|manifest_format) = \"|.*: Test Failed at |Test Summary:"
+)
+
+
+def bare(line: str) -> str:
+    """Without strings and comments."""
+    return _LITERALS.sub(lambda found: "" if found[0].startswith("#") else '""', line[:1000]).strip()
+
+
+def is_output(line: str) -> bool:
+    return bool(_STARTS_OUTPUT.match(line.strip()[:400]))
+
+
+def is_prose(line: str) -> bool:
+    """Three plain words in a row, which code hardly ever has."""
+    in_a_row = 0
+    for word in bare(line).split():
+        plain = word.rstrip(".?:").replace("'", "").isalpha() and word not in _KEYWORDS
+        in_a_row = in_a_row + 1 if plain and len(word) > 1 else in_a_row if word.isalpha() else 0
+        if in_a_row >= 3:
+            return True
+    return False
+
+
+def starts_code(line: str) -> bool:
+    return bool(_STARTS_CODE.match(bare(line)[:400])) and not is_output(line) and not is_prose(line)
+
+
+class Nesting:
+    """Follows lines of code, to know whether a statement goes on."""
+
+    def __init__(self) -> None:
+        self._blocks = self._brackets = 0
+        self._continues = False
+        self.in_string = False
+
+    @property
+    def is_open(self) -> bool:
+        return self._blocks > 0 or self._brackets > 0 or self.in_string or self._continues
+
+    def feed(self, line: str) -> None:
+        pieces = line.split('"""')
+        code = bare('""'.join(pieces[self.in_string :: 2]))
+        self.in_string ^= len(pieces) % 2 == 0
+        for token in _TOKENS.findall(code):
+            if token in "([{":
+                self._brackets += 1
+            elif token in ")]}":
+                self._brackets = max(0, self._brackets - 1)
+            elif self._brackets == 0:  # inside brackets, `for`, `if` and `end` need no partner
+                self._blocks = max(0, self._blocks + (-1 if token == "end" else 1))
+        if code:
+            self._continues = code.endswith((",", "=", "+", "&&", "||", "|>", "->", " *", " -", " ?", " :"))

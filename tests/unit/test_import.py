@@ -1,0 +1,246 @@
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.intake import draft, entry, thread
+from harness.matrix.load import load
+from support.http import Server
+from support.project import ROOT
+
+REPORTS = ROOT / "tests" / "reports"
+
+
+def read(text):
+    return draft.read(thread.split(text))
+
+
+def essentials(found):
+    return {
+        "julia": (list(found.julia.failing), list(found.julia.working)),
+        "os": (list(found.os.failing), list(found.os.working)),
+        "packages": {name: entry.everything(verdicts) for name, verdicts in found.packages.items()},
+        "symptom": found.symptom and found.symptom[:2],
+        "script": found.script and found.script.text,
+        "date": found.date,
+    }
+
+
+EXPECTED = {
+    "issue-with-two-bugs.md": {
+        "julia": (["1.7.1"], ["1.6.5", "1.7.2"]),
+        "os": (["linux"], []),
+        "packages": {"Gradients": ["0.6.64"], "Layers": ["0.13.17"]},
+        "symptom": ("error", r"MethodError: no method matching iterate\(::Core\.CodeInfo\)"),
+        "script": "using Gradients\n",
+        "date": "2023-09-08",
+    },
+    "copied-from-a-page.txt": {
+        "julia": (["1.10.0"], ["1.9.4", "1.8.3"]),
+        "os": (["win"], ["linux"]),
+        "packages": {"Adjoints": ["0.11.12"]},
+        "symptom": ("hang", None),
+        "script": "using Adjoints\nfunction square(x)\nx * x\nend\nautodiff(Reverse, square, Active(1.0))\n",
+        "date": "2024-01-12",
+    },
+    "ci.log": {
+        "julia": (["1.10.4"], []),
+        "os": (["win"], []),
+        "packages": {"Nets": ["0.14.19"]},
+        "symptom": ("error", "AssertionError: Static compilation failed at"),
+        "script": "using Nets; Nets.train(3)\n",
+        "date": "2024-08-19",
+    },
+    "forum-post.txt": {
+        "julia": (["1.10.0"], ["1.9.4"]),
+        "os": (["mac"], []),
+        "packages": {},
+        "symptom": ("crash", r"Segmentation fault[\s\S]*check"),
+        "script": "const ALLOWED = Type[Real]\ncheck(values) = values::NTuple{3,\n    ALLOWED[1]}\n"
+        "for value in (0x01, 2)\n    println(check((value, 2.5f0, 3)))\nend\n",
+        "date": "2024-02-03",
+    },
+    "unfilled-template.md": {
+        "julia": ([], []),
+        "os": ([], []),
+        "packages": {},
+        "symptom": None,
+        "script": None,
+        "date": None,
+    },
+}
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_whole_reports(name):
+    assert essentials(read((REPORTS / name).read_text("utf-8"))) == EXPECTED[name]
+
+
+@pytest.mark.parametrize(
+    ("text", "failing", "working"),
+    [
+        ("It hangs on Julia 1.10.0 and 1.10.1, but works on 1.8.3, 1.9.4.", "1.10.0 1.10.1", "1.8.3 1.9.4"),
+        ("1.9.4 works, 1.10.0 crashes.", "1.10.0", "1.9.4"),
+        ("Works on v1.9 and fails on v1.10.", "1.10", "1.9"),
+        ("This doesn't work on Julia 1.11.2. I cannot reproduce it on 1.10.7.", "1.11.2", "1.10.7"),
+        ("Broken with julia v1.10.0-rc1 (1.9.3 is OK). The crash is fixed in 1.10.1.", "1.10.0-rc1", "1.9.3 1.10.1"),
+        ("With Tables 1.11.1 it takes 1.5 s and 1.8 GB on Julia 1.9.2.", "1.9.2", ""),
+        ("### Julia version\n\n1.10.2", "1.10.2", ""),
+        ("| | |_| | | | (_| |  |  Version 1.6.7 (2022-07-19)", "1.6.7", ""),
+        (
+            "Julia Version 0.6.2\nCommit d386e40c17 (2017-12-13 18:08 UTC)\n  System: Darwin (x86_64-apple-darwin14.5.0)",
+            "0.6.2",
+            "",
+        ),
+        ("Julia Version 1.12.0-DEV.1234", "nightly", ""),
+        ("ERROR: Failed to precompile X to /a/.julia/compiled/v1.8/X/jl_1", "1.8", ""),
+        ("Fails on 1.10 but works on 1.9.\n\n```\nJulia Version 1.9.4\n```", "1.10", "1.9.4"),
+        ("Works on:\n- 1.9.4\n\nFails on:\n- 1.10.0", "1.10.0", "1.9.4"),
+    ],
+)
+def test_julia_versions(text, failing, working):
+    assert essentials(read(text))["julia"] == (failing.split(), working.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "packages"),
+    [
+        (
+            '```toml\n[[deps.Foo]]\nuuid = "x"\nversion = "1.2.3"\n[[deps.Test]]\nversion = "1.11.0"\n```',
+            {"Foo": ["1.2.3"]},
+        ),
+        (
+            '[deps]\nFoo = "u"\nBar = "u"\n[compat]\nFoo = "=1.2.3"\nBar = "2.0.0"\njulia = "1.6"',
+            {"Foo": ["1.2.3"], "Bar": ["latest"]},
+        ),
+        ("using Foo, .Local, Random\nimport Bar: baz, qux", {"Foo": ["latest"], "Bar": ["latest"]}),
+        ("It fails with Foo.jl 0.6.64 on Ubuntu 22.04.1, while 0.6.60 works.", {"Foo": ["0.6.64", "0.6.60"]}),
+        (
+            "  [7da242da] ↑ Foo v0.1.0 ⇒ v0.2.0\n  [7da242db] - Gone v1.0.0\n  [7da242dc] + Z_jll v1.2.3+4",
+            {"Foo": ["0.2.0"], "Z_jll": ["1.2.3+4"]},
+        ),
+    ],
+)
+def test_packages(text, packages):
+    assert essentials(read(text))["packages"] == packages
+
+
+def test_a_transcript_loses_its_prompts_and_output():
+    text = """julia> function f(x)
+           y = x[end]
+
+           y + 1
+       end
+f (generic function with 1 method)
+
+(@v1.9) pkg> add Foo
+
+julia> a = [1,
+       2]
+2-element Vector{Int64}:
+ 1
+
+julia> g(a)
+ERROR: UndefVarError: `g` not defined in `Main`
+
+julia> tried_later()
+"""
+    found = read(text)
+    assert found.script.text == "function f(x)\n    y = x[end]\n\n    y + 1\nend\na = [1,\n2]\ng(a)\n"
+    assert re.search(found.symptom.match, "UndefVarError: g not defined")
+
+
+def test_an_interrupt_is_the_hang_and_a_change_is_not():
+    assert read("It never returns.\n```\n^CERROR: InterruptException:\n```").symptom.outcome == "hang"
+    assert read("A change in behaviour. It does not hang.").symptom is None
+
+
+LINES = [line for path in sorted(REPORTS.iterdir()) for line in path.read_text("utf-8").split("\n")]
+
+
+@given(st.lists(st.sampled_from(LINES) | st.text(max_size=20), max_size=25))
+def test_any_text_gives_an_entry_that_loads(tmp_path_factory, lines):
+    found, matrix = read("\n".join(lines)), tmp_path_factory.mktemp("import") / "matrix.yaml"
+    entry.add(matrix, "new", entry.render("new", found, None, []), "")
+    assert list(load(matrix).reproducers) == ["new"]
+
+
+OLD = "# top\nreproducers:\n    old: # mine\n        script: old.jl\n        # last words\n\n# about defaults\ndefaults: {timeout: 5}\n"
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_the_matrix_keeps_all_that_it_had(project, encoding, newline):
+    project.write("old.jl", "")
+    (matrix := project.path / "matrix.yaml").write_bytes(OLD.replace("\n", newline).encode(encoding))
+    said = project.jlrepro("import", REPORTS / "ci.log", "--name", "new").stdout
+    assert "a path, line 7" in said
+    assert "Kernels/Ab1cD" in said
+    head, _, tail = OLD.replace("\n", newline).partition(newline * 2)
+    assert matrix.read_bytes().decode(encoding).startswith(head)
+    assert matrix.read_bytes().decode(encoding).endswith(tail)
+    new = load(matrix).reproducers["new"]
+    assert (new.as_of, new.flags, new.timeout) == ("2024-08-19", ("--check-bounds=yes", "-t2"), 5)
+    assert new.bug.affects == ({"os": ("win",), "julia": ("1.10.4",)},)
+    before = matrix.read_bytes()
+    assert "exists already" in project.jlrepro("import", REPORTS / "forum-post.txt", "--name", "new", status=2).stderr
+    assert matrix.read_bytes() == before
+
+
+def test_a_matrix_that_cannot_take_an_entry_is_left_alone(project):
+    project.declare("")
+    before = (project.path / "matrix.yaml").read_bytes()
+    assert "Add this by hand" in project.jlrepro("import", REPORTS / "ci.log", status=2).stderr
+    assert (project.path / "matrix.yaml").read_bytes() == before
+    assert not (project.path / "reproducers" / "ci.jl").exists()
+
+
+def test_json_only_prints_and_large_input_is_refused(project):
+    printed = json.loads(project.jlrepro("import", "-", "--json", typed="It hangs.\n\n    run(`touch ran`)").stdout)
+    assert (printed["script"], printed["missing"]) == ("run(`touch ran`)\n", ["julia", "os"])
+    assert list(project.path.iterdir()) == []
+    project.write("big.log", "x" * 10_000_001)
+    assert "larger than 10 MB" in project.jlrepro("import", "big.log", status=2).stderr
+
+
+class GitHub(Server):
+    def answer(self, path):
+        def post(author, body, **more):
+            return {"user": {"login": author}, "body": body, "created_at": "2024-05-06T07:08:09Z", **more}
+
+        if path == "/repos/o/Foo.jl/issues/1":
+            return json.dumps(post("a", "```julia\r\nusing Foo\r\n```", title="Hangs when loading")).encode()
+        if "issues/1/comments" in path and "page=2" not in path:
+            link = f'<{self.url}/repos/o/Foo.jl/issues/1/comments?page=2>; rel="next"'
+            return 200, {"Link": link}, json.dumps([post("b", "Also on Julia 1.6.7."), post("c", None)]).encode()
+        if "page=2" in path:
+            return json.dumps([post("a", "Sorry: I am on Julia 1.10.3.")]).encode()
+        if path == "/t/topic":
+            page = b"<p>It crashes on Julia 1.9.1</p><pre><code>f(x) = x &lt; 1\n<b>f</b>(2)</code></pre>"
+            return 200, {"Content-Type": "text/html"}, page
+        return (403, {"X-RateLimit-Remaining": "0"}, b"{}") if path.endswith("/2") else None
+
+
+@pytest.fixture
+def github(project):
+    server = GitHub()
+    project.env |= {"GITHUB_API_URL": server.url, "GITHUB_TOKEN": "hush"}
+    yield server
+    server.close()
+
+
+def test_an_issue_through_the_api(project, github):
+    project.jlrepro("import", "https://github.com/o/Foo.jl/issues/1#issuecomment-5")
+    (reproducer,) = load(project.path / "matrix.yaml").reproducers.values()
+    assert (reproducer.name, reproducer.as_of, reproducer.bug.outcome) == ("foo-1", "2024-05-06", ("hang",))
+    assert [spec.name for spec in reproducer.julia] == ["1.10.3"]
+    assert [headers["Authorization"] for headers in github.headers] == ["Bearer hush"] * 3
+    assert "rate limit" in project.jlrepro("import", "https://github.com/o/Foo.jl/issues/2", status=3).stderr
+    assert "not found" in project.jlrepro("import", "https://github.com/o/Foo.jl/issues/3", status=2).stderr
+
+
+def test_another_page_gets_no_token(project, github):
+    printed = json.loads(project.jlrepro("import", f"{github.url}/t/topic", "--json").stdout)
+    assert (printed["julia"], printed["script"]) == (["1.9.1"], "f(x) = x < 1\nf(2)\n")
+    assert github.headers[0]["Authorization"] is None
