@@ -98,6 +98,17 @@ def jobs(args: argparse.Namespace) -> int:
     return default_jobs() if args.jobs in (None, "auto") else read("--jobs", values.count, args.jobs)
 
 
+def _julias(text: str) -> list[JuliaSpec]:
+    return schema.julia_specs(text, Path.cwd())
+
+
+def one_julia(option: str, text: str | None) -> JuliaSpec | None:
+    specs = _optional(option, _julias, text) or []
+    if len(specs) > 1:
+        raise UsageError(f"{option} takes one Julia, and '{text}' is {len(specs)}", "Give just one.")
+    return specs[0] if specs else None
+
+
 def _package_value(text: str) -> PackageSpec:
     url, _, rev = text.partition("#")
     if paths.is_url(text) or (rev and not Path(text).exists()):
@@ -117,11 +128,8 @@ def _packages(texts: list[str]) -> dict[str, tuple[PackageSpec, ...]]:
 
 
 def selection(args: argparse.Namespace) -> Selection:
-    def julias(text: str) -> list[JuliaSpec]:
-        return schema.julia_specs(text, Path.cwd())
-
     overrides = Overrides(
-        julia=schema.distinct(spec for text in split(args.julia) for spec in read("--julia", julias, text)),
+        julia=schema.distinct(spec for text in split(args.julia) for spec in read("--julia", _julias, text)),
         packages=_packages(args.package),
         as_of=_optional("--as-of", values.date, args.as_of),
         timeout=_optional("--timeout", values.seconds, args.timeout),

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from harness.base.errors import UsageError
 from harness.cli import options
-from harness.matrix import schema, values
+from harness.matrix import values
 from harness.matrix.model import OS_NAMES, THIS_OS
 from harness.report import terminal, wording
 from harness.report.run import Run
@@ -25,15 +25,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     cell, before = bundle.load(args.folder)
-    julia, *more = (
-        options.read("--julia", lambda text: schema.julia_specs(text, Path.cwd()), args.julia)
-        if args.julia
-        else cell.reproducer.julia
-    )
-    if more:
-        raise UsageError("--julia: a replay takes one Julia", "Use 'jlrepro run' for several.")
-    if args.julia:
-        cell = replace(cell, julia=julia)
+    if other := options.one_julia("--julia", args.julia):
+        cell = replace(cell, julia=other)
     if args.timeout:
         cell = replace(
             cell, reproducer=replace(cell.reproducer, timeout=options.read("--timeout", values.seconds, args.timeout))
@@ -48,7 +41,7 @@ def main(args: argparse.Namespace) -> int:
         run.board.notice(f"This cell ran on {OS_NAMES[before.os]}. It is now judged as a cell for {OS_NAMES[THIS_OS]}.")
     try:
         with run.board:
-            result = run.cell(cell, julia=julia, manifest_from=args.folder.absolute())
+            result = run.cell(cell, julia=other or cell.reproducer.julia[0], manifest_from=args.folder.absolute())
     finally:
         run.finish()
     if args.json:

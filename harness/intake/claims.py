@@ -6,16 +6,20 @@ from typing import Literal
 Polarity = Literal["works", "fails"] | None
 
 HANG = (
-    r"hang(?:s|ing|ed)?|hung|freez(?:es?|ing)|frozen?|dead-?lock\w{0,3}|stuck|forever|indefinitely|infinite loop|stalls?"
+    r"hang(?:s|ing|ed)?|hung|freez(?:es?|ing)|frozen?|dead-?lock\w{0,3}|stuck|forever|indefinitely|infinite loop"
+    r"|stalls?"
     r"|(?:never|not|n't) (?:return|finish|terminat|complet|end)(?:e|es|s|ed|ing)?"
 )
 _GOOD = (
-    r"works?|worked|working|fine|ok|okay|pass(?:es|ed)?|succe(?:eds?|eded|ssful(?:ly)?)|fixed|fixes|resolved|solve[sd]|unaffected"
+    r"works?|worked|working|fine|ok|okay|pass(?:es|ed)?|succe(?:eds?|eded|ssful(?:ly)?)|fixed|fixes|resolved"
+    r"|solve[sd]|unaffected"
     r"|as expected|correctly|goes away|went away|disappears?|is gone|good"
 )
 _BAD = (
-    rf"{HANG}|fail\w{{0,4}}|crash\w{{0,3}}|segfault\w{{0,3}}|errors?|errored|broken?|breaks|bug|problems?|issues?|throws?|happens?"
-    r"|happen(?:ed|ing)|occurs?|reproduc\w{1,5}|affected|see (?:this|it)|get (?:this|it)|wrong|regress\w{0,3}|abort\w{0,2}"
+    rf"{HANG}|fail\w{{0,4}}|crash\w{{0,3}}|segfault\w{{0,3}}|errors?|errored|broken?|breaks|bug|problems?|issues?"
+    rf"|throws?|happens?"
+    r"|happen(?:ed|ing)|occurs?|reproduc\w{1,5}|affected|see (?:this|it)|get (?:this|it)|wrong|regress\w{0,3}"
+    r"|abort\w{0,2}"
 )
 _WORD = re.compile(
     rf"(?<![\w-])(?:(?P<good>{_GOOD})|(?P<bad>{_BAD}))(?![\w-])|(?P<stop>n't (?:return|finish|terminate))",

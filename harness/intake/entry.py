@@ -54,7 +54,7 @@ def render(name: str, draft: Draft, link: str | None, registries: list[str]) -> 
         keys += [f"  match: {_scalar(draft.symptom.match)}"] if draft.symptom.match else []
     where = {"julia": list(draft.julia.failing) or ["release"]}
     where |= {package: list(v.failing) for package, v in draft.packages.items() if v.working}
-    unknown = [system for system in SYSTEMS if system not in everything(draft.os)]
+    unknown: list[str] = [system for system in SYSTEMS if system not in everything(draft.os)]
     if draft.julia.failing:
         keys += [f"  affects: [{_selector({'os': list(draft.os.failing) or unknown, **where})}]"]
         unknown *= bool(draft.os.failing)
@@ -94,15 +94,8 @@ def _inserted(text: str, entry: list[str]) -> str:
 
 
 def _encoded_like(text: str, old: bytes) -> bytes:
-    for mark, encoding in (
-        (codecs.BOM_UTF16_LE, "utf-16-le"),
-        (codecs.BOM_UTF16_BE, "utf-16-be"),
-        (codecs.BOM_UTF8, "utf-8"),
-    ):
-        if old.startswith(mark):
-            break
-    else:
-        mark, encoding = b"", "utf-8"
+    marks = ((codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"), (codecs.BOM_UTF8, "utf-8"))
+    mark, encoding = next((pair for pair in marks if old.startswith(pair[0])), (b"", "utf-8"))
     return mark + (text.replace("\n", "\r\n") if "\r\n".encode(encoding) in old else text).encode(encoding)
 
 

@@ -27,7 +27,8 @@ _STATUS = re.compile(
 )
 _INSTALLED = re.compile(rf"Installed (\w{{2,60}}) \u2500{{1,60}} v({_VERSION})")
 _NAMED = re.compile(
-    rf"(?<![\w/\\.-])([A-Z]\w{{1,60}})(\.jl)?[`*]{{0,2}}(?:[ :=|@`*(]{{1,6}}(?:[Vv]ersion[ :*]{{1,4}}|is (?:at )?)?)(v?)({_VERSION})(?![\w-]|\.\d)"
+    rf"(?<![\w/\\.-])([A-Z]\w{{1,60}})(\.jl)?[`*]{{0,2}}"
+    rf"(?:[ :=|@`*(]{{1,6}}(?:[Vv]ersion[ :*]{{1,4}}|is (?:at )?)?)(v?)({_VERSION})(?![\w-]|\.\d)"
 )
 _SLUG = re.compile(r"packages[/\\]{1,2}(\w{2,60})[/\\]{1,2}([A-Za-z0-9]{5})[/\\]")
 _USING = re.compile(r"(?:^|;|\s)(?:using|import) +([^#;:\n]{1,400})")

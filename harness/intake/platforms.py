@@ -51,7 +51,8 @@ _SYSTEMS = re.compile(
     re.IGNORECASE,
 )
 _IN_PROSE = re.compile(
-    r"(?P<before>[\w.]{0,40})(?P<gap>[ :=*`@+|\"-]{1,8}|^|(?<=[(,/]))v?(?P<version>1\.\d{1,2}(?:\.\d{1,2}(?:-(?:DEV|alpha|beta|rc)[\d.]{0,7}\d)?)?)"
+    r"(?P<before>[\w.]{0,40})(?P<gap>[ :=*`@+|\"-]{1,8}|^|(?<=[(,/]))v?"
+    r"(?P<version>1\.\d{1,2}(?:\.\d{1,2}(?:-(?:DEV|alpha|beta|rc)[\d.]{0,7}\d)?)?)"
     r"(?:\.x)?(?![\w%]|\.\d| ?(?:[mnµ]?s|sec\w*|min\w*|[kKMG]i?B|GHz|times)\b)"
 )
 _LEADS_TO_A_VERSION = {
@@ -94,7 +95,7 @@ def _is_prose(line: Line) -> bool:
 
 
 def _julias_in(words: str, asked: bool) -> Iterator[tuple[str, bool]]:
-    """Each version, and whether it is the one that the writer came from. `asked`: a heading asks for Julia's version."""
+    """Each version, and whether it is the one that the writer came from. `asked`: under a heading for Julia's."""
     owner = "julia" if asked else ""
     for found in _IN_PROSE.finditer(words):
         before = found["before"].rstrip(".").lower()

@@ -46,7 +46,7 @@ def _command(text: str) -> tuple[list[str], str | None]:
         words = iter(shlex.split(rest.partition("`")[0] if "`" in text[: found.end()] else rest))
     except ValueError:
         return [], None
-    flags = []
+    flags: list[str] = []
     for word in words:
         if word in ("-e", "-E", "--eval"):
             return flags, next(words, None)

@@ -11,7 +11,8 @@ from harness.verdict import backtrace, signature
 
 _EXCEPTION = r"\b(?:[A-Z]\w{1,40}\.){0,3}[A-Z]\w{0,40}(?:Error|Exception)(?:: ?\S|\(\)|:$)"
 _CRASH = (
-    r"Unreachable reached|GC error \(probable corruption\)|EXCEPTION_[A-Z_]{5,40}|Segmentation fault|Illegal instruction|Bus error"
+    r"Unreachable reached|GC error \(probable corruption\)|EXCEPTION_[A-Z_]{5,40}"
+    r"|Segmentation fault|Illegal instruction|Bus error"
     r"|(?<=\): )Abort(?:ed| trap)|SIGABRT|Assertion `.{1,200}' failed|LLVM ERROR: .{1,80}"
 )
 _INTERNAL = r"Internal error: (?:encountered|during|stack overflow)"
@@ -22,7 +23,8 @@ _WRAPPER = re.compile(
     r"|InterruptException|Process completed with exit|There was an error during testing|ERROR: (?:LoadError: )*$"
 )
 _VOLATILE = re.compile(
-    r"0x[0-9a-fA-F]{4}|(?:[A-Za-z]:|~)?[/\\][\w.-]{1,60}[/\\]|\[?[0-9a-f]{8}-|var\"|#\d| in `Main| Stacktrace:|Closest candidates"
+    r"0x[0-9a-fA-F]{4}|(?:[A-Za-z]:|~)?[/\\][\w.-]{1,60}[/\\]|\[?[0-9a-f]{8}-|var\"|#\d"
+    r"| in `Main| Stacktrace:|Closest candidates"
     r"| in expression starting|\.\.\.|\u2026|The function `"
 )
 _HANG = re.compile(rf"(?<![\w-])(?:{claims.HANG})(?![\w-])|n't (?:return|finish|terminate)\b", re.IGNORECASE)
@@ -86,11 +88,13 @@ def _from_output(post: Post, start: int) -> Symptom | None:
     return Symptom("error", _literal(re.sub(r"^(?:(?:LoadError|InitError): )+", "", message)) or None, origin)
 
 
-def _said(post: Post, pattern: re.Pattern[str]) -> tuple[int, str] | None:
-    for place, line in enumerate(post.lines):
-        if pattern.search(line.text) and (line.fence is None or "#" in line.text) and not syntax.is_output(line.text):
-            if any(pattern.search(words) and said != "works" for words, said in claims.clauses(line.text)):
-                return place, f"the reporter's words, {post.place(line)}"
+def _said(post: Post, pattern: re.Pattern[str]) -> str | None:
+    """Where the writer says so, in prose or in a comment."""
+    for line in post.lines:
+        own_words = pattern.search(line.text) and (line.fence is None or "#" in line.text)
+        parts = claims.clauses(line.text) if own_words and not syntax.is_output(line.text) else []
+        if any(pattern.search(words) and said != "works" for words, said in parts):
+            return f"the reporter's words, {post.place(line)}"
     return None
 
 
@@ -99,10 +103,10 @@ def find(post: Post) -> Symptom | None:
     if start is not None and (shown := _from_output(post, start)):
         return shown
     if hang:
-        return Symptom("hang", None, hang[1])
+        return Symptom("hang", None, hang)
     for line in post.lines:  # an error that is only quoted in a sentence
         if line.fence is None and (found := re.search(_EXCEPTION, line.text)) and not _WRAPPER.search(line.text):
             message = re.split(r"`(?:\W|$)|\"| (?:when|on|with|while|after|in Julia) ", line.text[found.start() :])[0]
             return Symptom("error", _literal(message), f"the error quoted at {post.place(line)}")
     crash = _said(post, _CRASH_WORDS) or _said(post, re.compile(_CRASH, re.IGNORECASE))
-    return Symptom("crash", None, crash[1]) if crash else None
+    return Symptom("crash", None, crash) if crash else None

@@ -27,16 +27,24 @@ _KEYWORDS = {
 }
 _NAME = r"[^\W\d][\w!]{0,80}"
 _STARTS_CODE = re.compile(
-    rf"(?:using|import) +\.{{0,2}}[A-Z]\w*(?: *[,.:;] *.*| as \w+)?$|(?:function|macro) +[^\s(]+(?:\(| end)|(?:mutable +)?struct +[A-Z]"
-    rf"|(?:abstract|primitive) +type +[A-Z]|(?:bare)?module +[A-Z]\w*$|(?:const|global|local) +\S+ *=|(?:let|begin|try)$|let +\S+ *="
-    rf"|for +[^=]{{1,60}}(?: in |=|\u2208).*\S$|(?:while|if) +(?:true|.*[(<>=!])|(?:\w+\.)?@\w+(?:\(| +\S*[^\w\s?,.']| +\w+ *[=(<>]| +(?:begin|for|function)\b| +\w+$)"
-    rf"|\(?{_NAME}(?:[.\[(,{{:][^=]{{0,200}}?)? *(?:[-+*/.]{{0,2}}=)(?![=>]) *\S|{_NAME}(?:\.{_NAME}){{0,4}}(?:\{{.{{0,80}}\}})?\.?\(.*(?:[),;(\]]| do\b.*)$"
+    rf"(?:using|import) +\.{{0,2}}[A-Z]\w*(?: *[,.:;] *.*| as \w+)?$|(?:function|macro) +[^\s(]+(?:\(| end)"
+    rf"|(?:mutable +)?struct +[A-Z]"
+    rf"|(?:abstract|primitive) +type +[A-Z]|(?:bare)?module +[A-Z]\w*$|(?:const|global|local) +\S+ *="
+    rf"|(?:let|begin|try)$|let +\S+ *="
+    rf"|for +[^=]{{1,60}}(?: in |=|\u2208).*\S$|(?:while|if) +(?:true|.*[(<>=!])"
+    rf"|(?:\w+\.)?@\w+(?:\(| +\S*[^\w\s?,.']| +\w+ *[=(<>]| +(?:begin|for|function)\b| +\w+$)"
+    rf"|\(?{_NAME}(?:[.\[(,{{:][^=]{{0,200}}?)? *(?:[-+*/.]{{0,2}}=)(?![=>]) *\S"
+    rf"|{_NAME}(?:\.{_NAME}){{0,4}}(?:\{{.{{0,80}}\}})?\.?\(.*(?:[),;(\]]| do\b.*)$"
 )
 _STARTS_OUTPUT = re.compile(
-    r"ERROR\b|WARNING: |Stacktrace:|Closest candidates|\[\d+\] |\[[0-9a-f]{8}\] |[\u2303\u2305\u250c\u2502\u2514]|\[ (?:Info|Warning)"
-    r"|signal [(\d]|Internal error|Unreachable reached|Exception: |Please submit a bug|Julia Version |Platform Info|Environment:"
-    r"|Status `|Precompiling|\w*(?:Error|Exception)(?::|\()|@ \S+ \S+:\d|in expression starting|JULIA_\w+ ?=|[\w#!]+(?:\(.*\))? at \S+:\d+"
-    r"|\[\[?(?:deps|compat|extras)\b|(?:name|uuid|version|julia_version|manifest_format) = \"|.*: Test Failed at |Test Summary:"
+    r"ERROR\b|WARNING: |Stacktrace:|Closest candidates|\[\d+\] |\[[0-9a-f]{8}\] |[\u2303\u2305\u250c\u2502\u2514]"
+    r"|\[ (?:Info|Warning)"
+    r"|signal [(\d]|Internal error|Unreachable reached|Exception: |Please submit a bug|Julia Version |Platform Info"
+    r"|Environment:"
+    r"|Status `|Precompiling|\w*(?:Error|Exception)(?::|\()|@ \S+ \S+:\d|in expression starting|JULIA_\w+ ?="
+    r"|[\w#!]+(?:\(.*\))? at \S+:\d+"
+    r"|\[\[?(?:deps|compat|extras)\b|(?:name|uuid|version|julia_version|manifest_format) = \"|.*: Test Failed at "
+    r"|Test Summary:"
 )
 
 

@@ -22,8 +22,10 @@ _WHEN = rf"(?:(?:on )?(?P<date>{_DATE})|.{{0,20}} ago|last \w+|yesterday|on {_MO
 _HEADERS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf"[#\s]{{0,6}}(?:{_NAME} )?\(?(?:opened|commented|replied|posted|reported)(?: this issue)?(?: {_WHEN}.{{0,60}}|:?$)",
-        rf"[#\s]{{0,6}}(?:comment|reply|posted|opened|reported|issue) (?:by|from):? {_NAME}[ ,(]{{0,3}}(?:{_WHEN})?.{{0,30}}$",
+        rf"[#\s]{{0,6}}(?:{_NAME} )?\(?(?:opened|commented|replied|posted|reported)(?: this issue)?"
+        rf"(?: {_WHEN}.{{0,60}}|:?$)",
+        rf"[#\s]{{0,6}}(?:comment|reply|posted|opened|reported|issue) (?:by|from):? {_NAME}[ ,(]{{0,3}}"
+        rf"(?:{_WHEN})?.{{0,30}}$",
         rf"(?:{_NAME} )?on (?P<date>{_DATE})(?: \W.{{0,60}})?$",
         rf"(?:{_NAME} )?(?P<date>{_DATE}),? \d\d?:\d\d ?[ap]m.{{0,8}}$",
         r"\*{0,2}@(?P<author>[\w-]{1,40})\*{0,2}(?: wrote| said)?:\*{0,2}$",
@@ -34,7 +36,8 @@ _DATED = re.compile(
     re.IGNORECASE,
 )
 _ME_TOO = re.compile(
-    r"(?:\+1\b|me too|same (?:here|issue|problem|error|thing)|I(?:'m| am|'ve)? (?:also )?(?:have|get|see|hit|hav|run|ran|experienc)\w{0,5}"
+    r"(?:\+1\b|me too|same (?:here|issue|problem|error|thing)"
+    r"|I(?:'m| am|'ve)? (?:also )?(?:have|get|see|hit|hav|run|ran|experienc)\w{0,5}"
     r" (?:into )?(?:the same|a similar|this too)|I(?:'m| am)? also (?:have|get|see|hit|hav)\w{0,4} )",
     re.IGNORECASE,
 )

@@ -16,13 +16,15 @@ _SHORT = {
     "q": "quiet",
 }
 # The same words and exit status as `julia SCRIPT` gives, so that one symptom serves both hosts.
-_RUN = """script -> try
+_RUN = """function jlrepro_host(script)
     @eval Base PROGRAM_FILE = $script
-    Base.include(Main, script)
-    0
-catch
-    Base.invokelatest(Base.display_error, current_exceptions())
-    1
+    try
+        Base.include(Main, script)
+        return 0
+    catch
+        Base.invokelatest(Base.display_error, current_exceptions())
+        return 1
+    end
 end"""
 
 

@@ -70,7 +70,9 @@ def precompile(step: Step, box: Sandbox, built: Environment, staged: Staged) -> 
     item = step.store.use("compiled", key)
 
     def attempt(targets: list[str]) -> Finding | None:
-        step.progress.doing("precompiling")
+        step.progress.doing(
+            "precompiling" + (f" {', '.join(sorted(afresh))} afresh" if afresh and targets is everything else "")
+        )
         command = box.command("--", Path(__file__).with_name("precompile.jl"), *targets)
         finding = watch(step, box, "precompile", command, staged, step.log.text())
         return None if finding.outcome == "pass" else finding

@@ -1,5 +1,6 @@
 """Making Julia's native backtraces short enough to read."""
 
+import itertools
 import re
 from collections.abc import Iterable
 
@@ -41,10 +42,10 @@ def function_of(frame: str) -> str:
 
 
 def telling(frames: Iterable[str]) -> list[str]:
-    """Drop the frames that every backtrace has."""
+    """Drop the frames that every backtrace has, and those of the Python that hosts the script."""
     return [
         frame
-        for frame in frames
+        for frame in itertools.takewhile(lambda frame: not frame.startswith("jlrepro_host at "), frames)
         if not frame.startswith("unknown function")
         and (is_users(frame) or not (_PLUMBING.match(name := function_of(frame)) or _LOADING.match(name)))
     ]

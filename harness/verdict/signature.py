@@ -1,7 +1,8 @@
 """A failure's signature: what stays the same across addresses, paths and Julia's changes of wording.
 
 It reads `KIND: WHAT`, then for a crash or a hang ` @ ` and a few functions. Inlining changes which function is on
-top, so two signatures are the same failure if they agree before the `@` and share a function after it.
+top, so two crashes are the same if they agree before the `@` and one's top function is among the other's. A hang
+is caught anywhere in its loop, so there any shared function will do.
 """
 
 import re
@@ -31,7 +32,10 @@ _NOISE = [
         (r"\s*[.:]\s*$", ""),
     ]
 ]
-_DYING = re.compile(r"_*(?:GI_+)?(?:pthread_kill\w*|gsignal|raise|abort|assert_fail\w*|jl_(?:critical_error|raise))$")
+_SAYS_NOTHING = re.compile(
+    r"(?:_*(?:GI_+)?(?:pthread_kill\w*|gsignal|raise|abort|assert_fail\w*|jl_(?:critical_error|raise))"
+    r"|top-level scope|macro expansion)$"
+)
 
 
 def _plain(text: str) -> str:
@@ -56,7 +60,7 @@ def message_of(report: str) -> str:
 
 def functions(frames: list[str]) -> list[str]:
     names = (re.sub(r"^(?:i(?=jl_)|julia_|#)|#+\d*|_\d+$|\s*\(.*", "", function_of(frame)) for frame in frames)
-    return list(dict.fromkeys(name[:60] for name in names if name and not _DYING.match(name)))
+    return list(dict.fromkeys(name[:60] for name in names if re.search(r"\D", name) and not _SAYS_NOTHING.match(name)))
 
 
 def _with(head: str, names: list[str]) -> str:
@@ -81,8 +85,7 @@ def of_crash(cause: str, prelude: str, frames: list[str]) -> str:
 
 
 def of_hang(activity: str | None, compiling: bool, own_frames: list[str]) -> str:
-    names = [name for name in functions(own_frames) if name not in ("top-level scope", "macro expansion")]
-    names = ["the compiler"] if compiling else names[:3] or ["top level"] * bool(own_frames)
+    names = ["the compiler"] if compiling else functions(own_frames)[:3] or ["top level"] * bool(own_frames)
     return _with(f"hang: {activity or 'stuck'}", names)
 
 
@@ -95,4 +98,5 @@ def same(one: str | None, other: str | None, *, strict: bool = False) -> bool:
         return False
     if not names or not other_names:
         return names == other_names or not strict
-    return not set(names.split(" < ")).isdisjoint(other_names.split(" < "))
+    ours, theirs = names.split(" < "), other_names.split(" < ")
+    return not set(ours).isdisjoint(theirs) if head.startswith("hang") else ours[0] in theirs or theirs[0] in ours

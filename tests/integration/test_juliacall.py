@@ -51,6 +51,7 @@ def test_a_script_inside_python(project, own_registry, tmp_path):
         "hangs": ("reproduced", "hang"),
         "too_old": ("skipped", None),
     }
+    assert cells["crashes"]["signature"] == "crash: SIGSEGV @ unsafe_store!"
     assert "hangs.jl:" in cells["hangs"]["evidence"]
     assert cells["passes"]["packages"]["PythonCall"] == version("juliacall")
     # A host that cannot start says nothing about the bug.

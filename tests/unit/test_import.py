@@ -90,7 +90,7 @@ def test_whole_reports(name):
         ("### Julia version\n\n1.10.2", "1.10.2", ""),
         ("| | |_| | | | (_| |  |  Version 1.6.7 (2022-07-19)", "1.6.7", ""),
         (
-            "Julia Version 0.6.2\nCommit d386e40c17 (2017-12-13 18:08 UTC)\n  System: Darwin (x86_64-apple-darwin14.5.0)",
+            "Julia Version 0.6.2\nCommit d386e40c17\n  System: Darwin (x86_64-apple-darwin14.5.0)",
             "0.6.2",
             "",
         ),
@@ -167,7 +167,8 @@ def test_any_text_gives_an_entry_that_loads(tmp_path_factory, lines):
     assert list(load(matrix).reproducers) == ["new"]
 
 
-OLD = "# top\nreproducers:\n    old: # mine\n        script: old.jl\n        # last words\n\n# about defaults\ndefaults: {timeout: 5}\n"
+OLD = "# top\nreproducers:\n    old: # mine\n        script: old.jl\n        # last words\n"
+OLD += "\n# about defaults\ndefaults: {timeout: 5}\n"
 
 
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])

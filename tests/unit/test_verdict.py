@@ -136,6 +136,7 @@ def test_crashes_in_different_places_differ():
     inlined = finding(SEGFAULT.replace("f at", "ijl_typeof at a.c:1 [inlined]\nf at"), -11).signature
     assert signature.same(inlined, finding(SEGFAULT, -11).signature)
     assert not signature.same(inlined, finding(SEGFAULT.replace("f at", "g at"), -11).signature)
+    assert not signature.same("crash: SIGSEGV @ store < main", "crash: SIGSEGV @ load < main")
 
 
 def test_a_backtrace_is_folded_and_loses_its_idle_tasks():

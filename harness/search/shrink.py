@@ -1,0 +1,116 @@
+"""Shrinking a script, given a parser and a test of whether candidates still show the bug."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from harness.search import cuts
+from harness.search.cuts import Cut, Needs
+from harness.search.tree import Node, statements
+
+Parse = Callable[[bytes], Node]
+FirstGood = Callable[[Iterable[bytes]], bytes | None]
+"""The first of these candidates that still shows the bug. It may try several at once."""
+
+
+class Shrinker:
+    def __init__(self, source: bytes, parse: Parse, first_good: FirstGood) -> None:
+        self.source = source
+        self._parse = parse
+        self._first_good = first_good
+        self._refused: set[tuple[str, bytes, bytes]] = set()
+
+    def run(self, failing_lines: set[int]) -> bytes:
+        root = self._parse(self.source)
+        comments = cuts.without_comments(root)
+        guesses = (cuts.apply(self.source, cut + comments) for cut in [*cuts.slices(root, failing_lines), []])
+        self.source = self._first_good(guess for guess in guesses if len(guess) < len(self.source)) or self.source
+        while True:
+            before = self.source
+            self._remove_statements(careful=True)
+            self._simplify(cuts.unwrappings)
+            if self.source == before:
+                self._simplify(cuts.arguments)
+            if self.source == before:
+                self._remove_statements(careful=False)
+            if self.source == before:
+                return self.source
+
+    def _take(self, root: Node, made: Cut, options: list[Cut]) -> int | None:
+        """Adds the first option that works to `made`, and gives its place."""
+        tried: dict[bytes, int] = {}
+
+        def candidates() -> Iterator[bytes]:
+            for place, cut in enumerate(options):
+                if len(text := cuts.apply(root.source, made + cut)) < len(self.source):
+                    tried.setdefault(text, place)
+                    yield text
+
+        if (good := self._first_good(candidates())) is None:
+            return None
+        self.source = good
+        made += options[tried[good]]
+        return tried[good]
+
+    def _remove_statements(self, *, careful: bool) -> None:
+        """Outer statements before inner ones, in ever smaller runs, from the end: uses come after definitions."""
+        root = self._parse(self.source)
+        needs, made, gone = Needs(root), Cut(), list[Node]()
+        levels: dict[int, list[Node]] = {}
+        for node in statements(root):
+            levels.setdefault(sum(outer.is_statement for outer in node.ancestors), []).append(node)
+        for _, level in sorted(levels.items()):
+            level = [
+                node
+                for node in sorted(level, key=lambda node: -node.start)
+                if not set(gone).intersection(node.ancestors)
+            ]
+            size = len(level) // 2 if careful and len(level) > 8 else 1
+            while size:
+                chunks = [level[start : start + size] for start in range(0, len(level), size)]
+                while chunks:
+                    if careful:
+                        chunks = [self._safe_part(chunk, gone, needs) or chunk for chunk in chunks]
+                    worth = [c for c in chunks if not (careful and (needs.orphans(gone + c) or self._was_refused(c)))]
+                    place = self._take(root, made, [list(map(cuts.removal, chunk)) for chunk in worth])
+                    self._refused.update(
+                        self._key("remove", c[0]) for c in worth[:place] if len(c) == 1 and not c[0].defines
+                    )
+                    if place is None:
+                        break
+                    gone += worth[place]
+                    level = [node for node in level if node not in worth[place]]
+                    chunks = chunks[chunks.index(worth[place]) + 1 :]
+                size = min(size // 2, max(1, len(level) // 2))
+
+    @staticmethod
+    def _safe_part(chunk: list[Node], gone: list[Node], needs: Needs) -> list[Node]:
+        safe: list[Node] = []
+        for node in chunk:
+            if not needs.orphans([*gone, *safe, node]):
+                safe.append(node)
+        return safe
+
+    def _was_refused(self, chunk: list[Node]) -> bool:
+        return len(chunk) == 1 and self._key("remove", chunk[0]) in self._refused
+
+    @staticmethod
+    def _key(how: str, node: Node) -> tuple[str, bytes, bytes]:
+        header = node.parent.parent.text[:40].partition(b"\n")[0] if node.parent and node.parent.parent else b""
+        return (how, b" ".join(node.text.split()), header.strip())
+
+    def _simplify(self, find: Callable[[Node], Iterator[tuple[Node, Cut]]]) -> None:
+        """What was refused once is not tried again while that part stays the same."""
+        root = self._parse(self.source)
+        made = Cut()
+        keyed = [(self._key(str([end - start for start, end in cut[:2]]), node), node, cut) for node, cut in find(root)]
+        options = [option for option in keyed if option[0] not in self._refused]
+        while options:
+            place = self._take(root, made, [cut for _, _, cut in options])
+            self._refused.update(key for key, _, _ in options[:place])
+            if place is None:
+                return
+            taken = options[place][2]
+            options = [option for option in options[place + 1 :] if not _overlap(option[2], taken)]
+
+
+def _overlap(one: Cut, other: Cut) -> bool:
+    return any(a < d and c < b for a, b in one for c, d in other)

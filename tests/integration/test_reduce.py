@@ -1,0 +1,104 @@
+import json
+import re
+import signal
+
+import pytest
+
+from harness.intake.slugs import slug_of
+from support.padding import padded, size
+from support.project import ROOT, wait_until
+from support.registry import git, uuid_of
+
+
+def reduce(project, *words, status=0):
+    project.last = project.jlrepro("reduce", *words, "-o", "small.jl", "-j2", status=status)
+    return (project.path / "small.jl").read_text() if status == 0 else None
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("ntuple-assert-unreachable", "--julia 1.10.0 --control 1.12.5"), ("generated-codeinfo", "--julia 1.7.1")],
+)
+def test_a_real_bug_in_three_hundred_lines(project, name, words):
+    bug = (ROOT / "reproducers" / f"{name}.jl").read_text()
+    long = project.write("long.jl", padded(bug))
+    small = reduce(project, "long.jl", *words.split())
+    assert size(small) <= size(bug)
+    assert int(re.search(r"in (\d+) runs", project.last.stdout)[1]) <= 150
+    assert long.read_text() == padded(bug)
+    assert project.one("small.jl", *words.split()[:2])["verdict"] == "reproduced"
+
+
+def test_wrappers_arguments_packages_and_flags_go(project, dated):
+    script = """
+        using Test
+        function work(unused, n)
+            println("\u03bb"); n += 0
+            Base.JLOptions().opt_level == 0 && ccall(:abort, Cvoid, ())
+        end
+        @testset "outer" begin
+            for k in 1:2
+                let a = 1
+                    @time work("noise", 3)
+                end
+            end
+        end
+    """
+    project.declare(script, julia="1.12.5", flags=["-g0", "-O0"], packages={"Leaf": "1.0.0"}, registries=[dated.path])
+    small = reduce(project, "bug")
+    assert not re.search("testset|for|let|time|unused|noise|Test|println", small)
+    assert "Not needed: Leaf, -g0" in project.last.stdout
+    assert "--flag=-O0" in project.last.stdout
+
+
+def test_the_control_keeps_it_a_regression_test(project):
+    project.write("bug.jl", 'ok = false\nok = VERSION > v"1.10.3"\nok || ccall(:abort, Cvoid, ())')
+    assert "VERSION" in reduce(project, "bug.jl", "--julia", "1.10.3", "--control", "1.10.4")
+    assert "VERSION" not in reduce(project, "bug.jl", "--julia", "1.10.3")
+
+
+def test_a_hang_is_not_traded_for_something_slow(project):
+    project.write("bug.jl", "sleep(4)\nx = 1\nwait(Condition())")
+    assert reduce(project, "bug.jl", "--julia", "1.10.4", "--timeout", "14") == "wait(Condition())\n"
+    assert "confirming the hang with the full timeout" in project.last.stderr
+
+
+def test_a_flaky_bug(project):
+    script = 'x = 1\nopen(io -> write(io, "x"), ENV["N"], "a") > 0 && filesize(ENV["N"]) % 2 == 0 && exit(5)'
+    project.declare(script, repeat=6, env={"N": project.path / "n"})
+    assert reduce(project, "bug").startswith("open(")
+
+
+def test_an_input_that_does_not_reproduce_or_is_the_output(project):
+    project.write("small.jl", "")
+    assert "never changed" in project.jlrepro("reduce", "small.jl", "-o", "./small.jl", status=2).stderr
+    project.write("fine.jl", "1")
+    reduce(project, "fine.jl", "--julia", "1.10.4", status=1)
+    assert "does not reproduce" in project.last.stderr
+
+
+def test_the_best_result_so_far_survives_an_interrupt(project):
+    project.write("bug.jl", "# gone first\nx = 1\nsleep(x)\nx > 0 && exit(4)")
+    process = project.start("reduce", "bug.jl", "--julia", "1.10.4", "-o", "small.jl")
+    small = project.path / "small.jl"
+    wait_until(lambda: small.exists() and "gone" not in small.read_text(), "a first cut")
+    process.send_signal(signal.SIGINT)
+    project.finish(process, 130)
+    assert "exit(4)" in small.read_text()
+
+
+def test_import_reads_the_release_from_a_real_trace(project, dated):
+    """The folder's name comes from Julia itself here."""
+    project.declare("using Leaf\nLeaf.twice(nothing)", packages={"Leaf": "1.2.0"}, registries=[dated.path.as_uri()])
+    project.write("report.txt", project.log(project.one()))
+    tree = git(dated.repository("Leaf"), "rev-parse", "v1.2.0^{tree}")
+    assert f"Leaf/{slug_of(uuid_of('Leaf'), tree)}/" in (project.path / "report.txt").read_text()
+    from_the_store = project.jlrepro("import", "report.txt", "--json", GIT_ALLOW_PROTOCOL="none")
+    on_request = project.jlrepro(
+        "import", "report.txt", "--json", "--registry", dated.path, JLREPRO_HOME=project.home / "new"
+    )
+    assert (
+        json.loads(from_the_store.stdout)["packages"]
+        == json.loads(on_request.stdout)["packages"]
+        == {"Leaf": ["1.2.0"]}
+    )
