@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=matrix.schema.json
 # `affects` holds only what was measured or reported. What is merely inferred is in `may_affect`.
 version: 1
 

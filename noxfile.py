@@ -27,19 +27,31 @@ def tests(session: nox.Session) -> None:
     session.run("pytest", *(session.posargs or ["-n", "2"]))
 
 
-@nox.session(default=False, reuse_venv=True)
+@nox.session(default=False, reuse_venv=True, allow_parallel=True)
 def lint(session: nox.Session) -> None:
-    """Run ruff, mypy for each OS, and the check of the import layers."""
+    """Run ruff, mypy for each OS, the check of the import layers, zizmor and actionlint."""
     session.install("-e", ".[dev]")
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     for platform in ("linux", "darwin", "win32"):
         session.run("mypy", "--platform", platform)
     session.run("lint-imports")
+    session.run("zizmor", "--offline", ".github/workflows")
+    if not (tools := session.cache_dir.absolute() / "actionlint" / "bin").joinpath("actionlint").exists():
+        worker = ("python", "-P", "harness/julia/conda_worker.py", session.cache_dir / "conda")
+        session.run(*worker, "install", "actionlint", tools.parent)
+    session.run(tools / "actionlint", external=True)
+
+
+@nox.session(default=False, reuse_venv=True, allow_parallel=True)
+def wine(session: nox.Session) -> None:
+    """Run the Windows code for real, with a Windows Python under Wine."""
+    session.install("-e", ".")
+    session.run("python", "tests/under_wine.py", *(session.posargs or ["tests/portable", "tests/unit/test_matrix.py"]))
 
 
 @nox.session(default=False, reuse_venv=True)
-def wine(session: nox.Session) -> None:
-    """Run the Windows code for real, with a Windows Python under Wine."""
-    session.install("-e", ".[dev]")
-    session.run("python", "tests/under_wine.py", *(session.posargs or ["tests/portable", "tests/unit/test_matrix.py"]))
+def bench(session: nox.Session) -> None:
+    """Measure jlrepro beside plain alternatives. Arguments after -- name benchmarks."""
+    session.install("-e", ".")
+    session.run("python", "benchmarks/run.py", *session.posargs)

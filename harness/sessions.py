@@ -127,13 +127,14 @@ class _Sessions:
         if not cells:
             return
         try:
-            self.run.announce(cells)
+            self.run.announce(cells, already=self.is_child)
         except (HarnessError, OSError) as error:
             _exit_with(error)
         # nox stops its parallel children at Ctrl+C only. This makes SIGTERM do the same.
         self._signals = interrupt.on_signals()
         self._signals.__enter__()
-        atexit.register(self._end)
+        if not self.is_child:
+            atexit.register(self._end)
 
     def _end(self) -> None:
         from harness.report import terminal
@@ -143,8 +144,7 @@ class _Sessions:
         except OSError as error:
             terminal.show_error(error)
             return
-        if not self.is_child:
-            terminal.show(f"\n{terminal.summary(results)}\nResults are in {self.out}")
+        terminal.show(f"\n{terminal.summary(results)}\nResults are in {self.out}")
 
     def _run_cell(self, session: nox.Session, cell: Cell) -> None:
         from harness.report import wording

@@ -22,6 +22,7 @@ COMMANDS = {
     "replay": "run a cell again from its result folder",
     "init": "write a matrix, a noxfile and an example",
     "cache": "list or clean the store",
+    "schema": "print the JSON Schema of matrix.yaml",
 }
 _SIGPIPE = 141
 

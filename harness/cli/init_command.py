@@ -10,6 +10,7 @@ from pathlib import Path
 from harness.base import files
 from harness.base.errors import UsageError
 from harness.base.text import redact
+from harness.matrix.schema import json_schema
 from harness.report import terminal
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -58,6 +59,7 @@ def main(args: argparse.Namespace) -> int:
     wanted = {"matrix.yaml": _template("matrix.yaml"), "noxfile.py": _template("noxfile.py.txt")}
     if not (args.folder / "matrix.yaml").exists():
         wanted["reproducers/example.jl"] = _template("example.jl")
+        wanted["matrix.schema.json"] = files.to_json(json_schema()).decode()
     if args.github or args.source:
         wanted |= _workflows(args.source)
     for name, text in wanted.items():

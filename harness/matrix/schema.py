@@ -145,7 +145,7 @@ REPRODUCER = record(
 MATRIX = record(
     {
         "version": scalar(values.count).about("The format of this file."),
-        "defaults": REPRODUCER.about("Keys for every reproducer. An entry's own key replaces it, but env merges."),
+        "defaults": REPRODUCER,
         "runners": named(WORD, values.system).about("The GitHub runner label for each OS."),
         "reproducers": named(REPRODUCER, _word),
     },
@@ -153,5 +153,21 @@ MATRIX = record(
 )
 
 
+def _shared(part: Any, names: dict[int, str], *, top: bool = False) -> Any:
+    """Large parts that occur in several places become references."""
+    if id(part) in names and not top:
+        return {"$ref": f"#/definitions/{names[id(part)]}"}
+    if isinstance(part, dict):
+        return {key: _shared(value, names) for key, value in part.items()}
+    return [_shared(item, names) for item in part] if isinstance(part, list) else part
+
+
 def json_schema() -> dict[str, Any]:
-    return {"$schema": "http://json-schema.org/draft-07/schema#", "title": "jlrepro matrix", **MATRIX.schema}
+    parts = {"reproducer": REPRODUCER.schema, "julia": JULIA.schema, "package": PACKAGE.schema, "edit": EDIT.schema}
+    names = {id(part): name for name, part in parts.items()}
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "jlrepro matrix",
+        **_shared(MATRIX.schema, names),
+        "definitions": {name: _shared(part, names, top=True) for name, part in parts.items()},
+    }

@@ -55,8 +55,9 @@ def call(
     settings["JULIA_DEPOT_PATH"] = f"{depot}{os.pathsep}{settings['JULIA_DEPOT_PATH']}"
     settings |= env | {"JULIA_PKG_PRECOMPILE_AUTO": "0", "JULIA_PKG_GC_AUTO": "false", "GIT_TERMINAL_PROMPT": "0"}
     script = Path(__file__).with_name("resolve.jl")
+    # -O0 halves the time, most of which goes to compiling Pkg itself.
     code, output = step.run(
-        [julia.executable, *build.QUIET_FLAGS, f"--project={scratch / 'project'}", script, *arguments], settings
+        [julia.executable, *build.QUIET_FLAGS, "-O0", f"--project={scratch / 'project'}", script, *arguments], settings
     )
     if code == 0:
         return {name: Path(folder) for name, folder in re.findall(r"jlrepro-source\|(.*?)\|([^\r\n]*)", output)}

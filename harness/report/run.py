@@ -36,10 +36,12 @@ class Run:
         self._lock = threading.Lock()
         self._next_merge = 0.0
 
-    def announce(self, cells: Iterable[Cell]) -> None:
-        """From here until they finish, the merged files show these cells as untestable."""
-        if fresh := [cell for cell in cells if cell.id not in self._announced]:
-            self._announced.update(cell.id for cell in fresh)
+    def announce(self, cells: Iterable[Cell], *, already: bool = False) -> None:
+        """From here until they finish, the merged files show these cells as untestable. With `already`, another
+        process of this run has seen to that."""
+        fresh = [cell for cell in cells if cell.id not in self._announced]
+        self._announced.update(cell.id for cell in fresh)
+        if fresh and not already:
             self.folder.announce([unfinished(cell, self.folder.run, self._rerun(cell)) for cell in fresh])
             self.merge()
 

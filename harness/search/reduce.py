@@ -79,8 +79,9 @@ class Reduction:
 
     def _is_good(self, source: bytes, cell: Cell, timeout: float | None) -> bool:
         result = self._run(source, cell, timeout)
+        # Under the full timeout, a hang that happens to give no backtrace is believed.
         if result.verdict != "reproduced" or not signature.same(
-            cell.reproducer.bug.signature, result.signature, strict=True
+            cell.reproducer.bug.signature, result.signature, strict=timeout is not None
         ):
             return False
         return self.control is None or self._run(source, self._on_control(cell), timeout).verdict == "clean"
@@ -193,7 +194,11 @@ class Reduction:
             elif self._is_good(best, self.cell, self._timeout):
                 break
             # Under the short timeout, something that was merely slow passed for the hang, or the hang had not begun.
-            self._timeout, self._known = min(full, 4 * self._timeout), {}
+            self._timeout = min(full, 4 * self._timeout)
+            refused = (
+                [] if best == self.original else [best, *(source for source, good in self._known.items() if not good)]
+            )
+            self._known = dict.fromkeys(refused, False)
             self._keep(self.original)
         self._drop_settings(best)
         return best

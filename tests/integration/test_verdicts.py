@@ -1,6 +1,6 @@
 import pytest
 
-from support.project import CORPUS, ROOT, by_name, verdicts
+from support.project import CORPUS, by_name, verdicts
 
 FAILURES = {
     "throws": ('error("boom")', "error"),
@@ -32,19 +32,6 @@ def test_each_way_of_failing(project, julia):
     assert cells["fails_test"]["signature"] == "error: Test Failed: Expression: N == N"
     assert cells["overflows"]["signature"] == "error: StackOverflowError"
     assert project.junit().get("failures") == "8"
-
-
-def test_a_bare_nox_reproduces_the_shipped_bugs(project):
-    project.write("noxfile.py", f"from harness.sessions import register\nregister({str(ROOT / 'matrix.yaml')!r})")
-    done = project.nox("-j2")
-    cells = project.cells()
-    broken = {cell["outcome"] for cell in cells if cell["verdict"] == "reproduced"}
-    assert broken == {"error", "crash", "internal-error", "hang"}
-    assert [cell["verdict"] for cell in cells] == ["reproduced", "clean"] * 4
-    assert len({cell["julia"]["version"] for cell in cells}) <= 5
-    assert "8 cells: 4 reproduced, 4 clean; no surprises" in done.stdout
-    hang = next(cell for cell in cells if cell["outcome"] == "hang")
-    assert "spinning in the compiler" in hang["reason"]
 
 
 def test_another_failure_is_not_the_bug(project):

@@ -1,3 +1,4 @@
+import json
 import tomllib
 
 import jsonschema
@@ -18,6 +19,10 @@ def test_the_shipped_matrix():
     assert not any(cell.reproducer.default and cell.packages for cell in shipped.values())
     jsonschema.validate(yaml.load((ROOT / "matrix.yaml").read_bytes(), yaml.BaseLoader), schema.json_schema())
     assert not jsonschema.Draft7Validator(schema.json_schema()).is_valid({"reproducers": {"a": {"timout": 1}}})
+
+
+def test_the_schema_file_is_current():
+    assert json.loads((ROOT / "matrix.schema.json").read_bytes()) == schema.json_schema(), "run: jlrepro schema"
 
 
 def test_the_noxfile_asks_for_the_projects_dependencies():

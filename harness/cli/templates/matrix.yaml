@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=matrix.schema.json
 # Each reproducer runs on every combination of its axes. `jlrepro list` shows the cells.
 version: 1
 defaults:

@@ -1,0 +1,173 @@
+"""jlrepro beside what one would do without it. Arguments name the benchmarks to run; the default is all of them.
+
+Both sides of a ratio take turns in one run, and the figure is the median. Needs Linux, and conda-forge for the Julias.
+"""
+
+import json
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+sys.path.insert(0, str(ROOT / "tests"))
+
+from harness.julia import conda  # noqa: E402
+from harness.matrix import versions  # noqa: E402
+from support import julias, registry  # noqa: E402
+from support.padding import padded, size  # noqa: E402
+from support.results import result, save  # noqa: E402
+
+BIN = Path(sys.executable).parent
+JLREPRO, NOX = shlex.quote(str(BIN / "jlrepro")), shlex.quote(str(BIN / "nox"))
+ENV = {name: value for name, value in os.environ.items() if name not in ("PYTHONDONTWRITEBYTECODE", "JLREPRO_RUN")}
+ENV |= {"JLREPRO_HOME": str(julias.HOME), "JLREPRO_INSTALLER": "conda", "JULIA_PKG_SERVER": ""}
+SHORT = ["generated-codeinfo", "ntuple-assert-unreachable", "typevar-splat-inference", "view-empty-cartesian"]
+FIXED = ["1.10.2", "1.10.3", "1.10.4", "1.12.1", "1.12.2", "1.12.5"]
+
+
+def measure(command, folder, status=0):
+    """Seconds, and the peak memory of the largest process in MB."""
+    began = time.perf_counter()
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(command, shell=True, cwd=folder, env=ENV, stdout=log, stderr=log)
+        _, code, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(code)
+        log.seek(0)
+        assert process.returncode == status, f"{command}: exit {process.returncode}\n{log.read()[-2000:].decode()}"
+    return time.perf_counter() - began, usage.ru_maxrss / 1000
+
+
+def compare(title, ours, theirs, folder, rounds=5, warm=True):
+    if warm:
+        measure(ours, folder)
+    pairs = [(measure(ours, folder), measure(theirs, folder)) for _ in range(rounds)]
+    mine, other = (statistics.median(pair[side][0] for pair in pairs) for side in (0, 1))
+    print(f"| {title} | {mine:.2f} s | {other:.2f} s | {mine / other:.2f} | {pairs[0][0][1]:.0f} MB |", flush=True)
+
+
+def script(name):
+    return ROOT / "reproducers" / f"{name}.jl"
+
+
+def declare(folder, reproducers, name="matrix.yaml"):
+    (folder / name).write_text(json.dumps({"defaults": {"os": "linux"}, "reproducers": reproducers}, default=str))
+    (folder / "noxfile.py").write_text("from harness.sessions import register\nregister()\n")
+
+
+def julia_line(version, path):
+    return [str(julias.julia(version)), "--startup-file=no", str(path)]
+
+
+def xargs(folder, lines):
+    (folder / "commands").write_text("".join(f"{shlex.join(line)}\n" for line in lines))
+    return "xargs -P2 -L1 env < commands"
+
+
+def grid(folder):
+    declare(folder, {name: {"script": script(name), "julia": FIXED} for name in SHORT})
+    lines = [julia_line(version, script(name)) for name in SHORT for version in FIXED]
+    compare("24 short cells, `run -j2`; `xargs -P2`", f"{JLREPRO} run -j2", xargs(folder, lines), folder)
+    (folder / "plain.py").write_text(
+        f"import nox\nLINES = {lines!r}\n@nox.session(venv_backend='none', allow_parallel=True)\n"
+        "@nox.parametrize('n', range(len(LINES)))\ndef cell(session, n):\n    session.run(*LINES[n], external=True)\n"
+    )
+    for jobs in ("", " -j2"):
+        compare(f"the same, `nox{jobs}`; a plain noxfile", f"{NOX}{jobs}", f"{NOX} -f plain.py{jobs}", folder, 3)
+
+
+def mixed(folder):
+    hang = {"script": script("linked-list-compile-hang"), "julia": "1.9.4", "timeout": 10}
+    hang["bug"] = {"outcome": "hang", "affects": [{}]}
+    (slow := folder / "slow.jl").write_text("t = time(); while time() < t + 2 end")
+    declare(
+        folder,
+        {"short": {"script": script(SHORT[0]), "julia": FIXED}, "slow": {"script": slow, "julia": FIXED}, "hang": hang},
+    )
+    lines = [julia_line(version, path) for path in (script(SHORT[0]), slow) for version in FIXED]
+    lines.append(["timeout", "--foreground", "-s", "KILL", "10", *julia_line("1.9.4", hang["script"])])
+    compare(
+        "13 mixed cells, one hang; `xargs -P2`", f"{JLREPRO} run -j2", f"{xargs(folder, lines)}; true", folder, 1, False
+    )
+
+
+def packages(folder):
+    dated, releases, leaves = registry.example(folder / "dated"), FIXED[:3] + FIXED[-1:], ["1.0.0", "1.1.0", "1.4.0"]
+    (path := folder / "bug.jl").write_text("using Top\n@assert Top.answer() == 42")
+    pins = {"Top": "1.0.0", "Leaf": leaves}
+    declare(folder, {"bug": {"script": path, "julia": releases, "packages": pins, "registries": [dated.path]}})
+    (folder / "depot" / "registries").mkdir(parents=True)
+    (folder / "depot" / "registries" / "General").symlink_to(dated.path)
+    loop = ["set -e"]
+    for version in releases:
+        julia = (
+            f"JULIA_DEPOT_PATH={folder}/depot:{julias.julia(version).parents[1]}/share/julia {julias.julia(version)}"
+        )
+        for leaf in leaves:
+            add = f'import Pkg; Pkg.add([Pkg.PackageSpec(name="Top"), Pkg.PackageSpec(name="Leaf", version=v"{leaf}")])'
+            loop += [f"p=$(mktemp -d -p {folder})", f"{julia} --project=$p -e '{add}'", f"{julia} --project=$p bug.jl"]
+    (folder / "loop.sh").write_text("\n".join(loop))
+    measure("sh loop.sh", folder)
+    compare("12 package cells, `run -j1`; a `Pkg.add` loop", f"{JLREPRO} run -j1", "sh loop.sh", folder, 1)
+
+
+def bisect(folder):
+    every = ",".join(version for version in conda.offered(julias.step()) if versions.at_least(version, "1.6"))
+    common = f"ntuple-assert-unreachable -m {ROOT / 'matrix.yaml'}"
+    cold = "env -u RATTLER_CACHE_DIR JLREPRO_HOME=$(mktemp -d -p .)"
+    ours, theirs = (
+        f"{cold} {JLREPRO} bisect {common} --julia 1.6..",
+        f"{cold} {JLREPRO} run {common} -j1 --julia {every}",
+    )
+    compare(f"cold bisect; installing and running all {every.count(',') + 1}", ours, theirs, folder, 1, False)
+
+
+def listing(folder):
+    (folder / "empty.py").write_text("import nox\n@nox.session\ndef nothing(session): pass\n")
+    compare("`nox -l`; an empty noxfile", f"{NOX} -l -f {ROOT / 'noxfile.py'}", f"{NOX} -l -f empty.py", folder, 9)
+
+
+def scale(folder):
+    for count in (1000, 10_000):
+        entry = {
+            "script": script(SHORT[0]),
+            "julia": "1.10.0..1.10.9",
+            "packages": {"A": [f"1.0.{n}" for n in range(10)]},
+        }
+        declare(folder, {f"bug{n}": entry for n in range(count // 100)}, f"{count}.yaml")
+        for n in range(count):
+            kind, evidence = ("reproduced", f"frame {n} at bug.jl:1\n" * 40) if n % 10 < 3 else ("clean", "")
+            cell = result(kind, f"1.10.{n % 10}", name=f"bug{n // 100}", A=f"1.0.{n // 10 % 10}", evidence=evidence)
+            save(folder / str(count) / cell.id, [cell])
+    for command in ("list -m {}.yaml", "plan -m {}.yaml", "report {} --out report"):
+        large, small = (f"{JLREPRO} {command.format(count)}" for count in (10_000, 1000))
+        compare(f"`{command.split()[0]}` at 10,000 cells; at 1,000", large, small, folder, 3)
+
+
+def reduce(folder):
+    cases = {
+        "view-empty-cartesian": "1.10.1",
+        "ntuple-assert-unreachable": "1.10.0",
+        "linked-list-compile-hang": "1.9.4",
+    }
+    for name, version in cases.items():
+        (folder / "long.jl").write_text(padded(script(name).read_text()))
+        seconds, _ = measure(f"{JLREPRO} reduce long.jl --julia {version} --timeout 15 -o small.jl > said", folder)
+        said = (folder / "said").read_text().partition(":")[0]
+        print(
+            f"| `reduce`, {name} ({size(script(name).read_text())} lines): {said} | {seconds:.0f} s | | | |", flush=True
+        )
+
+
+if __name__ == "__main__":
+    known = {work.__name__: work for work in (grid, mixed, packages, bisect, listing, scale, reduce)}
+    if unknown := set(sys.argv[1:]) - set(known):
+        sys.exit(f"No such benchmark: {', '.join(unknown)}. Choose from: {', '.join(known)}.")
+    print("| work; beside | jlrepro | beside | ratio | peak memory |\n| --- | --- | --- | --- | --- |")
+    for chosen in sys.argv[1:] or known:
+        with tempfile.TemporaryDirectory() as scratch:
+            known[chosen](Path(scratch))
