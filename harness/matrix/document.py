@@ -57,6 +57,10 @@ def _syntax_mistake(error: yaml.MarkedYAMLError, lines: list[str]) -> Mistake:
         cause += f" ({error.context} from line {begun})"
     if "\t" in lines[line - 1]:
         return Mistake(line, cause, "Indent with spaces, not tabs.")
+    if lines[line - 1].lstrip().startswith("```"):
+        return Mistake(line, cause, "Remove the Markdown fence.")
+    if any("\xa0" in near for near in lines[max(0, line - 2) : line]):
+        return Mistake(line, cause, "Here or just above is a no-break space, as web pages have. Type a plain one.")
     if "escape" in cause:
         return Mistake(line, cause, "Put regular expressions and Windows paths in single quotes.")
     return Mistake(line, cause, "Check the indentation and brackets, and quote values that hold ': ', '#' or '['.")

@@ -101,7 +101,7 @@ def record(fields: dict[str, Shape], build: Callable[..., Any] = dict, *, requir
                 raise Mistake(inner.key_line, f"unknown key '{key}'", hint)
         for key in required:
             if key not in entries:
-                raise Mistake(node.line, f"'{key}' is missing", f"Give {', '.join(required)}.")
+                raise Mistake(node.line, f"'{key}' is missing", f"Add '{key}:' with its value.")
         values = {key: fields[key].read(inner, base) for key, inner in entries.items()}
         return at_line(node.line, lambda: build(**values))
 

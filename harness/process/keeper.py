@@ -9,6 +9,8 @@ import os
 import sys
 import time
 
+assert sys.platform != "win32"
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import psutil
@@ -20,7 +22,6 @@ _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, _SIGKILL = 1, 36, 9
 def members(keeper: int | None, session: int, mark: str, adopted: bool) -> "list[psutil.Process]":
     """The living processes of a tree. Where orphans are not `adopted` by the keeper, they are known by their
     session or by a mark in their environment."""
-    assert sys.platform != "win32"
     import psutil
 
     found = set()
@@ -75,7 +76,6 @@ def _tell(status: int, *words: object) -> None:
 
 
 def _become(argv: list[str], env: dict[str, str], folder: str, status: int) -> None:
-    assert sys.platform != "win32"
     import _signal  # type: ignore[import-not-found]
     import resource
 
@@ -95,7 +95,6 @@ def _become(argv: list[str], env: dict[str, str], folder: str, status: int) -> N
 
 
 def _has_children() -> bool:
-    assert sys.platform != "win32"
     try:
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
@@ -105,7 +104,6 @@ def _has_children() -> bool:
 
 
 def main() -> None:
-    assert sys.platform != "win32"
     import _thread
 
     status = int(sys.argv[1])
