@@ -22,7 +22,7 @@ defaults:
 env:
   JLREPRO_SOURCE: "."
   JLREPRO_INSTALLER: juliaup # the official builds or none
-  JLREPRO_RUN: ${{ github.run_id }}-${{ github.run_attempt }}
+  JLREPRO_RUN: ${{ github.run_id }} # the same when failed jobs are run again
   FILTER: ${{ inputs.filter }}
 
 jobs:

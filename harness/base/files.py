@@ -77,16 +77,22 @@ def remove(path: Path) -> None:
         shutil.rmtree(path, ignore_errors=True)
 
 
+def _leads_back(link: Path) -> bool:
+    return link.is_symlink() and any(above.resolve().is_relative_to(link.resolve()) for above in link.parents)
+
+
 def walk_files(root: Path) -> Iterator[Path]:
     """Every file of a source tree, in a fixed order. Git's own data and result folders are no source."""
     if not root.is_dir():
         yield root
         return
-    for folder, folders, names in os.walk(root):
+    for folder, folders, names in os.walk(root, followlinks=True):
         folders[:] = sorted(
             name
             for name in folders
-            if name not in (".git", ".nox", ".venv") and not os.path.isdir(os.path.join(folder, name, ".runs"))
+            if name not in (".git", ".nox", ".venv")
+            and not os.path.isdir(os.path.join(folder, name, ".runs"))
+            and not _leads_back(Path(folder, name))
         )
         yield from (path for name in sorted(names) if name != ".git" and (path := Path(folder, name)).is_file())
 

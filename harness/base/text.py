@@ -12,8 +12,11 @@ ANSI = re.compile(r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,500}(?
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u2028\u2029\u202a-\u202e\u2066-\u2069]"
 )
-_CREDENTIALS = re.compile(r"://[^/\s'\"`]{1,2000}@")
-_QUERY_SECRET = re.compile(r"([?&](?:\w{0,20}token|key|password|secret|sig|signature)=)[^&\s'\"`]+", re.IGNORECASE)
+# A password may hold a slash or a quote; a port followed by a path is no password.
+_CREDENTIALS = re.compile(r"://(?:[^/\s\"`]{1,2000}|[^/\s\"`:@]{0,200}:(?!\d{1,5}/|[/\\])[^\s\"`@]{1,500})@")
+_QUERY_SECRET = re.compile(
+    r"([?&][\w-]{0,30}(?:token|key|password|secret|sig|signature|credential)=)[^&\s'\"`\\]+", re.IGNORECASE
+)
 
 
 def decode(data: bytes) -> str:

@@ -24,7 +24,7 @@ COMMANDS = {
     "cache": "list or clean the store",
     "schema": "print the JSON Schema of matrix.yaml",
 }
-_SIGPIPE = 141
+_GIT_ABORT, _SIGPIPE = 128, 141
 
 
 class _Parser(argparse.ArgumentParser):
@@ -64,9 +64,10 @@ def _dispatch(words: Sequence[str]) -> int:
 
 def main(words: Sequence[str] | None = None) -> int:
     """The one place where an exception becomes a message and an exit status."""
+    words = sys.argv[1:] if words is None else words
     try:
         with interrupt.on_signals():
-            return _dispatch(sys.argv[1:] if words is None else words)
+            return _dispatch(words)
     except KeyboardInterrupt:
         with contextlib.suppress(OSError):  # the terminal may be gone
             print("jlrepro: interrupted; finished cells are kept", file=sys.stderr)
@@ -74,7 +75,12 @@ def main(words: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _SIGPIPE
-    except (HarnessError, OSError) as error:
+    except (HarnessError, OSError, UnicodeEncodeError) as error:
         from harness.report.terminal import show_error
 
-        return show_error(error)
+        if isinstance(error, UnicodeEncodeError):
+            status = show_error(UsageError("a path or value is not valid UTF-8", "Rename that file or folder."))
+        else:
+            status = show_error(error)
+        # git would take our usual 2 or 3 for a bad commit.
+        return _GIT_ABORT if any(word.startswith("--git-bisect") for word in words) else status

@@ -120,7 +120,6 @@ def main(args: argparse.Namespace) -> int:
     run = Run(args.out, lambda probe: ["jlrepro", "replay", str(args.out / probe.id)], engine, counting=False)
     with run.board, run.board.task("bisect") as progress:
         axis = asked.make_axis(engine, engine.step(cell, "resolve", progress), cell)
-        journal.forget_unless(lambda result: axis.kind != "julia" or result.julia.source == engine.julias.installer)
         if held:
             progress.notice(f"Holding {'; '.join(held)}.")
         if journal.results:

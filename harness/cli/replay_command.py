@@ -6,8 +6,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from harness.base.errors import UsageError
+from harness.base.text import slug
 from harness.cli import options
 from harness.matrix import values
+from harness.matrix.cells import MAX_ID
 from harness.matrix.model import OS_NAMES, THIS_OS
 from harness.report import terminal, wording
 from harness.report.run import Run
@@ -26,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     cell, before = bundle.load(args.folder)
     if other := options.one_julia("--julia", args.julia):
-        cell = replace(cell, julia=other)
+        cell = replace(cell, julia=other, id=slug(f"{cell.id}-on_{other.name}", MAX_ID))
     if args.timeout:
         cell = replace(
             cell, reproducer=replace(cell.reproducer, timeout=options.read("--timeout", values.seconds, args.timeout))

@@ -2,6 +2,7 @@
 cell. Exits as a run would. On GitHub Actions it also writes the step summary and annotations."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -64,7 +65,10 @@ def main(args: argparse.Namespace) -> int:
         if not path.exists() and not args.plan:  # with a plan, the cells that it should hold are reported as lost
             raise UsageError(f"there is no {path}", "Give the folders that 'run' or 'nox' wrote.")
     results, problems = collect(args.folders)
-    results += _lost(args, results) if args.plan else []
+    if args.plan:
+        if run := os.environ.get("JLREPRO_RUN"):  # what an earlier run left must not stand in for a lost cell
+            results = [result for result in results if result.run == run]
+        results += _lost(args, results)
     for problem in problems:
         _warn(problem)
     if not results:

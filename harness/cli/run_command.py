@@ -2,16 +2,16 @@
 1 on a surprise, 2 on bad usage, and 3 if a cell could not be tested."""
 
 import argparse
+import os
 import sys
 
-from harness.base.errors import HarnessError
 from harness.cli import options
 from harness.report import terminal
 from harness.report.run import Run
 from harness.results.record import Result, exit_status
 from harness.runner.pool import run_cells
 
-GIT_SKIP, GIT_ABORT = 125, 128
+GIT_SKIP = 125
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,11 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if not (args.git_bisect or args.git_bisect_fix):
         return exit_status(_run(args))
-    try:
-        verdicts = {result.verdict for result in _run(args)}
-    except (HarnessError, OSError) as error:
-        terminal.show_error(error)
-        return GIT_ABORT  # git would take our usual 2 or 3 for a bad commit
+    verdicts = {result.verdict for result in _run(args)}
     if "reproduced" not in verdicts and verdicts != {"clean"}:
         return GIT_SKIP
     return int(("reproduced" in verdicts) != args.git_bisect_fix)
@@ -44,6 +40,8 @@ def main(args: argparse.Namespace) -> int:
 def _run(args: argparse.Namespace) -> list[Result]:
     jobs = options.jobs(args)
     cells = options.own_shard(options.for_this_os(options.selection(args).cells()), args)
+    if args.shard and not os.environ.get("JLREPRO_RUN"):
+        terminal.show("note: results.json will hold this shard alone; 'jlrepro report' merges shards.", sys.stderr)
     run = Run(
         args.out, lambda cell: ["jlrepro", "run", *options.repeated(args, cell.reproducer.name), "--cell", cell.id]
     )

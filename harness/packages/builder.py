@@ -153,7 +153,9 @@ def store(
             artifacts.update(re.findall(r'git-tree-sha1 = "([0-9a-f]{40})"', file.read_text("utf-8", "replace")))
     present = tuple(tree for tree in sorted(artifacts) if (environment.depot(step.store) / "artifacts" / tree).exists())
     direct = tuple(parse_toml(declared.encode(), "Project.toml").get("deps", ()))
-    built = Environment(digest(julia.identity, direct, sorted(packages.items())), direct, packages, present, standard)
+    built = Environment(
+        digest(julia.identity, direct, sorted(packages.items())), julia.version, direct, packages, present, standard
+    )
     files.write_atomically(project / environment.RECORD, files.to_json(built))
     with step.lock(item := built.folder(step.store)):
         if environment.load(step.store, built.name) is None:

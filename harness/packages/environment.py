@@ -28,6 +28,7 @@ class Package(Struct, frozen=True, omit_defaults=True):
 
 class Environment(Struct, frozen=True):
     name: str
+    julia: str
     direct: tuple[str, ...]
     packages: dict[str, Package]
     """Everything but the standard libraries that come with Julia."""
@@ -39,6 +40,10 @@ class Environment(Struct, frozen=True):
     def versions(self) -> dict[str, str]:
         asked_for = {name: self.standard[name] for name in self.direct if name in self.standard}
         return {name: package.version for name, package in self.packages.items()} | asked_for
+
+    @property
+    def revisions(self) -> dict[str, str]:
+        return {name: package.commit for name, package in self.packages.items() if package.commit}
 
     def folder(self, store: Store) -> Path:
         return store.use("environments", self.name)

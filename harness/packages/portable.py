@@ -9,7 +9,7 @@ from harness.base.errors import Untestable
 from harness.base.store import Store
 from harness.base.text import slug
 from harness.julia.build import Julia
-from harness.packages import builder, environment, pkg, sources
+from harness.packages import builder, checks, environment, pkg, sources
 from harness.packages.environment import Environment
 from harness.packages.registry import toml_text
 from harness.process.step import Step
@@ -48,7 +48,13 @@ def restore(step: Step, julia: Julia, folder: Path, env: dict[str, str]) -> Envi
         manifest = environment.with_paths((folder / "Manifest.toml").read_text("utf-8"), paths)
         files.write_atomically(scratch / "project" / "Manifest.toml", manifest)
         folders = pkg.run(step, julia, scratch, ["instantiate", *builder.to_build(given)], env)
-        return builder.store(step, julia, scratch / "project", folders, given, origins.get)
+        built = builder.store(step, julia, scratch / "project", folders, given, origins.get)
+    if julia.version != saved.julia:
+        step.progress.notice(f"This Manifest was resolved for Julia {saved.julia}, and may not suit {julia.version}.")
+        for name, package in built.packages.items():
+            if (step.store.root / package.folder / "Project.toml").exists():
+                checks.check_source(name, sources.describe(name, step.store.root / package.folder, name), julia.version)
+    return built
 
 
 def _write_registries(depot: Path, saved: Environment) -> None:

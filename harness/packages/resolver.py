@@ -58,7 +58,7 @@ class Resolver:
             sorted(given.items()),
             sorted((name, spec.version, spec.edit) for name, spec in registered.items()),
             [*map(redact, remote), *(snapshot.id for snapshot in local)],
-            request.as_of,
+            (request.as_of, snapshots.has_ended(request.as_of)),
             sorted(item for item in request.env.items() if item[0].startswith("JULIA_PKG_")),
         )
         with step.lock(note := step.store.root / "notes" / f"resolved-{key}.json"):

@@ -37,17 +37,17 @@ def obtain(step: Step, name: str, spec: PackageSpec) -> Source:
             git.archive(commit, scratch / "tar")
             registry.unpack(scratch / "tar", scratch / "tree")
             _publish(step, name, scratch / "tree" / (spec.subdir or ""), spec.edit, item)
-    return _describe(name, item, f"{name} at {commit[:10]}", commit)
+    return describe(name, item, f"{name} at {commit[:10]}", commit)
 
 
 def keep(step: Step, name: str, folder: Path, edits: tuple[Edit, ...] = ()) -> Source:
-    _describe(name, folder, str(folder))  # before reading all of a folder that may be no package
+    describe(name, folder, str(folder))  # before reading all of a folder that may be no package
     item = step.store.use("sources", digest(files.tree_digest(folder), edits))
     with step.lock(item), step.store.scratch() as scratch:
         if not item.exists():
             files.copy_tree(folder, scratch / "tree")
             _publish(step, name, scratch / "tree", edits, item)
-    return _describe(name, item, str(folder))
+    return describe(name, item, str(folder))
 
 
 def _publish(step: Step, name: str, draft: Path, edits: tuple[Edit, ...], item: Path) -> None:
@@ -66,7 +66,7 @@ def _publish(step: Step, name: str, draft: Path, edits: tuple[Edit, ...], item: 
     step.store.publish(draft, item)
 
 
-def _describe(name: str, folder: Path, shown: str, commit: str | None = None) -> Source:
+def describe(name: str, folder: Path, shown: str, commit: str | None = None) -> Source:
     file = next(filter(Path.is_file, (folder / "JuliaProject.toml", folder / "Project.toml")), None)
     if file is None:
         raise Untestable(f"{shown} has no Project.toml", "Point 'path', or 'url' and 'subdir', at the package.")

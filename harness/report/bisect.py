@@ -21,6 +21,8 @@ def sentence(answers: Answers, change: Change) -> str:
     before, after = _short(answers, change.before), _short(answers, change.after)
     last = "last affected" if change.kind == "fixed" else "last unaffected"
     subject = {"commits": f"{answers.subject} commit ", "as-of": ""}.get(answers.axis, f"{answers.subject} ")
+    if change.guilty and answers.axis != "as-of":
+        return f"{change.kind} by {' or '.join(change.guilty)}, which moves along between {subject}{before} and {after}"
     if change.untested:
         return (
             f"{change.kind} after {subject}{before} and no later than {after}; {last} {before}; "
@@ -41,10 +43,11 @@ def _details(answers: Answers, change: Change, titles: dict[str, str]) -> list[s
         cause = "Caused by" if len(change.guilty) == 1 else "Caused by one of these, which cannot be pinned apart"
         lines.append(f"{cause}: {', '.join(moves[name] for name in change.guilty)}")
     if others := [move for name, move in moves.items() if name not in change.guilty]:
-        lines.append(f"{'Also changed' if change.guilty else 'Changed, and not told apart'}: {', '.join(others)}")
+        heading = "Also changed" if change.guilty or answers.axis != "as-of" else "Changed, and not told apart"
+        lines.append(f"{heading}: {', '.join(others)}")
     if not change.confirmed:
         lines.append("Not confirmed: running one side again gave no verdict.")
-    return [*lines, change.compare] if change.compare else lines
+    return [*lines, change.compare] if change.compare and not change.guilty else lines
 
 
 def _nothing(answers: Answers) -> list[str]:

@@ -27,7 +27,7 @@ def _point(result: Result) -> Point:
     axes = {
         axis: result.packages.get(axis, value) if value == "latest" else value for axis, value in result.axes.items()
     }
-    axes.pop("run", None)
+    axes.pop("probe", None)
     return {"os": result.os, "Julia": julia, **axes, "variant": result.variant or ""}
 
 

@@ -165,7 +165,7 @@ class _CellRun:
             if julia
             else pending.julia,
             packages=packages,
-            revisions={name: p.commit for name, p in built.packages.items() if p.commit} if built else {},
+            revisions=built.revisions if built else {},
             verdict=finding.verdict,
             outcome=finding.outcome,
             phase=finding.phase,

@@ -10,6 +10,7 @@ from harness.base.errors import Untestable
 from harness.matrix.model import Reproducer
 
 _INCLUDE = re.compile(rb'\binclude\(\s*(?:joinpath\(\s*@__DIR__\s*,\s*)?"([^"$\\\n\0]{1,200})"\s*\)')
+_MISSING = re.compile(r'opening file "(.+?)": No such file|could not open file (.+)|IOError: \w+\("(.+?)".*\(ENOENT\)')
 
 
 class Staged(NamedTuple):
@@ -43,8 +44,8 @@ def stage(reproducer: Reproducer, target: Path) -> Staged:
 
 def undeclared_file(evidence: str, work: Path, root: Path) -> str | None:
     """A file that the script could not open only because it was not copied."""
-    for quoted, bare in re.findall(r'opening file "(.+?)": No such file|could not open file (.+)', evidence):
-        name = (quoted.replace("\\\\", "\\") or bare).strip()
+    for found in _MISSING.findall(evidence):
+        name = "".join(found).replace("\\\\", "\\").strip()
         if os.path.lexists(wanted := os.path.normpath(work / name)) or os.path.splitdrive(wanted)[0] != work.drive:
             continue
         relative = os.path.relpath(wanted, work)

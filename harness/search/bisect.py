@@ -34,7 +34,7 @@ class Change(Struct, frozen=True):
     confirmed: bool = True
     compare: str | None = None
     packages: Moved = {}
-    """For days: each package's version before and after."""
+    """The other packages that differ between the two sides, with their versions."""
     guilty: list[str] = []
 
 
@@ -161,31 +161,33 @@ class Bisect:
             confirmed=not {found_change.before, found_change.after} & set(found.unconfirmed),
             compare=axis.compare(before, after),
         )
-        return self._blame(change, found.confidence is not None) if axis.kind == "as-of" else change
-
-    def _blame(self, change: Change, is_flaky: bool) -> Change:
-        """Move the packages that changed one at a time, under the later day's registry, until the verdict flips."""
-        old, new = self._telling(change.before).packages, self._telling(change.after).packages
+        old, new = self._telling(before).packages, self._telling(after).packages
         moved: Moved = {n: (old.get(n), new.get(n)) for n in sorted(old | new) if old.get(n) != new.get(n)}
-        names = [name for name in moved if name in old and name in new]
-        guilty = names if len(names) == 1 else []
-        if len(names) > 1:
-            self.prober.progress.doing(f"{len(names)} packages changed on {change.after}; pinning them apart")
-
-            def probe(count: int, _: Outlook) -> Answer:
-                pins = {name: (new if place < count else old)[name] for place, name in enumerate(names)}
-                day = self.axis.cell_at(change.after)
-                cell = vary(day, packages={name: PackageSpec(version, version) for name, version in pins.items()})
-                return self.prober.ask(replace(cell, id=slug(f"{day.id}-moved_{count}", MAX_ID)))
-
-            flips = boundaries.search(Space([""] * (len(names) + 1), patience=2), probe, is_flaky=is_flaky).changes
-            same_way = [flip for flip in flips if flip.introduced == (change.kind == "introduced")]
-            guilty = names[same_way[0].before : same_way[0].after] if same_way else []
+        moved.pop(axis.subject, None)
+        change = replace(change, packages=moved, guilty=self._guilty(change, moved, found.confidence is not None))
+        if axis.kind != "as-of":
+            return change
         # The registry did not change between one candidate day and the eve of the next.
-        first_new = datetime.date.fromisoformat((change.untested or [change.after])[0])
-        return replace(
-            change, before=(first_new - datetime.timedelta(days=1)).isoformat(), packages=moved, guilty=guilty
-        )
+        first_new = datetime.date.fromisoformat((untested or [after])[0])
+        return replace(change, before=(first_new - datetime.timedelta(days=1)).isoformat())
+
+    def _guilty(self, change: Change, moved: Moved, is_flaky: bool) -> list[str]:
+        """At the later value, move the packages that changed one at a time, until the verdict flips. On any axis
+        but days, that tells whether a dependency which moved along with it is the real cause."""
+        names = [name for name, both in moved.items() if all(both)]
+        if not names or (len(moved) == 1 and self.axis.kind == "as-of"):
+            return names
+        self.prober.progress.doing(f"{', '.join(names[:8])} changed too; pinning apart")
+        later = self.axis.cell_at(change.after)
+
+        def probe(count: int, _: Outlook) -> Answer:
+            pins = {name: str(moved[name][place < count]) for place, name in enumerate(names)}
+            cell = vary(later, packages={name: PackageSpec(version, version) for name, version in pins.items()})
+            return self.prober.ask(replace(cell, id=slug(f"{later.id}-moved_{count}", MAX_ID)))
+
+        flips = boundaries.search(Space([""] * (len(names) + 1), patience=2), probe, is_flaky=is_flaky).changes
+        same_way = [flip for flip in flips if flip.introduced == (change.kind == "introduced")]
+        return names[same_way[0].before : same_way[0].after] if same_way else []
 
 
 def _position(values: list[str], outlook: Outlook) -> str:

@@ -62,7 +62,5 @@ def with_bug(cell: Cell, bug: Bug) -> Cell:
 
 
 def numbered(cell: Cell, run: int) -> Cell:
-    """A later run of the same cell gets a folder of its own."""
-    if run == 1:
-        return cell
-    return replace(cell, id=slug(f"{cell.id}-run{run}", MAX_ID), axes=cell.axes | {"run": str(run)})
+    """Each run gets an id of its own, and none takes the place of an ordinary run's result."""
+    return replace(cell, id=slug(f"{cell.id}-probe{run}", MAX_ID), axes=cell.axes | {"probe": str(run)})

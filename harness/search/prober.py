@@ -24,7 +24,7 @@ from harness.search.steady import Answer
 from harness.verdict import signature
 
 _RESUMABLE_FOR = 3 * 86400
-_UNSUPPORTED = re.compile(r"error: (?:UndefVarError|ParseError|UndefKeywordError|ArgumentError: Package \w+ not found)")
+_UNSUPPORTED = re.compile(r"error: (?:UndefVarError|ParseError|UndefKeywordError)")
 
 
 class _Saved(Struct):
@@ -47,9 +47,6 @@ class Journal:
         if result.verdict != "untestable":  # the network may be back next time
             self.results[result.id] = result
             files.write_atomically(self._path, files.to_json(_Saved(result.run, self.results)))
-
-    def forget_unless(self, still_holds: Callable[[Result], bool]) -> None:
-        self.results = {name: result for name, result in self.results.items() if still_holds(result)}
 
     def close(self) -> None:
         files.remove(self._path)
@@ -88,15 +85,26 @@ class Prober:
 
     def _adopt(self, result: Result) -> None:
         self.signature = result.signature
-        self.progress.notice(f"No symptom is declared, so the bug is taken to be: {self.signature}")
+        self.progress.notice(f"No exact symptom is declared, so the bug is taken to be: {self.signature}")
 
     def _once(self, cell: Cell) -> Result:
         earlier = self.results.setdefault(cell.id, [])
         probe = numbered(with_bug(cell, replace(cell.reproducer.bug, signature=self.signature)), len(earlier) + 1)
-        if (result := self._journal.results.get(probe.id)) is None:
+        if (result := self._journal.results.get(probe.id)) is None or not self._still_holds(cell, result):
             self._journal.add(result := self._run(probe))
         earlier.append(result)
         return result
+
+    def _still_holds(self, cell: Cell, result: Result) -> bool:
+        """A channel, a branch or a registry may have moved since an interrupted bisect ran this cell."""
+        step = self.engine.step(cell, "resolve", self.progress)
+        try:
+            julia = self.engine.julias.get(step, cell.julia)
+            built = self.engine.resolve(step, cell, julia) if result.packages else None
+        except Untestable:
+            return result.verdict == "skipped"
+        now = (julia.executable, julia.commit, built.versions if built else {}, built.revisions if built else {})
+        return now == (result.julia.path, result.julia.commit, result.packages, result.revisions)
 
     def ask(self, cell: Cell) -> Answer:
         result = self._unasked.pop(cell.id, None) or self._once(cell)
@@ -133,4 +141,5 @@ def answer_of(result: Result) -> Answer:
 
 
 def _is_undeclared(cell: Cell) -> bool:
-    return not (cell.reproducer.bug.outcome or cell.reproducer.bug.match)
+    """`outcome: error` alone declares next to nothing: a typo or a missing function is an error too."""
+    return cell.reproducer.bug.match is None and cell.reproducer.bug.outcome in ((), ("error",))

@@ -1,5 +1,6 @@
 """Holding an outcome against the bug's symptom, and a verdict against what the matrix declares."""
 
+import re
 from collections.abc import Mapping
 from typing import Literal
 
@@ -11,7 +12,7 @@ from harness.matrix.selectors import selects
 from harness.process.model import Ended
 from harness.verdict import signature
 from harness.verdict.evidence import describe
-from harness.verdict.outcome import classify, fatal_status, killed_from_outside
+from harness.verdict.outcome import classify, fatal_status, killed_from_outside, worker_vanished
 from harness.verdict.scan import Scanner
 
 Verdict = Literal["reproduced", "clean", "other", "untestable", "skipped"]
@@ -28,6 +29,17 @@ class Finding(Struct, frozen=True):
     evidence: str = ""
     signature: str | None = None
     seconds: float | None = None
+
+
+def _mishap(message: str, scanner: Scanner) -> tuple[Verdict, str] | None:
+    """Errors that are the bug only if `match` says so."""
+    if package := re.match(r"ArgumentError: Package (\w+) not found in current path", message):
+        return "other", f"declare {package[1]} under 'packages', or give --package {package[1]}=VERSION"
+    if re.search(r"RequestError|Unable to automatically (?:download/)?install|while requesting https?:", message):
+        return "untestable", "a download failed"
+    if worker_vanished(scanner.found):
+        return "other", "its precompile worker ended without a word, as when it is killed"
+    return None
 
 
 def judge(bug: Bug, phase: Phase, ended: Ended, scanner: Scanner, script: str, budget: float | None = None) -> Finding:
@@ -54,6 +66,8 @@ def judge(bug: Bug, phase: Phase, ended: Ended, scanner: Scanner, script: str, b
         verdict, why = "untestable", "'match' took too long on this output: simplify it, as by dropping a leading .*"
     elif bug.match is not None and not matched:
         why = f"the output does not match '{shorten(bug.match, 60)}'"
+    elif outcome == "error" and not matched and (mishap := _mishap(account.headline, scanner)):
+        verdict, why = mishap
     elif bug.signature and not signature.same(bug.signature, account.signature):
         why = f"the bug's signature is '{shorten(bug.signature, 80)}'"
     elif killed_from_outside(ended) and not matched:

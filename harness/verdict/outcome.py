@@ -55,12 +55,18 @@ def killed_from_outside(ended: Ended) -> bool:
     return fatal_status(ended.code) in _SENT_BY_OTHERS and not ended.oom_killed and ended.limit is None
 
 
+def worker_vanished(found: dict[Sign, str]) -> bool:
+    """A precompile worker that fails says why. One that says nothing was killed."""
+    first, _, rest = found.get("error", "").partition("\n")
+    return "Failed to precompile" in first and "ERROR: " not in rest and found.keys().isdisjoint(("signal", "internal"))
+
+
 def classify(ended: Ended, found: dict[Sign, str], budget: float | None = None) -> Outcome:
     status = fatal_status(ended.code)
     failed = ended.code != 0
     if ended.limit == "memory" or status == "STATUS_NO_MEMORY" or (status == "SIGKILL" and ended.oom_killed):
         return "out-of-memory"
-    if failed and "memory" in found:
+    if failed and ("memory" in found or (ended.oom_killed and worker_vanished(found))):
         return "out-of-memory"
     if ended.limit:
         return "hang"

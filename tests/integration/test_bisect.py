@@ -6,7 +6,7 @@ import pytest
 from support.project import ROOT, wait_until
 from support.registry import commit, git, write_package
 
-SCRIPT = 'using Top\n@assert Top.answer() == 42 "wrong answer"'
+SCRIPT = "using Top\nTop.answer() == 42 || exit(1)"
 NOTE = 'open(io -> println(io, VERSION), ENV["RAN"], "a")\n'
 
 
@@ -120,6 +120,15 @@ def test_versions_of_an_indirect_dependency(project, dated):
     assert "Held: Julia 1.10.4 (from the first affected cell); Top 1.0.0 (its only value)." in project.said
 
 
+def test_a_dependency_that_moves_with_julia_is_named(project, own_registry):
+    own_registry.release("Dep", "1.0.0", "2024-01-01", "const OK = true")
+    own_registry.release("Dep", "1.1.0", "2024-01-02", "const OK = false", julia="1.10.4-1")
+    project.declare("using Dep\nDep.OK || exit(1)", packages={"Dep": "latest"}, registries=[own_registry.path])
+    bisect(project, "bug", "--julia", "1.10.3..1.10.4")
+    assert "introduced by Dep, which moves along between Julia 1.10.3 and 1.10.4" in project.said
+    assert "compare" not in project.said
+
+
 def test_first_parent_commits(project, own_registry):
     own_registry.release("Leaf", "1.0.0", "2024-01-01", "twice(x) = 2x")
     repository = own_registry.repository("Leaf")
@@ -131,7 +140,7 @@ def test_first_parent_commits(project, own_registry):
     git(repository, "merge", "--no-ff", "-qm", "merge the branch", "side")
     merge = git(repository, "rev-parse", "HEAD")
     commit(repository, "later")
-    project.declare("using Leaf\n@assert Leaf.twice(1) == 2", registries=[own_registry.path])
+    project.declare("using Leaf\nLeaf.twice(1) == 2 || exit(1)", registries=[own_registry.path])
     assert changes(bisect(project, "bug", "--commits", "Leaf=1.0.0..")) == [("introduced", harmless, merge, [])]
     assert "merge the branch" in project.said
 
@@ -142,5 +151,5 @@ def test_days_and_the_guilty_package(project, dated):
     assert changes(answer) == [("introduced", "2024-02-29", "2024-03-01", [])]
     assert answer["changes"][0]["guilty"] == ["Leaf"]
     assert "Caused by: Leaf 1.1.0 -> 1.2.0\n  Also changed: Other 1.0.0 -> 1.1.0" in project.said
-    first_runs = [cell for cell in project.cells() if "run" not in cell["axes"] and "moved" not in cell["id"]]
+    first_runs = [cell for cell in project.cells() if cell["axes"]["probe"] == "1" and "moved" not in cell["id"]]
     assert len({json.dumps(cell["packages"]) for cell in first_runs}) == len(first_runs)

@@ -81,4 +81,5 @@ def test_exit_statuses_for_git_bisect(project):
     project.write("bug.jl", FAILS_ON_1_10_0)
     for words, status in [("1.10.0", 1), ("1.10.1", 0), ("./unbuilt", 125), ("1.10.0 --match other", 125), ("x", 128)]:
         project.jlrepro("run", "--git-bisect", "bug.jl", "--julia", *words.split(), status=status)
+    project.jlrepro("run", "bug.jl", "--git-bisect", "--timout", "5", status=128)
     project.jlrepro("run", "bug.jl", "--julia", "1.10.0", "--git-bisect-fix", status=0)

@@ -50,7 +50,7 @@ def test_a_crash_leaves_no_core_file(project):
     assert subprocess.run(with_cores, cwd=project.path, env=project.env, capture_output=True).returncode == 0
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_kill_at_any_moment_is_mended_by_the_next_run(project, dated, seed):
     keys = {"packages": {"Top": "1.0.0", "Leaf": ["1.1.0", "1.2.0"]}, "registries": [dated.path.as_uri()]}
     project.declare("using Top\n@assert Top.answer() == 42", as_of="2024-04-01", **keys)

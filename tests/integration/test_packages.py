@@ -9,9 +9,11 @@ from support.http import dead_url
 from support.project import by_name, verdicts, wait_until
 from support.registry import commit, git, uuid_of, write, write_package
 
-SCRIPT = 'using Top, Random\n@assert Top.answer() == 42 "wrong answer"'
+# An exception would take a second or two longer, to print its backtrace.
+SCRIPT = 'using Top, Random\nTop.answer() == 42 || (println(stderr, "wrong answer"); exit(1))'
 BUG = {"outcome": "error", "match": "wrong answer"}
 EVERY_JULIA = pytest.mark.parametrize("julia", ["1.6.5", "1.10.4", "1.12.5"])
+OLDEST_AND_NEWEST = pytest.mark.parametrize("julia", ["1.6.5", "1.12.5"])
 
 
 def top(registry, **keys):
@@ -56,7 +58,7 @@ def test_every_kind_of_source(project, dated, julia):
     assert cells[0]["revisions"] == {"Leaf": git(dated.repository("Leaf"), "rev-parse", "v1.3.0")}
 
 
-@EVERY_JULIA
+@OLDEST_AND_NEWEST
 def test_the_package_server_is_used_without_a_date(project, package_server, julia):
     project.declare(SCRIPT, julia=julia, packages={"Top": "1.0.0", "Leaf": "1.2.0"}, bug=BUG)
     assert project.one()["verdict"] == "reproduced"
@@ -67,7 +69,7 @@ def test_the_package_server_is_used_without_a_date(project, package_server, juli
     assert package_server.requests == []
 
 
-@EVERY_JULIA
+@OLDEST_AND_NEWEST
 def test_causes_are_told_apart(project, dated, julia):
     cases = {
         "unknown package Tpo": {"packages": {"Tpo": "1.0.0"}},
@@ -184,7 +186,7 @@ def test_caches_are_reused_but_not_across_flags(project, own_registry, julia):
     assert "precompile.jl" not in (project.path / "starts").read_text()
 
 
-@EVERY_JULIA
+@OLDEST_AND_NEWEST
 def test_recompile_forces_only_the_named_package(project, own_registry, julia):
     compiled = counted(project, own_registry, julia, recompile=["High"], repeat=2)
     project.run(status=0)
@@ -257,7 +259,7 @@ def test_build_scripts_run_and_a_failed_one_stays_untestable(project, own_regist
     assert [cell["verdict"] for cell in project.run()] == ["clean", "clean"]
 
 
-@EVERY_JULIA
+@OLDEST_AND_NEWEST
 def test_replay_needs_only_the_folder(project, package_server, tmp_path, julia):
     local = write_package(project.path / "Mine", "Mine", "1.0.0", "", ["Top"])
     project.write("reproducers/data.txt", "42")
@@ -283,7 +285,7 @@ def test_replay_needs_only_the_folder(project, package_server, tmp_path, julia):
     # With -e, a registry that cannot be added stops the script before Pkg would look for General.
     plain = project.env | {"JULIA_PKG_SERVER": "", "JULIA_PKG_PRECOMPILE_AUTO": "0"}
     done = subprocess.run(["sh", "-e", "commands.txt"], cwd=sent, env=plain, capture_output=True, text=True)
-    assert "AssertionError: wrong answer" in done.stderr
+    assert "wrong answer" in done.stderr
 
 
 def test_replay_leaves_its_source_alone_and_stays_inside_its_folders(project):

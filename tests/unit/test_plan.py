@@ -52,6 +52,8 @@ def test_a_planned_cell_never_vanishes(project):
         "mac": "untestable",
         "win": "untestable",
     }
+    project.jlrepro("report", "shards", "--plan", "plan.json", status=3, JLREPRO_RUN="a later night")
+    assert {cell["verdict"] for cell in project.cells()} == {"untestable"}
     project.declare("", julia="1.10.1")
     assert "has changed" in project.jlrepro("report", "shards", "--plan", "plan.json", status=2).stderr
 

@@ -63,6 +63,19 @@ def test_symptoms():
     assert finding("", ended=Ended(-9, oom_killed=True)).outcome == "out-of-memory"
 
 
+@pytest.mark.parametrize(
+    ("message", "verdict"),
+    [
+        ("ArgumentError: Package Foo not found in current path.", "other"),
+        ("RequestError: HTTP/1.1 404 Not Found while requesting http://127.0.0.1/x", "untestable"),
+        ("Failed to precompile Foo [1234] to /x/jl_1.", "other"),
+    ],
+)
+def test_a_mishap_is_the_bug_only_if_match_says_so(message, verdict):
+    assert finding(f"ERROR: LoadError: {message}\n", outcome=("error",)).verdict == verdict
+    assert finding(f"ERROR: LoadError: {message}\n", match=message[:12]).verdict == "reproduced"
+
+
 def test_surprises():
     verdicts = ("reproduced", "clean", "other", "untestable", "skipped")
     table = {

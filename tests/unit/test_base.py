@@ -1,0 +1,60 @@
+import sys
+
+import pytest
+
+from harness.base import files
+from harness.base.text import redact
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://hush@h/x",
+        "https://u:hu'sh@h",
+        "https://u:hush/b@h/x",
+        "http://h/?api_key=hush",
+        "http://h?a=1&X-Sig=hush",
+    ],
+)
+def test_credentials_are_hidden(url):
+    assert "hu" not in redact(f"fetching '{url}' failed")
+
+
+@pytest.mark.parametrize("text", ["ssh://git@h/x", "http://h:80/a@b", "file://C:/a@b", "https://h/pkg@1.0"])
+def test_other_addresses_are_kept(text):
+    assert redact(text) == text
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need special rights")
+def test_a_copy_follows_links_but_not_in_circles(tmp_path):
+    for folder in ("package", "shared"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "shared" / "a.jl").touch()
+    (tmp_path / "package" / "impl").symlink_to(tmp_path / "shared")
+    (tmp_path / "shared" / "back").symlink_to(tmp_path / "package")
+    (tmp_path / "package" / "up").symlink_to(tmp_path)
+    assert list(files.walk_files(tmp_path / "package")) == [tmp_path / "package" / "impl" / "a.jl"]
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["rnu"], "Did you mean 'run'?"),
+        (["run", "--timout", "5"], "Did you mean '--timeout'?"),
+        (["run"], "jlrepro init"),
+        (["run", "gone.jl"], "does not exist"),
+        (["run", "a.jl", "--shard", "0/2"], "like 2/8"),
+        (["run", "a.jl", "--flag=--project=."], "declare 'packages'"),
+        (["replay", "."], "not a cell's folder"),
+        (["report", "gone"], "there is no gone"),
+        (["cache", "clean", "julia"], "Did you mean 'julias'?"),
+    ],
+)
+def test_bad_usage_has_a_remedy(project, words, said):
+    project.write("a.jl", "")
+    assert said in project.jlrepro(*words, status=2).stderr
+
+
+def test_a_bad_matrix_stops_nox_with_its_line(project):
+    project.declare("", timout=5)
+    assert "matrix.yaml:6: unknown key 'timout'" in project.nox("-l", status=2).stderr
