@@ -28,7 +28,24 @@ class Draft(Struct, frozen=True):
 
 def _has_another_bug(post: Post, shown: Symptom | None) -> bool:
     theirs = symptom.find(post)
-    return theirs is not None and shown is not None and theirs[:2] != shown[:2]
+    return theirs is not None and shown is not None and not symptom.may_be_the_same(theirs, shown)
+
+
+def _symptom(own: list[Post]) -> Symptom | None:
+    """The first that the reporter gives. If that is only words, their later trace of it says more."""
+    found = list(filter(None, map(symptom.find, own)))
+    traces = (later for later in found if later.match and symptom.may_be_the_same(found[0], later))
+    return next(traces, found[0] if found else None)
+
+
+def _script(own: list[Post], others: list[Post], notes: list[str]) -> script.Script | None:
+    if code := next(filter(None, map(script.find, own)), None):
+        return code
+    if code := next(filter(None, map(script.implied, own)), None):
+        notes.append("The reporter gives no script; this one only loads what fails to precompile.")
+    elif code := next(filter(None, map(script.find, others)), None):
+        notes.append("The reporter gives no script; it is taken from someone else's post.")
+    return code
 
 
 def _weigh(own: list[list[Mention]], others: list[list[Mention]], what: str, notes: list[str]) -> Verdicts:
@@ -92,16 +109,16 @@ def _with_releases(
 def read(posts: list[Post], look_up: Callable[[list[str]], list[Registry]] = lambda _: []) -> Draft:
     """`look_up` gives registries that know the named packages. It is called only if a folder name needs one."""
     own, everyone_else = thread.by_reporter(posts)
-    notes: list[str] = []
-    shown = next(filter(None, map(symptom.find, own)), None)
+    notes = [own[0].unread] if own[0].unread else []
+    shown = _symptom(own)
     own = [own[0], *(post for post in own[1:] if not _has_another_bug(post, shown))]
     others = [post for post in everyone_else if not _has_another_bug(post, shown)]
     if len(others) < len(everyone_else):
         notes.append("Someone else's post shows a different failure, and was left out.")
 
-    code = next(filter(None, map(script.find, own)), None)
-    if code is None and (code := next(filter(None, map(script.find, others)), None)):
-        notes.append("The reporter gives no script; it is taken from someone else's post.")
+    code = _script(own, others, notes)
+    if code and "include(" in code.text:
+        notes.append("The script includes another file, which you will have to supply.")
     used = packages.used_by(code.text) if code else []
     seen = _with_releases([sighting for post in own for sighting in packages.sightings(post, used)], look_up, notes)
     own_mentions, other_mentions = ([platforms.mentions(post) for post in group] for group in (own, others))

@@ -19,18 +19,23 @@ STANDARD = frozenset(
 _NOT_PACKAGES = frozenset(
     """julia version versions commit windows ubuntu macos linux debian fedora python gcc clang driver runtime kernel os
     release tested using with on in and or since from to for of the is was it at until before after also both only
-    works fails hangs crashes nightly lts darwin cudnn git""".split()  # noqa: SIM905
+    works fails hangs crashes nightly lts darwin cudnn git llvm""".split()  # noqa: SIM905
 )
 _VERSION = r"\d{1,4}\.\d{1,4}\.\d{1,6}(?:\+\d{1,3})?"
+# A line of Pkg.status, or of Pkg's list of changes, where the new version counts.
 _STATUS = re.compile(
     rf"\[[0-9a-f]{{8}}\] +(?:[+\u2191\u2193~] )?(\w{{2,60}})(?: v{_VERSION} \u21d2 \w{{0,60}})? ?v({_VERSION})"
 )
 _INSTALLED = re.compile(rf"Installed (\w{{2,60}}) \u2500{{1,60}} v({_VERSION})")
+# "Foo v1.2.3", "Foo.jl@1.2.3", "Foo-1.2.3", "Foo version 1.2.3".
 _NAMED = re.compile(
     rf"(?<![\w/\\.-])([A-Z]\w{{1,60}})(\.jl)?[`*]{{0,2}}"
-    rf"(?:[ :=|@`*(]{{1,6}}(?:[Vv]ersion[ :*]{{1,4}}|is (?:at )?)?)(v?)({_VERSION})(?![\w-]|\.\d)"
+    rf"(?:-|[ :=|@`*(]{{1,6}}(?:[Vv]ersion[ :*]{{1,4}}|is (?:at )?)?)(v?)({_VERSION})(?![\w-]|\.\d)"
 )
+# A package's folder in a depot.
 _SLUG = re.compile(r"packages[/\\]{1,2}(\w{2,60})[/\\]{1,2}([A-Za-z0-9]{5})[/\\]")
+# versioninfo(), the banner, a template's hint, and a package that Pkg removed.
+_OTHER_VERSIONS = re.compile(r"Julia Version|LLVM:|CPU:|e\.g\.|\(\d{4}-\d\d-\d\d|^\W{0,6}\[[0-9a-f]{8}\] - ")
 _USING = re.compile(r"(?:^|;|\s)(?:using|import) +([^#;:\n]{1,400})")
 
 
@@ -81,9 +86,9 @@ def sightings(post: Post, used: list[str]) -> list[Sighting]:
             continue
         if listed := _STATUS.findall(text) or _INSTALLED.findall(text):
             found += [Sighting(name, version, f"Pkg's listing, {place}", context) for name, version in listed]
-        elif not re.search(r"Julia Version|LLVM:|CPU:|e\.g\.|\(\d{4}-\d\d-\d\d|^\W{0,6}\[[0-9a-f]{8}\] - ", text):
+        elif not _OTHER_VERSIONS.search(text):
             found += _in_prose(text, used, place)
-    return [sighting for sighting in found if sighting.name not in STANDARD]
+    return [sighting for sighting in found if sighting.name not in STANDARD and sighting.name.isidentifier()]
 
 
 def _in_prose(text: str, used: list[str], place: str) -> Iterator[Sighting]:

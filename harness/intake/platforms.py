@@ -30,6 +30,7 @@ _JULIA_IN_OUTPUT = [
         (rf"\bjulia_version = \"({_V})\"", PROSE, "a Manifest"),
         (rf"hostedtoolcache{_SEP}(?:windows{_SEP})?julia{_SEP}({_V})", PATH, "a path"),
         (rf"{_SEP}[Jj]ulia(?:[-_ ]v?|{_SEP})({_V})(?={_SEP}|\+|-)", PATH, "a path"),
+        (r"julia-release-(1-dot-\d{1,2})\b", HINT, "a path"),
         (rf"(?:compiled|environments|stdlib){_SEP}v(1\.\d{{1,2}})\b", HINT, "a path"),
         (rf"{_SEP}Julia-(1\.\d{{1,2}})\.app|\(@v(1\.\d{{1,2}})\) pkg>", HINT, "a path or prompt"),
     ]
@@ -50,48 +51,32 @@ _SYSTEMS = re.compile(
     r"|(?P<mac>mac ?os ?x?|os ?x|macs?|macbook|apple silicon))\b",
     re.IGNORECASE,
 )
+# A number that may be a version, with the word before it. Not a time or a size.
 _IN_PROSE = re.compile(
     r"(?P<before>[\w.]{0,40})(?P<gap>[ :=*`@+|\"-]{1,8}|^|(?<=[(,/]))v?"
-    r"(?P<version>1\.\d{1,2}(?:\.\d{1,2}(?:-(?:DEV|alpha|beta|rc)[\d.]{0,7}\d)?)?)"
+    r"(?P<version>1\.\d{1,2}(?:\.\d{1,2})?(?:-(?:DEV|alpha|beta|rc)[\d.]{0,7}\d)?)"
     r"(?:\.x)?(?![\w%]|\.\d| ?(?:[mnµ]?s|sec\w*|min\w*|[kKMG]i?B|GHz|times)\b)"
 )
+# Any other word before a version is taken for the name of a package.
 _LEADS_TO_A_VERSION = {
     "",
-    "on",
-    "in",
-    "with",
-    "under",
-    "and",
-    "or",
-    "to",
-    "from",
-    "since",
-    "using",
-    "version",
-    "versions",
-    "for",
+    *"""on in with under and or nor to from since using version versions for until before after both also only not
+    through running release lts tried is old new latest""".split(),  # noqa: SIM905
 }
-_LEADS_TO_A_VERSION |= {
-    "until",
-    "before",
-    "after",
-    "both",
-    "also",
-    "only",
-    "not",
-    "through",
-    "running",
-    "release",
-    "lts",
-    "tried",
-    "is",
-}
-_EXAMPLE = re.compile(r"\be\.g\.|for example:|_No response_", re.IGNORECASE)
+_NIGHTLY = re.compile(r"nightly|\bjulia[ #]master\b", re.IGNORECASE)
+# Official builds carry the paths of the machine that built them.
+_BUILD_MACHINE = re.compile(r"/Users/(?:julia|sabae)/|feedstock_root|buildbot")
+# "Upgrading from 1.9" says that 1.9 works.
+_MOVED = re.compile(r"upgrad|updat|regress|mov|switch", re.IGNORECASE)
+# A template's hint, or its box left unticked.
+_EXAMPLE = re.compile(r"\be\.g\.|for example:|_No response_|^\W{0,6}\[ \]", re.IGNORECASE)
 
 
 def _is_prose(line: Line) -> bool:
     text = line.text
-    return line.fence is None and not (text.startswith(("    ", "\t")) or "julia>" in text or syntax.is_output(text))
+    if line.fence is not None or text.startswith(("    ", "\t", "$ ")) or "julia>" in text:
+        return False
+    return not (syntax.is_output(text) or _EXAMPLE.search(text) or syntax.starts_code(text))
 
 
 def _julias_in(words: str, asked: bool) -> Iterator[tuple[str, bool]]:
@@ -108,67 +93,75 @@ def _julias_in(words: str, asked: bool) -> Iterator[tuple[str, bool]]:
             owner = before  # a package, as in "Zygote 1.2.0 and 1.2.1"
         elif before in ("on", "under"):
             owner = ""
-        if owner == "julia" or (not owner and "=" not in found["gap"] and versions.at_least(found["version"], "1.3")):
+        version = re.sub(r"^(1\.\d+)-", r"\1.0-", found["version"])  # 1.11-rc1 is 1.11.0-rc1
+        if owner == "julia" or (not owner and "=" not in found["gap"] and versions.at_least(version, "1.3")):
             came_from = before == "from" or earlier == ["from"]
-            yield (
-                found["version"],
-                came_from and bool(re.search(r"upgrad|updat|regress|mov|switch", words, re.IGNORECASE)),
-            )
+            yield version, came_from and bool(_MOVED.search(words))
 
 
-def _normal(version: str) -> str:
+def _julia(version: str, said: Polarity, rank: int, origin: str) -> Mention:
     if "-DEV" in version or "-pre" in version:
-        return "nightly"
-    return re.sub(r"(-[a-z]+\d*)\.\d+$", r"\1", version)
+        return Mention("nightly", said, rank, f"stands in for {version}, which cannot be installed; {origin}")
+    return Mention(re.sub(r"(-[a-z]+\d*)\.\d+$", r"\1", version), said, rank, origin)
 
 
-def mentions(post: Post) -> tuple[list[Mention], list[Mention]]:
-    """Of Julia versions, and of systems."""
-    julias, systems = [], []
+def _in_output(text: str, said: Polarity, place: str) -> tuple[list[Mention], list[Mention]]:
+    julias = [
+        _julia(found[found.lastindex or 1].replace("-dot-", "."), said, rank, f"{kind}, {place}")
+        for pattern, rank, kind in (_JULIA_IN_OUTPUT if re.search(r"\d(?:\.|-dot-)\d", text) else [])
+        if (found := pattern.search(text))
+    ]
+    systems = [
+        Mention(system, said, rank, f"{'a path' if rank == PATH else 'versioninfo()'}, {place}")
+        for pattern, system, rank in (_OS_IN_OUTPUT if re.search(r"[/\\(_]", text) else [])
+        if pattern.search(text) and not _BUILD_MACHINE.search(text)
+    ]
+    return julias, systems
+
+
+def _in_clause(words: str, said: Polarity, heading: str, place: str) -> tuple[list[Mention], list[Mention]]:
+    origin, asked = f"prose, {place}", bool(re.search(r"julia.{0,3}version", heading, re.IGNORECASE))
+    julias = [
+        _julia(version, "works" if came_from else said, PROSE, origin)
+        for version, came_from in _julias_in(words, asked)
+    ]
+    if said and _NIGHTLY.search(words):
+        julias.append(Mention("nightly", said, HINT, origin))
+    return julias, [Mention(str(found.lastgroup), said, PROSE, origin) for found in _SYSTEMS.finditer(words)]
+
+
+def _said_of_what_follows(text: str, parts: list[tuple[str, Polarity]]) -> Polarity:
+    """What is said just before a versioninfo() or a list is said of it."""
+    last = next((said for _, said in reversed(parts[-2:]) if said), None)
+    introduces = text.rstrip("*").endswith(":") or len(text) < 60
+    return last if last == "fails" or introduces else None
+
+
+def _by_line(post: Post) -> Iterator[tuple[list[Mention], list[Mention]]]:
     context: Polarity = None
     heading = ""
     for line in post.lines:
         text, place = line.text, post.place(line)
         if not text or "JULIA_VERSION" in text[:20]:
             continue
-        if re.search(r"\d\.\d", text):
-            for pattern, rank, kind in _JULIA_IN_OUTPUT:
-                if found := pattern.search(text):
-                    julias.append(Mention(_normal(found[found.lastindex or 1]), context, rank, f"{kind}, {place}"))
-        if re.search(r"[/\\(_]", text):
-            for pattern, system, rank in _OS_IN_OUTPUT:
-                # Official builds carry the paths of the machine that built them.
-                if pattern.search(text) and not re.search(r"/Users/(?:julia|sabae)/|feedstock_root|buildbot", text):
-                    systems.append(
-                        Mention(system, context, rank, f"{'a path' if rank == PATH else 'versioninfo()'}, {place}")
-                    )
+        julias, systems = _in_output(text, context, place)
+        yield julias, systems
         if text.lstrip().startswith(("ERROR", "signal", "Stacktrace")):
             context = None
-        if not _is_prose(line) or _EXAMPLE.search(text) or re.match(r"\W{0,6}\[ \]", text) or syntax.starts_code(text):
-            continue
-        if any(m.rank == VERSIONINFO and m.origin.endswith(place) for m in julias[-3:] + systems[-3:]):
+        if not _is_prose(line) or any(mention.rank == VERSIONINFO for mention in julias + systems):
             continue
         parts = claims.clauses(text)
-        for words, said in parts:
-            said = said or (context if len(text) < 60 and heading.endswith(":") else None)
-            for version, came_from in _julias_in(words, bool(re.search(r"julia.{0,3}version", heading, re.IGNORECASE))):
-                julias.append(Mention(_normal(version), "works" if came_from else said, PROSE, f"prose, {place}"))
-            if "nightly" in words and said:
-                julias.append(Mention("nightly", said, HINT, f"prose, {place}"))
-            systems += [
-                Mention(str(found.lastgroup), said, PROSE, f"prose, {place}") for found in _SYSTEMS.finditer(words)
-            ]
-        # What is said just before a versioninfo() or a list is said of it.
-        if (
-            syntax.is_prose(text)
-            or text.endswith(":")
-            or text.startswith(("#", "**"))
-            or any(said for _, said in parts)
-        ):
-            last = next((said for _, said in reversed(parts[-2:]) if said), None)
-            introduces = text.rstrip("*").endswith(":") or len(text) < 60
-            context, heading = (last if last == "fails" or introduces else None), text.rstrip("*")
-    return julias, systems
+        listed = context if len(text) < 60 and heading.endswith(":") else None
+        yield from (_in_clause(words, said or listed, heading, place) for words, said in parts)
+        is_heading = text.endswith(":") or text.startswith(("#", "**"))
+        if is_heading or syntax.is_prose(text) or any(said for _, said in parts):
+            context, heading = _said_of_what_follows(text, parts), text.rstrip("*")
+
+
+def mentions(post: Post) -> tuple[list[Mention], list[Mention]]:
+    """Of Julia versions, and of systems."""
+    found = list(_by_line(post))
+    return [m for julias, _ in found for m in julias], [m for _, systems in found for m in systems]
 
 
 class Verdicts(NamedTuple):

@@ -12,14 +12,21 @@ from harness.intake import claims, symptom, syntax
 from harness.intake.thread import Line, Post
 from harness.matrix import values
 
+# The REPL's prompt or a notebook's, and what was typed at it.
 _PROMPT = re.compile(r"(\s{0,12}(?:julia>|In \[\d{0,5}\]:)) ?(.*)")
 _OTHER_PROMPT = re.compile(r"\s{0,12}(?:(?:\(.{0,60}\) )?pkg>|shell>|help\?>|>>>|\$ |PS [A-Z]:)")
-_JULIA = re.compile(r"(?:^|[\s`/\\])julia(?:\.exe)? +(?=[-+]|\S{1,200}\.jl\b)")
+# A command line that starts Julia.
+_JULIA = re.compile(r"(?:^|[\s`/\\])julia(?:\.exe|-[\d.]{1,8})? +(?=[-+]|\S{1,200}\.jl\b)")
+# Code that sets up or describes the environment, which is our job.
 _HOUSEKEEPING = re.compile(
     r"(?:(?:using|import) (?:Pkg|InteractiveUtils)|(?:InteractiveUtils\.)?versioninfo\(.{0,20}\)|VERSION|exit\(\)"
     r"|Pkg\.(?:status|add|activate|instantiate|update|precompile|develop|test|build)\(.{0,300}\)|pkg\".{0,200}\");?$"
 )
+# How the reporter ran the code that is shown elsewhere in the post.
+_RUNS_THE_SCRIPT = re.compile(r'includet?\("[^"]{1,200}"\);?')
 _WORKAROUND = re.compile(r"work.?around|instead|expected (?:output|result)", re.IGNORECASE)
+# Not an extension, which cannot be loaded by name.
+_NOT_PRECOMPILED = re.compile(r"(?:Failed to precompile|\u2717) ([A-Z]\w{1,60})(?<!Ext)(?: \[[0-9a-f]{8}-|$)")
 _JULIA_FENCES = ("julia", "jl", "julia-repl", "jldoctest", "julia1")
 _PLAIN_FENCES = ("", "text", "txt", "console", "shell", "sh", "bash", "none", "plaintext", "repl")
 _SET_BY_US = ("--project", "--startup-file", "--history-file", "--color", "--banner", "-q", "--quiet")
@@ -88,6 +95,19 @@ def _statement(first: str, lines: list[Line], start: int, indent: int) -> tuple[
     return "\n".join(taken).rstrip(), place
 
 
+def _typed(first: str, lines: list[Line], start: int, indent: int) -> tuple[str, int]:
+    """All that was entered at one prompt, which may be several statements."""
+    code, place = _statement(first, lines, start, indent)
+    statements = [code]
+    while place < len(lines) and syntax.starts_code(text := lines[place].text):
+        # A copy from a page may have lost the indentation, but no value is shown after a semicolon.
+        if not (text.startswith(" " * indent) or code.endswith("end;")):
+            break
+        code, place = _statement(text.strip(), lines, place, indent)
+        statements.append(code)
+    return "\n".join(statements), place
+
+
 def _quoted_command(lines: list[Line], place: int) -> str | None:
     """The quoted code may run over several lines."""
     text = lines[place].text
@@ -108,7 +128,7 @@ def _scan(lines: list[Line]) -> Iterator[Snippet]:
         line, following = lines[place], place + 1
         text, after_gap = line.text.strip(), place == 0 or not lines[place - 1].text
         if prompt := _PROMPT.match(line.text):
-            code, following = _statement(prompt[2], lines, place, len(prompt[1]) + 1)
+            code, following = _typed(prompt[2], lines, place, len(prompt[1]) + 1)
             in_transcript = True
             yield Snippet(line, code, "a REPL transcript")
         elif code := _quoted_command(lines, place) or "":
@@ -153,6 +173,8 @@ def _whole_block(lines: list[Line]) -> Snippet | None:
 
 
 def _is_housekeeping(code: str) -> bool:
+    if _RUNS_THE_SCRIPT.fullmatch(code):
+        return True
     return all(_HOUSEKEEPING.match(part.strip()) for part in code.split(";") if part.strip())
 
 
@@ -189,6 +211,15 @@ def _after_works(lines: list[Line]) -> set[int]:
         elif skipping:
             skipped.add(line.number)
     return skipped
+
+
+def implied(post: Post) -> Script | None:
+    """Loading a package is all that it takes to see it fail to precompile."""
+    failed = [(found[1], line) for line in post.lines if (found := _NOT_PRECOMPILED.search(line.text))]
+    if not failed or not any("recompil" in line.text for line in post.lines):
+        return None
+    names = ", ".join(list(dict.fromkeys(name for name, _ in failed))[:5])
+    return Script(f"using {names}\n", f"made up from the failure to precompile, {post.place(failed[0][1])}")
 
 
 def find(post: Post) -> Script | None:

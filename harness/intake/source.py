@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from harness.base.errors import Untestable, UsageError
 from harness.base.text import decode, redact
-from harness.intake import thread
+from harness.intake import excerpt, thread
 from harness.intake.thread import Post
 
 MAX_BYTES = 10_000_000
@@ -71,15 +71,26 @@ def _refusal(error: urllib.error.HTTPError, url: str, *, has_token: bool) -> Usa
 
 
 def _post(entry: dict[str, Any], label: str) -> Post:
-    title = f"{entry['title']}\n\n" if entry.get("title") else ""
+    title = f"# {entry['title']}\n\n" if entry.get("title") else ""
     lines = thread.unquoted(thread.lines_of(decode(f"{title}{entry.get('body') or ''}".encode(errors="replace")))[0])
     return Post(lines, (entry.get("user") or {}).get("login"), thread.iso_date(entry.get("created_at")), label)
+
+
+def _posts(issue: dict[str, Any], comments: list[dict[str, Any]]) -> list[Post]:
+    posts, size = [_post(issue, "the issue's ")], 0
+    for number, comment in enumerate(comments, 1):
+        if size > excerpt.READ_WHOLE:
+            posts[0] = posts[0]._replace(unread=f"The thread is long: comment {number} and later ones were not read.")
+            break
+        posts.append(_post(comment, f"comment {number}, "))
+        size += len(comment.get("body") or "")
+    return posts
 
 
 def _github(api: str, path: str, token: str | None) -> list[Post]:
     try:
         data, _ = _get(api + path, token)
-        posts, total = [_post(json.loads(data), "the issue's ")], len(data)
+        issue, comments, total = json.loads(data), [], len(data)
         following: str | None = f"{api}{path}/comments?per_page=100"
         for _page in range(_MAX_PAGES):
             # The token goes to the API and nowhere else.
@@ -88,14 +99,14 @@ def _github(api: str, path: str, token: str | None) -> list[Post]:
             data, headers = _get(following, token)
             if (total := total + len(data)) > MAX_BYTES:
                 raise _too_large("that thread")
-            posts += [_post(entry, f"comment {number}, ") for number, entry in enumerate(json.loads(data), len(posts))]
+            comments += json.loads(data)
             link = re.search(r'<([^<>]+)>;\s*rel="next"', headers["Link"] or "")
             following = link[1] if link else None
+        return _posts(issue, comments)
     except (ValueError, AttributeError, TypeError) as error:
         raise Untestable(
             f"{redact(api)} did not answer as GitHub's API does", f"Check GITHUB_API_URL. {_PASTE}"
         ) from error
-    return posts
 
 
 def _page_text(page: str) -> str:

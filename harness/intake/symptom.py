@@ -9,7 +9,9 @@ from harness.matrix.model import Outcome
 from harness.process.output import FRAME
 from harness.verdict import backtrace, signature
 
+# An exception as Julia prints it, not a bare name in code.
 _EXCEPTION = r"\b(?:[A-Z]\w{1,40}\.){0,3}[A-Z]\w{0,40}(?:Error|Exception)(?:: ?\S|\(\)|:$)"
+# What the runtime, the OS or LLVM prints as a process dies.
 _CRASH = (
     r"Unreachable reached|GC error \(probable corruption\)|EXCEPTION_[A-Z_]{5,40}"
     r"|Segmentation fault|Illegal instruction|Bus error"
@@ -21,13 +23,18 @@ _FAILURE = re.compile(rf"ERROR: |{_INTERNAL}|{_CRASH}|Test Failed at |{_EXCEPTIO
 _WRAPPER = re.compile(
     r"Failed to precompile|failed to precompile|errored during testing|Some tests did not pass|TaskFailedException$"
     r"|InterruptException|Process completed with exit|There was an error during testing|ERROR: (?:LoadError: )*$"
+    r"|Error while loading expression"
 )
+# Where a message starts to differ between machines or Julias: addresses, paths, generated names, hints.
 _VOLATILE = re.compile(
     r"0x[0-9a-fA-F]{4}|(?:[A-Za-z]:|~)?[/\\][\w.-]{1,60}[/\\]|\[?[0-9a-f]{8}-|var\"|#\d"
     r"| in `Main| Stacktrace:|Closest candidates"
     r"| in expression starting|\.\.\.|\u2026|The function `"
 )
+# Not a generated name, nor a mangled C++ one, which changes with LLVM.
+_STEADY_NAME = re.compile(r"(?!_Z)[\w!]+")
 _HANG = re.compile(rf"(?<![\w-])(?:{claims.HANG})(?![\w-])|n't (?:return|finish|terminate)\b", re.IGNORECASE)
+_INTERNAL_WORDS = re.compile(_INTERNAL)
 _CRASH_WORDS = re.compile(r"\b(?:segfault\w{0,3}|seg fault|core dump\w{0,2}|crash(?:es|ed)?)\b", re.IGNORECASE)
 
 
@@ -37,16 +44,29 @@ class Symptom(NamedTuple):
     origin: str
 
 
+def may_be_the_same(one: Symptom, other: Symptom) -> bool:
+    """A symptom that is only put in words has no `match` to differ by."""
+    return one.outcome == other.outcome and (one.match == other.match or None in (one.match, other.match))
+
+
+def _shows_failure(text: str) -> bool:
+    """Code that throws or tests for one does not count."""
+    if not (found := _FAILURE.search(text)):
+        return False
+    starts_line = not text[: found.start()].strip(" \u2502\u250c#")
+    return starts_line or ((syntax.is_output(text) or "ERROR: " in text) and "julia>" not in text)
+
+
 def first_failure(post: Post) -> int | None:
-    """The place of the first line of a failure's own output. Code that throws or tests for one does not count."""
+    """The place of the first line of a failure's own output. A title often rewords it, so it comes last."""
+    title = next((line for line in post.lines[:80] if line.fence is None and line.text.startswith("# ")), None)
+    in_title = None
     for place, line in enumerate(post.lines):
-        if (found := _FAILURE.search(line.text)) and found.start() == len(line.text) - len(
-            line.text.lstrip(" \u2502\u250c#")
-        ):
-            return place
-        if found and (syntax.is_output(line.text) or "ERROR: " in line.text) and "julia>" not in line.text:
-            return place
-    return None
+        if _shows_failure(line.text):
+            if line is not title:
+                return place
+            in_title = place if re.search(rf"ERROR: |{_CRASH}", line.text) else None
+    return in_title
 
 
 def _literal(text: str) -> str:
@@ -77,7 +97,7 @@ def _from_output(post: Post, start: int) -> Symptom | None:
         return Symptom("out-of-memory", None, origin)
     if (crash := re.search(_CRASH, text)) and not text.startswith("ERROR: "):
         frames = backtrace.telling(line for line in below if FRAME.match(line[:700]) and not line.startswith("in expr"))
-        top = [name for name in signature.functions(frames)[:1] if re.fullmatch(r"[\w!]+", name)]
+        top = [name for name in signature.functions(frames)[:1] if _STEADY_NAME.fullmatch(name)]
         general = crash[0].startswith(("Seg", "Ill", "Bus", "Abort", "SIG", "EXC"))
         return Symptom("crash", _literal(crash[0]) + (rf"[\s\S]*{top[0]}" if top and general else ""), origin)
     if "Test Failed at " in text:
@@ -104,6 +124,8 @@ def find(post: Post) -> Symptom | None:
         return shown
     if hang:
         return Symptom("hang", None, hang)
+    if internal := _said(post, _INTERNAL_WORDS):
+        return Symptom("internal-error", None, internal)
     for line in post.lines:  # an error that is only quoted in a sentence
         if line.fence is None and (found := re.search(_EXCEPTION, line.text)) and not _WRAPPER.search(line.text):
             message = re.split(r"`(?:\W|$)|\"| (?:when|on|with|while|after|in Julia) ", line.text[found.start() :])[0]

@@ -2,30 +2,17 @@
 
 import re
 
+# Strings, characters, commands and comments.
 _LITERALS = re.compile(r'"(?:[^"\\]|\\.)*"|(?<![\w)\]\'])\'(?:[^\'\\]|\\.{1,5})\'|`[^`]*`|#.*')
 _OPENERS = "function|if|for|while|let|begin|struct|module|baremodule|macro|try|do|quote|(?:abstract|primitive) type"
+# What opens or closes a bracket or a block.
 _TOKENS = re.compile(rf"[()\[\]{{}}]|(?<![\w.:@!])(?:{_OPENERS}|end)(?![\w!])")
-_KEYWORDS = {
-    *(
-        "function",
-        "if",
-        "for",
-        "while",
-        "let",
-        "begin",
-        "struct",
-        "module",
-        "macro",
-        "try",
-        "do",
-        "quote",
-        "end",
-        "else",
-    ),
-    *("elseif", "catch", "finally", "in", "isa", "where", "return", "const", "global", "local", "mutable", "abstract"),
-    *("primitive", "type", "using", "import", "export", "as"),
-}
+_KEYWORDS = frozenset(
+    """function if for while let begin struct module macro try do quote end else elseif catch finally in isa where
+    return const global local mutable abstract primitive type using import export as""".split()  # noqa: SIM905
+)
 _NAME = r"[^\W\d][\w!]{0,80}"
+# In order: imports, definitions, blocks, macro calls, assignments, calls.
 _STARTS_CODE = re.compile(
     rf"(?:using|import) +\.{{0,2}}[A-Z]\w*(?: *[,.:;] *.*| as \w+)?$|(?:function|macro) +[^\s(]+(?:\(| end)"
     rf"|(?:mutable +)?struct +[A-Z]"
@@ -36,6 +23,7 @@ _STARTS_CODE = re.compile(
     rf"|\(?{_NAME}(?:[.\[(,{{:][^=]{{0,200}}?)? *(?:[-+*/.]{{0,2}}=)(?![=>]) *\S"
     rf"|{_NAME}(?:\.{_NAME}){{0,4}}(?:\{{.{{0,80}}\}})?\.?\(.*(?:[),;(\]]| do\b.*)$"
 )
+# Errors, logs, stack frames, versioninfo(), what Pkg prints, and TOML.
 _STARTS_OUTPUT = re.compile(
     r"ERROR\b|WARNING: |Stacktrace:|Closest candidates|\[\d+\] |\[[0-9a-f]{8}\] |[\u2303\u2305\u250c\u2502\u2514]"
     r"|\[ (?:Info|Warning)"

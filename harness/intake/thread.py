@@ -6,11 +6,13 @@ Every pattern in this package has bounded repeats or runs on a bounded line, so 
 import contextlib
 import datetime
 import html
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from harness.base.text import ANSI, printable
+from harness.intake import excerpt
 
 MAX_LINE = 4000
 
@@ -19,6 +21,7 @@ _MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
 _DATE = rf"(?:\d{{4}}-\d\d-\d\d|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}|\d\d? {_MONTH},? \d{{4}})"
 _NAME = r"[*@]{0,3}(?P<author>[\w-]{1,40})\*{0,2}"
 _WHEN = rf"(?:(?:on )?(?P<date>{_DATE})|.{{0,20}} ago|last \w+|yesterday|on {_MONTH} \d\d?)"
+# The line that starts a post: on GitHub, old and new, on Discourse, and in typed transcripts.
 _HEADERS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -31,19 +34,39 @@ _HEADERS = [
         r"\*{0,2}@(?P<author>[\w-]{1,40})\*{0,2}(?: wrote| said)?:\*{0,2}$",
     )
 ]
+# A field such as "Created: 2024-01-02".
 _DATED = re.compile(
     rf"\W{{0,4}}(?:date|created|opened|reported|posted)(?:[ _](?:at|on))?\W{{1,5}}(?:\w{{3}}, )?({_DATE})",
     re.IGNORECASE,
 )
+# A second voice, in a paste that has no headers.
 _ME_TOO = re.compile(
     r"(?:\+1\b|me too|same (?:here|issue|problem|error|thing)"
     r"|I(?:'m| am|'ve)? (?:also )?(?:have|get|see|hit|hav|run|ran|experienc)\w{0,5}"
     r" (?:into )?(?:the same|a similar|this too)|I(?:'m| am)? also (?:have|get|see|hit|hav)\w{0,4} )",
     re.IGNORECASE,
 )
+# Where a page's posts end, and its sidebar and links to other threads begin.
+_FOOTER = re.compile(
+    r"Sign up for free\s?to (?:join|subscribe)"
+    r"|(?:Add a comment|Footer|(?:Related|Suggested|New & Unread) [Tt]opics|Powered by Discourse.{0,80})$"
+)
+# An event between GitHub's comments. The lines after it are labels, or the titles of other threads.
+_EVENT = re.compile(
+    r"(?:@?[\w-]{1,40} ){0,2}(?:mentioned this|referenced this|closed this|reopened this|linked a pull request"
+    r"|changed the title|added a commit|(?:added|removed) .{0,120}\b(?:labels?|milestone))"
+    rf".{{0,200}}(?:{_DATE}| ago)$|This was referenced ",
+    re.IGNORECASE,
+)
+# A line that no title or menu has.
+_BODY = re.compile(r"julia> |ERROR: |using [A-Z]\w*(?:[,:;]|$)|Julia Version ")
+# Where an e-mail reply starts to repeat the thread.
 _MAIL_QUOTE = re.compile(r"On .{8,200} wrote:$|-{3,} ?Original Message|Reply to this email directly")
+# What GitHub Actions puts before each line of a log.
 _TIMESTAMP = re.compile(r"(?:[^\t]{0,80}\t[^\t]{0,80}\t)?\ufeff?(\d{4}-\d\d-\d\d)T[\d:.]{8,18}Z ?(?:##\[\w{1,10}\])?")
+# A Markdown link, which editors make of paths in a log.
 _LINK = re.compile(r"\[((?:[^\[\]\n]|\[[^\[\]\n]{0,60}\]){0,300})\]\((?:https?|file|vscode[\w-]{0,20}):[^\s)]{0,600}\)")
+# HTML that only lays out.
 _MARKUP = re.compile(r"</?(?:details|summary|p|br|b|strong|em|div)(?: [^<>\n]{0,100})?/?>", re.IGNORECASE)
 _CODE_TAG = re.compile(r"<pre[^<>\n]{0,100}>(?:<code[^<>\n]{0,100}>)?|(?:</code>)?</pre>", re.IGNORECASE)
 FENCE = re.compile(r"\s{0,12}(?:[-*] |\d\. )?(`{3,}|~{3,})\s{0,3}([\w+-]{0,20})[^`]{0,60}$")
@@ -62,6 +85,8 @@ class Post(NamedTuple):
     date: str | None = None
     label: str = ""
     """Where it is, when line numbers alone would not say."""
+    unread: str = ""
+    """On the first post: what was left out of a thread too long to read in full."""
 
     def place(self, line: Line) -> str:
         return f"{self.label}line {line.number}"
@@ -87,8 +112,10 @@ def _without_comments(text: str) -> str:
     return "".join([*kept, text[position:]])
 
 
-def _pieces(text: str) -> Iterator[tuple[int, str]]:
-    for number, raw in enumerate(text.split("\n"), 1):
+def _pieces(passage: str, first: int) -> Iterator[tuple[int, str]]:
+    is_html = "julia&gt;" in passage or "<pre" in passage
+    for number, line in enumerate(passage.split("\n"), first):
+        raw = html.unescape(line[:MAX_LINE]) if is_html and "&" in line else line
         if "<" in raw and _CODE_TAG.search(raw):
             yield from ((number, piece[:MAX_LINE]) for piece in _CODE_TAG.sub("\n```\n", raw).split("\n") if piece)
         elif len(raw) <= MAX_LINE:
@@ -97,14 +124,16 @@ def _pieces(text: str) -> Iterator[tuple[int, str]]:
             yield from ((number, raw[start : start + MAX_LINE]) for start in range(0, len(raw), MAX_LINE - 200))
 
 
+def _raw_lines(text: str) -> Iterator[tuple[int, str]]:
+    for first, passage in excerpt.passages(_without_comments(ANSI.sub("", text))):
+        yield from _pieces(printable(passage).replace("\xa0", " ").replace("\u200b", ""), first)
+
+
 def lines_of(text: str) -> tuple[list[Line], str | None]:
     """Also gives the day of a CI log's first timestamp."""
-    text = printable(_without_comments(ANSI.sub("", text))).replace("\xa0", " ").replace("\u200b", "")
-    if "julia&gt;" in text or "<pre" in text:
-        text = "\n".join(html.unescape(line[:MAX_LINE]) if "&" in line else line for line in text.split("\n"))
     lines: list[Line] = []
     opening, language, day = "", None, None
-    for number, raw in _pieces(text):
+    for number, raw in _raw_lines(text):
         if "Z" in raw[:200] and (stamp := _TIMESTAMP.match(raw)):
             day, raw = day or iso_date(stamp[1]), raw[stamp.end() :]
         raw = (_LINK.sub(r"\1", raw) if "](" in raw else raw).rstrip()
@@ -136,37 +165,70 @@ def unquoted(lines: list[Line]) -> list[Line]:
 
 
 def _is_only_a_title(lines: list[Line]) -> bool:
-    """With a page's menus, perhaps; but with no code or output."""
-    body = re.compile(r"julia> |ERROR: |using [A-Z]|Julia Version ")
-    return len(lines) < 80 and not any(line.fence is not None or body.match(line.text.lstrip()) for line in lines)
+    """With a page's menus, perhaps; but with no code or output. A title alone may well quote an error."""
+    written = [line for line in lines if line.text]
+    has_body = any(line.fence is not None or _BODY.match(line.text.lstrip()) for line in written)
+    return len(written) <= 1 or (len(lines) < 80 and not has_body)
+
+
+def _signed(header: re.Match[str], above: list[Line]) -> Post:
+    """An empty post with the header's author and date. Some pages put the name on a line of its own."""
+    author, date = header.groupdict().get("author"), iso_date(header.groupdict().get("date"))
+    recent = [line.text for line in above[-2:] if line.text]
+    if not author and recent and re.fullmatch(r"@?[\w-]{1,40}", recent[-1]):
+        author = recent[-1].lstrip("@")
+    return Post([], author, date)
+
+
+def _heads_the_first_post(header: re.Match[str], new: Post, first: Post, below_header: int | None) -> bool:
+    """A page has the title above the first header, and may show that header twice."""
+    if below_header is None:
+        return "opened" in header[0].lower() or _is_only_a_title(first.lines)
+    is_same = new.author in (None, first.author) and new.date in (None, first.date)
+    return is_same and below_header < 12 and len(first.lines) < 200
+
+
+def _is_furniture(line: Line) -> bool:
+    return line.fence is None and len(line.text) < 400 and bool(_FOOTER.match(line.text) or _EVENT.match(line.text))
+
+
+def _as_title(line: Line) -> Line:
+    """A page shows the title with the issue's number. As a heading, it is not taken for code or output."""
+    found = re.fullmatch(r"(\w.{0,300}?) ?#\d{1,7}", line.text) if line.fence is None else None
+    return line._replace(text=f"# {found[1]}") if found else line
+
+
+def _dated(post: Post) -> Post:
+    stated = (_DATED.match(line.text) for line in post.lines[:20] if line.fence is None)
+    found = None if post.date else next(filter(None, stated), None)
+    return post._replace(date=iso_date(found[1])) if found else post
+
+
+def _tidied(post: Post) -> Post:
+    lines = list(itertools.takewhile(lambda line: not _is_furniture(line), post.lines))
+    return _dated(post._replace(lines=unquoted(lines)))
 
 
 def split(text: str) -> list[Post]:
     """A pasted thread's posts, told apart by the headers of web pages or by a second voice."""
     lines, day = lines_of(text)
-    posts = [Post([], None, day)]
-    headed = False
-    for line in lines:
+    posts = [Post([], None, day, unread=excerpt.LEFT_OUT * (len(text) > excerpt.READ_WHOLE))]
+    header_at: int | None = None
+    for place, line in enumerate(lines):
         post = posts[-1]
         if header := _header(line):
-            author, date = header.groupdict().get("author"), iso_date(header.groupdict().get("date"))
-            recent = [earlier for earlier in post.lines[-2:] if earlier.text]
-            if not author and recent and re.fullmatch(r"@?[\w-]{1,40}", recent[-1].text):
-                author = recent[-1].text.lstrip("@")  # some pages put the name on a line of its own
-            # A page may show the first header twice, and has the title above it.
-            repeated = headed and author in (None, post.author) and date == post.date and len(post.lines) < 12
-            if len(posts) == 1 and (repeated or (not headed and _is_only_a_title(post.lines))):
-                posts[-1] = post._replace(author=author or post.author, date=date or post.date)
+            new, below = _signed(header, post.lines), None if header_at is None else place - header_at - 1
+            if len(posts) == 1 and _heads_the_first_post(header, new, post, below):
+                title = [_as_title(earlier) for earlier in post.lines if not _is_furniture(earlier)]
+                posts[0] = post._replace(lines=title, author=new.author or post.author, date=new.date or post.date)
             else:
-                posts.append(Post([], author, date))
-            headed = True
-        elif line.fence is None and not headed and len(post.lines) > 3 and _ME_TOO.match(line.text):
+                posts.append(new)
+            header_at = place
+        elif line.fence is None and header_at is None and len(post.lines) > 3 and _ME_TOO.match(line.text):
             posts.append(Post([line]))
         else:
             post.lines.append(line)
-            if post.date is None and line.fence is None and len(post.lines) < 20 and (dated := _DATED.match(line.text)):
-                posts[-1] = post._replace(date=iso_date(dated[1]))
-    return [post._replace(lines=unquoted(post.lines)) for post in posts]
+    return [_tidied(post) for post in posts]
 
 
 def by_reporter(posts: list[Post]) -> tuple[list[Post], list[Post]]:

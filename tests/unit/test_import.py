@@ -28,54 +28,13 @@ def essentials(found):
     }
 
 
-EXPECTED = {
-    "issue-with-two-bugs.md": {
-        "julia": (["1.7.1"], ["1.6.5", "1.7.2"]),
-        "os": (["linux"], []),
-        "packages": {"Gradients": ["0.6.64"], "Layers": ["0.13.17"]},
-        "symptom": ("error", r"MethodError: no method matching iterate\(::Core\.CodeInfo\)"),
-        "script": "using Gradients\n",
-        "date": "2023-09-08",
-    },
-    "copied-from-a-page.txt": {
-        "julia": (["1.10.0"], ["1.9.4", "1.8.3"]),
-        "os": (["win"], ["linux"]),
-        "packages": {"Adjoints": ["0.11.12"]},
-        "symptom": ("hang", None),
-        "script": "using Adjoints\nfunction square(x)\nx * x\nend\nautodiff(Reverse, square, Active(1.0))\n",
-        "date": "2024-01-12",
-    },
-    "ci.log": {
-        "julia": (["1.10.4"], []),
-        "os": (["win"], []),
-        "packages": {"Nets": ["0.14.19"]},
-        "symptom": ("error", "AssertionError: Static compilation failed at"),
-        "script": "using Nets; Nets.train(3)\n",
-        "date": "2024-08-19",
-    },
-    "forum-post.txt": {
-        "julia": (["1.10.0"], ["1.9.4"]),
-        "os": (["mac"], []),
-        "packages": {},
-        "symptom": ("crash", r"Segmentation fault[\s\S]*check"),
-        "script": "const ALLOWED = Type[Real]\ncheck(values) = values::NTuple{3,\n    ALLOWED[1]}\n"
-        "for value in (0x01, 2)\n    println(check((value, 2.5f0, 3)))\nend\n",
-        "date": "2024-02-03",
-    },
-    "unfilled-template.md": {
-        "julia": ([], []),
-        "os": ([], []),
-        "packages": {},
-        "symptom": None,
-        "script": None,
-        "date": None,
-    },
-}
+EXPECTED = json.loads((REPORTS / "expected.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_whole_reports(name):
-    assert essentials(read((REPORTS / name).read_text("utf-8"))) == EXPECTED[name]
+    found = essentials(read((REPORTS / name).read_text("utf-8")))
+    assert json.loads(json.dumps(found)) == EXPECTED[name]
 
 
 @pytest.mark.parametrize(
@@ -98,6 +57,12 @@ def test_whole_reports(name):
         ("ERROR: Failed to precompile X to /a/.julia/compiled/v1.8/X/jl_1", "1.8", ""),
         ("Fails on 1.10 but works on 1.9.\n\n```\nJulia Version 1.9.4\n```", "1.10", "1.9.4"),
         ("Works on:\n- 1.9.4\n\nFails on:\n- 1.10.0", "1.10.0", "1.9.4"),
+        ("Sorting is broken on 1.10 and not 1.11 which hints at a compiler bug.", "1.10", "1.11"),
+        ("It throws on 1.11-rc2. The error does not appear on 1.10.4, nor 1.9.", "1.11.0-rc2", "1.10.4 1.9"),
+        ("On 1.9, all is fine. After moving to 1.10, it hangs.", "1.10", "1.9"),
+        ("Sorting fails on Julia master.", "nightly", ""),
+        ("run at /cache/julia-release-1-dot-8/src/gf.c:1", "1.8", ""),
+        ("It hangs on Julia 1.12:\n$ julia-1.10 a.jl\ndone", "1.12", ""),
     ],
 )
 def test_julia_versions(text, failing, working):
@@ -121,6 +86,8 @@ def test_julia_versions(text, failing, working):
             "  [7da242da] ↑ Foo v0.1.0 ⇒ v0.2.0\n  [7da242db] - Gone v1.0.0\n  [7da242dc] + Z_jll v1.2.3+4",
             {"Foo": ["0.2.0"], "Z_jll": ["1.2.3+4"]},
         ),
+        ("Foo v0.3.1 works, with v0.3.2 and later failing.", {"Foo": ["0.3.2", "0.3.1"]}),
+        ("Foo-0.3.1 throws with julia-1.9.3.", {"Foo": ["0.3.1"]}),
     ],
 )
 def test_packages(text, packages):
@@ -157,7 +124,82 @@ def test_an_interrupt_is_the_hang_and_a_change_is_not():
     assert read("A change in behaviour. It does not hang.").symptom is None
 
 
-LINES = [line for path in sorted(REPORTS.iterdir()) for line in path.read_text("utf-8").split("\n")]
+MENUS = "Skip to content\n" + "Menu\n" * 15
+BODY = "julia> order([2, 1])\nERROR: KeyError: key 3 not found\nThis is Julia 1.9.2.\n"
+
+
+@pytest.mark.parametrize(
+    "title", ["ERROR: KeyError: when ordering", "KeyError: odd key", "using Foo breaks order", "order(x) = crash"]
+)
+@pytest.mark.parametrize(
+    "header",
+    [
+        "reporter opened this issue Mar 4, 2024 · 1 comment\nComments\nreporter commented Mar 4, 2024\n",
+        "reporter\nopened on Mar 4, 2024\n",
+    ],
+)
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Sign up for free to join this conversation on GitHub.\nLabels\nwindows\nMilestone\n1.13",
+        "helper mentioned this issue Mar 5, 2024\nCrash on Windows with Julia 1.4 #9",
+    ],
+)
+def test_a_page_s_furniture_says_nothing(title, header, footer):
+    assert essentials(read(f"{MENUS}{title} #8\n{header}{BODY}{footer}")) == {
+        "julia": (["1.9.2"], []),
+        "os": ([], []),
+        "packages": {},
+        "symptom": ("error", "KeyError: key 3 not found"),
+        "script": "order([2, 1])\n",
+        "date": "2024-03-04",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "symptom"),
+    [
+        (
+            "ERROR: Error while loading expression starting at /a/b.jl:1\nKeyError: key 1 not found",
+            ("error", "KeyError: key 1 not found"),
+        ),
+        ("signal (6): Aborted\n_ZN4llvm3runEv at /lib/libLLVM.so (unknown line)", ("crash", "Aborted")),
+        ('It prints "Internal error: during type inference" twice.', ("internal-error", None)),
+        (
+            "reporter commented on Mar 4, 2024\nIt segfaults.\n"
+            "reporter commented on Mar 5, 2024\nsignal (11): Segmentation fault\norder at /a/b.jl:1",
+            ("crash", r"Segmentation fault[\s\S]*order"),
+        ),
+    ],
+)
+def test_symptoms(text, symptom):
+    assert read(text).symptom[:2] == symptom
+
+
+@pytest.mark.parametrize(
+    ("text", "script"),
+    [
+        ("julia> a = 1\n       f(a)\nERROR: no", "a = 1\nf(a)\n"),
+        ("julia> a = let\n1\nend;\nf(a)\nERROR: no", "a = let\n1\nend;\nf(a)\n"),
+        ('```julia\nf(1)\n```\n```\njulia> include("bug.jl")\nERROR: no\n```', "f(1)\n"),
+        ("  ✗ Foo\n  ✗ FooBarExt\nERROR: Failed to precompile Baz [0123abcd-0000] to x", "using Foo, Baz\n"),
+    ],
+)
+def test_scripts(text, script):
+    assert read(text).script.text == script
+
+
+@pytest.mark.parametrize("noise", ["a\n", "step done ", "```\nnoise\n```\n", "<!--"])
+def test_a_failure_is_found_deep_in_a_long_text(noise):
+    padding = noise * (2_000_000 // len(noise))
+    text = f"{padding}\nJulia Version 1.9.2\n{padding}\nERROR: KeyError: key 3 not found\n{padding}"
+    found, line = read(text), text[: text.index("ERROR")].count("\n") + 1
+    assert list(found.julia.failing) == ["1.9.2"]
+    assert found.symptom == ("error", "KeyError: key 3 not found", f"the failure at line {line}")
+    assert "The text is long" in found.notes[0]
+
+
+LINES = [line for name in EXPECTED for line in (REPORTS / name).read_text("utf-8").split("\n")]
 
 
 @given(st.lists(st.sampled_from(LINES) | st.text(max_size=20), max_size=25))
