@@ -133,7 +133,9 @@ class _Sessions:
         # nox stops its parallel children at Ctrl+C only. This makes SIGTERM do the same.
         self._signals = interrupt.on_signals()
         self._signals.__enter__()
-        if not self.is_child:
+        if self.is_child:
+            interrupt.stop_with_parent()
+        else:
             atexit.register(self._end)
 
     def _end(self) -> None:

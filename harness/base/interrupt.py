@@ -1,8 +1,10 @@
 """Ctrl+C and SIGTERM, passed on from the main thread to the threads that run cells."""
 
 import contextlib
+import os
 import signal
 import threading
+import time
 from collections.abc import Iterator
 
 _stopping = threading.Event()
@@ -23,6 +25,18 @@ def sleep(seconds: float) -> None:
 def cancel_this_thread_on(event: threading.Event) -> None:
     """Make `check` interrupt the calling thread, and no other, once `event` is set."""
     _local.cancelled = event
+
+
+def stop_with_parent() -> None:
+    """Interrupt this process when its parent dies. POSIX gives an orphan another parent; Windows does not tell."""
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextlib.contextmanager

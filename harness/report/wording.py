@@ -55,9 +55,9 @@ def rerun(result: Result) -> str:
 
 
 def tally(results: list[Result]) -> str:
-    counts = Counter(result.verdict for result in results)
+    counts = Counter[str](result.verdict for result in results)
     kinds = ("reproduced", "clean", "other", "untestable", "skipped")
-    parts = ", ".join(f"{counts[kind]} {kind}" for kind in kinds if counts[kind])  # type: ignore[index]
+    parts = ", ".join(f"{counts[kind]} {kind}" for kind in kinds if counts[kind])
     surprises = sum(result.surprise for result in results)
     if surprises:
         ending = f"{surprises} surprise{'s' * (surprises > 1)}"

@@ -8,8 +8,8 @@ from harness.search.tree import SEQUENCES, Node, statements
 
 Cut = list[tuple[int, int]]
 
-_WRAPPERS = ("let", "for", "while", "if", "try", "do", "block", "module", "macrocall", "function")
-_LISTS = ("call", "dotcall", "tuple", "vect", "parameters", "curly", "using", "import", "export", ":", "macrocall")
+_WRAPPERS = ("let", "for", "while", "if", "try", "do", "block", "module", "macrocall", "call")
+_LISTS = ("call", "dotcall", "tuple", "vect", "parameters", "using", "import", "export", ":", "macrocall")
 
 
 def apply(source: bytes, cut: Iterable[tuple[int, int]]) -> bytes:
@@ -50,54 +50,43 @@ def without_comments(root: Node) -> Cut:
     return cut
 
 
+def _on_lines(root: Node, every: list[Node], lines: set[int]) -> list[Node]:
+    """The statements that start on these lines, or else the top-level ones that reach them."""
+    starts = [0, *(found.end() for found in re.finditer(b"\n", root.source)), len(root.source) + 1]
+    spans = [(starts[line - 1], starts[line]) for line in lines if 0 < line < len(starts)]
+    starting = [node for node in every if any(start <= _span(node)[0] < end for start, end in spans)]
+    return starting or [node for node in root.parts if any(_span(node)[0] < b and a < node.end for a, b in spans)]
+
+
+def _needed_by(kept: set[Node], every: list[Node], touching_until: int) -> set[Node]:
+    """The statements that define a name which `kept` uses, and those before `touching_until` that may change one."""
+    around = {outer for node in kept for outer in node.ancestors}
+    headers = [part for outer in around if outer.kind not in SEQUENCES for part in outer.parts if part.kind != "block"]
+    used = {name.text for node in (*kept, *(part for part in headers if part not in around)) for name in node.names}
+    variables = used & set().union(*(node.defines for node in kept if node.kind != "function"))
+
+    def is_needed(node: Node) -> bool:
+        touches = node.end <= touching_until and any(name.text in variables for name in node.names)
+        return touches or not used.isdisjoint(node.defines)
+
+    visible = (node for node in every if node not in kept and node not in around and _in_open_block(node, around))
+    return set(filter(is_needed, visible))
+
+
 def slices(root: Node, lines: set[int]) -> Iterator[Cut]:
     """Guesses at all that the failure needs, from the lines that it names: first only what defines the names on
     them, then also what touches those names, then everything up to them."""
     every = statements(root)
-    starts = [0, *(found.end() for found in re.finditer(b"\n", root.source)), len(root.source) + 1]
-    spans = [(starts[line - 1], starts[line]) for line in lines if 0 < line < len(starts)]
-    named = [node for node in every if any(start <= _span(node)[0] < end for start, end in spans)]
-    named = named or [
-        node for node in root.parts if any(_span(node)[0] < end and start < node.end for start, end in spans)
-    ]
-    if not named:
+    if not (named := _on_lines(root, every, lines)):
         return
     last = max(node.end for node in named)
-    own = set().union(*(node.defines for node in every))
-    for loosely in (False, True):
-        whole = set(named) | {node for node in every if node.kind in ("using", "import")}
-        while True:
-            around = {outer for node in whole for outer in node.ancestors}
-            headers = (
-                part for outer in around if outer.kind not in SEQUENCES for part in outer.parts if part not in around
-            )
-            needed = own & {
-                name.text for node in (*whole, *(h for h in headers if h.kind != "block")) for name in node.names
-            }
-            touched = {node for node in whole if not needed.isdisjoint(node.defines) and node.kind != "function"}
-            variables = set().union(*(node.defines for node in touched))
-            more = {
-                node
-                for node in every
-                if node not in whole
-                and node not in around
-                and (node.parent in around or _in_open_block(node, around))
-                and (
-                    not needed.isdisjoint(node.defines)
-                    or (loosely and node.end <= last and any(n.text in variables for n in node.names))
-                )
-            }
-            if not more:
-                break
-            whole |= more
-        yield [
-            removal(node)
-            for node in every
-            if node.parent in around
-            and node.parent not in whole
-            and node not in around | whole
-            and whole.isdisjoint(node.ancestors)
-        ]
+    for touching_until in (0, last):
+        kept = {*named, *(node for node in every if node.kind in ("using", "import"))}
+        while more := _needed_by(kept, every, touching_until):
+            kept |= more
+        around = {outer for node in kept for outer in node.ancestors}
+        beside = (node for node in every if node.parent in around and node not in around and node not in kept)
+        yield [removal(node) for node in beside if kept.isdisjoint(node.ancestors)]
     yield [removal(node) for node in root.parts if _span(node)[0] >= last]
 
 
@@ -126,30 +115,27 @@ class Needs:
         return any(definitions[name] >= self._definitions[name] and uses[name] < self._uses[name] for name in outer)
 
 
+def _contents(statement: Node) -> list[list[Node]]:
+    """What could stand in a statement's place: a body, a macro's last argument, or an argument of a call."""
+    parts = statement.parts
+    # Julia 1.10 hangs a `do` block above its call, and 1.12 below it.
+    inner = [part.parts[-1] if part.kind in ("do", "catch") and part.parts else part for part in parts]
+    bodies = [statement] if statement.kind == "block" else [part for part in inner if part.kind == "block"]
+    if statement.kind not in _WRAPPERS or not parts:
+        return []
+    if bodies:  # the first block of a `let` is its bindings
+        return [body.parts for body in (bodies[-1:] if statement.kind == "let" else bodies) if body.parts]
+    if statement.kind == "macrocall":
+        return [parts[-1:]] if len(parts) > 1 and parts[-1].kind != "string" else []
+    is_prefix_call = statement.kind == "call" and statement.children[-1].kind == ")"
+    return [[argument] for argument in parts[1:] if argument.children and is_prefix_call]
+
+
 def unwrappings(root: Node) -> Iterator[tuple[Node, Cut]]:
-    """A statement gives way to its body, or a call to one of its arguments."""
-    for node in root.walk():
-        (start, end), parts = _span(node), node.parts
-        if node.is_statement and node.kind in _WRAPPERS and node.kind != "function":
-            bodies = [
-                inner
-                for part in parts
-                for inner in (
-                    [part] if part.kind == "block" else part.parts[-1:] if part.kind in ("do", "catch") else ()
-                )
-            ]
-            bodies = [node] if node.kind == "block" else bodies[-1:] if node.kind in ("let", "module", "do") else bodies
-            inside = [(body.parts[0], body.parts[-1]) for body in bodies if body.kind == "block" and body.parts]
-            if node.kind == "macrocall" and not inside and parts[-1].kind != "string" and len(parts) > 1:
-                inside = [(parts[-1], parts[-1])]
-        elif node.kind == "call" and node.is_statement and parts and node.children[-1].kind in (")", "do"):
-            blocks = [part.parts[-1] for part in parts if part.kind == "do" and part.parts[-1].parts]
-            inside = [(block.parts[0], block.parts[-1]) for block in blocks] or [
-                (p, p) for p in parts[1:] if p.children
-            ]
-        else:
-            continue
-        for first, last in inside:
+    for node in statements(root):
+        start, end = _span(node)
+        for content in _contents(node):
+            first, last = content[0], content[-1]
             yield node, [(start, _span(first)[0]), (_span(last)[1], end), *_dedent(node, first, last)]
 
 
@@ -168,9 +154,9 @@ def arguments(root: Node) -> Iterator[tuple[Node, Cut]]:
     calls: dict[tuple[bytes, int, int], list[tuple[Node, tuple[int, int]]]] = {}
     own = set().union(*(node.defines for node in statements(root) if node.kind not in ("const", "struct")))
     for node in root.walk():
-        called = node.kind in ("call", "dotcall", "curly", "macrocall", ":")
-        bracketed = any(child.kind in ("(", "{", ",", ";") for child in node.children)
-        if node.kind not in _LISTS or node.kind == "curly" or not (bracketed or node.kind in ("vect", "macrocall")):
+        called = node.kind in ("call", "dotcall", "macrocall", ":")
+        bracketed = any(child.kind in ("(", ",", ";") for child in node.children)
+        if node.kind not in _LISTS or not (bracketed or node.kind in ("vect", "macrocall")):
             continue
         items = node.parts[1:] if called else node.parts
         for place, item in enumerate(items):

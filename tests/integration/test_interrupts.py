@@ -20,8 +20,6 @@ def declare_quick_then_stuck(project):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 @pytest.mark.parametrize("door", [("harness", "run", "-j1"), ("nox",), ("nox", "-j2")])
 def test_nothing_lives_on_and_nothing_is_lost(project, door, number):
-    if door == ("nox", "-j2") and number == signal.SIGKILL:
-        number = signal.SIGHUP  # a killed nox leaves its own parallel children, which are whole runs
     declare_quick_then_stuck(project)
     with subprocess.Popen(["sleep", "600"]) as neighbour:
         process = project.start(*door[1:], module=door[0])

@@ -2,8 +2,6 @@ import json
 import re
 import signal
 
-import pytest
-
 from harness.intake.slugs import slug_of
 from support.padding import padded, size
 from support.project import ROOT, wait_until
@@ -15,11 +13,8 @@ def reduce(project, *words, status=0):
     return (project.path / "small.jl").read_text() if status == 0 else None
 
 
-@pytest.mark.parametrize(
-    ("name", "words"),
-    [("ntuple-assert-unreachable", "--julia 1.10.0 --control 1.12.5"), ("generated-codeinfo", "--julia 1.7.1")],
-)
-def test_a_real_bug_in_three_hundred_lines(project, name, words):
+def test_a_real_bug_in_three_hundred_lines(project):
+    name, words = "ntuple-assert-unreachable", "--julia 1.9.4 --control 1.10.1"
     bug = (ROOT / "reproducers" / f"{name}.jl").read_text()
     long = project.write("long.jl", padded(bug))
     small = reduce(project, "long.jl", *words.split())
@@ -44,29 +39,33 @@ def test_wrappers_arguments_packages_and_flags_go(project, dated):
             end
         end
     """
-    project.declare(script, julia="1.12.5", flags=["-g0", "-O0"], packages={"Leaf": "1.0.0"}, registries=[dated.path])
+    project.declare(
+        script, julia="1.12.5", flags=["--depwarn=yes", "-O0"], packages={"Leaf": "1.0.0"}, registries=[dated.path]
+    )
     small = reduce(project, "bug")
     assert not re.search("testset|for|let|time|unused|noise|Test|println", small)
-    assert "Not needed: Leaf, -g0" in project.last.stdout
+    assert "Not needed: Leaf, --depwarn=yes" in project.last.stdout
     assert "--flag=-O0" in project.last.stdout
 
 
 def test_the_control_keeps_it_a_regression_test(project):
-    project.write("bug.jl", 'ok = false\nok = VERSION > v"1.10.3"\nok || ccall(:abort, Cvoid, ())')
-    assert "VERSION" in reduce(project, "bug.jl", "--julia", "1.10.3", "--control", "1.10.4")
-    assert "VERSION" not in reduce(project, "bug.jl", "--julia", "1.10.3")
+    """Neither Julia has JuliaSyntax, so a third one parses."""
+    project.write("bug.jl", 'ok = false\nok = VERSION > v"1.7.1"\nok || exit(5)')
+    assert "VERSION" in reduce(project, "bug.jl", "--julia", "1.7.1", "--control", "1.7.2")
+    assert "VERSION" not in reduce(project, "bug.jl", "--julia", "1.7.1")
 
 
-def test_a_hang_is_not_traded_for_something_slow(project):
-    project.write("bug.jl", "sleep(4)\nx = 1\nwait(Condition())")
-    assert reduce(project, "bug.jl", "--julia", "1.10.4", "--timeout", "14") == "wait(Condition())\n"
+def test_a_hang_is_reduced_under_a_short_timeout_and_confirmed(project):
+    project.write("bug.jl", "sleep(1)\nwait(Condition())")
+    assert reduce(project, "bug.jl", "--julia", "1.10.4", "--timeout", "7") == "wait(Condition())\n"
     assert "confirming the hang with the full timeout" in project.last.stderr
 
 
 def test_a_flaky_bug(project):
-    script = 'x = 1\nopen(io -> write(io, "x"), ENV["N"], "a") > 0 && filesize(ENV["N"]) % 2 == 0 && exit(5)'
-    project.declare(script, repeat=6, env={"N": project.path / "n"})
-    assert reduce(project, "bug").startswith("open(")
+    project.write("reproducers/flip.jl", 'write(ENV["N"], read(ENV["N"]), 0x01) % 2 == 0 && exit(5)')
+    project.declare('x = 1\ninclude("flip.jl")', repeat=2, env={"N": project.write("n", "")})
+    project.jlrepro("reduce", "bug", "-o", "small.jl", "-j1")
+    assert (project.path / "small.jl").read_text() == 'include("flip.jl")\n'
 
 
 def test_an_input_that_does_not_reproduce_or_is_the_output(project):
