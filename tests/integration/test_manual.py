@@ -8,9 +8,10 @@ import sys
 
 import pytest
 
+from harness.base.files import copy_tree
 from harness.cli import COMMANDS
 from support.project import ROOT
-from support.registry import commit
+from support.registry import commit, git
 
 
 def blocks(name):
@@ -39,8 +40,11 @@ def assert_shows(done, sample):
 
 @pytest.fixture
 def clone(tmp_path):
-    ignored = shutil.ignore_patterns(".*", "results", "__pycache__", "tests")
-    commit(folder := shutil.copytree(ROOT, tmp_path / "clone", ignore=ignored), "copy")
+    folder = tmp_path / "clone"
+    for name in git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard").splitlines():
+        if (ROOT / name).exists():
+            copy_tree(ROOT / name, folder / name)
+    commit(folder, "copy")
     return folder
 
 
