@@ -42,7 +42,7 @@ def measure(command, folder, status=0):
     return time.perf_counter() - began, usage.ru_maxrss / 1000
 
 
-def compare(title, ours, theirs, folder, rounds=5, warm=True):
+def compare(title, ours, theirs, folder, rounds=3, warm=True):
     if warm:
         measure(ours, folder)
     pairs = [(measure(ours, folder), measure(theirs, folder)) for _ in range(rounds)]

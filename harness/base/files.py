@@ -82,7 +82,7 @@ def _leads_back(link: Path) -> bool:
 
 
 def walk_files(root: Path) -> Iterator[Path]:
-    """Every file of a source tree, in a fixed order. Git's own data and result folders are no source."""
+    """Every file of a source tree, in a fixed order. Git's own data, results and caches are no source."""
     if not root.is_dir():
         yield root
         return
@@ -91,7 +91,7 @@ def walk_files(root: Path) -> Iterator[Path]:
             name
             for name in folders
             if name not in (".git", ".nox", ".venv")
-            and not os.path.isdir(os.path.join(folder, name, ".runs"))
+            and not any(os.path.exists(os.path.join(folder, name, mark)) for mark in (".runs", "CACHEDIR.TAG"))
             and not _leads_back(Path(folder, name))
         )
         yield from (path for name in sorted(names) if name != ".git" and (path := Path(folder, name)).is_file())

@@ -25,10 +25,25 @@ class Request(Struct, frozen=True):
     env: dict[str, str]
 
 
-class _Answer(Struct, frozen=True):
+class _Note(Struct, frozen=True):
     state: list[str]
     environment: str = ""
     ruled_out: str = ""
+
+
+def _recall(step: Step, note: Path) -> tuple[list[str], Environment | RuledOut | None]:
+    """The registries' states at the last resolution, and its answer if that can still be used."""
+    if (saved := files.recall(note, _Note)) is None:
+        return [], None
+    return saved.state, RuledOut(saved.ruled_out) if saved.ruled_out else environment.load(
+        step.store, saved.environment
+    )
+
+
+def _unless_ruled_out(answer: Environment | RuledOut) -> Environment:
+    if isinstance(answer, RuledOut):
+        raise answer
+    return answer
 
 
 def read_registries(step: Step, states: list[Snapshot], folder: Path, detailed: list[str] | None) -> list[Registry]:
@@ -61,32 +76,28 @@ class Resolver:
             (request.as_of, snapshots.has_ended(request.as_of)),
             sorted(item for item in request.env.items() if item[0].startswith("JULIA_PKG_")),
         )
+        # Exact pins need no network for a while. `latest` always asks.
+        pinned = all(spec.version for spec in registered.values())
         with step.lock(note := step.store.root / "notes" / f"resolved-{key}.json"):
-            answer = files.recall(note, _Answer)
-            known = environment.load(step.store, answer.environment) if answer and answer.environment else None
-            reusable = answer is not None and bool(known or answer.ruled_out)
-            # Exact pins need no network for a while. `latest` always asks.
-            pinned = all(spec.version for spec in registered.values())
-            if not (reusable and (snapshots.has_ended(request.as_of) or (pinned and not channels.is_stale(note)))):
+            before, answer = _recall(step, note)
+            if answer and (snapshots.has_ended(request.as_of) or (pinned and not channels.is_stale(note))):
+                return _unless_ruled_out(answer)
+            try:
+                states = local + self.snapshots.of(step, lambda: julia, remote, request.as_of)
+            except NetworkFault:
+                if not (answer and pinned):
+                    raise
+                step.progress.notice("The registry cannot be reached; exact pins keep their last resolution.")
+                return _unless_ruled_out(answer)
+            ids = [state.id for state in states]
+            if answer is None or ids != before:
                 try:
-                    states = local + self.snapshots.of(step, lambda: julia, remote, request.as_of)
-                except NetworkFault:
-                    if not (reusable and pinned):
-                        raise
-                    step.progress.notice("The registry cannot be reached; exact pins keep their last resolution.")
-                else:
-                    ids = [state.id for state in states]
-                    if not (answer and reusable and answer.state == ids):
-                        try:
-                            known = self._build(step, julia, request, states, given)
-                            answer = _Answer(ids, known.name)
-                        except RuledOut as ruling:
-                            known, answer = None, _Answer(ids, ruled_out=ruling.cause)
-                    files.write_atomically(note, files.to_json(answer))
-        if known is None:
-            assert answer
-            raise RuledOut(answer.ruled_out)
-        return known
+                    answer = self._build(step, julia, request, states, given)
+                except RuledOut as ruling:
+                    answer = ruling
+            saved = _Note(ids, ruled_out=answer.cause) if isinstance(answer, RuledOut) else _Note(ids, answer.name)
+            files.write_atomically(note, files.to_json(saved))
+        return _unless_ruled_out(answer)
 
     def _build(
         self, step: Step, julia: Julia, request: Request, states: list[Snapshot], given: dict[str, sources.Source]

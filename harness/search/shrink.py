@@ -53,33 +53,32 @@ class Shrinker:
     def _remove_statements(self, *, careful: bool) -> None:
         """Outer statements before inner ones, in ever smaller runs, from the end: uses come after definitions."""
         root = self._parse(self.source)
-        needs, made, gone = Needs(root), Cut(), list[Node]()
+        needs, gone = Needs(root) if careful else None, list[Node]()
         levels: dict[int, list[Node]] = {}
-        for node in statements(root):
+        for node in sorted(statements(root), key=lambda node: -node.start):
             levels.setdefault(sum(outer.is_statement for outer in node.ancestors), []).append(node)
         for _, level in sorted(levels.items()):
-            level = [
-                node
-                for node in sorted(level, key=lambda node: -node.start)
-                if not set(gone).intersection(node.ancestors)
-            ]
-            size = len(level) // 2 if careful and len(level) > 8 else 1
-            while size:
-                chunks = [level[start : start + size] for start in range(0, len(level), size)]
-                while chunks:
-                    if careful:
-                        chunks = [self._safe_part(chunk, gone, needs) or chunk for chunk in chunks]
-                    worth = [c for c in chunks if not (careful and (needs.orphans(gone + c) or self._was_refused(c)))]
-                    place = self._take(root, made, [list(map(cuts.removal, chunk)) for chunk in worth])
-                    self._refused.update(
-                        self._key("remove", c[0]) for c in worth[:place] if len(c) == 1 and not c[0].defines
-                    )
-                    if place is None:
-                        break
-                    gone += worth[place]
-                    level = [node for node in level if node not in worth[place]]
-                    chunks = chunks[chunks.index(worth[place]) + 1 :]
-                size = min(size // 2, max(1, len(level) // 2))
+            size = len(level)
+            while left := [node for node in level if set(gone).isdisjoint([node, *node.ancestors])]:
+                size = max(1, min(size, len(left)) // 2) if careful and len(left) > 8 else 1
+                self._remove_runs(root, [left[at : at + size] for at in range(0, len(left), size)], gone, needs)
+                if size == 1:
+                    break
+
+    def _remove_runs(self, root: Node, runs: list[list[Node]], gone: list[Node], needs: Needs | None) -> None:
+        """Adds to `gone` the runs that can go. With `needs`, those that are likely to fail are not tried."""
+        while runs:
+            worth = runs
+            if needs:
+                runs = [self._safe_part(run, gone, needs) or run for run in runs]
+                worth = [run for run in runs if not (needs.orphans(gone + run) or self._was_refused(run))]
+            made = list(map(cuts.removal, gone))
+            place = self._take(root, made, [list(map(cuts.removal, run)) for run in worth])
+            self._refused.update(self._key("remove", r[0]) for r in worth[:place] if len(r) == 1 and not r[0].defines)
+            if place is None:
+                return
+            gone += worth[place]
+            runs = runs[runs.index(worth[place]) + 1 :]
 
     @staticmethod
     def _safe_part(chunk: list[Node], gone: list[Node], needs: Needs) -> list[Node]:

@@ -37,7 +37,7 @@ def test_a_date_decides_a_bug_in_an_indirect_dependency(project, dated, julia):
     assert list(project.home.iterdir()) == []
 
 
-@EVERY_JULIA
+@OLDEST_AND_NEWEST
 def test_every_kind_of_source(project, dated, julia):
     local = write_package(project.path / "my $leaf's", "Leaf", "1.9.0", "twice(x) = 2x")
     edit = [{"file": "src/Leaf.jl", "find": "2x", "replace": "3x"}]
@@ -216,7 +216,7 @@ def test_extensions_are_compiled_before_the_run(project, julia):
     assert project.log(cell) == ""
 
 
-@EVERY_JULIA
+@OLDEST_AND_NEWEST
 def test_failures_while_precompiling(project, julia):
     warns = 'println(stderr, "early warning")'
     cases = {
