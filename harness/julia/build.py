@@ -19,7 +19,8 @@ from harness.process.step import Step
 
 Source = Literal["juliaup", "conda", "path"]
 EXE = ".exe" if sys.platform == "win32" else ""
-QUIET_FLAGS = ("--startup-file=no", "--history-file=no", "--color=no")
+# Not --color=no: a pipe gets no colour anyway, and on 1.12 that flag costs each start 0.15 s of compiling.
+QUIET_FLAGS = ("--startup-file=no", "--history-file=no")
 _PROBE = 'println("\\njlrepro-probe|", VERSION, "|", Base.GIT_VERSION_INFO.commit, "|", Sys.BINDIR)'
 # The only ones of the user's Julia variables that a cell inherits: they say how to reach the network.
 _INHERITED = ("JULIA_PKG_SERVER", "JULIA_PKG_USE_CLI_GIT", "JULIA_SSL_", "JULIA_SSH_", "JULIA_NO_VERIFY_HOSTS")
