@@ -1,0 +1,1 @@
+answer() = readchomp("data/answer.txt")

@@ -1,0 +1,2 @@
+using Mine, Top
+Top.answer() == 42 || (println(stderr, "wrong answer"); exit(1))

@@ -1,0 +1,4 @@
+module Mine
+import Top; 
+
+end
