@@ -18,32 +18,42 @@ import nox.manifest
 
 from harness.base import interrupt
 from harness.base.errors import HarnessError, UsageError, explain_os_error
+from harness.base.settings import RUN_VARIABLE, Settings, read_settings
 from harness.base.text import command_line, one_line, slug
 from harness.matrix.cells import expand
 from harness.matrix.load import load
 from harness.matrix.model import OS_NAMES, THIS_OS, Cell, Matrix
 
 if TYPE_CHECKING:
-    from harness.report.run import Run
+    from harness.report.live import Board
+    from harness.workflows.recording import Recording
 
 __all__ = ["register"]
+
+_BISECT = "Find the release that fixed or caused a bug: nox -s bisect -- NAME --julia A..B"
+_REPORT = "Merge result folders into JUnit, Markdown and HTML: nox -s report -- DIR..."
+_NO_SELECTION = (
+    "this nox does not tell jlrepro which sessions it selected, so a cell that never ran could go unreported. "
+    "Upgrade jlrepro, or use 'jlrepro run'."
+)
 
 
 def register(matrix: str | os.PathLike[str] = "matrix.yaml", out: str | os.PathLike[str] = "results") -> None:
     """Add a session for each cell of the matrix, and `bisect` and `report`. Paths are relative to the noxfile."""
+    settings = read_settings(os.environ)
     try:
-        loaded, job = load(Path(matrix)), os.environ.get("JLREPRO_JOB")
-        cells = _planned(job, loaded) if job else expand(loaded.reproducers.values())
+        loaded = load(Path(matrix))
+        cells = _planned(settings.job, loaded) if settings.job else expand(loaded.reproducers.values())
     except UsageError as error:
         _exit_with(error)
-    sessions = _Sessions(Path(matrix), Path(out))
+    sessions = _Sessions(settings, Path(matrix), Path(out))
     slices: dict[str, list[Cell]] = {}
     for cell in cells:
         slices.setdefault(f"repro-{slug(cell.reproducer.name)}-{cell.os}", []).append(cell)
     for name, group in slices.items():
-        sessions.add_slice(name, group, ["planned"] if job else [])
-    sessions.add_command("bisect", "Find the release that fixed or caused a bug: nox -s bisect -- NAME --julia A..B")
-    sessions.add_command("report", "Merge result folders into JUnit, Markdown and HTML: nox -s report -- DIR...")
+        sessions.add_slice(name, group, ["planned"] if settings.job else [])
+    sessions.add_command("bisect", _BISECT, ["-m", str(sessions.matrix), "--out", str(sessions.out)], [])
+    sessions.add_command("report", _REPORT, [], [str(sessions.out)])
     _before_first_session(sessions.begin)
 
 
@@ -65,12 +75,17 @@ def _exit_with(error: HarnessError | OSError) -> NoReturn:
 
 def _before_first_session(callback: Callable[[list[str]], None]) -> None:
     """nox has no hook that tells which sessions were selected. It iterates over its manifest to run them, with or
-    without -j, and not to list them."""
-    iterate, called = nox.manifest.Manifest.__iter__, list[bool]()
+    without -j, and not to list them. Should that change, `_Sessions` refuses to run any cell."""
+    manifest_class = getattr(nox.manifest, "Manifest", None)
+    if not (hasattr(manifest_class, "__iter__") and hasattr(manifest_class, "list_all_sessions")):
+        return
+    iterate = nox.manifest.Manifest.__iter__
+    is_first = True
 
     def hooked(manifest: nox.manifest.Manifest) -> Any:
-        if not called:
-            called.append(True)
+        nonlocal is_first
+        if is_first:
+            is_first = False
             callback([session.friendly_name for session, selected in manifest.list_all_sessions() if selected])
         return iterate(manifest)
 
@@ -78,18 +93,29 @@ def _before_first_session(callback: Callable[[list[str]], None]) -> None:
 
 
 class _Sessions:
-    def __init__(self, matrix: Path, out: Path) -> None:
+    def __init__(self, settings: Settings, matrix: Path, out: Path) -> None:
+        self.settings = settings
         self.matrix = matrix.absolute()
         self.out = out.absolute()
         self.cells: dict[str, Cell] = {}
+        self.selected: list[str] | None = None
         self.is_child = "--parallel-worker" in sys.argv
 
     @functools.cached_property
-    def run(self) -> "Run":
-        from harness.report.run import Run
+    def board(self) -> "Board":
+        from harness.report.live import Board
+
+        return Board(self.settings.terminal)
+
+    @functools.cached_property
+    def recording(self) -> "Recording":
+        from harness.results.folder import Folder
+        from harness.runner.engine import Engine
+        from harness.workflows.recording import Recording
 
         names = {cell.id: name for name, cell in self.cells.items()}
-        return Run(self.out, lambda cell: ["nox", "-s", names[cell.id]])
+        results = Folder(self.out, self.settings.run)
+        return Recording(Engine.of(self.settings), results, lambda cell: ["nox", "-s", names[cell.id]], self.board)
 
     def add_slice(self, name: str, cells: list[Cell], tags: list[str]) -> None:
         reproducer, system = cells[0].reproducer, cells[0].os
@@ -108,10 +134,11 @@ class _Sessions:
             allow_parallel=reproducer.budget is None,  # nox runs the others alone
         )(nox.parametrize("cell", [nox.param(cell.key, id=cell.key) for cell in cells])(session))
 
-    def add_command(self, name: str, description: str) -> None:
+    def add_command(self, name: str, description: str, defaults: list[str], if_none: list[str]) -> None:
+        """The user's arguments follow `defaults`, and replace `if_none`."""
+
         def session(session: nox.Session) -> None:
-            defaults = ["-m", str(self.matrix), "--out", str(self.out)] if name == "bisect" else []
-            arguments = session.posargs or ([str(self.out)] if name == "report" else [])
+            arguments = session.posargs or if_none
             # The package's folder is named outright, since the noxfile may have put it on sys.path by hand.
             start = "import sys; sys.path.append(sys.argv.pop(1)); from harness.cli import main; sys.exit(main())"
             python = [sys.executable, "-P", "-c", start, str(Path(__file__).parent.parent)]
@@ -123,11 +150,16 @@ class _Sessions:
         nox.session(name=name, venv_backend="none", default=False)(session)
 
     def begin(self, selected: list[str]) -> None:
-        cells = [cell for name in selected if (cell := self.cells.get(name)) and cell.os == THIS_OS]
+        self.selected = selected
+        cells = [self.cells[name] for name in selected if name in self.cells]
+        cells = [cell for cell in cells if cell.os == THIS_OS]
         if not cells:
             return
+        # nox starts the children of -j itself, so they can get the run's id only by inheriting it.
+        if not self.is_child:
+            os.environ[RUN_VARIABLE] = self.settings.run
         try:
-            self.run.announce(cells, already=self.is_child)
+            self.recording.plan(cells, announced=self.is_child)
         except (HarnessError, OSError) as error:
             _exit_with(error)
         # nox stops its parallel children at Ctrl+C only. This makes SIGTERM do the same.
@@ -142,20 +174,22 @@ class _Sessions:
         from harness.report import terminal
 
         try:
-            results = self.run.finish()
+            results = self.recording.finish()
         except OSError as error:
             terminal.show_error(error)
             return
-        terminal.show(f"\n{terminal.summary(results)}\nResults are in {self.out}")
+        terminal.show(f"\n{terminal.summary(results, self.settings.terminal)}\nResults are in {self.out}")
 
     def _run_cell(self, session: nox.Session, cell: Cell) -> None:
         from harness.report import wording
 
         if cell.os != THIS_OS:
             session.skip(f"this cell needs {OS_NAMES[cell.os]}: run it there, or in the nightly workflow")
+        if self.selected is None or (self.is_child and not self.settings.run_is_shared):
+            session.error(_NO_SELECTION)
         try:
-            with self.run.board:
-                result = self.run.cell(cell)
+            with self.board:
+                result = self.recording.run(cell)
         except HarnessError as error:
             session.error(str(error))
         except OSError as error:

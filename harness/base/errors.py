@@ -45,7 +45,15 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     names = list(by_lowercase.values())
     if not names:
         return "None is declared."
-    return f"Choose from: {', '.join(names[:25])}{', ...' if len(names) > 25 else ''}."
+    if len(names) > 25:
+        names = [*names[:25], "..."]
+    return f"Choose from: {', '.join(names)}."
+
+
+def close_match(word: str, known: Iterable[str], otherwise: str) -> str:
+    """For names that are too many to list."""
+    hint = did_you_mean(word, known)
+    return hint if hint.startswith("Did") else otherwise
 
 
 def explain_os_error(error: OSError) -> Untestable:

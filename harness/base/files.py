@@ -69,32 +69,46 @@ def remove(path: Path) -> None:
         return
     shutil.rmtree(path, ignore_errors=True)
     if path.exists():
-        for folder, folders, names in os.walk(path):
-            for name in (os.curdir, *folders, *(names if sys.platform == "win32" else ())):
-                with contextlib.suppress(OSError):
-                    if not os.path.islink(inner := os.path.join(folder, name)):
-                        os.chmod(inner, stat.S_IRWXU)
+        _make_removable(path)
         shutil.rmtree(path, ignore_errors=True)
+
+
+def _make_removable(root: Path) -> None:
+    for folder, folders, names in os.walk(root):
+        in_the_way = [os.curdir, *folders]
+        if sys.platform == "win32":  # elsewhere a file's own mode does not keep it from being deleted
+            in_the_way += names
+        for name in in_the_way:
+            inner = os.path.join(folder, name)
+            with contextlib.suppress(OSError):
+                if not os.path.islink(inner):
+                    os.chmod(inner, stat.S_IRWXU)
 
 
 def _leads_back(link: Path) -> bool:
     return link.is_symlink() and any(above.resolve().is_relative_to(link.resolve()) for above in link.parents)
 
 
+def _is_source(folder: Path) -> bool:
+    """Git's own data, results and caches are no source."""
+    if folder.name in (".git", ".nox", ".venv"):
+        return False
+    if os.path.exists(folder / ".runs") or os.path.exists(folder / "CACHEDIR.TAG"):
+        return False
+    return not _leads_back(folder)
+
+
 def walk_files(root: Path) -> Iterator[Path]:
-    """Every file of a source tree, in a fixed order. Git's own data, results and caches are no source."""
+    """Every file of a source tree, in a fixed order."""
     if not root.is_dir():
         yield root
         return
     for folder, folders, names in os.walk(root, followlinks=True):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if name not in (".git", ".nox", ".venv")
-            and not any(os.path.exists(os.path.join(folder, name, mark)) for mark in (".runs", "CACHEDIR.TAG"))
-            and not _leads_back(Path(folder, name))
-        )
-        yield from (path for name in sorted(names) if name != ".git" and (path := Path(folder, name)).is_file())
+        folders[:] = sorted(name for name in folders if _is_source(Path(folder, name)))
+        for name in sorted(names):
+            path = Path(folder, name)
+            if name != ".git" and path.is_file():
+                yield path
 
 
 def copy_tree(source: Path, target: Path) -> None:

@@ -8,13 +8,13 @@ import atexit
 import contextlib
 import os
 import threading
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from harness.base import files, interrupt
+from harness.base.deadline import Deadline
 from harness.base.errors import Untestable, explain_os_error
 from harness.base.text import digest
 
@@ -39,9 +39,7 @@ def locked(path: Path, waiting: Callable[[], object] = interrupt.check) -> Itera
         lock.release()
 
 
-def default_root() -> Path:
-    if home := os.environ.get("JLREPRO_HOME"):
-        return Path(home).expanduser().resolve()
+def _default_root() -> Path:
     import platformdirs
 
     return platformdirs.user_cache_path("jlrepro", appauthor=False, opinion=False).resolve()
@@ -49,15 +47,18 @@ def default_root() -> Path:
 
 class Store:
     def __init__(self, root: Path | None = None) -> None:
-        self.root = root or default_root()
+        self.root = root.expanduser().resolve() if root else _default_root()
         self._guard = threading.Lock()
         self._workspace: Path | None = None
         self._used: set[Path] = set()
 
-    def lock(
-        self, item: Path, waiting: Callable[[], object] = interrupt.check
-    ) -> contextlib.AbstractContextManager[None]:
-        return locked(self.root / "locks" / digest(item.relative_to(self.root).as_posix()), waiting)
+    def lock(self, item: Path, deadline: Deadline | None = None) -> contextlib.AbstractContextManager[None]:
+        path = self.root / "locks" / digest(item.relative_to(self.root).as_posix())
+        return locked(path, deadline.remaining if deadline else interrupt.check)
+
+    def note(self, name: str) -> Path:
+        """The file for a small fact that can be found out again."""
+        return self.root / "notes" / f"{name}.json"
 
     def use(self, kind: str, name: str) -> Path:
         """The path of an item, which `cache clean` now leaves alone until this process ends."""
@@ -95,8 +96,12 @@ class Store:
 
     def in_use(self) -> set[Path]:
         """What other living processes use. Hold `lock(root)` for as long as the answer must stay true."""
-        lists = [folder / "uses" for folder in self._workspaces(alive=True) if folder != self._workspace]
-        return {self.root / line for path in lists if path.exists() for line in path.read_text("utf-8").splitlines()}
+        used: set[Path] = set()
+        for folder in self._workspaces(alive=True):
+            uses = folder / "uses"
+            if folder != self._workspace and uses.exists():
+                used.update(self.root / line for line in uses.read_text("utf-8").splitlines())
+        return used
 
     def open(self) -> Path:
         """Make this process's workspace, and clear those of dead processes."""
@@ -145,10 +150,3 @@ def _is_held(path: Path) -> bool:
 def _clear(workspace: Path) -> None:
     files.remove(workspace)
     files.remove(workspace.with_suffix(".lock"))
-
-
-def run_id() -> str:
-    """The id of this run. Child processes, such as nox's parallel sessions, inherit it."""
-    if not os.environ.get("JLREPRO_RUN"):
-        os.environ["JLREPRO_RUN"] = f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}-{files.token()}"
-    return os.environ["JLREPRO_RUN"]

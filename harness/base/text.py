@@ -2,6 +2,7 @@
 
 import codecs
 import hashlib
+import json
 import re
 import shlex
 import subprocess
@@ -19,20 +20,18 @@ _QUERY_SECRET = re.compile(
 )
 
 
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+# Format 1 reads a matrix that Notepad saved as "ANSI". Only the bytes that are no Unicode are taken that way.
+codecs.register_error("windows-text", _as_windows_text)
+
+
 def decode(data: bytes) -> str:
-    """Read a text file however an editor saved it."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif data[:200].count(0) * 4 > len(data[:200]):
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    else:
-        encoding = "utf-8-sig"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
+    """Read a text file in whichever Unicode encoding an editor saved it."""
+    text = data.decode(json.detect_encoding(data), "windows-text")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -70,8 +69,10 @@ def slug(text: str, limit: int = 48) -> str:
 
 
 def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{round(seconds, 2):g} s"
     if seconds < 120:
-        return f"{round(seconds, 1 if seconds >= 1 else 2):g} s"
+        return f"{round(seconds, 1):g} s"
     return f"{round(seconds / 60, 1):g} min"
 
 

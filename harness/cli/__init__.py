@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from harness.base import interrupt
-from harness.base.errors import HarnessError, UsageError, did_you_mean
+from harness.base.errors import HarnessError, UsageError, close_match, did_you_mean
+from harness.base.settings import read_settings
 
 COMMANDS = {
     "run": "run cells and judge them",
@@ -30,8 +31,7 @@ _GIT_ABORT, _SIGPIPE = 128, 141
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         unknown = message.partition("unrecognized arguments: ")[2].partition(" ")[0].partition("=")[0]
-        hint = did_you_mean(unknown, self._option_string_actions) if unknown else ""
-        raise UsageError(message, hint if hint.startswith("Did") else f"See '{self.prog} --help'.")
+        raise UsageError(message, close_match(unknown, self._option_string_actions, f"See '{self.prog} --help'."))
 
 
 def _overview() -> str:
@@ -43,21 +43,25 @@ def _overview() -> str:
 
 
 def _dispatch(words: Sequence[str]) -> int:
-    if not words or words[0] in ("-h", "--help", "help"):
-        print(_overview(), file=sys.stdout if words else sys.stderr)
-        return 0 if words else 2
-    if words[0] == "--version":
+    if not words:
+        print(_overview(), file=sys.stderr)
+        return 2
+    name = words[0]
+    if name in ("-h", "--help", "help"):
+        print(_overview())
+        return 0
+    if name == "--version":
         from importlib.metadata import version
 
         print(f"jlrepro {version('jlrepro')}")
         return 0
-    if (name := words[0]) not in COMMANDS:
+    if name not in COMMANDS:
         hint = f"Did you mean 'jlrepro run {name}'?" if name.endswith(".jl") else did_you_mean(name, COMMANDS)
         raise UsageError(f"unknown command '{name}'", hint)
     command = importlib.import_module(f"harness.cli.{name}_command")
     parser = _Parser(prog=f"jlrepro {name}", description=command.__doc__, allow_abbrev=False)
     command.configure(parser)
-    status: int = command.main(parser.parse_intermixed_args(words[1:]))
+    status: int = command.main(parser.parse_intermixed_args(words[1:]), read_settings(os.environ))
     sys.stdout.flush()
     return status
 

@@ -2,6 +2,11 @@
 axes are held at one value. Exits 0 if it found a change, 1 if not, and 3 if too little could be judged."""
 
 import argparse
+from harness.bisect import axes
+from harness.bisect.search import Method
+from harness.report.live import Board
+from harness.workflows.bisect import bisect
+from harness.base.settings import Settings
 import datetime
 import os
 import re
@@ -17,19 +22,15 @@ from harness.matrix.model import Cell
 from harness.process.step import Step
 from harness.report import bisect as words
 from harness.report import github, markdown, terminal
-from harness.report.run import Run
 from harness.runner.engine import Engine
-from harness.search import axes
-from harness.search.bisect import Bisect
-from harness.search.held import hold, with_bug
-from harness.search.prober import Journal, Prober
 
 _RANGE = re.compile(r"[^/\\]*\.\.[^/\\]*")  # a path may hold two dots too
 
 
-class _Asked(NamedTuple):
-    moving: str
-    make_axis: Callable[[Engine, Step, Cell], axes.Axis]
+class _Given(NamedTuple):
+    option: str
+    read: Callable[[str], axes.Span]
+    text: str
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -47,92 +48,77 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_json(parser)
 
 
-def _span(text: str) -> versions.Range:
-    if (span := versions.parse_range(text)) is None:
+def _range(text: str) -> versions.Range:
+    span = versions.parse_range(text)
+    if span is None:
         raise UsageError(f"'{text}' is not a range of versions", "Write it like 1.9.1..1.10.4, 1.9..1.10 or 1.10.0.. .")
     if span.reversed:
         raise UsageError(f"the range '{text}' is reversed", f"Did you mean '{span.high}..{span.low}'?")
     return span
 
 
-def _julia(text: str) -> _Asked:
-    span = _span(text)
-    return _Asked("julia", lambda engine, step, cell: axes.julia(engine, step, cell, span))
+def _julia(text: str) -> axes.Span:
+    return axes.JuliaReleases(_range(text))
 
 
-def _package(text: str) -> _Asked:
-    given, _, rest = text.partition("=")
-    name, span = values.package_name(given), _span(rest)
-    return _Asked(name, lambda engine, step, cell: axes.package(engine, step, cell, name, span))
+def _package(text: str) -> axes.Span:
+    name, _, rest = text.partition("=")
+    return axes.PackageReleases(values.package_name(name), _range(rest))
 
 
-def _commits(text: str) -> _Asked:
-    given, _, rest = text.partition("=")
+def _commits(text: str) -> axes.Span:
+    name, _, rest = text.partition("=")
     if ".." not in rest:
         raise UsageError(f"'{text}' is not a range of commits", "Write it like Name=v1.2.0..main.")
-    name = values.package_name(given)
-    first, last = (end and schema.revision(end) for end in re.split(r"\.{2,3}", rest, maxsplit=1))
-    return _Asked(name, lambda engine, step, cell: axes.commits(engine, step, cell, name, first, last))
+    first, last = (schema.revision(end) if end else "" for end in re.split(r"\.{2,3}", rest, maxsplit=1))
+    return axes.Commits(values.package_name(name), first, last)
 
 
-def _days(text: str) -> _Asked:
+def _days(text: str) -> axes.Span:
     today = datetime.datetime.now(datetime.UTC).date().isoformat()
-    first, last = (end and values.date(end) for end in text.split("..", 1))
-    if first >= (last := last or today):
+    start, _, end = text.partition("..")
+    first = values.date(start) if start else ""
+    last = values.date(end) if end else today
+    if first >= last:
         raise UsageError(f"the range '{text}' is reversed or empty", "Give the earlier day first.")
     if last > today:
         raise UsageError(f"{last} is still to come", f"Leave the end open, as in {first}.. .")
-    return _Asked("as_of", lambda _, step, cell: axes.days(step, cell, first, last))
+    return axes.Days(first, last)
 
 
-def _take_range(args: argparse.Namespace) -> _Asked:
+def _is_series(text: str) -> bool:
+    version = versions.parse(text)
+    return version is not None and not version.exact
+
+
+def _take_range(args: argparse.Namespace) -> axes.Span:
     """Takes the one range out of the arguments. What stays holds the other axes."""
-    ranges = [("--commits", _commits, text) for text in args.commits]
-    ranges += [("--julia", _julia, text) for text in args.julia if _RANGE.fullmatch(text)]
-    ranges += [("--package", _package, text) for text in args.package if _RANGE.fullmatch(text)]
-    ranges += [("--as-of", _days, args.as_of)] if ".." in (args.as_of or "") else []
+    ranges = [_Given("--commits", _commits, text) for text in args.commits]
+    ranges += [_Given("--julia", _julia, text) for text in args.julia if _RANGE.fullmatch(text)]
+    ranges += [_Given("--package", _package, text) for text in args.package if _RANGE.fullmatch(text)]
+    if args.as_of and ".." in args.as_of:
+        ranges.append(_Given("--as-of", _days, args.as_of))
+        args.as_of = None
     if not ranges:  # a series alone is a range too
-        ranges = [("--julia", _julia, text) for text in args.julia if (v := versions.parse(text)) and not v.exact]
+        ranges = [_Given("--julia", _julia, text) for text in args.julia if _is_series(text)]
     if len(ranges) != 1:
-        given = " and ".join(f"{option} {text}" for option, _, text in ranges)
+        listed = " and ".join(f"{given.option} {given.text}" for given in ranges)
         raise UsageError(
-            f"{given} are {len(ranges)} ranges at once" if ranges else "there is no range to search",
+            f"{listed} are {len(ranges)} ranges at once" if ranges else "there is no range to search",
             "Give one of --julia A..B, --package NAME=A..B, --commits NAME=A..B and --as-of A..B.",
         )
     option, read, text = ranges[0]
-    args.julia, args.package = ([other for other in given if other != text] for given in (args.julia, args.package))
-    args.as_of = None if option == "--as-of" else args.as_of
+    args.julia = [other for other in args.julia if other != text]
+    args.package = [other for other in args.package if other != text]
     return options.read(option, read, text)
 
 
-def main(args: argparse.Namespace) -> int:
-    asked = _take_range(args)
-    patience = options.read("--patience", values.count, args.patience)
-    declared, held = hold(options.selection(args), asked.moving)
-    reproducer = declared.reproducer
-    # The search does its own repeating, and no probe is a surprise for being on either side.
-    cell = replace(declared, reproducer=replace(reproducer, repeat=1))
-    cell = with_bug(cell, replace(reproducer.bug, affects=(), may_affect=({},)))
-    engine = Engine()
-    journal = Journal(engine.store, cell, asked.moving, engine.julias.installer, str(args.out.absolute()))
-    if journal.run:
-        os.environ.setdefault("JLREPRO_RUN", journal.run)
-    run = Run(args.out, lambda probe: ["jlrepro", "replay", str(args.out / probe.id)], engine, counting=False)
-    with run.board, run.board.task("bisect") as progress:
-        axis = asked.make_axis(engine, engine.step(cell, "resolve", progress), cell)
-        if held:
-            progress.notice(f"Holding {'; '.join(held)}.")
-        if journal.results:
-            progress.notice(f"Resuming an interrupted bisect, with its {len(journal.results)} runs.")
-        bisect = Bisect(axis, Prober(engine, run.cell, journal, progress), is_flaky=args.flaky or reproducer.repeat > 1)
-        try:
-            answers = bisect.run(held, declared, every_series=args.every_series, patience=patience)
-        finally:
-            run.finish()
-    journal.close()
-    text = words.render(answers, axis.titles)
-    (args.out / "bisect.txt").write_bytes(f"{text}\n".encode())
-    github.add_to_summary(lambda _: f"{markdown.fenced(text)}\n")
+def main(args: argparse.Namespace, settings: Settings) -> int:
+    span = _take_range(args)
+    method = Method(args.flaky, args.every_series, options.read("--patience", values.count, args.patience))
+    with Board(settings.terminal) as board:
+        answers, text = bisect(Engine.of(settings), options.selection(args), span, method, args.out, board)
+    github.add_to_summary(settings.github, lambda _: f"{markdown.fenced(text)}\n")
     if args.json:
         options.print_json(answers)
     else:

@@ -1,13 +1,14 @@
 """List what the store (JLREPRO_HOME) holds, or clean it. What a running jlrepro uses is never removed."""
 
 import argparse
+from harness.base.settings import Settings
 
 from harness.base.errors import UsageError, did_you_mean
 from harness.base.store import Store
 from harness.base.text import plural, printable, size
 from harness.cli import options
 from harness.report import terminal
-from harness.runner import cache
+from harness.workflows import cache
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,14 +17,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_json(parser)
 
 
-def main(args: argparse.Namespace) -> int:
-    store = Store()
-    items = cache.items(store)
-    known = [*cache.KINDS, *(item.path.name for item in items)]
-    for name in args.names:
-        if name not in known:
-            raise UsageError(f"the store has no '{name}'", did_you_mean(name, known))
-    items = [item for item in items if not args.names or {item.kind, item.path.name} & set(args.names)]
+def main(args: argparse.Namespace, settings: Settings) -> int:
+    store = Store(settings.home)
+    items = cache.select(store, args.names)
     shown = cache.clean(store, items) if args.action == "clean" else items
     total = size(sum(item.size for item in shown))
     if args.json:
@@ -43,5 +39,5 @@ def _listing(items: list[cache.Item], *, everything: bool) -> str:
         if group := [item for item in items if item.kind == kind]:
             rows.append([kind, size(sum(item.size for item in group)), f"{about} ({len(group)})"])
             if everything or kind in ("julias", "downloads"):
-                rows += [[f"  {item.path.name}", size(item.size), "in use" * item.in_use] for item in group]
+                rows += [[f"  {item.path.name}", size(item.size), "in use" if item.in_use else ""] for item in group]
     return terminal.table(rows)

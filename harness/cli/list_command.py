@@ -1,12 +1,13 @@
 """List the cells of a matrix, for every OS and 'default: false' ones too. Starts no Julia and uses no network."""
 
 import argparse
+from harness.base.settings import Settings
 
 from harness.base.text import one_line, plural
 from harness.cli import options
 from harness.matrix.model import THIS_OS, Cell
 from harness.report import terminal
-from harness.verdict.judge import expectation
+from harness.matrix.expectation import expectation
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_json(parser)
 
 
-def main(args: argparse.Namespace) -> int:
+def main(args: argparse.Namespace, settings: Settings) -> int:
     args.all = True
     cells = options.selection(args).cells()
     if args.shard and not args.os:  # so that it lists what `run --shard` runs here
@@ -24,14 +25,10 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         options.print_json({"format": 1, "cells": [_describe(cell) for cell in cells]})
         return 0
-    rows = [
-        [
-            f"{'*' if _by_default(cell) else '-'} {cell.id}",
-            expectation(cell, {}),
-            one_line(", ".join(cell.reproducer.tags)),
-        ]
-        for cell in cells
-    ]
+    rows = []
+    for cell in cells:
+        mark = "*" if _by_default(cell) else "-"
+        rows.append([f"{mark} {cell.id}", expectation(cell, {}), one_line(", ".join(cell.reproducer.tags))])
     terminal.show(terminal.table([["  cell", "expected", "tags"], *rows], indent=""))
     terminal.show(f"\n{plural(len(cells), 'cell')}. A bare 'jlrepro run' or 'nox' runs those marked * on this machine.")
     return 0

@@ -84,16 +84,20 @@ def read(option: str, convert: Callable[[str], T], text: str) -> T:
         raise UsageError(f"{option}: {error.cause}", error.remedy) from error
 
 
-def _optional(option: str, convert: Callable[[str], T], text: str | None) -> T | None:
+def optional(option: str, convert: Callable[[str], T], text: str | None) -> T | None:
     return None if text is None else read(option, convert, text)
 
 
 def split(texts: Iterable[str]) -> list[str]:
-    return [piece.strip() for text in texts for piece in ([text] if Path(text).exists() else text.split(","))]
+    """At commas, but for those in a file's name."""
+    pieces = []
+    for text in texts:
+        pieces += [text] if Path(text).exists() else text.split(",")
+    return [piece.strip() for piece in pieces]
 
 
 def jobs(args: argparse.Namespace) -> int:
-    from harness.runner.pool import default_jobs
+    from harness.base.parallel import default_jobs
 
     return default_jobs() if args.jobs in (None, "auto") else read("--jobs", values.count, args.jobs)
 
@@ -103,7 +107,7 @@ def _julias(text: str) -> list[JuliaSpec]:
 
 
 def one_julia(option: str, text: str | None) -> JuliaSpec | None:
-    specs = _optional(option, _julias, text) or []
+    specs = optional(option, _julias, text) or []
     if len(specs) > 1:
         raise UsageError(f"{option} takes one Julia, and '{text}' is {len(specs)}", "Give just one.")
     return specs[0] if specs else None
@@ -131,11 +135,11 @@ def selection(args: argparse.Namespace) -> Selection:
     overrides = Overrides(
         julia=schema.distinct(spec for text in split(args.julia) for spec in read("--julia", _julias, text)),
         packages=_packages(args.package),
-        as_of=_optional("--as-of", values.date, args.as_of),
-        timeout=_optional("--timeout", values.seconds, args.timeout),
-        repeat=_optional("--repeat", values.count, args.repeat),
+        as_of=optional("--as-of", values.date, args.as_of),
+        timeout=optional("--timeout", values.seconds, args.timeout),
+        repeat=optional("--repeat", values.count, args.repeat),
         outcome=tuple(read("--outcome", values.outcome, text) for text in split(args.outcome)),
-        match=_optional("--match", values.pattern, args.match),
+        match=optional("--match", values.pattern, args.match),
         flags=tuple(read("--flag", values.flag, text) for text in args.flag),
         registries=tuple(paths.registry(text, Path.cwd()) for text in args.registry),
     )
@@ -169,17 +173,21 @@ def own_shard(cells: list[Cell], args: argparse.Namespace) -> list[Cell]:
     return shard(cells, int(found[1]), int(found[2]))
 
 
-def repeated(args: argparse.Namespace, target: str, *omit: str) -> list[str]:
+def repeated(args: argparse.Namespace, target: str) -> list[str]:
     """The target and the settings of this command line, for another command that must mean the same."""
-    script = next((t for t in args.targets if is_script(t) and Path(t).stem == target), None)
-    name = script or target
-    words = ["-m", str(args.matrix)] if args.matrix and not script else []
+    scripts = [given for given in args.targets if is_script(given) and Path(given).stem == target]
+    if scripts:
+        words = [f"./{scripts[0]}" if scripts[0].startswith("-") else scripts[0]]
+    elif args.matrix:
+        words = [target, "-m", str(args.matrix)]
+    else:
+        words = [target]
     for option in ("julia", "package", "as_of", "registry", "flag", "timeout", "repeat", "outcome", "match"):
-        given = [] if option in omit else getattr(args, option) or []
+        given = getattr(args, option) or []
+        flag = f"--{option.replace('_', '-')}"
         for value in given if isinstance(given, list) else [given]:
-            flag = f"--{option.replace('_', '-')}"
             words += [f"{flag}={value}"] if value.startswith("-") else [flag, redact(value)]
-    return [f"./{name}" if script and name.startswith("-") else name, *words]
+    return words
 
 
 def print_json(value: object) -> None:

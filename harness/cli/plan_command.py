@@ -1,6 +1,7 @@
 """Print the job matrix for GitHub Actions as JSON: every OS and every reproducer, 'default: false' ones too."""
 
 import argparse
+from harness.base.settings import Settings
 import sys
 
 import msgspec
@@ -24,18 +25,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_json(parser)
 
 
-def main(args: argparse.Namespace) -> int:
+def main(args: argparse.Namespace, settings: Settings) -> int:
     if any(map(is_script, args.targets)):
         raise UsageError("a plan is made from a matrix, not from script files", "Give reproducers' names.")
-    matrix = load(path := args.matrix or DEFAULT_MATRIX)
+    path = args.matrix or DEFAULT_MATRIX
+    matrix = load(path)
     words = tuple(args.filter.replace(",", " ").split())
     systems = tuple(options.read("--os", values.system, text) for text in options.split(args.os))
     ids = tuple(options.split(args.cell))
-    made = plan.make(
-        plan.Only(path.as_posix(), tuple(args.targets), tuple(args.tag), systems, tuple(args.variant), ids, words),
-        matrix,
-    )
-    if terminal.is_terminal(sys.stdout):
+    only = plan.Only(path.as_posix(), tuple(args.targets), tuple(args.tag), systems, tuple(args.variant), ids, words)
+    made = plan.make(only, matrix)
+    if terminal.is_terminal(sys.stdout, settings.terminal):
         options.print_json(made)
     else:  # one line, as $GITHUB_OUTPUT wants it
         sys.stdout.buffer.write(msgspec.json.encode(made) + b"\n")

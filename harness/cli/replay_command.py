@@ -1,6 +1,10 @@
 """Run a cell again from its result folder alone: the same script, Julia release, flags and Manifest."""
 
 import argparse
+from harness.report.live import Board
+from harness.runner.engine import Engine
+from harness.workflows.replay import replay
+from harness.base.settings import Settings
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,9 +16,7 @@ from harness.matrix import values
 from harness.matrix.cells import MAX_ID
 from harness.matrix.model import OS_NAMES, THIS_OS
 from harness.report import terminal, wording
-from harness.report.run import Run
 from harness.results.record import exit_status
-from harness.runner import bundle
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,33 +27,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_json(parser)
 
 
-def main(args: argparse.Namespace) -> int:
-    cell, before = bundle.load(args.folder)
-    if other := options.one_julia("--julia", args.julia):
-        cell = replace(cell, julia=other, id=slug(f"{cell.id}-on_{other.name}", MAX_ID))
-    if args.timeout:
-        cell = replace(
-            cell, reproducer=replace(cell.reproducer, timeout=options.read("--timeout", values.seconds, args.timeout))
-        )
-    out = args.out or Path("results")
-    if (out / cell.id).resolve() == args.folder.resolve() or out.resolve().is_relative_to(args.folder.resolve()):
-        if args.out:
-            raise UsageError(f"--out {out} would write over the folder that is replayed", "Choose another folder.")
-        out = args.folder.resolve().parent / "replay"
-    run = Run(out, lambda _: ["jlrepro", "replay", str(args.folder)])
-    if before.os != THIS_OS:
-        run.board.notice(f"This cell ran on {OS_NAMES[before.os]}. It is now judged as a cell for {OS_NAMES[THIS_OS]}.")
-    try:
-        with run.board:
-            result = run.cell(cell, julia=other or cell.reproducer.julia[0], manifest_from=args.folder.absolute())
-    finally:
-        run.finish()
+def main(args: argparse.Namespace, settings: Settings) -> int:
+    julia = options.one_julia("--julia", args.julia)
+    timeout = options.optional("--timeout", values.seconds, args.timeout)
+    with Board(settings.terminal) as board:
+        before, now, out = replay(Engine.of(settings), args.folder, args.out, board, julia=julia, timeout=timeout)
     if args.json:
-        options.print_json({"format": 1, "cells": [result]})
+        options.print_json({"format": 1, "cells": [now]})
     else:
-        terminal.show(f"\n{terminal.details(result)}\n")
-        terminal.show(
-            f"Then: {before.verdict}, on {wording.julia(before)}\nNow:  {result.verdict}, on {wording.julia(result)}"
-        )
+        terminal.show(f"\n{terminal.details(now, settings.terminal)}\n")
+        terminal.show(f"Then: {before.verdict}, on {wording.julia(before)}")
+        terminal.show(f"Now:  {now.verdict}, on {wording.julia(now)}")
         terminal.show(f"Results are in {out}")
-    return exit_status([result])
+    return exit_status([now])

@@ -2,16 +2,19 @@
 1 on a surprise, 2 on bad usage, and 3 if a cell could not be tested."""
 
 import argparse
+from harness.matrix.model import Cell
+from harness.report.live import Board
+from harness.runner.engine import Engine
+from harness.workflows.run import run
+from harness.base.settings import Settings
 import os
 import sys
 
 from harness.cli import options
 from harness.report import terminal
-from harness.report.run import Run
 from harness.results.record import Result, exit_status
-from harness.runner.pool import run_cells
 
-GIT_SKIP = 125
+GIT_OLD, GIT_NEW, GIT_SKIP = 0, 1, 125
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,33 +31,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def main(args: argparse.Namespace) -> int:
-    if not (args.git_bisect or args.git_bisect_fix):
-        return exit_status(_run(args))
-    verdicts = {result.verdict for result in _run(args)}
-    if "reproduced" not in verdicts and verdicts != {"clean"}:
-        return GIT_SKIP
-    return int(("reproduced" in verdicts) != args.git_bisect_fix)
-
-
-def _run(args: argparse.Namespace) -> list[Result]:
+def main(args: argparse.Namespace, settings: Settings) -> int:
     jobs = options.jobs(args)
     cells = options.own_shard(options.for_this_os(options.selection(args).cells()), args)
-    if args.shard and not os.environ.get("JLREPRO_RUN"):
+    if args.shard and not settings.run_is_shared:
         terminal.show("note: results.json will hold this shard alone; 'jlrepro report' merges shards.", sys.stderr)
-    run = Run(
-        args.out, lambda cell: ["jlrepro", "run", *options.repeated(args, cell.reproducer.name), "--cell", cell.id]
-    )
-    run.announce(cells)
-    try:
-        with run.board:
-            run_cells(cells, run.cell, jobs, run.engine.store)
-    finally:
-        results = run.finish()
+
+    def rerun(cell: Cell) -> list[str]:
+        return ["jlrepro", "run", *options.repeated(args, cell.reproducer.name), "--cell", cell.id]
+
+    with Board(settings.terminal) as board:
+        results = run(Engine.of(settings), cells, args.out, jobs, rerun, board)
     if args.json:
         options.print_json({"format": 1, "cells": results})
     elif results:
-        terminal.show(f"\n{terminal.summary(results)}\nResults are in {args.out}")
+        terminal.show(f"\n{terminal.summary(results, settings.terminal)}\nResults are in {args.out}")
     else:
         terminal.show(f"Shard {args.shard} is empty: there are fewer cells than shards.", sys.stderr)
-    return results
+    if args.git_bisect or args.git_bisect_fix:
+        return _status_for_git(results, seeks_the_fix=args.git_bisect_fix)
+    return exit_status(results)
+
+
+def _status_for_git(results: list[Result], *, seeks_the_fix: bool) -> int:
+    verdicts = {result.verdict for result in results}
+    if "reproduced" in verdicts:
+        return GIT_OLD if seeks_the_fix else GIT_NEW
+    if verdicts == {"clean"}:
+        return GIT_NEW if seeks_the_fix else GIT_OLD
+    return GIT_SKIP

@@ -1,42 +1,32 @@
-"""Moving channels: what each pointed at when we last looked, and when to look again."""
+"""Moving channels: what each pointed at when we last looked."""
 
-import os
 from pathlib import Path
 
 from harness.base import files
-from harness.base.errors import UsageError
-from harness.base.store import run_id
-from harness.matrix import values, versions
-from harness.process.step import Step
+from harness.base.store import Store
+from harness.julia.freshness import Freshness
+from harness.julia.model import Source
+from harness.matrix import versions
 
 
-def refresh_after() -> float:
-    text = os.environ.get("JLREPRO_REFRESH") or "6h"
-    try:
-        return 0 if text == "0" else values.seconds(text)
-    except UsageError as error:
-        raise UsageError(f"JLREPRO_REFRESH: {error.cause}", error.remedy) from error
+class Channels:
+    def __init__(self, source: Source, store: Store, freshness: Freshness) -> None:
+        self._source = source
+        self._store = store
+        self._freshness = freshness
 
+    def target(self, name: str, *, even_stale: bool = False) -> str | None:
+        """What `name` stands for, as far as is known without the network. A release stands for itself."""
+        if versions.is_release(name):
+            return name
+        note = self._note(name)
+        run, target = files.recall(note, tuple[str, str]) or ("", None)
+        is_believed = run == self._freshness.run or not self._freshness.is_stale(note)
+        return target if is_believed or even_stale else None
 
-def is_stale(note: Path) -> bool:
-    return files.age(note) >= refresh_after()
+    def remember(self, channel: str, target: str) -> None:
+        if self.target(channel) != target:
+            files.write_atomically(self._note(channel), files.to_json([self._freshness.run, target]))
 
-
-def is_release(name: str) -> bool:
-    version = versions.parse(name.partition("~")[0])
-    return version is not None and version.exact
-
-
-def _note(step: Step, source: str, channel: str) -> Path:
-    return step.store.root / "notes" / f"{source}-channel-{channel}.json"
-
-
-def target(step: Step, source: str, channel: str, *, even_stale: bool = False) -> str | None:
-    """A channel never moves in the middle of a run."""
-    run, name = files.recall(note := _note(step, source, channel), tuple[str, str]) or ("", None)
-    return name if even_stale or run == run_id() or not is_stale(note) else None
-
-
-def remember(step: Step, source: str, channel: str, name: str) -> None:
-    if target(step, source, channel) != name:
-        files.write_atomically(_note(step, source, channel), files.to_json([run_id(), name]))
+    def _note(self, channel: str) -> Path:
+        return self._store.note(f"{self._source}-channel-{channel}")

@@ -8,9 +8,22 @@ from harness.matrix import versions
 _LAST_PATCH = {0: 5, 1: 1, 2: 0, 3: 1, 4: 2, 5: 4, 6: 7, 7: 3, 8: 5, 9: 4, 10: 10, 11: 9, 12: 5}
 
 
+def stable(names: Iterable[str]) -> list[str]:
+    """The releases among an installer's names, in order: no channels, and no release candidates."""
+    found = []
+    for name in names:
+        version = versions.parse(name)
+        if version and version.exact and not version.prerelease:
+            found.append(name)
+    return sorted(found, key=versions.order)
+
+
 def known(offered: Iterable[str]) -> list[str]:
     last = {(1, minor): patch for minor, patch in _LAST_PATCH.items()}
-    for version in filter(None, map(versions.parse, offered)):
-        major, minor, patch = version.numbers
+    for name in offered:
+        major, minor, patch = map(int, name.partition("+")[0].split("."))
         last[major, minor] = max(patch, last.get((major, minor), 0))
-    return [f"{major}.{minor}.{patch}" for (major, minor), top in sorted(last.items()) for patch in range(top + 1)]
+    found = []
+    for (major, minor), newest in sorted(last.items()):
+        found += [f"{major}.{minor}.{patch}" for patch in range(newest + 1)]
+    return found

@@ -85,8 +85,6 @@ class Reproducer(Struct, frozen=True, omit_defaults=True):
     default: bool = True
     exclude: tuple[Selector, ...] = ()
     bug: Bug = Bug()
-    stop_early: bool = False
-    """Repeat only until the bug shows, as reduce does. It is no key of the matrix."""
     overridden: tuple[str, ...] = ()
     """The packages, and `as_of`, that the command line set. They show in ids even with a single value."""
 

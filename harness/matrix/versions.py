@@ -97,3 +97,9 @@ def parse_range(text: str) -> Range | None:
     if any(end and not parse(end) for end in (low, high)):
         return None
     return Range(parse(low), parse(high))
+
+
+def is_release(name: str) -> bool:
+    """One build for good, such as `1.10.4` or `1.10.4~x86`, and not a channel that moves."""
+    version = parse(name.partition("~")[0])
+    return version is not None and version.exact

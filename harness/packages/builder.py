@@ -1,6 +1,5 @@
 """Making an environment with Pkg, checking what resolved, and putting it in the store."""
 
-import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -10,157 +9,135 @@ from msgspec.structs import replace
 
 from harness.base import files
 from harness.base.errors import RuledOut, Untestable
+from harness.base.store import Store
 from harness.base.text import digest, redact
-from harness.julia.build import Julia
 from harness.matrix import versions
-from harness.packages import checks, environment, pkg
-from harness.packages.environment import Environment, Package
-from harness.packages.registry import Origin, Registry, parse_toml, toml_text
+from harness.packages import checks, environment, toml
+from harness.packages.environment import Environment, Origin, Package
+from harness.packages.pkg import Conflict, Pkg
+from harness.packages.registry import Registry, write_empty_registry
 from harness.packages.sources import Source
 from harness.process.step import Step
 
-
-def build(
-    step: Step,
-    julia: Julia,
-    registries: list[Registry],
-    pins: dict[str, str | None],
-    given: dict[str, Source],
-    env: dict[str, str],
-) -> Environment:
-    uuids = {name: uuid for registry in reversed(registries) for name, uuid in registry.uuids.items()}
-    arguments = [f"{name}={uuids.get(name, '')}={version or ''}" for name, version in pins.items()]
-    with step.store.scratch() as scratch:
-        _prepare(scratch, julia, registries, given, env)
-        try:
-            folders = pkg.run(step, julia, scratch, arguments + to_build(given), env)
-        except pkg.Conflict as conflict:
-            bounded = re.findall(r"(\w+) \[\w+\] log:(?:(?! log:)[\s\S])*?by julia compat", conflict.evidence)
-            if "by julia compat" in conflict.evidence and _resolves_on_any_julia(
-                step, julia, registries, given, arguments
-            ):
-                raise RuledOut(
-                    f"Julia {julia.version} is outside the Julia bound of {(bounded or ['a dependency'])[0]}"
-                ) from conflict
-            raise
-        built = store(step, julia, scratch / "project", folders, given, lambda uuid: _origin(registries, uuid))
-    for name, version in pins.items():
-        if version and not checks.is_version(found := built.versions.get(name, "nothing"), version):
-            raise Untestable(f"asked for {name} {version}, but Pkg resolved {found}", "This Julia may fix its version.")
-    return built
+OriginOf = Callable[[str], Origin | None]
+"""Takes a package's UUID."""
 
 
-def to_build(given: dict[str, Source]) -> list[str]:
-    """Pkg builds only what it downloads."""
-    return [f"build={name}" for name, source in given.items() if Path(source.folder, "deps", "build.jl").exists()]
+class Builder:
+    """`given` has the packages that do not come from a registry."""
+
+    def __init__(self, pkg: Pkg, store: Store, given: dict[str, Source]) -> None:
+        self._pkg = pkg
+        self._julia = pkg.julia
+        self._store = store
+        self._given = given
+
+    def resolve(self, registries: list[Registry], pins: dict[str, str | None], step: Step) -> Environment:
+        uuids: dict[str, str] = {}
+        for registry in reversed(registries):
+            uuids |= registry.uuids
+        arguments = [f"{name}={uuids.get(name, '')}={version or ''}" for name, version in pins.items()]
+        with self._store.scratch() as scratch:
+            self._prepare(scratch, registries, packed=self._pkg.reads_archives)
+            try:
+                built = self.install(scratch, arguments, lambda uuid: _origin(registries, uuid), step)
+            except Conflict as conflict:
+                if "by julia compat" in conflict.evidence and self._resolves_on_any_julia(registries, arguments, step):
+                    culprit = _bounded_package(conflict.evidence)
+                    raise RuledOut(f"Julia {self._julia.version} is outside the Julia bound of {culprit}") from conflict
+                raise
+        for name, version in pins.items():
+            found = built.versions.get(name, "nothing")
+            if version and not checks.is_version(found, version):
+                cause = f"asked for {name} {version}, but Pkg resolved {found}"
+                raise Untestable(cause, "This Julia may fix its version.")
+        return built
+
+    def install(self, scratch: Path, arguments: list[str], origin_of: OriginOf, step: Step) -> Environment:
+        """Run Pkg on `scratch/project`, and move that into the store."""
+        # Pkg builds only what it downloads.
+        builds = [f"build={name}" for name, own in self._given.items() if Path(own.folder, "deps", "build.jl").exists()]
+        folders = self._pkg.install(scratch, arguments + builds, step)
+        project = scratch / "project"
+        paths = {name: source.folder for name, source in self._given.items()}
+        manifest, declared = project / "Manifest.toml", project / "Project.toml"
+        files.write_atomically(manifest, redact(toml.with_paths(manifest.read_text("utf-8"), paths)))
+        files.write_atomically(declared, toml.without_sources(declared.read_text("utf-8")))
+        built = self._describe(project, folders | {name: Path(path) for name, path in paths.items()}, origin_of)
+        files.write_atomically(project / environment.RECORD, files.to_json(built))
+        item = built.folder(self._store)
+        with self._store.lock(item, step.deadline):
+            if environment.load(self._store, built.name) is None:
+                self._store.publish(project, item)
+        return built
+
+    def _prepare(self, scratch: Path, registries: list[Registry], *, packed: bool) -> None:
+        """Packages given by path are written into the Manifest beforehand, so that one `add` resolves everything."""
+        for registry in registries:
+            registry.install(scratch / "depot", packed=packed)
+        if not registries:
+            write_empty_registry(scratch / "depot")
+        deps = {name: source.uuid for name, source in self._given.items()}
+        toml.write(scratch / "project" / "Project.toml", {"deps": deps})
+        if not self._given:
+            return
+        manifest: dict[str, object] = {
+            name: [{"uuid": source.uuid, "version": source.version, "path": source.folder}]
+            for name, source in self._given.items()
+        }
+        if versions.at_least(self._julia.version, "1.7"):
+            manifest = {"julia_version": self._julia.version, "manifest_format": "2.0", "deps": manifest}
+        toml.write(scratch / "project" / "Manifest.toml", manifest)
+
+    def _resolves_on_any_julia(self, registries: list[Registry], arguments: list[str], step: Step) -> bool:
+        """Pkg's explanation of a true conflict mentions Julia bounds too. Only trying without them tells which."""
+        step.log.write(b"\njlrepro: resolving again without Julia bounds, to see whether they are the cause\n")
+        with self._store.scratch() as scratch:
+            lifted = [each.without_julia_bounds(scratch / f"{index}.tar.gz") for index, each in enumerate(registries)]
+            self._prepare(scratch, lifted, packed=False)
+            try:
+                self._pkg.offline().call(scratch, scratch / "downloads", arguments, step)
+            except Conflict:
+                return False
+            except Untestable as failure:
+                step.deadline.remaining()
+                return "nowhere" in failure.cause  # it got as far as downloading
+        return True
+
+    def _describe(self, project: Path, folders: dict[str, Path], origin_of: OriginOf) -> Environment:
+        """Its name is the hash of its content, so that cells which resolve alike share their compiled caches."""
+        root = self._store.root
+        packages, standard, artifacts = {}, {}, set()
+        for name, entry in toml.manifest_entries(project / "Manifest.toml").items():
+            if "git-tree-sha1" not in entry and "path" not in entry:
+                standard[name] = entry.get("version", self._julia.version)
+                continue
+            folder = folders[name]
+            if not folder.is_relative_to(root):
+                raise Untestable(f"{name} comes from {folder}, outside the cell", "Declare it under 'packages'.")
+            origin = origin_of(entry["uuid"]) if "git-tree-sha1" in entry else None
+            commit = self._given[name].commit if name in self._given else None
+            packages[name] = _package(entry, folder.relative_to(root), origin, commit)
+            for file in folder.glob("*Artifacts.toml"):
+                artifacts.update(re.findall(r'git-tree-sha1 = "([0-9a-f]{40})"', file.read_text("utf-8", "replace")))
+        downloaded = environment.depot(self._store) / "artifacts"
+        present = tuple(tree for tree in sorted(artifacts) if (downloaded / tree).exists())
+        direct = tuple(toml.parse((project / "Project.toml").read_bytes(), "Project.toml").get("deps", ()))
+        name = digest(self._julia.identity, direct, sorted(packages.items()))
+        return Environment(name, self._julia.version, direct, packages, present, standard)
+
+
+def _bounded_package(explanation: str) -> str:
+    found = re.search(r"(\w+) \[\w+\] log:(?:(?! log:)[\s\S])*?by julia compat", explanation)
+    return found[1] if found else "a dependency"
 
 
 def _origin(registries: list[Registry], uuid: str) -> Origin | None:
-    origin = next(filter(None, (registry.origin(uuid) for registry in registries)), None)
-    return origin and replace(origin, repo=redact(origin.repo).replace("://***@", "://"))
-
-
-def write_registry(depot: Path, name: str, uuid: str, entries: str = "") -> Path:
-    folder = depot / "registries" / f"R{digest(uuid, length=6)}"
-    files.write_atomically(
-        folder / "Registry.toml",
-        f"name = {toml_text(name)}\nuuid = {toml_text(uuid)}\nrepo = ''\n[packages]\n{entries}",
-    )
-    return folder
-
-
-def write_empty_registry(depot: Path) -> None:
-    """With no registry at all, Pkg would install General."""
-    write_registry(depot, "Empty", "00000000-0000-4000-8000-000000000000")
-
-
-def _reads_archives(julia: Julia, env: dict[str, str]) -> bool:
-    """Pkg then reads a registry in place, which spares writing tens of thousands of files."""
-    server = env.get("JULIA_PKG_SERVER", os.environ.get("JULIA_PKG_SERVER"))
-    return versions.at_least(julia.version, "1.7") and server != "" and "JULIA_PKG_UNPACK_REGISTRY" not in env
-
-
-def _prepare(
-    scratch: Path, julia: Julia, registries: list[Registry], given: dict[str, Source], env: dict[str, str]
-) -> None:
-    """Packages given by path are written into the Manifest beforehand, so that one `add` resolves everything."""
+    """Without credentials, since it is stored."""
     for registry in registries:
-        registry.install(scratch / "depot", packed=_reads_archives(julia, env))
-    if not registries:
-        write_empty_registry(scratch / "depot")
-    deps = "".join(f"{toml_text(name)} = {toml_text(source.uuid)}\n" for name, source in given.items())
-    files.write_atomically(scratch / "project" / "Project.toml", f"[deps]\n{deps}")
-    if given:
-        modern = versions.at_least(julia.version, "1.7")
-        entries = "".join(
-            f"[[{'deps.' * modern}{toml_text(name)}]]\nuuid = {toml_text(source.uuid)}\n"
-            f"version = {toml_text(source.version)}\npath = {toml_text(source.folder)}\n"
-            for name, source in given.items()
-        )
-        header = f'julia_version = "{julia.version}"\nmanifest_format = "2.0"\n' * modern
-        files.write_atomically(scratch / "project" / "Manifest.toml", header + entries)
-
-
-def _resolves_on_any_julia(
-    step: Step, julia: Julia, registries: list[Registry], given: dict[str, Source], arguments: list[str]
-) -> bool:
-    """Pkg's explanation of a true conflict mentions Julia bounds too. Only trying without them tells the two apart."""
-    step.log.write(b"\njlrepro: resolving again without Julia bounds, to see whether they are the cause\n")
-    with step.store.scratch() as scratch:
-        lifted = [
-            registry.without_julia_bounds(scratch / f"{index}.tar.gz") for index, registry in enumerate(registries)
-        ]
-        _prepare(scratch, julia, lifted, given, offline := {"JULIA_PKG_SERVER": ""})
-        try:
-            pkg.call(step, julia, scratch, scratch / "downloads", arguments, offline)
-        except pkg.Conflict:
-            return False
-        except Untestable as failure:
-            step.remaining()
-            return "nowhere" in failure.cause  # it got as far as downloading
-    return True
-
-
-def store(
-    step: Step,
-    julia: Julia,
-    project: Path,
-    folders: dict[str, Path],
-    given: dict[str, Source],
-    origin_of: Callable[[str], Origin | None],
-) -> Environment:
-    """Its name is the hash of its content, so that cells which resolve alike share their compiled caches."""
-    manifest = project / "Manifest.toml"
-    paths = {name: source.folder for name, source in given.items()}
-    files.write_atomically(manifest, redact(environment.with_paths(manifest.read_text("utf-8"), paths)))
-    declared = re.sub(
-        r"(?ms)^\[sources[\].].*?(?=^\[(?!sources)|\Z)", "", (project / "Project.toml").read_text("utf-8")
-    )
-    files.write_atomically(project / "Project.toml", declared)
-
-    packages, standard, artifacts = {}, {}, set()
-    for name, entry in environment.manifest_entries(manifest).items():
-        if "git-tree-sha1" not in entry and "path" not in entry:
-            standard[name] = entry.get("version", julia.version)
-            continue
-        folder = Path(paths.get(name) or folders[name])
-        if not folder.is_relative_to(step.store.root):
-            raise Untestable(f"{name} comes from {folder}, outside the cell", "Declare it under 'packages'.")
-        origin = origin_of(entry["uuid"]) if "git-tree-sha1" in entry else None
-        commit = given[name].commit if name in given else None
-        packages[name] = _package(entry, folder.relative_to(step.store.root), origin, commit)
-        for file in folder.glob("*Artifacts.toml"):
-            artifacts.update(re.findall(r'git-tree-sha1 = "([0-9a-f]{40})"', file.read_text("utf-8", "replace")))
-    present = tuple(tree for tree in sorted(artifacts) if (environment.depot(step.store) / "artifacts" / tree).exists())
-    direct = tuple(parse_toml(declared.encode(), "Project.toml").get("deps", ()))
-    built = Environment(
-        digest(julia.identity, direct, sorted(packages.items())), julia.version, direct, packages, present, standard
-    )
-    files.write_atomically(project / environment.RECORD, files.to_json(built))
-    with step.lock(item := built.folder(step.store)):
-        if environment.load(step.store, built.name) is None:
-            step.store.publish(project, item)
-    return built
+        if origin := registry.origin(uuid):
+            return replace(origin, repo=redact(origin.repo).replace("://***@", "://"))
+    return None
 
 
 def _package(entry: dict[str, Any], folder: Path, origin: Origin | None, commit: str | None) -> Package:
@@ -168,7 +145,13 @@ def _package(entry: dict[str, Any], folder: Path, origin: Origin | None, commit:
         name: (triggers,) if isinstance(triggers, str) else tuple(triggers)
         for name, triggers in entry.get("extensions", {}).items()
     }
-    needs, tree = tuple(entry.get("deps", ())), entry.get("git-tree-sha1")
     return Package(
-        entry["uuid"], entry.get("version", "0.0.0"), folder.as_posix(), needs, extensions, tree, origin, commit
+        uuid=entry["uuid"],
+        version=entry.get("version", "0.0.0"),
+        folder=folder.as_posix(),
+        needs=tuple(entry.get("deps", ())),
+        extensions=extensions,
+        tree=entry.get("git-tree-sha1"),
+        origin=origin,
+        commit=commit,
     )

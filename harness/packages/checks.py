@@ -1,8 +1,8 @@
 """Telling apart the reasons why a package cannot be had. Pkg words several of them alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from harness.base.errors import RuledOut, Untestable, did_you_mean
+from harness.base.errors import RuledOut, Untestable, close_match
 from harness.matrix import versions
 from harness.packages import bounds
 from harness.packages.registry import Registry, releases
@@ -30,29 +30,34 @@ def check_registered(
 ) -> str | None:
     """Gives the full version to ask Pkg for, or None for the latest."""
     known = releases(registries, name)
-    matching = [found for found in known if version is None or is_version(found, version)]
+    matching = _matching(known, version)
     if not matching:
         later = releases(today(), name) if as_of else {}
-        if any(version is None or is_version(found, version) for found in later):
+        if _matching(later, version):
+            wanted = f"{name} {version}" if version else name
             newest = f" (its newest then was {list(known)[-1]})" if known else ""
-            raise Untestable(
-                f"{name} {version or ''}".strip() + f" is newer than as_of {as_of}{newest}", "Choose a later 'as_of'."
-            )
-        if not (known := known or later):
-            names = [other for registry in registries for other in registry.uuids]
-            hint = did_you_mean(name, names)
-            raise Untestable(f"unknown package {name}", hint if hint.startswith("Did") else "Check 'registries'.")
-        near = [found for found in known if versions.series(found) == versions.series(version or "")] or list(known)
-        raise Untestable(f"unknown version {version} of {name}", f"Registered near it: {', '.join(near[-6:])}.")
+            raise Untestable(f"{wanted} is newer than as_of {as_of}{newest}", "Choose a later 'as_of'.")
+        raise _unknown(name, version, list(known or later), registries)
     usable = [found for found in matching if not known[found].get("yanked")]
     if not usable:
         raise Untestable(
             f"{name} {matching[-1]} was yanked from the registry", "Give an 'as_of' before that, or a 'url' and 'rev'."
         )
     compats = [registry.table(registry.uuids[name], "Compat") for registry in registries if name in registry.uuids]
-    needed = {found: [bounds.registered_bound(compat, found) for compat in compats] for found in usable}
-    accepted = [found for found in usable if any(bounds.registry_accepts(bound, julia) for bound in needed[found])]
-    if not accepted:
-        bound = ", ".join(needed[usable[-1]][0])
-        raise RuledOut(f"{name} {usable[-1]} needs Julia {bound}, not {julia}")
-    return accepted[-1] if version else None
+    for found in reversed(usable):
+        if any(bounds.registry_accepts(bounds.registered_bound(compat, found), julia) for compat in compats):
+            return found if version else None
+    bound = ", ".join(bounds.registered_bound(compats[0], usable[-1]))
+    raise RuledOut(f"{name} {usable[-1]} needs Julia {bound}, not {julia}")
+
+
+def _matching(known: Iterable[str], version: str | None) -> list[str]:
+    return [found for found in known if version is None or is_version(found, version)]
+
+
+def _unknown(name: str, version: str | None, known: list[str], registries: list[Registry]) -> Untestable:
+    if not known:
+        names = [other for registry in registries for other in registry.uuids]
+        return Untestable(f"unknown package {name}", close_match(name, names, "Check 'registries'."))
+    near = [found for found in known if versions.series(found) == versions.series(version or "")] or known
+    return Untestable(f"unknown version {version} of {name}", f"Registered near it: {', '.join(near[-6:])}.")

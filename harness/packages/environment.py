@@ -1,17 +1,23 @@
 """A resolved environment: Project, Manifest, and what we know about the packages in them."""
 
-import re
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
 from harness.base import files
 from harness.base.store import Store
-from harness.packages.registry import Origin, parse_toml, toml_text
 
 RECORD = "environment.json"
 TOML_FILES = ("Project.toml", "Manifest.toml")
+
+
+class Origin(Struct, frozen=True):
+    """All that Pkg needs from a registry to download a package that a Manifest names."""
+
+    registry: str
+    registry_uuid: str
+    repo: str
+    subdir: str = ""
 
 
 class Package(Struct, frozen=True, omit_defaults=True):
@@ -50,9 +56,11 @@ class Environment(Struct, frozen=True):
 
     def dependents(self, names: set[str]) -> set[str]:
         """These packages, and all that need them directly or not."""
-        while more := {name for name, p in self.packages.items() if not names.isdisjoint(p.needs)} - names:
-            names = names | more
-        return names
+        while True:
+            users = {name for name, package in self.packages.items() if not names.isdisjoint(package.needs)}
+            if users <= names:
+                return names
+            names = names | users
 
 
 def depot(store: Store) -> Path:
@@ -72,19 +80,3 @@ def load(store: Store, name: str) -> Environment | None:
         store.use(*package.folder.split("/")[:2])
         needed.append(store.root / package.folder / "src" / f"{package_name}.jl")
     return environment if all(path.exists() for path in needed) else None
-
-
-def manifest_entries(manifest: Path) -> dict[str, dict[str, Any]]:
-    tables = parse_toml(manifest.read_bytes(), str(manifest))
-    return {
-        name: entries[0]
-        for name, entries in (tables.get("deps", {}) if "manifest_format" in tables else tables).items()
-    }
-
-
-def with_paths(manifest: str, paths: dict[str, str]) -> str:
-    """Point a Manifest's entries at other folders."""
-    for name, path in paths.items():
-        entry = rf'(?m)^(\[\[(?:deps\.)?"?{re.escape(name)}"?\]\]\n(?:(?!\[\[).*\n)*?path = ).*'
-        manifest = re.sub(entry, r"\g<1>" + toml_text(path).replace("\\", "\\\\"), manifest)
-    return manifest

@@ -7,12 +7,17 @@ those that several commits share once.
 import os
 import re
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.base import files
 from harness.base.errors import NetworkFault, Untestable
+from harness.base.progress import Progress
+from harness.base.store import Store
 from harness.base.text import digest, one_line, redact
 from harness.matrix import paths
+from harness.process.model import Command
 from harness.process.step import Step
 
 _EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
@@ -31,26 +36,47 @@ _STALL = {"GIT_HTTP_LOW_SPEED_LIMIT": "100", "GIT_HTTP_LOW_SPEED_TIME": "120"}
 _FOREIGN = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
 
 
+class Commit(NamedTuple):
+    hash: str
+    time: int
+    subject: str
+
+
+class Git:
+    def __init__(self, store: Store, inherited: Mapping[str, str]) -> None:
+        self._store = store
+        own = {name: value for name, value in inherited.items() if name not in _FOREIGN}
+        self._env = _STALL | own | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+
+    def open(self, address: str, step: Step, progress: Progress, *, one_branch: bool = False) -> "Repository":
+        return Repository(address, self._store, self._env, step, progress, one_branch=one_branch)
+
+
 class Repository:
-    def __init__(self, step: Step, address: str, *, one_branch: bool = False) -> None:
-        self.step = step
+    def __init__(
+        self, address: str, store: Store, env: dict[str, str], step: Step, progress: Progress, *, one_branch: bool
+    ) -> None:
         self.address = address
         self.remote = paths.is_url(address)
+        self.folder = store.use("repositories", digest(redact(address))) if self.remote else Path(address)
+        self._store = store
+        self._env = env
+        self._step = step
+        self._progress = progress
         self._one_branch = one_branch
-        self.folder = step.store.use("repositories", digest(redact(address))) if self.remote else Path(address)
         if not self.remote and not any((self.folder / name).exists() for name in (".git", "HEAD")):
             raise Untestable(f"{address} is not a git repository", "Check the path.")
 
     def _git(self, *arguments: str | Path, env: dict[str, str] | None = None) -> tuple[int, str]:
-        if not (git := shutil.which("git")):
+        program = shutil.which("git")
+        if program is None:
             raise Untestable("git is not installed", "Install it: dates and package revisions need it.")
-        # The address is never written to the mirror's configuration, since it may hold a token.
-        settings = [*_SETTINGS, *([f"remote.origin.url={self.address}"] if self.remote else [])]
-        inherited = {name: value for name, value in os.environ.items() if name not in _FOREIGN}
-        return self.step.run(
-            [os.path.abspath(git), *(word for s in settings for word in ("-c", s)), "-C", self.folder, *arguments],
-            _STALL | inherited | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"} | (env or {}),
-        )
+        words: list[str | Path] = [os.path.abspath(program), "-C", self.folder]
+        for setting in _SETTINGS:
+            words += ["-c", setting]
+        if self.remote:  # never written to the mirror's configuration, since it may hold a token
+            words += ["-c", f"remote.origin.url={self.address}"]
+        return self._step.run(Command.of([*words, *arguments], self._env | (env or {}), self._store.open()))
 
     def _must(self, *arguments: str | Path, env: dict[str, str] | None = None) -> str:
         def attempt() -> str:
@@ -63,12 +89,12 @@ class Repository:
                 f"git cannot read {redact(self.address)}: {one_line(said, 200)}", "Check the address and network."
             )
 
-        return self.step.retrying(attempt) if self.remote else attempt()
+        return self._step.retrying(attempt) if self.remote else attempt()
 
     def _download(self, *arguments: str) -> None:
-        with self.step.lock(self.folder):
+        with self._store.lock(self.folder, self._step.deadline):
             if not (self.folder / "ready").exists():
-                self.step.store.discard(self.folder)
+                self._store.discard(self.folder)
                 self.folder.mkdir(parents=True)
                 self._must("init", "--quiet", "--bare")
                 (self.folder / "ready").touch()
@@ -79,13 +105,14 @@ class Repository:
             self._must(*arguments)
 
     def _fetch(self, *refspecs: str) -> None:
-        self.step.progress.doing(f"fetching {redact(self.address)}")
+        self._progress.doing(f"fetching {redact(self.address)}")
         self._download("fetch", "--quiet", "--filter=tree:0", "--no-tags", "--prune", "origin", *refspecs)
 
     def update(self) -> None:
-        if self.remote:
-            everything = () if self._one_branch else ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-            self._fetch("+HEAD:refs/tip", *everything)
+        if self.remote and self._one_branch:
+            self._fetch("+HEAD:refs/tip")
+        elif self.remote:
+            self._fetch("+HEAD:refs/tip", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 
     def known(self, rev: str | None = None) -> str | None:
         """The commit that `rev` names, as far as is known without an update."""
@@ -99,8 +126,10 @@ class Repository:
 
     def commit(self, rev: str | None = None) -> str:
         """The commit that `rev` names now. Only a commit's hash is answered without asking the remote."""
-        if rev and re.fullmatch("[0-9a-f]{7,40}", rev) and (found := self.known(rev)) and found.startswith(rev):
-            return found
+        if rev and re.fullmatch("[0-9a-f]{7,40}", rev):
+            found = self.known(rev)
+            if found and found.startswith(rev):
+                return found
         self.update()
         if self.remote and rev and rev.startswith(("refs/pull/", "pull/", "refs/merge-requests/")):
             self._fetch(f"+{rev}:refs/{rev.removeprefix('refs/')}")
@@ -112,13 +141,13 @@ class Repository:
         """Where the branch at `tip` stood at the end of a UTC day."""
         return self._must("rev-list", "-1", "--first-parent", f"--before={day}T23:59:59+00:00", tip) or None
 
-    def history(self, span: str) -> list[tuple[str, int, str]]:
-        """The first-parent commits of `span`, oldest first, with their times and subjects."""
-        with self.step.store.scratch() as scratch:
+    def history(self, span: str) -> list[Commit]:
+        """The first-parent commits of `span`, oldest first."""
+        with self._store.scratch() as scratch:
             self._must("log", "--first-parent", "--format=%H %ct %s", f"--output={scratch / 'log'}", span, "--")
             lines = (scratch / "log").read_bytes().decode(errors="replace").split("\n")
         rows = (line.split(" ", 2) for line in reversed(lines) if line)
-        return [(commit, int(time), subject) for commit, time, subject in rows]
+        return [Commit(commit, int(time), subject) for commit, time, subject in rows]
 
     def is_ancestor(self, commit: str, of: str) -> bool:
         return self._git("merge-base", "--is-ancestor", commit, of)[0] == 0
@@ -127,10 +156,8 @@ class Repository:
         if self.remote:
             # `archive` would fetch missing files one by one; a diff fetches them all at once.
             self._download("diff", "--shortstat", "--no-ext-diff", "--no-textconv", _EMPTY_TREE, commit)
-        with self.step.store.scratch() as empty:
+        with self._store.scratch() as empty:
             # With an empty work tree and index, no export-ignore attribute can drop a file.
-            self._must(
-                *(f"--work-tree={empty}", "archive", "--worktree-attributes", "--format=tar.gz", "-1"),
-                *(f"--output={target}", commit),
-                env={"GIT_INDEX_FILE": str(empty / "index")},
-            )
+            options = ["--worktree-attributes", "--format=tar.gz", "-1", f"--output={target}"]
+            index = {"GIT_INDEX_FILE": str(empty / "index")}
+            self._must(f"--work-tree={empty}", "archive", *options, commit, env=index)

@@ -1,84 +1,63 @@
 """Reading a registry's archive, and laying it out for Pkg."""
 
 import io
-import json
 import re
 import tarfile
-import tomllib
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from msgspec import Struct
-
 from harness.base import files
 from harness.base.errors import Untestable, UsageError
+from harness.base.text import digest
 from harness.matrix import paths, versions
-
-
-class Origin(Struct, frozen=True):
-    """All that Pkg needs from a registry to download a package that a Manifest names."""
-
-    registry: str
-    registry_uuid: str
-    repo: str
-    subdir: str = ""
-
-
-def toml_text(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
-
-
-def parse_toml(data: bytes, name: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(data.decode("utf-8-sig"))
-    except ValueError as error:
-        raise Untestable(f"{name} is not valid TOML: {error}", "Mend that file.") from error
+from harness.packages import toml
+from harness.packages.environment import Origin, Package
 
 
 def members(archive: Path, wanted: Callable[[PurePosixPath], bool] = bool) -> Iterator[tuple[str, bytes, int]]:
     """The name, content and mode of an archive's files. A link to one of its files counts as a copy."""
     with tarfile.open(archive, "r:gz") as tar:
         for member in tar:
-            if not member.isdir() and wanted(PurePosixPath(member.name)):
-                try:
-                    name, file = paths.inside(member.name), tar.extractfile(member)
-                except (UsageError, KeyError, RecursionError):
-                    continue
-                if file:
-                    yield name, file.read(), member.mode
+            if member.isdir() or not wanted(PurePosixPath(member.name)):
+                continue
+            try:
+                name, file = paths.inside(member.name), tar.extractfile(member)
+            except (UsageError, KeyError, RecursionError):
+                continue
+            if file:
+                yield name, file.read(), member.mode
 
 
 def unpack(archive: Path, folder: Path) -> None:
     for name, data, mode in members(archive):
-        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
         if mode & 0o100:
             path.chmod(0o755)
 
 
 class Registry:
-    def __init__(self, archive: Path, detailed: Collection[str] | None) -> None:
-        """Versions and bounds are read only for the packages named in `detailed`, or for all if it is None."""
+    def __init__(self, archive: Path, detailed: Collection[str]) -> None:
+        """Versions and bounds are read only for the packages named in `detailed`."""
         self.archive = archive
 
         def wanted(path: PurePosixPath) -> bool:
-            everywhere = ("Registry.toml", "Package.toml", *(["Versions.toml"] if detailed is None else []))
-            return path.name in everywhere or path.parent.name in (detailed or ())
+            return path.name in ("Registry.toml", "Package.toml") or path.parent.name in detailed
 
         self._files = {name: data for name, data, _ in members(archive, wanted)}
         index = self._table("Registry.toml")
         try:
             self.name, self.uuid = str(index["name"]), str(index["uuid"])
-            self._folders = {
-                uuid: entry["path"].replace("\\", "/") for uuid, entry in index.get("packages", {}).items()
-            }
-            self.uuids = {entry["name"]: uuid for uuid, entry in index.get("packages", {}).items()}
+            packages = index.get("packages", {}).items()
+            self._folders = {uuid: entry["path"].replace("\\", "/") for uuid, entry in packages}
+            self.uuids = {entry["name"]: uuid for uuid, entry in packages}
         except (KeyError, TypeError, AttributeError) as error:
             raise Untestable("one of 'registries' has no proper Registry.toml", "Check its address.") from error
 
     def _table(self, name: str) -> dict[str, Any]:
-        return parse_toml(self._files.get(name, b""), f"the registry's {name}")
+        return toml.parse(self._files.get(name, b""), f"the registry's {name}")
 
     def table(self, uuid: str, name: str) -> dict[str, Any]:
         return self._table(f"{self._folders[uuid]}/{name}.toml") if uuid in self._folders else {}
@@ -88,7 +67,8 @@ class Registry:
         return Origin(self.name, self.uuid, package.get("repo", ""), package.get("subdir", "")) if package else None
 
     def install(self, depot: Path, *, packed: bool) -> None:
-        (home := depot / "registries").mkdir(parents=True, exist_ok=True)
+        home = depot / "registries"
+        home.mkdir(parents=True, exist_ok=True)
         name = f"R{len(list(home.iterdir()))}"
         if not packed:
             unpack(self.archive, home / name)
@@ -96,8 +76,8 @@ class Registry:
                 (home / name / "Registry.toml").write_bytes(b'repo = ""\n' + self._files["Registry.toml"])
             return
         files.copy_tree(self.archive, home / f"{name}.tar.gz")
-        pointer = f'git-tree-sha1 = "{"0" * 40}"\nuuid = {toml_text(self.uuid)}\npath = "{name}.tar.gz"\n'
-        (home / f"{name}.toml").write_text(pointer, "utf-8")
+        pointer = {"git-tree-sha1": "0" * 40, "uuid": self.uuid, "path": f"{name}.tar.gz"}
+        toml.write(home / f"{name}.toml", pointer)
 
     def without_julia_bounds(self, target: Path) -> "Registry":
         """A copy in which every version accepts every Julia, and none can be downloaded."""
@@ -120,3 +100,23 @@ def releases(registries: list[Registry], name: str) -> dict[str, dict[str, Any]]
     for registry in registries:
         found |= registry.table(registry.uuids.get(name, ""), "Versions")
     return {version: found[version] for version in sorted(found, key=versions.order)}
+
+
+def write_registry(depot: Path, name: str, uuid: str, packages: dict[str, Package]) -> None:
+    """A registry that has just these releases."""
+    folder = depot / "registries" / f"R{digest(uuid, length=6)}"
+    index = {}
+    for number, (package_name, package) in enumerate(packages.items()):
+        assert package.origin
+        index[package.uuid] = {"name": package_name, "path": str(number)}
+        entry = {"name": package_name, "uuid": package.uuid, "repo": package.origin.repo}
+        if package.origin.subdir:
+            entry["subdir"] = package.origin.subdir
+        toml.write(folder / str(number) / "Package.toml", entry)
+        toml.write(folder / str(number) / "Versions.toml", {package.version: {"git-tree-sha1": package.tree or ""}})
+    toml.write(folder / "Registry.toml", {"name": name, "uuid": uuid, "repo": "", "packages": index})
+
+
+def write_empty_registry(depot: Path) -> None:
+    """With no registry at all, Pkg would install General."""
+    write_registry(depot, "Empty", "00000000-0000-4000-8000-000000000000", {})

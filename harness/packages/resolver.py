@@ -7,36 +7,144 @@ from msgspec import Struct
 
 from harness.base import files
 from harness.base.errors import NetworkFault, RuledOut
+from harness.base.progress import Progress
+from harness.base.settings import Settings
+from harness.base.store import Store
 from harness.base.text import digest, redact
-from harness.julia import channels
-from harness.julia.build import Julia
+from harness.julia.freshness import Freshness
+from harness.julia.model import Julia
 from harness.matrix.model import PackageSpec
-from harness.packages import builder, checks, environment, snapshots, sources
+from harness.packages import checks, environment, portable, snapshots, sources
+from harness.packages.builder import Builder
 from harness.packages.environment import Environment
+from harness.packages.git import Git
+from harness.packages.pkg import Pkg
 from harness.packages.registry import Registry
 from harness.packages.snapshots import Snapshot, Snapshots
+from harness.packages.sources import Source
 from harness.process.step import Step
 
 
 class Request(Struct, frozen=True):
+    julia: Julia
     packages: dict[str, PackageSpec]
     registries: tuple[str, ...]
     as_of: str | None
     env: dict[str, str]
 
+    @property
+    def registered(self) -> dict[str, PackageSpec]:
+        return {name: spec for name, spec in self.packages.items() if spec.registered}
 
-class _Note(Struct, frozen=True):
+
+class _Resolution(Struct, frozen=True):
+    """The registries' states, and the answer that they gave."""
+
     state: list[str]
     environment: str = ""
     ruled_out: str = ""
 
 
-def _recall(step: Step, note: Path) -> tuple[list[str], Environment | RuledOut | None]:
-    """The registries' states at the last resolution, and its answer if that can still be used."""
-    if (saved := files.recall(note, _Note)) is None:
-        return [], None
-    return saved.state, RuledOut(saved.ruled_out) if saved.ruled_out else environment.load(
-        step.store, saved.environment
+class Resolver:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self.snapshots = Snapshots(store, settings)
+        self.git = Git(store, settings.inherited)
+        self._store = store
+        self._inherited = settings.inherited
+        self._freshness = Freshness.of(settings)
+
+    def restore(self, folder: Path, julia: Julia, env: dict[str, str], step: Step, progress: Progress) -> Environment:
+        """The environment that a cell's folder holds."""
+        return portable.restore(folder, Pkg(julia, self._store, self._inherited, env), self._store, step, progress)
+
+    def resolve(self, request: Request, step: Step, progress: Progress) -> Environment:
+        def states_of(registries: list[str]) -> list[Snapshot]:
+            return self.snapshots.of(registries, request.as_of, lambda: request.julia, step, progress)
+
+        given = self._given(request, step, progress)
+        remote = [registry for registry in request.registries if snapshots.is_remote(registry)]
+        local_states = states_of([registry for registry in request.registries if registry not in remote])
+        note = self._store.note(f"resolved-{_key(request, given, remote, local_states)}")
+        # Exact pins need no network for a while. `latest` always asks.
+        is_pinned = all(spec.version for spec in request.registered.values())
+        with self._store.lock(note, step.deadline):
+            last = files.recall(note, _Resolution) or _Resolution([])
+            answer = self._answer_of(last)
+            is_recent = is_pinned and not self._freshness.is_stale(note)
+            if answer and (is_recent or snapshots.has_ended(request.as_of)):
+                return _unless_ruled_out(answer)
+            try:
+                states = local_states + states_of(remote)
+            except NetworkFault:
+                if not (answer and is_pinned):
+                    raise
+                progress.notice("The registry cannot be reached; exact pins keep their last resolution.")
+                return _unless_ruled_out(answer)
+            ids = [state.id for state in states]
+            if answer is None or ids != last.state:
+                try:
+                    answer = self._build(request, states, given, step, progress)
+                    last = _Resolution(ids, answer.name)
+                except RuledOut as ruling:
+                    answer, last = ruling, _Resolution(ids, ruled_out=ruling.cause)
+            files.write_atomically(note, files.to_json(last))
+        return _unless_ruled_out(answer)
+
+    def _answer_of(self, resolution: _Resolution) -> Environment | RuledOut | None:
+        if resolution.ruled_out:
+            return RuledOut(resolution.ruled_out)
+        return environment.load(self._store, resolution.environment) if resolution.environment else None
+
+    def _given(self, request: Request, step: Step, progress: Progress) -> dict[str, Source]:
+        """The packages that come from a folder or from git."""
+        given = {}
+        for name, spec in request.packages.items():
+            if spec.path:
+                given[name] = sources.from_folder(name, Path(spec.path), spec.edit, self._store, step.deadline)
+            elif spec.url:
+                repository = self.git.open(spec.url, step, progress)
+                given[name] = sources.from_git(name, repository, spec, self._store, step.deadline)
+        for name, source in given.items():
+            checks.check_source(name, source, request.julia.version)
+        return given
+
+    def _build(
+        self, request: Request, states: list[Snapshot], given: dict[str, Source], step: Step, progress: Progress
+    ) -> Environment:
+        progress.doing("resolving packages")
+        store, julia, registered = self._store, request.julia, request.registered
+        pkg = Pkg(julia, store, self._inherited, request.env)
+        with store.scratch() as scratch:
+
+            def today() -> list[Registry]:
+                newest = [self.snapshots.from_git(registry, None, step, progress) for registry in request.registries]
+                return snapshots.read(newest, list(registered), scratch, step, progress)
+
+            registries = snapshots.read(states, list(registered), scratch, step, progress)
+            pins = {name: _pin(name, request, registries, today) for name in registered}
+            built = Builder(pkg, store, given).resolve(registries, pins, step)
+            edited = {}
+            for name, spec in registered.items():
+                if spec.edit:
+                    original = store.root / built.packages[name].folder
+                    edited[name] = sources.from_folder(name, original, spec.edit, store, step.deadline)
+                    checks.check_source(name, edited[name], julia.version)
+                    del pins[name]
+            if not edited:
+                return built
+            # An edit may change what the package needs, so everything is resolved again around the edited copy.
+            return Builder(pkg, store, given | edited).resolve(registries, pins, step)
+
+
+def _key(request: Request, given: dict[str, Source], remote: list[str], local_states: list[Snapshot]) -> str:
+    """All that decides a resolution, but for the states of remote registries."""
+    return digest(
+        request.julia.identity,
+        sorted(given.items()),
+        sorted((name, spec.version, spec.edit) for name, spec in request.registered.items()),
+        [redact(registry) for registry in remote] + [state.id for state in local_states],
+        (request.as_of, snapshots.has_ended(request.as_of)),
+        sorted((name, value) for name, value in request.env.items() if name.startswith("JULIA_PKG_")),
     )
 
 
@@ -46,100 +154,11 @@ def _unless_ruled_out(answer: Environment | RuledOut) -> Environment:
     return answer
 
 
-def read_registries(step: Step, states: list[Snapshot], folder: Path, detailed: list[str] | None) -> list[Registry]:
-    archives = [folder / f"{files.token()}.tar.gz" for _ in states]
-    for state, archive in zip(states, archives, strict=True):
-        state.write(step, archive)
-    return [Registry(archive, detailed) for archive in archives]
-
-
-class Resolver:
-    def __init__(self) -> None:
-        self.snapshots = Snapshots()
-
-    def resolve(self, step: Step, julia: Julia, request: Request) -> Environment:
-        given = {
-            name: sources.obtain(step, name, spec) for name, spec in request.packages.items() if not spec.registered
-        }
-        for name, source in given.items():
-            checks.check_source(name, source, julia.version)
-        registered = {name: spec for name, spec in request.packages.items() if spec.registered}
-        remote = [registry for registry in request.registries if snapshots.is_remote(registry)]
-        local = self.snapshots.of(
-            step, lambda: julia, (r for r in request.registries if r not in remote), request.as_of
-        )
-        key = digest(
-            julia.identity,
-            sorted(given.items()),
-            sorted((name, spec.version, spec.edit) for name, spec in registered.items()),
-            [*map(redact, remote), *(snapshot.id for snapshot in local)],
-            (request.as_of, snapshots.has_ended(request.as_of)),
-            sorted(item for item in request.env.items() if item[0].startswith("JULIA_PKG_")),
-        )
-        # Exact pins need no network for a while. `latest` always asks.
-        pinned = all(spec.version for spec in registered.values())
-        with step.lock(note := step.store.root / "notes" / f"resolved-{key}.json"):
-            before, answer = _recall(step, note)
-            if answer and (snapshots.has_ended(request.as_of) or (pinned and not channels.is_stale(note))):
-                return _unless_ruled_out(answer)
-            try:
-                states = local + self.snapshots.of(step, lambda: julia, remote, request.as_of)
-            except NetworkFault:
-                if not (answer and pinned):
-                    raise
-                step.progress.notice("The registry cannot be reached; exact pins keep their last resolution.")
-                return _unless_ruled_out(answer)
-            ids = [state.id for state in states]
-            if answer is None or ids != before:
-                try:
-                    answer = self._build(step, julia, request, states, given)
-                except RuledOut as ruling:
-                    answer = ruling
-            saved = _Note(ids, ruled_out=answer.cause) if isinstance(answer, RuledOut) else _Note(ids, answer.name)
-            files.write_atomically(note, files.to_json(saved))
-        return _unless_ruled_out(answer)
-
-    def _build(
-        self, step: Step, julia: Julia, request: Request, states: list[Snapshot], given: dict[str, sources.Source]
-    ) -> Environment:
-        step.progress.doing("resolving packages")
-        registered = {name: spec for name, spec in request.packages.items() if name not in given}
-        with step.store.scratch() as scratch:
-
-            def read(states: list[Snapshot]) -> list[Registry]:
-                return read_registries(step, states, scratch, list(registered))
-
-            def today() -> list[Registry]:
-                return read([snapshots.from_git(step, registry, None) for registry in request.registries])
-
-            registries = read(states)
-            pins = {
-                name: _pin(name, spec, julia, registries, request.as_of, today) for name, spec in registered.items()
-            }
-            built = builder.build(step, julia, registries, pins, given, request.env)
-            # An edit may change what the package needs, so everything is resolved again around the edited copy.
-            edited = {
-                name: sources.keep(step, name, step.store.root / built.packages[name].folder, spec.edit)
-                for name, spec in registered.items()
-                if spec.edit
-            }
-            if not edited:
-                return built
-            for name, source in edited.items():
-                checks.check_source(name, source, julia.version)
-            pins = {name: pin for name, pin in pins.items() if name not in edited}
-            return builder.build(step, julia, registries, pins, given | edited, request.env)
-
-
-def _pin(
-    name: str,
-    spec: PackageSpec,
-    julia: Julia,
-    registries: list[Registry],
-    as_of: str | None,
-    today: Callable[[], list[Registry]],
-) -> str | None:
-    standard = any(Path(julia.bindir).parent.glob(f"share/julia/stdlib/v*/{name}"))
-    if standard and not spec.edit and (spec.version is None or not any(name in r.uuids for r in registries)):
+def _pin(name: str, request: Request, registries: list[Registry], today: Callable[[], list[Registry]]) -> str | None:
+    """The version to ask Pkg for, or None for the latest."""
+    spec = request.packages[name]
+    is_standard = any(request.julia.prefix.glob(f"share/julia/stdlib/v*/{name}"))
+    is_registered = any(name in registry.uuids for registry in registries)
+    if is_standard and not spec.edit and (spec.version is None or not is_registered):
         return spec.version
-    return checks.check_registered(name, spec.version, julia.version, registries, as_of, today)
+    return checks.check_registered(name, spec.version, request.julia.version, registries, request.as_of, today)

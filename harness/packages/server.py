@@ -1,102 +1,101 @@
 """Registries from the package server, as Pkg gets them."""
 
-import base64
-import errno
-import http.client
-import os
 import re
 import shutil
 import tarfile
-import urllib.error
-import urllib.parse
-import urllib.request
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-from harness.base import files
+from harness.base import files, http
+from harness.base.deadline import Deadline
 from harness.base.errors import NetworkFault, Untestable
+from harness.base.progress import Progress
+from harness.base.settings import Settings
+from harness.base.store import Store
 from harness.base.text import one_line, redact
-from harness.julia import build
-from harness.julia.build import Julia
+from harness.julia.isolation import QUIET_FLAGS, isolated
+from harness.julia.model import Julia
+from harness.process.model import Command
 from harness.process.step import Step
 
 _REMEDY = "Check the network and JULIA_PKG_SERVER; set it empty to use git instead."
 
 
-def address(step: Step, julia: Callable[[], Julia]) -> str | None:
-    """None if the user has turned the package server off."""
-    server = os.environ.get("JULIA_PKG_SERVER")
-    if server is None:
-        server = _pkgs_default(step, julia)
-    return (server if "://" in server else f"https://{server}").rstrip("/") if server else None
+def find_server(store: Store, settings: Settings, get_julia: Callable[[], Julia], step: Step) -> "Server | None":
+    """None if the user has turned the package server off. Only Pkg knows its default, so a Julia may be needed."""
+    address = settings.package_server
+    note = store.note("package-server")
+    if address is None:
+        address = files.recall(note, str)
+    if address is None:
+        address = _ask_pkg(get_julia(), store, settings.inherited, step)
+        files.write_atomically(note, files.to_json(address))
+    if not address:
+        return None
+    if "://" not in address:
+        address = f"https://{address}"
+    return Server(address.rstrip("/"), settings.registry_preference, store)
 
 
-def _pkgs_default(step: Step, get_julia: Callable[[], Julia]) -> str:
-    note = step.store.root / "notes" / "package-server.json"
-    if (server := files.recall(note, str)) is None:
-        julia = get_julia()
-        with step.store.scratch() as scratch:
-            ask = [julia.executable, *build.QUIET_FLAGS, "-e", "import Pkg; println(Pkg.pkg_server())"]
-            code, output = step.run(ask, build.environment(scratch, julia.bundled_depots))
-        if code != 0 or not output.split():
-            raise Untestable(f"Julia {julia.version} cannot load Pkg: {one_line(output, 200)}")
-        files.write_atomically(note, files.to_json(server := output.split()[-1]))
-    return server
+def _ask_pkg(julia: Julia, store: Store, inherited: dict[str, str], step: Step) -> str:
+    argv = [julia.executable, *QUIET_FLAGS, "-e", "import Pkg; println(Pkg.pkg_server())"]
+    with store.scratch() as scratch:
+        code, output = step.run(Command(argv, isolated(inherited, scratch, julia.bundled_depots), scratch))
+    if code != 0 or not output.split():
+        raise Untestable(f"Julia {julia.version} cannot load Pkg: {one_line(output, 200)}")
+    return output.split()[-1]
 
 
-def _get(step: Step, server: str, path: str, target: Path) -> None:
-    try:
-        url = urllib.parse.urlsplit(server + path)
-        request = urllib.request.Request(url._replace(netloc=url.netloc.rpartition("@")[2]).geturl())
-        if url.username:
-            login = urllib.parse.unquote(f"{url.username}:{url.password or ''}")
-            request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(login.encode()).decode()}")
-        if flavour := os.environ.get("JULIA_PKG_SERVER_REGISTRY_PREFERENCE"):
-            request.add_header("Julia-Registry-Preference", flavour)
-        request.add_header("User-Agent", "jlrepro")
-        with urllib.request.urlopen(request, timeout=min(30, step.remaining())) as answer, target.open("wb") as file:
-            while data := answer.read1(1 << 16):
-                file.write(data)
-                step.remaining()
-    except urllib.error.HTTPError as error:
-        error.close()
-        kind = NetworkFault if error.code >= 500 or error.code in (408, 429) else Untestable
-        raise kind(f"the package server {redact(server)} answers {error.code} for {path}", _REMEDY) from error
-    except (OSError, http.client.HTTPException, ValueError) as error:
-        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-            raise
-        cause = getattr(error, "reason", error)
-        raise NetworkFault(f"the package server {redact(server)} cannot be reached ({cause})", _REMEDY) from error
+class Server:
+    def __init__(self, address: str, preference: str | None, store: Store) -> None:
+        self._address = address
+        self._title = f"the package server {redact(address)}"
+        self._headers = {"Julia-Registry-Preference": preference} if preference else {}
+        self._store = store
 
+    def current(self, step: Step) -> dict[str, str]:
+        """The tree hash of each registry that the server has, by UUID."""
+        with self._store.scratch() as scratch:
+            step.retrying(lambda: self._get("/registries", scratch / "list", step.deadline))
+            listing = (scratch / "list").read_text("utf-8", "replace")
+        trees = dict(re.findall(r"/registry/([0-9a-f-]{36})/([0-9a-f]{40})", listing))
+        if not trees:
+            raise Untestable(f"{self._title} lists no registry", _REMEDY)
+        return trees
 
-def current(step: Step, server: str) -> dict[str, str]:
-    """The tree hash of each registry that the server has, by UUID."""
-    with step.store.scratch() as scratch:
-        step.retrying(lambda: _get(step, server, "/registries", scratch / "list"))
-        listing = (scratch / "list").read_bytes().decode(errors="replace")
-    if not (trees := dict(re.findall(r"/registry/([0-9a-f-]{36})/([0-9a-f]{40})", listing))):
-        raise Untestable(f"the package server {redact(server)} lists no registry", _REMEDY)
-    return trees
+    def download(self, uuid: str, tree: str, target: Path, step: Step, progress: Progress) -> None:
+        """Only the newest state of each registry is kept."""
+        kept = self._store.use("registries", uuid) / f"{tree}.tar.gz"
 
+        def attempt() -> None:
+            self._get(f"/registry/{uuid}/{tree}", target, step.deadline)
+            try:
+                with tarfile.open(target, "r:gz") as archive:
+                    archive.getmembers()
+            except (tarfile.TarError, EOFError, zlib.error, OSError) as error:
+                raise NetworkFault(f"{self._title} sent a damaged registry", _REMEDY) from error
 
-def download(step: Step, server: str, uuid: str, tree: str, target: Path) -> None:
-    """Only the newest state of each registry is kept."""
-    kept = step.store.use("registries", uuid) / f"{tree}.tar.gz"
+        with self._store.lock(kept.parent, step.deadline):
+            if not kept.exists():
+                progress.doing("downloading the registry")
+                step.retrying(attempt)
+                self._store.discard(kept.parent)
+                kept.parent.mkdir(parents=True)
+                files.replace(target, kept)
+            shutil.copyfile(kept, target)
 
-    def attempt() -> None:
-        _get(step, server, f"/registry/{uuid}/{tree}", target)
+    def _get(self, path: str, target: Path, deadline: Deadline) -> None:
+        def write(data: bytes) -> None:
+            file.write(data)
+            deadline.remaining()
+
         try:
-            with tarfile.open(target, "r:gz") as archive:
-                archive.getmembers()
-        except (tarfile.TarError, EOFError, zlib.error, OSError) as error:
-            raise NetworkFault(f"the package server {redact(server)} sent a damaged registry", _REMEDY) from error
-
-    with step.lock(kept.parent):
-        if not kept.exists():
-            step.progress.doing("downloading the registry")
-            step.retrying(attempt)
-            step.store.discard(kept.parent)
-            kept.parent.mkdir(parents=True)
-            files.replace(target, kept)
-        shutil.copyfile(kept, target)
+            with target.open("wb") as file:
+                http.get(self._address + path, write, headers=self._headers, timeout=min(30, deadline.remaining()))
+        except http.Refused as refusal:
+            may_pass = refusal.status >= 500 or refusal.status in (408, 429)
+            kind = NetworkFault if may_pass else Untestable
+            raise kind(f"{self._title} answers {refusal.status} for {path}", _REMEDY) from refusal
+        except http.NoAnswer as cause:
+            raise NetworkFault(f"{self._title} cannot be reached ({cause})", _REMEDY) from cause

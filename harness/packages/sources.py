@@ -9,12 +9,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from harness.base import files
+from harness.base.deadline import Deadline
 from harness.base.errors import Untestable
+from harness.base.store import Store
 from harness.base.text import digest, shorten
 from harness.matrix.model import Edit, PackageSpec
-from harness.packages import registry
+from harness.packages import registry, toml
 from harness.packages.git import Repository
-from harness.process.step import Step
 
 
 class Source(Struct, frozen=True):
@@ -25,32 +26,31 @@ class Source(Struct, frozen=True):
     commit: str | None = None
 
 
-def obtain(step: Step, name: str, spec: PackageSpec) -> Source:
-    if spec.path:
-        return keep(step, name, Path(spec.path), spec.edit)
-    assert spec.url
-    git = Repository(step, spec.url)
+def from_git(name: str, git: Repository, spec: PackageSpec, store: Store, deadline: Deadline) -> Source:
     commit = git.commit(spec.rev)
-    item = step.store.use("sources", digest(commit, spec.subdir, spec.edit))
-    with step.lock(item), step.store.scratch() as scratch:
+    item = store.use("sources", digest(commit, spec.subdir, spec.edit))
+    with store.lock(item, deadline), store.scratch() as scratch:
         if not item.exists():
             git.archive(commit, scratch / "tar")
             registry.unpack(scratch / "tar", scratch / "tree")
-            _publish(step, name, scratch / "tree" / (spec.subdir or ""), spec.edit, item)
+            draft = scratch / "tree" / (spec.subdir or "")
+            _edit(name, draft, spec.edit)
+            store.publish(draft, item)
     return describe(name, item, f"{name} at {commit[:10]}", commit)
 
 
-def keep(step: Step, name: str, folder: Path, edits: tuple[Edit, ...] = ()) -> Source:
+def from_folder(name: str, folder: Path, edits: tuple[Edit, ...], store: Store, deadline: Deadline) -> Source:
     describe(name, folder, str(folder))  # before reading all of a folder that may be no package
-    item = step.store.use("sources", digest(files.tree_digest(folder), edits))
-    with step.lock(item), step.store.scratch() as scratch:
+    item = store.use("sources", digest(files.tree_digest(folder), edits))
+    with store.lock(item, deadline), store.scratch() as scratch:
         if not item.exists():
             files.copy_tree(folder, scratch / "tree")
-            _publish(step, name, scratch / "tree", edits, item)
+            _edit(name, scratch / "tree", edits)
+            store.publish(scratch / "tree", item)
     return describe(name, item, str(folder))
 
 
-def _publish(step: Step, name: str, draft: Path, edits: tuple[Edit, ...], item: Path) -> None:
+def _edit(name: str, draft: Path, edits: tuple[Edit, ...]) -> None:
     draft.mkdir(parents=True, exist_ok=True)
     for edit in edits:
         path = draft / edit.file
@@ -63,14 +63,15 @@ def _publish(step: Step, name: str, draft: Path, edits: tuple[Edit, ...], item: 
                 "Check 'find' against that version's source.",
             )
         path.write_bytes(text.replace(find, edit.replace.encode()))
-    step.store.publish(draft, item)
 
 
 def describe(name: str, folder: Path, shown: str, commit: str | None = None) -> Source:
-    file = next(filter(Path.is_file, (folder / "JuliaProject.toml", folder / "Project.toml")), None)
-    if file is None:
+    file = folder / "JuliaProject.toml"
+    if not file.is_file():
+        file = folder / "Project.toml"
+    if not file.is_file():
         raise Untestable(f"{shown} has no Project.toml", "Point 'path', or 'url' and 'subdir', at the package.")
-    project = registry.parse_toml(file.read_bytes(), f"the Project.toml of {shown}")
+    project = toml.parse(file.read_bytes(), f"the Project.toml of {shown}")
     if project.get("name") != name or "uuid" not in project:
         raise Untestable(f"{shown} is not the package {name}", "Its Project.toml must have that name, and a uuid.")
     bound = project.get("compat", {}).get("julia")

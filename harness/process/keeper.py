@@ -30,7 +30,8 @@ def members(keeper: int | None, session: int, mark: str, adopted: bool) -> "list
             found.update(psutil.Process(keeper).children(recursive=True))
         except psutil.Error:
             pass
-    for process in () if adopted else psutil.process_iter():
+    strangers = [] if adopted else psutil.process_iter()
+    for process in strangers:
         try:
             if os.getsid(process.pid) == session or process.environ().get(MARK) == mark:
                 found.update([process, *process.children(recursive=True)])
@@ -125,7 +126,8 @@ def main() -> None:
     while pid != child:
         pid, code, usage = os.wait4(-1, 0)
         cpu, peak = cpu + usage.ru_utime + usage.ru_stime, max(peak, usage.ru_maxrss)
-    peak *= 1 if sys.platform == "darwin" else 1024
+    if sys.platform != "darwin":  # elsewhere it is counted in KiB
+        peak *= 1024
     _tell(status, "exited", os.waitstatus_to_exitcode(code), time.monotonic() - started, cpu, peak)
     if not adopted or _has_children():
         kill_all(os.getpid(), child, env[MARK], adopted)

@@ -18,7 +18,8 @@ class Meter:
         self._interval = 0.05 if limits.memory else min(1, (limits.idle or 4) / 4)
         self._sampled_at = 0.0
         self._active_at = 0.0
-        self._when_active = (0.0, 0)
+        self._cpu_when_active = 0.0
+        self._printed_when_active = 0
 
     def exceeded(self, elapsed: float, printed: int) -> Limit | None:
         if elapsed - self._sampled_at >= self._interval:
@@ -27,8 +28,8 @@ class Meter:
             if self.limits.memory and memory > self.limits.memory:
                 return "memory"
             # The total falls where the OS forgets the time of a process that has ended.
-            if abs(cpu - self._when_active[0]) >= SIGN_OF_LIFE or printed != self._when_active[1]:
-                self._active_at, self._when_active = elapsed, (cpu, printed)
+            if abs(cpu - self._cpu_when_active) >= SIGN_OF_LIFE or printed != self._printed_when_active:
+                self._active_at, self._cpu_when_active, self._printed_when_active = elapsed, cpu, printed
             elif self.limits.idle and elapsed - self._active_at >= self.limits.idle:
                 return "idle"
         return "timeout" if elapsed >= self.limits.timeout else None
@@ -36,7 +37,8 @@ class Meter:
     def activity(self) -> Activity:
         before, _ = self._sample()
         time.sleep(0.3)
-        return "spinning" if self._sample()[0] - before >= SIGN_OF_LIFE else "blocked"
+        after, _ = self._sample()
+        return "spinning" if after - before >= SIGN_OF_LIFE else "blocked"
 
     def _sample(self) -> tuple[float, int]:
         import psutil

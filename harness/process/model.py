@@ -1,9 +1,12 @@
 """What goes into a run of a process, and what comes out."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from msgspec import Struct
+
+from harness.process.output import Frames, Sink
 
 if TYPE_CHECKING:
     import psutil
@@ -18,6 +21,10 @@ class Command(Struct, frozen=True):
     env: dict[str, str]
     folder: Path
 
+    @classmethod
+    def of(cls, words: Iterable[str | Path], env: dict[str, str], folder: Path) -> "Command":
+        return cls([str(word) for word in words], env, folder)
+
 
 class Limits(Struct, frozen=True):
     timeout: float
@@ -29,6 +36,10 @@ class Usage(Struct, frozen=True):
     seconds: float = 0
     cpu_seconds: float = 0
     peak_memory: int = 0
+
+    def plus(self, later: "Usage") -> "Usage":
+        peak = max(self.peak_memory, later.peak_memory)
+        return Usage(self.seconds + later.seconds, self.cpu_seconds + later.cpu_seconds, peak)
 
 
 class Ended(Struct, frozen=True):
@@ -58,3 +69,33 @@ class Tree(Protocol):
 
     def end(self) -> None:
         """Kill whatever lives, and wait for that."""
+
+
+Launch = Callable[[Command, Limits, Sink, Sink | None, Path | None], Ended]
+"""The shape of `process.run.run`."""
+
+
+class Hang(Struct, frozen=True):
+    """A tree that has passed its limit, and where what it tells us goes."""
+
+    tree: Tree
+    frames: Frames
+    log: Sink
+    dumps: Path
+    env: dict[str, str]
+
+
+class Platform(Protocol):
+    """What running a process needs from the OS."""
+
+    program_suffix: str
+    temporary_variables: tuple[str, ...]
+    """They name the folder for temporary files."""
+
+    def start(self, command: Command) -> Tree: ...
+
+    def debugger_variables(self) -> dict[str, str]:
+        """What a Julia needs at its start, for `ask_for_stacks` to see its frames."""
+
+    def ask_for_stacks(self, hang: Hang, launch: Launch) -> None:
+        """Get a backtrace into the hang's frames, or a dump into its folder."""

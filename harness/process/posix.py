@@ -1,9 +1,11 @@
 """A process tree on Linux and macOS, held by a keeper process."""
 
 import contextlib
+import functools
 import marshal
 import os
 import selectors
+import shutil
 import subprocess
 import sys
 from typing import TYPE_CHECKING
@@ -11,7 +13,7 @@ from typing import TYPE_CHECKING
 from harness.base import files
 from harness.base.errors import CannotStart, Untestable
 from harness.process import keeper
-from harness.process.model import Command, Ended, Usage
+from harness.process.model import Command, Ended, Hang, Launch, Tree, Usage
 
 if TYPE_CHECKING:
     import psutil
@@ -61,7 +63,8 @@ class PosixTree:
 
     def wait(self, seconds: float) -> Ended | None:
         while self._ended is None and self._selector.select(seconds):
-            if not (news := os.read(self._status, 4096)):
+            news = os.read(self._status, 4096)
+            if not news:
                 raise Untestable("the process that watches the run was killed", "Run the cell again.")
             *lines, self._unread = (self._unread + news).split(b"\n")
             for line in lines:
@@ -95,11 +98,34 @@ class PosixTree:
         with contextlib.suppress(BrokenPipeError):
             self._keeper.stdin.close()
         # The status pipe closes as the keeper exits. Popen.wait with a timeout would poll, and so lose time.
-        while (ready := self._selector.select(6)) and os.read(self._status, 4096):
-            pass
-        if not ready:
-            self._keeper.kill()
+        while True:
+            if not self._selector.select(6):
+                self._keeper.kill()
+                break
+            if not os.read(self._status, 4096):
+                break
         if self._keeper.wait() != 0:
             keeper.kill_all(None, self.pid, self._mark, adopted=False)
         self._selector.close()
         os.close(self._status)
+
+
+@functools.cache
+def _has_gdb() -> bool:
+    return sys.platform == "linux" and shutil.which("gdb") is not None
+
+
+class Posix:
+    program_suffix = ""
+    temporary_variables: tuple[str, ...] = ("TMPDIR",)
+
+    def start(self, command: Command) -> Tree:
+        return PosixTree(command)
+
+    def debugger_variables(self) -> dict[str, str]:
+        return {"ENABLE_GDBLISTENER": "1"} if _has_gdb() else {}
+
+    def ask_for_stacks(self, hang: Hang, launch: Launch) -> None:
+        from harness.process.diagnose import diagnose
+
+        diagnose(hang, launch)

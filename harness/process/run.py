@@ -1,18 +1,13 @@
 """Running one command under limits. When this returns or raises, nothing that the command started is alive."""
 
-import sys
 import time
 from pathlib import Path
 
 from harness.base import interrupt
 from harness.process.meter import Meter
-from harness.process.model import Command, Ended, Limits, Tree, Usage
+from harness.process.model import Command, Ended, Hang, Limit, Limits, Tree, Usage
 from harness.process.output import Frames, Pump, Sink
-
-if sys.platform == "win32":
-    from harness.process.windows import WindowsTree as PlatformTree
-else:
-    from harness.process.posix import PosixTree as PlatformTree
+from harness.process.platform import PLATFORM
 
 TICK = 0.05
 
@@ -23,24 +18,16 @@ def run(command: Command, limits: Limits, log: Sink, scan: Sink | None = None, d
     With `dumps`, a hang is asked for its backtrace, and on Windows leaves a minidump in that folder.
     """
     interrupt.check()
-    tree: Tree = PlatformTree(command)
+    tree = PLATFORM.start(command)
     pump = Pump(tree.output, [log, scan] if scan else [log])
-    frames, activity = Frames(), None
+    meter, frames, activity = Meter(tree, limits), Frames(), None
     try:
-        meter = Meter(tree, limits)
-        elapsed, last, limit = 0.0, time.monotonic(), None
-        while (ended := tree.wait(TICK if limit is None else 0)) is None and limit is None:
-            interrupt.check()
-            # While we were suspended nobody drained the pipe, so that time is not held against the process.
-            elapsed += min((now := time.monotonic()) - last, 2)
-            last = now
-            limit = meter.exceeded(elapsed, pump.total)
+        limit, elapsed = _wait(tree, meter, pump)
+        ended = tree.wait(0)
         if ended is None and limit != "memory" and dumps:
-            from harness.process.diagnose import diagnose
-
             activity = meter.activity()
             pump.sinks = [log, frames.write]
-            diagnose(tree, frames, log, dumps, run)
+            PLATFORM.ask_for_stacks(Hang(tree, frames, log, dumps, command.env), run)
     finally:
         tree.end()
         pump.finish()
@@ -50,5 +37,19 @@ def run(command: Command, limits: Limits, log: Sink, scan: Sink | None = None, d
         return Ended(None, usage, limit, activity, "\n".join(frames.lines))
     peak = max(ended.usage.peak_memory, meter.peak_memory)
     usage = Usage(ended.usage.seconds, max(ended.usage.cpu_seconds, meter.cpu_seconds), peak)
-    over = limits.memory is not None and peak > limits.memory
-    return Ended(ended.code, usage, "memory" if over else None, oom_killed=ended.oom_killed)
+    is_over = limits.memory is not None and peak > limits.memory
+    return Ended(ended.code, usage, "memory" if is_over else None, oom_killed=ended.oom_killed)
+
+
+def _wait(tree: Tree, meter: Meter, pump: Pump) -> tuple[Limit | None, float]:
+    """Until the command ends or passes a limit. Gives that limit, and the seconds that count against it."""
+    elapsed, last = 0.0, time.monotonic()
+    while tree.wait(TICK) is None:
+        interrupt.check()
+        now = time.monotonic()
+        # While we were suspended nobody drained the pipe, so that time is not held against the process.
+        elapsed += min(now - last, 2)
+        last = now
+        if limit := meter.exceeded(elapsed, pump.total):
+            return limit, elapsed
+    return None, elapsed

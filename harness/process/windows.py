@@ -11,6 +11,7 @@ import ctypes
 import msvcrt
 import os
 import subprocess
+import threading
 import time
 from collections.abc import Iterator
 from ctypes import wintypes
@@ -19,7 +20,8 @@ from pathlib import Path
 import psutil
 
 from harness.base.errors import CannotStart
-from harness.process.model import Command, Ended, Usage
+from harness.process.model import Command, Ended, Hang, Launch, Tree, Usage
+from harness.process.suspects import BUDGET, suspects
 
 _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
 _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = wintypes.HANDLE
@@ -140,8 +142,10 @@ class WindowsTree:
     def cpu_seconds(self, members: list[psutil.Process]) -> float:
         times = self._query(_ACCOUNTING, _Accounting())
         total: float = (times.user + times.kernel) / 1e7
+        if total:
+            return total
         # Wine counts only threads' times. Without them, a busy process would pass for an idle one there.
-        for process in () if total else members:
+        for process in members:
             with contextlib.suppress(psutil.Error, OSError):
                 total += sum(thread.user_time + thread.system_time for thread in process.threads())
         return total
@@ -156,8 +160,36 @@ class WindowsTree:
             self._process.wait(1)
 
 
-def write_minidump(pid: int, path: Path) -> None:
+def _write_minidump(pid: int, path: Path) -> None:
     write = ctypes.WinDLL("dbghelp", use_last_error=True).MiniDumpWriteDump
     with _opened(pid) as process, path.open("wb") as file:
         target = wintypes.HANDLE(msvcrt.get_osfhandle(file.fileno()))
         _checked(write(process, pid, target, _DUMP_WITH_THREAD_INFO, None, None, None))
+
+
+def _write_minidumps(hang: Hang) -> None:
+    leaves, waiting = suspects(hang.tree)
+    for number, process in enumerate(leaves + waiting):
+        path = hang.dumps / f"hang{number or ''}.dmp"
+        try:
+            _write_minidump(process.pid, path)
+        except OSError as error:
+            path.unlink(missing_ok=True)
+            hang.log(f"\njlrepro: no minidump of process {process.pid}: {error}\n".encode())
+
+
+class Windows:
+    program_suffix = ".exe"
+    temporary_variables: tuple[str, ...] = ("TMP", "TEMP")
+
+    def start(self, command: Command) -> Tree:
+        return WindowsTree(command)
+
+    def debugger_variables(self) -> dict[str, str]:
+        return {}
+
+    def ask_for_stacks(self, hang: Hang, launch: Launch) -> None:
+        # Dumping can itself block on a deadlocked process, until that is killed.
+        thread = threading.Thread(target=_write_minidumps, args=[hang], daemon=True)
+        thread.start()
+        thread.join(BUDGET)

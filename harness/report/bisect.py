@@ -5,7 +5,7 @@ import math
 from harness.base.text import one_line
 from harness.matrix import versions
 from harness.report.terminal import table
-from harness.search.bisect import Answers, Change
+from harness.bisect.answers import Answers, Change
 
 
 def _short(answers: Answers, value: str) -> str:

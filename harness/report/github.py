@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from harness.base.settings import GitHub
 from harness.base.text import one_line
 from harness.report import markdown, wording
 from harness.report.digest import Digest
@@ -30,24 +31,22 @@ def annotations(report: Digest) -> list[str]:
     lines = []
     for level, found in (("error", surprises), ("warning", warnings)):
         if len(found) > MAX_ANNOTATIONS:
-            found = [
-                *found[: MAX_ANNOTATIONS - 1],
-                ("jlrepro", f"{len(found) - MAX_ANNOTATIONS + 1} more; see the summary"),
-            ]
+            kept = found[: MAX_ANNOTATIONS - 1]
+            found = [*kept, ("jlrepro", f"{len(found) - len(kept)} more; see the summary")]
         lines += [_annotation(level, title, message) for title, message in found]
     return lines
 
 
-def add_to_summary(render: Callable[[int], str]) -> None:
+def add_to_summary(github: GitHub, render: Callable[[int], str]) -> None:
     """`render` is told how many bytes are left."""
-    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with Path(summary).open("ab") as file:
+    if github.step_summary:
+        with github.step_summary.open("ab") as file:
             file.write(render(SUMMARY_LIMIT - file.tell()).encode())
 
 
-def publish(report: Digest) -> None:
+def publish(github: GitHub, report: Digest) -> None:
     """Does nothing elsewhere than on GitHub."""
-    add_to_summary(lambda room: markdown.render(report, room))
-    if os.environ.get("GITHUB_ACTIONS") == "true":
+    add_to_summary(github, lambda room: markdown.render(report, room))
+    if github.is_actions:
         sys.stdout.flush()
         sys.stdout.buffer.write("".join(f"{line}\n" for line in annotations(report)).encode())

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from harness.base.text import one_line
-from harness.process.step import Progress
+from harness.base.progress import Progress
+from harness.base.settings import Terminal
 from harness.report import terminal
 
 if TYPE_CHECKING:
@@ -15,13 +16,14 @@ if TYPE_CHECKING:
 
 
 class Board:
-    def __init__(self) -> None:
+    def __init__(self, screen: Terminal) -> None:
+        self._screen = screen
         self._lock = threading.Lock()
         self._told: set[str] = set()
         self._live: rich.progress.Progress | None = None
 
     def __enter__(self) -> "Board":
-        if terminal.is_terminal(sys.stderr):
+        if terminal.is_terminal(sys.stderr, self._screen):
             from rich.console import Console
             from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 

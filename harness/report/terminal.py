@@ -1,35 +1,34 @@
 """Plain text for a terminal or a log."""
 
-import os
+import itertools
 import shutil
 import sys
 from collections.abc import Sequence
 from typing import TextIO
 
 from harness.base.errors import HarnessError, explain_os_error
+from harness.base.settings import Terminal
 from harness.base.text import ANSI, duration, one_line, printable, redact
 from harness.report import wording
-from harness.report.grid import grid
+from harness.report.grid import Column, grid
 from harness.report.pattern import sentence
 from harness.results.record import Result
 
 MAX_DETAILS = 20
+_COLOURS = {"reproduced": "35", "clean": "32", "untestable": "33"}
+_BOLD_RED, _FAINT = "1;31", "2"
 
 
-def is_terminal(stream: TextIO) -> bool:
-    return stream.isatty() and os.environ.get("TERM") != "dumb"
+def is_terminal(stream: TextIO, terminal: Terminal) -> bool:
+    return stream.isatty() and not terminal.is_dumb
 
 
-def _has_colour() -> bool:
-    understood = sys.platform != "win32" or "WT_SESSION" in os.environ
-    return is_terminal(sys.stdout) and understood and not os.environ.get("NO_COLOR")
-
-
-def paint(text: str, result: Result) -> str:
-    colour = (
-        "1;31" if result.surprise else {"reproduced": "35", "clean": "32", "untestable": "33"}.get(result.verdict, "2")
-    )
-    return f"\x1b[{colour}m{text}\x1b[0m" if _has_colour() else text
+def _paint(text: str, result: Result, terminal: Terminal) -> str:
+    is_understood = sys.platform != "win32" or terminal.is_windows_terminal
+    if not (is_terminal(sys.stdout, terminal) and is_understood and terminal.wants_colour):
+        return text
+    colour = _BOLD_RED if result.surprise else _COLOURS.get(result.verdict, _FAINT)
+    return f"\x1b[{colour}m{text}\x1b[0m"
 
 
 def inert(text: str) -> str:
@@ -48,17 +47,24 @@ def show(text: str, stream: TextIO | None = None) -> None:
 def show_error(problem: HarnessError | OSError) -> int:
     """Gives the exit status."""
     error = explain_os_error(problem) if isinstance(problem, OSError) else problem
-    show(printable(redact(f"jlrepro: {error.cause}" + (f"\n  {error.remedy}" if error.remedy else ""))), sys.stderr)
+    lines = [f"jlrepro: {error.cause}"]
+    if error.remedy:
+        lines.append(f"  {error.remedy}")
+    show(printable(redact("\n".join(lines))), sys.stderr)
     return error.status
 
 
-def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> str:
-    def width(text: str) -> int:
-        return len(ANSI.sub("", text))
+def _width(text: str) -> int:
+    return len(ANSI.sub("", text))
 
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-    padded = ((text + " " * (room - width(text)) for text, room in zip(row, widths, strict=True)) for row in rows)
-    return "\n".join((indent + "  ".join(row)).rstrip() for row in padded)
+
+def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> str:
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        padded = [text + " " * (room - _width(text)) for text, room in zip(row, widths, strict=True)]
+        lines.append((indent + "  ".join(padded)).rstrip())
+    return "\n".join(lines)
 
 
 def line(result: Result) -> str:
@@ -66,44 +72,53 @@ def line(result: Result) -> str:
     return f"{wording.mark(result):<14} {one_line(result.id)} ({duration(result.seconds)}){said}"
 
 
-def _grid(results: list[Result]) -> str:
+def _heading(columns: list[Column]) -> list[list[str]]:
+    """A line for each part of the columns' names, with the rows' name on the last."""
+    lines = [["", *parts] for parts in itertools.zip_longest(*columns, fillvalue="")]
+    lines[-1][0] = "Julia"
+    return lines
+
+
+def _grid(results: list[Result], terminal: Terminal) -> str:
+    """As several tables, if its columns do not fit side by side."""
     rows, columns, cells = grid(results)
-    widest = max(len(text) for text in (*map(wording.mark, results), *(part for column in columns for part in column)))
+
+    def mark(row: str, column: Column) -> str:
+        cell = cells.get((row, column))
+        return _paint(wording.mark(cell), cell, terminal) if cell else "-"
+
+    texts = [*map(wording.mark, results), *itertools.chain(*columns)]
     room = shutil.get_terminal_size((120, 24)).columns - max(map(len, rows)) - 4
-    fitting, tables = max(1, room // (widest + 2)), []
+    fitting = max(1, room // (max(map(len, texts)) + 2))
+    tables = []
     for start in range(0, len(columns), fitting):
         shown = columns[start : start + fitting]
-        depth = max(map(len, shown))
-        head = [
-            ["Julia" * (level == depth - 1), *((*column, *[""] * depth)[level] for column in shown)]
-            for level in range(depth)
-        ]
-        body = [
-            [row, *(paint(wording.mark(cell), cell) if (cell := cells.get((row, column))) else "-" for column in shown)]
-            for row in rows
-        ]
-        tables.append(table(head + body))
+        body = [[row, *(mark(row, column) for column in shown)] for row in rows]
+        tables.append(table(_heading(shown) + body))
     return "\n\n".join(tables)
 
 
-def details(result: Result, alike: int = 0) -> str:
+def details(result: Result, terminal: Terminal, alike: int = 0) -> str:
     label = "SURPRISE" if result.surprise else result.verdict.upper()
-    lines = [f"{paint(label, result)} {one_line(result.id)}" + (f" and {alike} more" if alike else "")]
-    lines += [f"  {wording.status(result)}, on {wording.julia(result)}"] * (
-        result.phase != "install" and result.phase is not None
-    )
-    lines += [f"  {one_line(result.reason, 600)}"]
-    lines += [f"  | {text}" for text in printable(result.evidence).split("\n") if result.evidence]
-    return "\n".join(lines + [f"  rerun: {printable(wording.rerun(result))}"] * bool(result.rerun))
+    others = f" and {alike} more" if alike else ""
+    lines = [f"{_paint(label, result, terminal)} {one_line(result.id)}{others}"]
+    if result.phase not in (None, "install"):
+        lines.append(f"  {wording.status(result)}, on {wording.julia(result)}")
+    lines.append(f"  {one_line(result.reason, 600)}")
+    if result.evidence:
+        lines += [f"  | {text}" for text in printable(result.evidence).split("\n")]
+    if result.rerun:
+        lines.append(f"  rerun: {printable(wording.rerun(result))}")
+    return "\n".join(lines)
 
 
-def summary(results: list[Result]) -> str:
-    blocks = [
-        f"{one_line(name)}: {sentence(group)}\n{_grid(group)}" for name, group in wording.by_reproducer(results).items()
-    ]
+def summary(results: list[Result], terminal: Terminal) -> str:
+    blocks = []
+    for name, group in wording.by_reproducer(results).items():
+        blocks.append(f"{one_line(name)}: {sentence(group)}\n{_grid(group, terminal)}")
     groups = [[result] for result in results if result.surprise]
     groups += wording.by_reason(result for result in results if result.verdict == "untestable")
-    blocks += [details(group[0], len(group) - 1) for group in groups[:MAX_DETAILS]]
+    blocks += [details(group[0], terminal, len(group) - 1) for group in groups[:MAX_DETAILS]]
     if len(groups) > MAX_DETAILS:
         blocks.append(f"... and {len(groups) - MAX_DETAILS} more, which are in results.json.")
     return "\n\n".join([*blocks, wording.tally(results)])

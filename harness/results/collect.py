@@ -35,10 +35,11 @@ def collect(roots: Iterable[Path]) -> Collected:
     problems = []
 
     def records() -> Iterator[Result]:
-        for path in (path for root in roots for path in _files(root)):
-            try:
-                yield from folder.read(path)
-            except UsageError as error:
-                problems.append(str(error))
+        for root in roots:
+            for path in _files(root):
+                try:
+                    yield from folder.read(path)
+                except UsageError as error:
+                    problems.append(str(error))
 
     return Collected(folder.newest(records()), problems)

@@ -61,7 +61,7 @@ def _rank(result: Result) -> tuple[object, ...]:
 
 class Folder:
     def __init__(self, path: Path, run: str) -> None:
-        self.path = path
+        self.path = path.absolute()
         self.run = run
         self._prefix = digest(run)
         self._own: dict[str, Result] = {}
@@ -83,7 +83,8 @@ class Folder:
     @contextlib.contextmanager
     def draft(self) -> Iterator[Path]:
         """A folder to fill and then `publish`. It lies on the same disk, so that publishing is a rename."""
-        (folder := self.path / RUNS / f"draft-{files.token()}").mkdir(parents=True)
+        folder = self.path / RUNS / f"draft-{files.token()}"
+        folder.mkdir(parents=True)
         try:
             yield folder
         finally:
@@ -103,14 +104,10 @@ class Folder:
         """Hold `lock` while calling this."""
         lists = sorted((self.path / RUNS).glob(f"{self._prefix}-*.json"), key=files.age, reverse=True)
         pending = newest(result for path in lists for result in _read_if_sound(path))
-        finished = [
-            result
-            for cell in pending
-            for result in (
-                [self._own[cell.id]] if cell.id in self._own else _read_if_sound(self.path / cell.id / RECORD)
-            )
-            if result.run == self.run
-        ]
+        finished = []
+        for cell in pending:
+            records = [self._own[cell.id]] if cell.id in self._own else _read_if_sound(self.path / cell.id / RECORD)
+            finished += [result for result in records if result.run == self.run]
         return newest(pending + finished)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from harness.matrix.expectation import Expected, expectation
 from harness.matrix.model import OS, Cell, Outcome, Phase
-from harness.process.model import Usage
-from harness.verdict.judge import Expected, Verdict, expectation
+from harness.verdict.finding import Verdict
 
 FORMAT = 1
 
@@ -18,6 +18,12 @@ class JuliaRecord(Struct, frozen=True):
     source: str | None = None
     path: str | None = None
     commit: str | None = None
+
+
+class PhaseRecord(Struct, frozen=True):
+    seconds: float = 0
+    cpu_seconds: float = 0
+    peak_memory: int = 0
 
 
 class Result(Struct, frozen=True, kw_only=True):
@@ -44,7 +50,7 @@ class Result(Struct, frozen=True, kw_only=True):
     reproductions: int = 0
     run_seconds: float | None = None
     budget: float | None = None
-    phases: dict[str, Usage] = {}
+    phases: dict[str, PhaseRecord] = {}
     revisions: dict[str, str] = {}
     """The commit of each package that came from git."""
     as_of: str | None = None

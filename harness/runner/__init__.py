@@ -1,1 +1,1 @@
-"""Taking a cell through install, resolve, precompile and run; and many cells at once."""
+"""A cell through its phases, to an observation."""

@@ -7,19 +7,87 @@ which `match` must see on every run.
 
 import contextlib
 import platform
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 from harness.base import files
 from harness.base.errors import Untestable, did_you_mean
+from harness.base.progress import Progress
+from harness.base.store import Store
 from harness.base.text import digest
+from harness.packages import environment
 from harness.packages.environment import TOML_FILES, Environment
+from harness.process.model import Command
 from harness.process.output import Log
 from harness.process.step import Step
-from harness.runner.launch import Sandbox
-from harness.runner.staging import Staged
-from harness.runner.watch import watch
-from harness.verdict.judge import Finding
+from harness.runner.recipe import Recipe
+from harness.runner.workspace import Workspace
+from harness.verdict.observation import Observation
+
+_SCRIPT = Path(__file__).with_name("precompile.jl")
+
+
+class Precompiler:
+    def __init__(
+        self, store: Store, workspace: Workspace, built: Environment, watch: Callable[[Command], Observation]
+    ) -> None:
+        self._store = store
+        self._workspace = workspace
+        self._built = built
+        self._watch = watch
+
+    def run(self, recipe: Recipe, step: Step, progress: Progress) -> Observation | None:
+        """What went wrong, if anything did."""
+        for name in TOML_FILES:  # a copy, since a script may change its project
+            files.copy_tree(self._built.folder(self._store) / name, self._workspace.project / name)
+        self._workspace.shared_depots.append(environment.depot(self._store))
+        afresh = _afresh(recipe, self._built)
+        shareable = _shareable(self._built, afresh)
+        failure = self._use_shared(shareable, self._key(recipe, shareable), step, progress)
+        if not afresh or (failure and failure.outcome == "hang"):
+            return failure
+        if failure:
+            # It may be a dependency that nothing loads. Start again, with just what `using` would compile.
+            files.remove(self._workspace.depot)
+            step.log = Log()
+        progress.doing(f"precompiling {', '.join(sorted(afresh))} afresh")
+        return self._compile(_shareable(self._built, set()))
+
+    def _use_shared(self, targets: list[str], key: str, step: Step, progress: Progress) -> Observation | None:
+        """Compiles them first, if no run has."""
+        item, depot = self._store.use("compiled", key), self._workspace.depot
+        with self._store.lock(item, step.deadline):
+            if _is_whole(item):
+                step.log.write((item / "log").read_bytes())
+            else:
+                if targets:
+                    progress.doing("precompiling")
+                    if failure := self._compile(targets):
+                        return failure
+                if not self._is_movable():
+                    return None
+                _seal(depot, step.log.text())
+                self._store.publish(depot, item)
+        self._workspace.shared_depots.insert(0, item)
+        return None
+
+    def _compile(self, targets: list[str]) -> Observation | None:
+        seen = self._watch(self._workspace.julia_command("--", _SCRIPT, *targets))
+        return None if seen.outcome == "pass" else seen
+
+    def _key(self, recipe: Recipe, targets: list[str]) -> str:
+        # Up to 1.10 Julia rejects a cache whose source has another time, as after a new download.
+        times = []
+        for name, package in self._built.packages.items():
+            times.append((self._store.root / package.folder / "src" / f"{name}.jl").stat().st_mtime_ns)
+        env = sorted(recipe.env.items())
+        return digest(self._built.name, targets, recipe.flags, env, recipe.host, recipe.limits.memory, _cpu(), times)
+
+    def _is_movable(self) -> bool:
+        """A package that wrote data or preferences while it was compiled may have their place built into its cache."""
+        written = [*self._workspace.depot.glob("*"), *self._workspace.project.iterdir()]
+        return all(path.name in ("compiled", "logs", *TOML_FILES) for path in written)
 
 
 @cache
@@ -30,69 +98,40 @@ def _cpu() -> str:
     return platform.processor()
 
 
-def _afresh(box: Sandbox, built: Environment) -> set[str]:
-    reproducer = box.cell.reproducer
-    for name in reproducer.recompile:
+def _afresh(recipe: Recipe, built: Environment) -> set[str]:
+    """The packages whose caches this run must make itself."""
+    for name in recipe.recompile:
         if name not in built.packages:
             raise Untestable(
                 f"'recompile' names {name}, which is not in the environment", did_you_mean(name, built.packages)
             )
-    # A bug in precompilation cannot be called absent on the strength of an earlier run's cache.
-    implied = box.cell.packages if reproducer.bug.phase == "precompile" else ()
-    return built.dependents({name for name in reproducer.recompile or implied if name in built.packages})
+    named = set(recipe.recompile)
+    if recipe.watches_precompilation and not named:
+        named = recipe.packages.keys() & built.packages.keys()
+    return built.dependents(named)
 
 
-def _targets(built: Environment, afresh: set[str]) -> tuple[list[str], list[str]]:
-    """The arguments of precompile.jl: for what may be shared, and for everything."""
-    direct = [name for name in built.direct if name in built.packages]
-    beneath = [need for name in sorted(afresh) for need in built.packages[name].needs if need in built.packages]
-    shared = [f"{name}={built.packages[name].uuid}" for name in dict.fromkeys(direct + beneath) if name not in afresh]
-    everything = [f"{name}={built.packages[name].uuid}" for name in direct]
+def _shareable(built: Environment, afresh: set[str]) -> list[str]:
+    """The arguments of precompile.jl for all that `using` would compile, but for the packages in `afresh`."""
+    wanted = list(built.direct)
+    for name in sorted(afresh):
+        wanted += built.packages[name].needs
+    targets = []
+    for name in dict.fromkeys(wanted):
+        if name in built.packages and name not in afresh:
+            targets.append(f"{name}={built.packages[name].uuid}")
     for name, package in built.packages.items():
         for extension, triggers in package.extensions.items():
-            if all(trigger in built.packages or trigger in built.standard for trigger in triggers):
-                everything.append(argument := f"{name}={package.uuid}={extension}")
-                shared += [argument] if afresh.isdisjoint([name, *triggers]) else []
-    return shared, everything
+            is_triggered = all(trigger in built.packages or trigger in built.standard for trigger in triggers)
+            if is_triggered and afresh.isdisjoint([name, *triggers]):
+                targets.append(f"{name}={package.uuid}={extension}")
+    return targets
 
 
-def precompile(step: Step, box: Sandbox, built: Environment, staged: Staged) -> Finding | None:
-    """What went wrong, if anything did."""
-    cell, afresh = box.cell, _afresh(box, built)
-    shared, everything = _targets(built, afresh)
-    # Up to 1.10 Julia rejects a cache whose source has another time, as after a new download.
-    times = [
-        (step.store.root / p.folder / "src" / f"{name}.jl").stat().st_mtime_ns for name, p in built.packages.items()
-    ]
-    key = digest(
-        built.name, shared, cell.flags, sorted(cell.env.items()), cell.host, cell.reproducer.memory, _cpu(), times
-    )
-    item = step.store.use("compiled", key)
-
-    def attempt(targets: list[str]) -> Finding | None:
-        step.progress.doing(
-            "precompiling" + (f" {', '.join(sorted(afresh))} afresh" if afresh and targets is everything else "")
-        )
-        command = box.command("--", Path(__file__).with_name("precompile.jl"), *targets)
-        finding = watch(step, box, "precompile", command, staged, step.log.text())
-        return None if finding.outcome == "pass" else finding
-
-    with step.lock(item):
-        if _is_whole(item):
-            step.log.write((item / "log").read_bytes())
-        elif failure := attempt(shared) if shared else None:
-            if not afresh or failure.outcome == "hang":
-                return failure
-            # It may be a dependency that nothing loads. Start again, with just what `using` would compile.
-            files.remove(box.depot)
-            step.log = Log()
-            return attempt(everything)
-        elif _is_movable(box):
-            _share(step, box.depot, item)
-        else:
-            return attempt(everything) if afresh else None
-    box.shared_depots.insert(0, item)
-    return attempt(everything) if afresh else None
+def _seal(depot: Path, log: str) -> None:
+    files.write_atomically(depot / "log", log)
+    sizes = {path.relative_to(depot).as_posix(): path.stat().st_size for path in files.walk_files(depot)}
+    files.write_atomically(depot / "sizes.json", files.to_json(sizes))
 
 
 def _is_whole(item: Path) -> bool:
@@ -101,16 +140,3 @@ def _is_whole(item: Path) -> bool:
         return sizes is not None and all((item / name).stat().st_size == size for name, size in sizes.items())
     except OSError:
         return False
-
-
-def _is_movable(box: Sandbox) -> bool:
-    """A package that wrote data or preferences while it was compiled may have their place built into its cache."""
-    written = {path.name for path in (*box.depot.glob("*"), *box.project.iterdir())}
-    return written <= {"compiled", "logs", *TOML_FILES}
-
-
-def _share(step: Step, depot: Path, item: Path) -> None:
-    files.write_atomically(depot / "log", step.log.text())
-    sizes = {path.relative_to(depot).as_posix(): path.stat().st_size for path in files.walk_files(depot)}
-    files.write_atomically(depot / "sizes.json", files.to_json(sizes))
-    step.store.publish(depot, item)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,20 +21,20 @@ class Staged(NamedTuple):
     """Relative to `root`."""
 
 
-def inputs(reproducer: Reproducer) -> list[Path]:
+def inputs(script: Path, others: Sequence[Path]) -> list[Path]:
     """The script, its `files`, and what it includes by a literal relative name."""
-    found = [Path(reproducer.script)]
+    found = [script]
     for path in found:
         for name in _INCLUDE.findall(path.read_bytes()):
             included = Path(os.path.normpath(path.parent / name.decode(errors="replace")))
             if not os.path.isabs(name) and included not in found and os.path.isfile(included):
                 found.append(included)
-    return list(dict.fromkeys(found + [Path(file) for file in reproducer.files]))
+    return list(dict.fromkeys([*found, *others]))
 
 
-def stage(reproducer: Reproducer, target: Path) -> Staged:
+def stage(script: Path, others: Sequence[Path], target: Path) -> Staged:
     try:
-        paths = inputs(reproducer)
+        paths = inputs(script, others)
         root = Path(os.path.commonpath([path.parent for path in paths]))
     except (OSError, ValueError) as error:
         raise Untestable(f"cannot read the script and its files: {error}", "Check 'script' and 'files'.") from error
@@ -42,11 +43,12 @@ def stage(reproducer: Reproducer, target: Path) -> Staged:
     return Staged(root, paths[0].relative_to(root))
 
 
-def undeclared_file(evidence: str, work: Path, root: Path) -> str | None:
+def uncopied_file(evidence: str, work: Path, root: Path) -> str | None:
     """A file that the script could not open only because it was not copied."""
     for found in _MISSING.findall(evidence):
         name = "".join(found).replace("\\\\", "\\").strip()
-        if os.path.lexists(wanted := os.path.normpath(work / name)) or os.path.splitdrive(wanted)[0] != work.drive:
+        wanted = os.path.normpath(work / name)
+        if os.path.lexists(wanted) or os.path.splitdrive(wanted)[0] != work.drive:
             continue
         relative = os.path.relpath(wanted, work)
         if os.path.exists(root / relative) or (not os.path.isabs(name) and os.path.exists(name)):

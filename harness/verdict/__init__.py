@@ -1,1 +1,1 @@
-"""From output and exit status to an outcome, and from there to a verdict. Nothing here does I/O."""
+"""From output and exit status to an observation, and from there to a verdict. Nothing here does I/O."""

@@ -1,6 +1,7 @@
 """The few lines that show what happened, and one line that names it."""
 
 import re
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -24,35 +25,46 @@ class Account(Struct, frozen=True):
 
 def describe(outcome: Outcome, ended: Ended, scanner: Scanner, script: str) -> Account:
     """`script` is the script's file name: lines that mention it are always kept."""
-    took = duration(ended.usage.seconds)
     if outcome == "pass":
         return Account("passed")
     if outcome == "slow":
-        headline, lines, sign = f"passed, but took {took}", _last_lines(scanner), "slow"
+        told = _Told(f"passed, but took {duration(ended.usage.seconds)}", _last_lines(scanner), "slow")
     elif outcome == "hang":
-        headline, lines, sign = _hang(ended, scanner)
+        told = _hang(ended, scanner)
     elif outcome == "crash":
-        headline, lines, sign = _crash(ended, scanner)
+        told = _crash(ended, scanner)
     elif outcome == "internal-error":
-        headline, lines, sign = _internal_error(scanner)
+        told = _internal_error(scanner.found["internal"])
     elif outcome == "out-of-memory":
-        headline, sign = f"out of memory at {size(ended.usage.peak_memory)}", "out-of-memory"
         lines = _exception(scanner.found["memory"], script) if "memory" in scanner.found else _last_lines(scanner)
+        told = _Told(f"out of memory at {size(ended.usage.peak_memory)}", lines, "out-of-memory")
     else:
-        headline, lines, sign = _error(ended, scanner, script)
-    lines = [shorten(line.rstrip(), 300) for line in lines]
-    matched = [shorten(line.rstrip(), 300) for line in scanner.found.get("match", "").lstrip("\n").split("\n")[:3]]
+        told = _error(ended, scanner, script)
+    lines = _shortened(told.lines)
+    matched = _shortened(scanner.found.get("match", "").lstrip("\n").split("\n")[:3])
     if matched[0].strip() and not any(matched[0].strip() in line for line in lines):
         lines = [*matched, "...", *lines]
-    return Account(one_line(headline, 240), "\n".join(lines), sign)
+    return Account(one_line(told.headline, 240), "\n".join(lines), told.signature)
+
+
+class _Told(NamedTuple):
+    headline: str
+    lines: list[str]
+    signature: str
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    return [shorten(line.rstrip(), 300) for line in lines]
 
 
 def _last_lines(scanner: Scanner, count: int = 12) -> list[str]:
-    return [line[-300:] for line in backtrace.fold(scanner.tail.strip().split("\n"))[-count:] if line]
+    lines = backtrace.fold(scanner.tail.strip().split("\n"))
+    return [line[-300:] for line in lines[-count:] if line]
 
 
-def _frames(text: str) -> list[str]:
-    lines = (line[:1000].strip(_BOX) for line in text.partition("\nAllocations: ")[0].split("\n")[1:])
+def _frames(report: str) -> list[str]:
+    below_the_banner = report.partition("\nAllocations: ")[0].split("\n")[1:]
+    lines = [line[:1000].strip(_BOX) for line in below_the_banner]
     return backtrace.telling(line for line in lines if FRAME.match(line) and not line.startswith("in expression"))
 
 
@@ -60,66 +72,80 @@ def _top_level(text: str) -> list[str]:
     return re.findall(r"in expression starting at (?!none:0).{1,400}", text)[:1]
 
 
-def _hang(ended: Ended, scanner: Scanner) -> tuple[str, list[str], str]:
+def _hang(ended: Ended, scanner: Scanner) -> _Told:
     stacks = backtrace.stacks(ended.backtrace)
-    compiling = ended.activity == "spinning" and any(map(backtrace.in_compiler, stacks))
-    state = f"{ended.activity or 'stuck'}{' in the compiler' if compiling else ''}"
+    own = [frame for stack in stacks for frame in stack if backtrace.is_users(frame)]
+    is_spinning = ended.activity == "spinning"
+    is_compiling = is_spinning and any(backtrace.in_compiler(stack) for stack in stacks)
+    state = "spinning in the compiler" if is_compiling else ended.activity or "stuck"
+
     why = "no CPU and no output" if ended.limit == "idle" else "no result"
     headline = f"{why} after {duration(ended.usage.seconds)}, {state}"
-    own = [frame for stack in stacks for frame in stack if backtrace.is_users(frame)]
-    lines = [f"The process was {state}{' (using CPU)' if ended.activity == 'spinning' else ' (using no CPU)'}."]
+    if own and (frame := FRAME.match(own[0])):
+        headline += ", at " + re.split(r"[/\\]", frame["place"])[-1]
+
+    lines = [f"The process was {state} ({'using CPU' if is_spinning else 'using no CPU'})."]
     for stack in stacks[:3]:
         lines += ["", *backtrace.condense(stack)]
-    lines += [] if own else _top_level(ended.backtrace)
+    if not own:
+        lines += _top_level(ended.backtrace)
     if not stacks:
         lines.append("Every task that Julia showed was idle." if ended.backtrace else NO_BACKTRACE)
     if last := _last_lines(scanner, 4):
         lines += ["", "Its last output:", *last]
-    if own and (found := FRAME.match(own[0])):
-        headline += ", at " + re.split(r"[/\\]", found["place"])[-1]
-    return headline, lines, signature.of_hang(ended.activity, compiling, own)
+    return _Told(headline, lines, signature.of_hang(ended.activity, is_compiling, own))
 
 
-def _crash(ended: Ended, scanner: Scanner) -> tuple[str, list[str], str]:
+def _crash(ended: Ended, scanner: Scanner) -> _Told:
     cause = cause_of_death(ended, scanner.found)
     report = scanner.found.get("signal", "").lstrip("\n")
     prelude = scanner.found.get("crash", "").strip().partition("\n")[0]
     frames = _frames(report)
-    lines = [line for line in (prelude, report.partition("\n")[0], *_top_level(report[:1000])) if line]
-    lines += backtrace.condense(frames)
-    if not report:
+
+    headline = cause
+    if names := signature.functions(frames):
+        headline += f" in {names[0]}"
+    if prelude:
+        headline += f" ({prelude})"
+
+    lines = [prelude] if prelude else []
+    if report:
+        lines += [report.partition("\n")[0], *_top_level(report[:1000]), *backtrace.condense(frames)]
+    else:
         lines += [*_last_lines(scanner), f"Killed by {cause}; Julia printed no report."]
-    sign = signature.of_crash(cause, prelude, frames)
-    names = signature.functions(frames)
-    return f"{cause}{f' in {names[0]}' if names else ''}{f' ({prelude})' if prelude else ''}", lines, sign
+    return _Told(headline, lines, signature.of_crash(cause, prelude, frames))
 
 
-def _internal_error(scanner: Scanner) -> tuple[str, list[str], str]:
-    report = scanner.found["internal"]
+def _internal_error(report: str) -> _Told:
     head: list[str] = []
     for line in report.split("\n")[:6]:
         if FRAME.match(line[:1000]) and head:
             break
         head.append(line)
     frames = _frames(report.partition("\n_start at ")[0])
-    return " ".join(head), [*head, *backtrace.condense(frames, 8)], signature.of_internal_error("\n".join(head))
+    return _Told(" ".join(head), [*head, *backtrace.condense(frames, 8)], signature.of_internal_error("\n".join(head)))
 
 
 def _exception(report: str, script: str) -> list[str]:
     """An exception as Julia prints it: the message, the top of the stack, the script's frames and inner causes."""
     lines = report.strip().partition("\nERROR: ")[0].split("\n")
-    stack = next((index for index, line in enumerate(lines) if line.strip() == "Stacktrace:"), len(lines))
-    own = [index for index, line in enumerate(lines) if f"{script}:" in line][:5]
-    causes = [index for index, line in enumerate(lines) if re.match(r"\s*(?:nested task error|caused by): ", line)][:3]
-    keep = [*range(stack, min(stack + 9, len(lines))), *own, *(index - 1 for index in own if index > stack), *causes]
-    return backtrace.trim(lines, min(stack, 10), keep)
+
+    def places(pattern: str) -> list[int]:
+        return [index for index, line in enumerate(lines) if re.search(pattern, line)]
+
+    stack = min(places(r"^\s*Stacktrace:\s*$"), default=len(lines))
+    top_of_stack = range(stack, min(stack + 9, len(lines)))
+    own = places(f"{re.escape(script)}:")[:5]
+    their_functions = [index - 1 for index in own if index > stack]
+    causes = places(r"^\s*(?:nested task error|caused by): ")[:3]
+    return backtrace.trim(lines, min(stack, 10), [*top_of_stack, *own, *their_functions, *causes])
 
 
-def _error(ended: Ended, scanner: Scanner, script: str) -> tuple[str, list[str], str]:
-    first, last = scanner.found.get("error"), scanner.found.get("last-error")
+def _error(ended: Ended, scanner: Scanner, script: str) -> _Told:
+    first = scanner.found.get("error")
     if first is None:
-        return f"exit status {ended.code}", _last_lines(scanner), f"error: exit status {ended.code}"
-    report = last or first
+        return _Told(f"exit status {ended.code}", _last_lines(scanner), f"error: exit status {ended.code}")
+    report = scanner.found.get("last-error", first)
     lines = _exception(report, script)
     # These only say that something else failed earlier.
     headline = report.partition("\n")[0]
@@ -131,4 +157,4 @@ def _error(ended: Ended, scanner: Scanner, script: str) -> tuple[str, list[str],
     if earlier:
         report, lines = earlier, [*_exception(earlier, script), "", *backtrace.trim(lines, 1, [])]
     message = signature.message_of(report)
-    return message, lines, signature.of_error(message)
+    return _Told(message, lines, signature.of_error(message))

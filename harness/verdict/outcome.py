@@ -38,8 +38,10 @@ def fatal_status(code: int | None) -> str | None:
     if -128 < code < 0:
         return _SIGNALS.get(-code, f"signal {-code}")
     unsigned = code & 0xFFFFFFFF
+    if unsigned in _NTSTATUS:
+        return _NTSTATUS[unsigned]
     # Not all that is above 0xC0000000: exit(-1) is 0xFFFFFFFF there.
-    return _NTSTATUS.get(unsigned, f"status 0x{unsigned:X}" if unsigned >> 16 == 0xC000 else None)
+    return f"status 0x{unsigned:X}" if unsigned >> 16 == 0xC000 else None
 
 
 def cause_of_death(ended: Ended, found: dict[Sign, str]) -> str:
@@ -47,12 +49,16 @@ def cause_of_death(ended: Ended, found: dict[Sign, str]) -> str:
     banner = found.get("signal", "").strip().partition("\n")[0]
     if exception := re.search(r"EXCEPTION_[A-Z_]+", banner):
         return exception[0]
-    named = next((name for word, name in _BANNERS.items() if word in banner), None)
-    return named or fatal_status(ended.code) or banner.rpartition(": ")[2] or "a fatal error"
+    for word, name in _BANNERS.items():
+        if word in banner:
+            return name
+    return fatal_status(ended.code) or banner.rpartition(": ")[2] or "a fatal error"
 
 
-def killed_from_outside(ended: Ended) -> bool:
-    return fatal_status(ended.code) in _SENT_BY_OTHERS and not ended.oom_killed and ended.limit is None
+def killed_from_outside(ended: Ended) -> str | None:
+    """The signal, if it is one that only another program sends."""
+    status = fatal_status(ended.code)
+    return status if status in _SENT_BY_OTHERS and not ended.oom_killed and ended.limit is None else None
 
 
 def worker_vanished(found: dict[Sign, str]) -> bool:

@@ -1,0 +1,34 @@
+"""Doing work side by side."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from harness.base import interrupt
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def default_jobs() -> int:
+    """A Julia takes a core and often gigabytes, and a crowded machine makes slow runs look like hangs."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    return min(8, len(affinity(0)) if affinity else os.cpu_count() or 1)
+
+
+def in_parallel(work: Callable[[T], R], items: Sequence[T], jobs: int) -> list[R]:
+    """Starts them in order. When it raises, all of them have stopped."""
+    cancelled = threading.Event()
+    with ThreadPoolExecutor(jobs, initializer=interrupt.cancel_this_thread_on, initargs=(cancelled,)) as pool:
+        try:
+            futures = [pool.submit(work, item) for item in items]
+            # With a timeout, because on Windows a bare wait is deaf to Ctrl+C.
+            while (state := wait(futures, 0.5, FIRST_EXCEPTION)).not_done:
+                for future in state.done:
+                    future.result()
+            return [future.result() for future in futures]
+        finally:
+            cancelled.set()
+            pool.shutdown(cancel_futures=True)

@@ -1,0 +1,82 @@
+"""What the user's environment variables say. A front door reads them once, and passes them on."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from harness.base import files
+
+RUN_VARIABLE = "JLREPRO_RUN"
+
+
+class GitHub(Struct, frozen=True):
+    api: str = "https://api.github.com"
+    token: str = ""
+    step_summary: Path | None = None
+    is_actions: bool = False
+
+
+class Terminal(Struct, frozen=True):
+    is_dumb: bool = False
+    is_windows_terminal: bool = False
+    wants_colour: bool = True
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    inherited: dict[str, str]
+    """The whole environment, for the programs that we start."""
+    run: str
+    run_is_shared: bool
+    """The run's id was given, so other processes may be part of this run."""
+    job: str | None
+    home: Path | None
+    installer: str
+    refresh: str
+    juliaup_server: str | None
+    juliaup_depot: str
+    conda_cache: Path | None
+    package_server: str | None
+    """None leaves the choice to Pkg, and empty turns the server off."""
+    registry_preference: str | None
+    github: GitHub
+    terminal: Terminal
+
+
+def _path(text: str | None) -> Path | None:
+    return Path(text) if text else None
+
+
+def _new_run_id() -> str:
+    return f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}-{files.token()}"
+
+
+def read_settings(variables: Mapping[str, str]) -> Settings:
+    """A bad value is refused only by what uses it, so that it does not stop `list` or `nox -l`."""
+    get = variables.get
+    return Settings(
+        inherited=dict(variables),
+        run=get(RUN_VARIABLE) or _new_run_id(),
+        run_is_shared=bool(get(RUN_VARIABLE)),
+        job=get("JLREPRO_JOB"),
+        home=_path(get("JLREPRO_HOME")),
+        installer=get("JLREPRO_INSTALLER", "").strip().lower() or "auto",
+        refresh=get("JLREPRO_REFRESH") or "6h",
+        juliaup_server=get("JULIAUP_SERVER"),
+        juliaup_depot=get("JULIAUP_DEPOT_PATH", "").strip() or "~/.julia",
+        conda_cache=_path(get("RATTLER_CACHE_DIR")),
+        package_server=get("JULIA_PKG_SERVER"),
+        registry_preference=get("JULIA_PKG_SERVER_REGISTRY_PREFERENCE"),
+        github=GitHub(
+            api=get("GITHUB_API_URL", "").rstrip("/") or GitHub().api,
+            token=(get("GITHUB_TOKEN") or get("GH_TOKEN") or "").strip(),
+            step_summary=_path(get("GITHUB_STEP_SUMMARY")),
+            is_actions=get("GITHUB_ACTIONS") == "true",
+        ),
+        terminal=Terminal(
+            is_dumb=get("TERM") == "dumb",
+            is_windows_terminal="WT_SESSION" in variables,
+            wants_colour=not get("NO_COLOR"),
+        ),
+    )

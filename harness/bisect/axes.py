@@ -1,0 +1,230 @@
+"""The four things that can be bisected. Each becomes a list of values, and a way to make a value's cell."""
+
+import datetime
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from msgspec import Struct
+
+from harness.base.errors import Untestable, UsageError, close_match
+from harness.base.progress import Progress
+from harness.base.text import redact
+from harness.julia import releases
+from harness.julia.model import Installer, Julia
+from harness.matrix import versions
+from harness.matrix.model import Cell, JuliaSpec, PackageSpec
+from harness.matrix.variations import on_day, on_julia, with_packages
+from harness.matrix.versions import Range
+from harness.packages import snapshots
+from harness.packages.environment import Origin
+from harness.packages.git import Repository
+from harness.packages.registry import Registry
+from harness.packages.registry import releases as registered_versions
+from harness.process.step import Step
+from harness.runner.engine import Engine
+
+OLDEST_JULIA = "1.6"
+"""Where an open range starts: the oldest Julia whose failures we are known to read right."""
+
+
+class Axis(Struct, frozen=True):
+    kind: str
+    """julia, package, commits or as-of."""
+    subject: str
+    values: list[str]
+    cell_at: Callable[[str], Cell]
+    missing: tuple[str, ...] = ()
+    """Values in the range that exist, but cannot be had."""
+    compare: Callable[[str, str], str | None] = lambda before, after: None
+    titles: dict[str, str] = {}
+    source: str = ""
+    installer: Installer | None = None
+    """The one that all its Julias must come from."""
+
+    @property
+    def series(self) -> list[str]:
+        if self.kind in ("julia", "package"):
+            return [versions.series(value) for value in self.values]
+        return [""] * len(self.values)
+
+
+class Span(Protocol):
+    """A range as the user gave it."""
+
+    @property
+    def moving(self) -> str:
+        """The axis of the matrix that it replaces."""
+
+    def axis(self, engine: Engine, cell: Cell, progress: Progress) -> Axis: ...
+
+
+class JuliaReleases(NamedTuple):
+    range: Range
+    moving: str = "julia"
+
+    def axis(self, engine: Engine, cell: Cell, progress: Progress) -> Axis:
+        offer = engine.installer.offer(_step(cell), progress)
+        offered, (low, high) = releases.stable(offer.versions), self.range
+        if low is None and (high is None or versions.at_least(str(high), OLDEST_JULIA)):
+            low = versions.parse(OLDEST_JULIA)
+        values, missing = _within(Range(low, high), "Julia", releases.known(offered), offered)
+        return Axis(
+            "julia",
+            "Julia",
+            values,
+            lambda value: on_julia(cell, JuliaSpec(value)),
+            missing,
+            compare=lambda before, after: _github("github.com/JuliaLang/julia", f"v{before}", f"v{after}"),
+            source=offer.title,
+            installer=offer.installer,
+        )
+
+
+class PackageReleases(NamedTuple):
+    moving: str
+    range: Range
+
+    def axis(self, engine: Engine, cell: Cell, progress: Progress) -> Axis:
+        name = self.moving
+        registries, origin = _look_up(name, engine, cell, progress)
+        known = registered_versions(registries, name)
+        usable = [version for version, release in known.items() if not release.get("yanked")]
+        try:
+            values, yanked = _within(self.range, name, list(known), usable)
+        except UsageError as error:
+            if day := cell.reproducer.as_of:
+                raise UsageError(f"{error.cause} as of {day}", f"{error.remedy} Or give a later --as-of.") from error
+            raise
+        return Axis(
+            "package",
+            name,
+            values,
+            lambda value: with_packages(cell, {name: PackageSpec(value, value)}),
+            yanked,
+            compare=lambda before, after: _github(origin.repo, _tag(origin, name, before), _tag(origin, name, after)),
+        )
+
+
+class Commits(NamedTuple):
+    moving: str
+    first: str
+    last: str
+
+    def axis(self, engine: Engine, cell: Cell, progress: Progress) -> Axis:
+        name, first, last = self
+        origin = _declared_repository(name, cell) or _look_up(name, engine, cell, progress)[1]
+        git = engine.resolver.git.open(origin.repo, _step(cell), progress)
+        git.update()
+        end = _commit(git, origin, name, last or "HEAD")
+        start = _commit(git, origin, name, first) if first else git.history(end)[0].hash
+        if start != end and git.is_ancestor(end, start):
+            raise UsageError(f"the range '{first}..{last}' is reversed", f"Did you mean '{last or 'HEAD'}..{first}'?")
+        if start == end or not git.is_ancestor(start, end):
+            raise UsageError(
+                f"'{first}' is not an earlier commit in the history of '{last or 'HEAD'}'", "Choose one that is."
+            )
+        titles = {commit.hash: commit.subject for commit in git.history(f"{start}..{end}")}
+
+        def cell_at(value: str) -> Cell:
+            spec = PackageSpec(value[:10], url=origin.repo, rev=value, subdir=origin.subdir or None)
+            return with_packages(cell, {name: spec})
+
+        def compare(before: str, after: str) -> str | None:
+            return _github(origin.repo, before, after)
+
+        return Axis("commits", name, [start, *titles], cell_at, compare=compare, titles=titles)
+
+
+class Days(NamedTuple):
+    first: str
+    last: str
+    moving: str = "as_of"
+
+    def axis(self, engine: Engine, cell: Cell, progress: Progress) -> Axis:
+        """Only the days on which a registry changed are candidates."""
+        if not cell.packages:
+            raise UsageError(
+                "a date changes nothing for a script without packages", "Add one, as in --package Name=latest."
+            )
+        changed = set()
+        for registry in cell.reproducer.registries:
+            git = engine.resolver.snapshots.repository(registry, _step(cell), progress)
+            for commit in git.history(git.commit()):
+                changed.add(datetime.datetime.fromtimestamp(commit.time, datetime.UTC).date().isoformat())
+        if not changed:
+            raise Untestable("the cell has no registry", "Name one under 'registries'.")
+        first = self.first or min(changed)
+        values = sorted({first, self.last} | {day for day in changed if first <= day <= self.last})
+        return Axis("as-of", "the registry", values, lambda value: on_day(cell, value))
+
+
+def _step(cell: Cell) -> Step:
+    return Step("resolve", cell.reproducer.setup_timeout)
+
+
+def _within(span: Range, subject: str, existing: list[str], available: list[str]) -> tuple[list[str], tuple[str, ...]]:
+    """The versions in the range that can be had, and those that cannot."""
+    for end in span:
+        if end and not any(Range(end, end).holds(version) for version in existing):
+            near = [version for version in existing if versions.series(version) == end.series] or existing
+            raise UsageError(f"there is no {subject} {end}", f"Near it are {', '.join(near[-8:])}.")
+    values = [version for version in available if span.holds(version)]
+    if len(values) < 2:
+        held = f"only {values[0]}" if values else "no version"
+        raise UsageError(
+            f"that range holds {held} of {subject} that can be had",
+            f"Widen it. These can: {', '.join(available[-12:])}.",
+        )
+    return values, tuple(version for version in existing if span.holds(version) and version not in available)
+
+
+def _github(repository: str, before: str, after: str) -> str | None:
+    found = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", repository)
+    return f"https://github.com/{found[1]}/compare/{before}...{after}" if found else None
+
+
+def _tag(origin: Origin, name: str, version: str) -> str:
+    """As Julia's release tooling names it."""
+    return f"{name}-v{version}" if origin.subdir else f"v{version}"
+
+
+def _look_up(name: str, engine: Engine, cell: Cell, progress: Progress) -> tuple[list[Registry], Origin]:
+    entry, step = cell.reproducer, _step(cell)
+
+    def julia() -> Julia:
+        return engine.julias.get(cell.julia, step, progress)
+
+    states = engine.resolver.snapshots.of(entry.registries, entry.as_of, julia, step, progress)
+    with engine.store.scratch() as scratch:
+        registries = snapshots.read(states, [name], scratch, step, progress)
+    for registry in registries:
+        if origin := registry.origin(registry.uuids.get(name, "")):
+            return registries, origin
+    names = [other for registry in registries for other in registry.uuids]
+    raise UsageError(f"unknown package {name}", close_match(name, names, "Check 'registries' and 'as_of'."))
+
+
+def _declared_repository(name: str, cell: Cell) -> Origin | None:
+    if name not in cell.packages:
+        return None
+    for spec in (cell.packages[name], *cell.reproducer.packages.get(name, ())):
+        if spec.url:
+            return Origin("", "", spec.url, spec.subdir or "")
+        if spec.path:
+            folder = Path(spec.path)
+            for root in (folder, *folder.parents):
+                if (root / ".git").exists():
+                    return Origin("", "", str(root), "/".join(folder.relative_to(root).parts))
+    return None
+
+
+def _commit(git: Repository, origin: Origin, name: str, revision: str) -> str:
+    """A version stands for its tag."""
+    commit = git.known(revision)
+    if commit is None and versions.parse(revision):
+        commit = git.known(_tag(origin, name, revision))
+    if commit is None:
+        raise UsageError(f"{redact(origin.repo)} has no revision '{revision}'", "Give a commit, a tag or a branch.")
+    return commit

@@ -1,0 +1,116 @@
+"""Making sure that a Julia starts and is what it should be. No installer checks that for us."""
+
+import contextlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from harness.base import files
+from harness.base.errors import CannotStart
+from harness.base.store import Store
+from harness.base.text import digest, one_line
+from harness.julia.isolation import QUIET_FLAGS, isolated
+from harness.julia.model import Broken, Julia, Source
+from harness.matrix import versions
+from harness.process.model import Command
+from harness.process.platform import PLATFORM
+from harness.process.step import Step
+
+PROGRAM = f"julia{PLATFORM.program_suffix}"
+_READY = "ready.json"
+_PROBE = 'println("\\njlrepro-probe|", VERSION, "|", Base.GIT_VERSION_INFO.commit, "|", Sys.BINDIR)'
+
+
+def _fingerprint(julia: Julia, *, own: bool) -> str:
+    """Changes when a library or the system image is lost, cut short or (outside our store) rebuilt."""
+    folders = [julia.prefix / "lib" / "julia"]
+    if PLATFORM.program_suffix:  # Windows keeps libraries beside the program
+        folders.append(Path(julia.bindir))
+    paths = [julia.executable]
+    for folder in folders:
+        with contextlib.suppress(OSError):
+            paths += sorted(entry.path for entry in os.scandir(folder))
+    facts = []
+    for path in paths:
+        with contextlib.suppress(OSError):
+            if not os.path.isdir(path):
+                status = os.stat(path)
+                facts.append((os.path.basename(path), status.st_size, 0 if own else status.st_mtime_ns))
+    return digest(facts)
+
+
+def sealed(folder: Path) -> Julia | None:
+    """The Julia in a folder of the store, if its install was finished and is still whole."""
+    julia = files.recall(folder / _READY, Julia)
+    if julia is None or not Path(julia.executable).is_relative_to(folder):
+        return None
+    return julia if julia.fingerprint == _fingerprint(julia, own=True) else None
+
+
+def _program_at(path: Path) -> Path:
+    for place in ("bin", "usr/bin", "."):
+        if (path / place / PROGRAM).is_file():
+            return path / place / PROGRAM
+    return path if path.is_file() else Path(f"{path}{PLATFORM.program_suffix}")
+
+
+class Checker:
+    def __init__(self, store: Store, inherited: Mapping[str, str], run: str) -> None:
+        self._store = store
+        self._inherited = inherited
+        self._run = run
+
+    def start(self, executable: Path, source: Source, expected: str | None, step: Step) -> Julia:
+        """Start a Julia, and ask what it is."""
+        if not executable.is_file():
+            raise Broken(f"there is no Julia at {executable}", "Check the path." if source == "path" else "")
+        with self._store.scratch() as scratch:
+            probe = Command.of([executable, *QUIET_FLAGS, "-e", _PROBE], isolated(self._inherited, scratch), scratch)
+            try:
+                code, output = step.run(probe, limit=180)
+            except CannotStart as error:
+                raise Broken(error.cause, error.remedy) from error
+        answer = output.partition("jlrepro-probe|")[2].partition("\n")[0].rstrip("\r").split("|", 2)
+        version = versions.parse(answer[0])
+        if code != 0 or len(answer) != 3 or version is None:
+            said = one_line(output, 200) or "it printed nothing"
+            raise Broken(f"{executable} does not start as a Julia (exit status {code}): {said}")
+        if expected and version._replace(build="") != versions.parse(expected.partition("~")[0]):
+            raise Broken(f"asked for Julia {expected}, but the build says that it is {version}")
+        number, commit, bindir = answer
+        return Julia(str(executable), number, source, commit, bindir, checked_in=self._run)
+
+    def seal(self, folder: Path, executable: Path, source: Source, expected: str | None, step: Step) -> Julia:
+        """Check a new install in the store. Without the note that this writes last, it counts as half-finished."""
+        julia = self.start(executable, source, expected, step)
+        julia = replace(julia, fingerprint=_fingerprint(julia, own=True))
+        files.write_atomically(folder / _READY, files.to_json(julia))
+        return julia
+
+    def foreign(self, path: Path, source: Source, expected: str | None, step: Step) -> Julia:
+        """A Julia outside the store. It is started again whenever it may have changed."""
+        executable = _program_at(path)
+        note = self._note(str(executable))
+        known = files.recall(note, Julia)
+        if known and known.fingerprint == _fingerprint(known, own=False) and expected in (None, known.version):
+            # A wrapper or a launcher may start another Julia tomorrow without changing itself.
+            is_direct = executable.resolve().parent == Path(known.bindir).resolve()
+            was_just_checked = known.checked_in == self._run and files.age(note) < 3600
+            if is_direct or was_just_checked:
+                return replace(known, source=source)
+        julia = self.start(executable, source, expected, step)
+        julia = replace(julia, fingerprint=_fingerprint(julia, own=False))
+        files.write_atomically(note, files.to_json(julia))
+        return julia
+
+    def distrust(self, julia: Julia) -> None:
+        """Forget that it once started, so that it is checked or installed anew."""
+        files.remove(self._note(julia.executable))
+        home, program = self._store.root / "julias", Path(julia.executable)
+        if program.is_relative_to(home):
+            files.remove(home / program.relative_to(home).parts[0] / _READY)
+
+    def _note(self, executable: str) -> Path:
+        return self._store.note(f"julia-{digest(executable)}")

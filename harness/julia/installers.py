@@ -1,0 +1,63 @@
+"""The installers that JLREPRO_INSTALLER can name."""
+
+from harness.base import files
+from harness.base.errors import UsageError, did_you_mean
+from harness.base.progress import Progress
+from harness.base.settings import Settings
+from harness.base.store import Store
+from harness.julia.conda import Conda
+from harness.julia.juliaup import Juliaup, Unreachable
+from harness.julia.model import Installer, Julia, Offer
+from harness.process.step import Step
+
+
+def choose_installer(store: Store, settings: Settings) -> Installer:
+    conda = Conda(store, settings)
+    juliaup = Juliaup(store, settings, conda.juliaup)
+    installers: dict[str, Installer] = {
+        "auto": Automatic(juliaup, conda, store, settings.run),
+        "juliaup": juliaup,
+        "conda": conda,
+    }
+    if settings.installer not in installers:
+        raise UsageError(f"JLREPRO_INSTALLER is '{settings.installer}'", did_you_mean(settings.installer, installers))
+    return installers[settings.installer]
+
+
+class Automatic:
+    """juliaup, or conda-forge while juliaup's server cannot be reached."""
+
+    def __init__(self, juliaup: Juliaup, conda: Conda, store: Store, run: str) -> None:
+        self._juliaup = juliaup
+        self._conda = conda
+        self._store = store
+        self._run = run
+
+    def get(self, name: str, step: Step, progress: Progress) -> Julia:
+        if julia := self._juliaup.find(name, step):
+            return julia
+        if self._juliaup.was_unreachable() and self._conda.find(name):
+            cause = "juliaup's server could not be reached a short while ago"
+        else:
+            try:
+                return self._juliaup.get(name, step, progress)
+            except Unreachable as fault:
+                cause = fault.cause
+        self._tell_once(cause, progress)
+        return self._conda.get(name, step, progress)
+
+    def offer(self, step: Step, progress: Progress) -> Offer:
+        try:
+            self._juliaup.catalogue(step, progress)
+        except Unreachable as fault:
+            self._tell_once(fault.cause, progress)
+            return self._conda.offer(step, progress)
+        return self._juliaup.offer(step, progress)
+
+    def _tell_once(self, cause: str, progress: Progress) -> None:
+        """Once in a run, however many processes it has."""
+        note = self._store.note("fallback-told")
+        with self._store.lock(note):
+            if files.recall(note, str) != self._run:
+                files.write_atomically(note, files.to_json(self._run))
+                progress.notice(f"{cause}; using conda-forge's builds of Julia, which are not the official ones.")

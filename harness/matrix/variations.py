@@ -1,0 +1,27 @@
+"""Cells that differ from a declared one in one thing."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from harness.matrix.cells import make_cell
+from harness.matrix.model import Cell, JuliaSpec, PackageSpec
+
+
+def with_keys(cell: Cell, **keys: Any) -> Cell:
+    """With other values for some keys of its entry. Its id stays."""
+    return replace(cell, reproducer=replace(cell.reproducer, **keys))
+
+
+def on_julia(cell: Cell, julia: JuliaSpec) -> Cell:
+    return make_cell(cell.reproducer, cell.os, julia, cell.packages, cell.variant)
+
+
+def with_packages(cell: Cell, packages: dict[str, PackageSpec]) -> Cell:
+    reproducer = replace(cell.reproducer, overridden=(*cell.reproducer.overridden, *packages))
+    return make_cell(reproducer, cell.os, cell.julia, cell.packages | packages, cell.variant)
+
+
+def on_day(cell: Cell, day: str) -> Cell:
+    reproducer = replace(cell.reproducer, as_of=day, overridden=(*cell.reproducer.overridden, "as_of"))
+    return make_cell(reproducer, cell.os, cell.julia, cell.packages, cell.variant)

@@ -1,0 +1,1 @@
+"""Making a script smaller while the same bug shows. All but `parser` is pure."""

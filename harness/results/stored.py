@@ -1,0 +1,123 @@
+"""Format 1 of `cell.json` and `environment.json`, which `replay` reads.
+
+Users keep these files, so a field here is never renamed, retyped or removed, and a new one has a default. The
+in-memory model is free to change: `bundle` and `packages.portable` convert between the two.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+CELL = "cell.json"
+ENVIRONMENT = "environment.json"
+
+System = Literal["linux", "mac", "win"]
+Selector = dict[str, tuple[str, ...]]
+
+
+class Julia(Struct, frozen=True, omit_defaults=True):
+    name: str
+    path: str | None = None
+    labelled: bool = False
+
+
+class Edit(Struct, frozen=True):
+    file: str
+    find: str
+    replace: str
+
+
+class PackageValue(Struct, frozen=True, omit_defaults=True):
+    name: str
+    version: str | None = None
+    url: str | None = None
+    rev: str | None = None
+    subdir: str | None = None
+    path: str | None = None
+    edit: tuple[Edit, ...] = ()
+    labelled: bool = False
+
+
+class Variant(Struct, frozen=True, omit_defaults=True):
+    flags: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    host: str = "julia"
+
+
+class Bug(Struct, frozen=True, omit_defaults=True):
+    outcome: tuple[str, ...] = ()
+    match: str | None = None
+    phase: str | None = None
+    affects: tuple[Selector, ...] = ()
+    may_affect: tuple[Selector, ...] = ()
+    signature: str | None = None
+
+
+class Entry(Struct, frozen=True, omit_defaults=True):
+    """The cell's entry in the matrix, without the values of other cells. `script` is relative to `script/`."""
+
+    name: str
+    script: str
+    issue: str | None = None
+    julia: tuple[Julia, ...] = (Julia("release"),)
+    os: tuple[System, ...] = ("linux", "mac", "win")
+    as_of: str | None = None
+    registries: tuple[str, ...] = ("General",)
+    recompile: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    variants: dict[str, Variant] = {}
+    timeout: float = 600
+    setup_timeout: float = 3600
+    idle_timeout: float | None = None
+    budget: float | None = None
+    memory: int | None = None
+    repeat: int = 1
+    tags: tuple[str, ...] = ()
+    default: bool = True
+    exclude: tuple[Selector, ...] = ()
+    bug: Bug = Bug()
+    overridden: tuple[str, ...] = ()
+
+
+class Cell(Struct, frozen=True):
+    id: str
+    key: str
+    reproducer: Entry
+    os: System
+    julia: Julia
+    packages: dict[str, PackageValue]
+    variant: str | None
+    axes: dict[str, str]
+
+
+class CellFile(Struct, frozen=True):
+    format: int
+    cell: Cell
+
+
+class Origin(Struct, frozen=True):
+    registry: str
+    registry_uuid: str
+    repo: str
+    subdir: str = ""
+
+
+class Package(Struct, frozen=True, omit_defaults=True):
+    uuid: str
+    version: str
+    folder: str
+    needs: tuple[str, ...] = ()
+    extensions: dict[str, tuple[str, ...]] = {}
+    tree: str | None = None
+    origin: Origin | None = None
+    commit: str | None = None
+
+
+class Environment(Struct, frozen=True):
+    name: str
+    julia: str
+    direct: tuple[str, ...]
+    packages: dict[str, Package]
+    artifacts: tuple[str, ...] = ()
+    standard: dict[str, str] = {}

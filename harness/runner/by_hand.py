@@ -1,0 +1,42 @@
+"""commands.txt: the plain commands that run a cell without jlrepro."""
+
+from pathlib import Path
+
+from harness.base.text import command_line, redact
+from harness.julia.model import Julia
+from harness.matrix.model import THIS_OS
+from harness.results.bundle import SCRIPTS
+from harness.runner.hosts import HOSTS
+from harness.runner.recipe import Recipe
+
+_ADD_REGISTRIES = "import Pkg; foreach(url -> Pkg.Registry.add(Pkg.RegistrySpec(url=url)), ARGS)"
+
+
+def commands(recipe: Recipe, script: Path, julia: Julia, *, has_packages: bool) -> str:
+    where = "in this folder, in PowerShell" if THIS_OS == "win" else "in this folder"
+    lines = [
+        f"# To run this cell without jlrepro, type these {where}.",
+        f"# It ran on Julia {julia.version} (source: {julia.source}), with a timeout of {recipe.limits.timeout:g} s.",
+    ]
+    program = [julia.executable, "--startup-file=no"]
+    if recipe.julia.path is None and "DEV" not in julia.version:
+        program = ["julia", f"+{julia.version}", "--startup-file=no"]
+        lines.append(f"juliaup add {julia.version}")
+    lines.append(f"cd {SCRIPTS}")
+    lines += [_assignment(name, value) for name, value in recipe.env.items()]
+    if has_packages:
+        program.append("--project=..")
+        if others := [registry for registry in recipe.registries if registry != "General"]:
+            lines.append(command_line([*program, "-e", _ADD_REGISTRIES, *others]))
+        lines.append(command_line([*program, "-e", "import Pkg; Pkg.instantiate()"]))
+    if remark := HOSTS[recipe.host].by_hand:
+        lines.append(f"# {remark}")
+    lines.append(command_line([*program, *recipe.flags, "--", script.as_posix()]))
+    return redact("\n".join(lines) + "\n")
+
+
+def _assignment(name: str, value: str) -> str:
+    if THIS_OS != "win":
+        return command_line(["export", f"{name}={value}"])
+    quoted = value.replace("'", "''")
+    return f"${{env:{name}}} = '{quoted}'"

@@ -1,0 +1,36 @@
+"""What the runner asks of a host."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Protocol
+
+from harness.matrix.model import PackageSpec
+from harness.process.model import Command
+from harness.runner.workspace import Workspace
+
+
+class Host(Protocol):
+    """A host that inherits from this needs only a title and a command."""
+
+    title: str
+    by_hand: str = ""
+    """For commands.txt: how the plain `julia` command there differs from what ran."""
+
+    def command(self, workspace: Workspace, script: Path) -> Command: ...
+
+    def variables(self, workspace: Workspace) -> dict[str, str]:
+        return {}
+
+    def has_started(self, workspace: Workspace) -> bool:
+        """After a run: whether it got as far as the script, or cannot tell."""
+        return True
+
+    def packages(self) -> dict[str, PackageSpec]:
+        """Those that it needs itself."""
+        return {}
+
+    def check_julia(self, version: str) -> None:
+        """Raises `RuledOut` for a release that it cannot run on."""
+
+    def check_packages(self, versions: Mapping[str, str]) -> None:
+        """Raises `Untestable` if it cannot work with what resolved."""

@@ -1,0 +1,50 @@
+"""All that it takes to run one cell, without the rest of its entry."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from harness.matrix.model import Cell, Host, JuliaSpec, PackageSpec
+from harness.process.model import Limits
+
+
+class Recipe(Struct, frozen=True, kw_only=True):
+    script: Path
+    files: tuple[Path, ...]
+    julia: JuliaSpec
+    host: Host
+    flags: tuple[str, ...]
+    env: dict[str, str]
+    packages: dict[str, PackageSpec]
+    registries: tuple[str, ...]
+    as_of: str | None
+    manifest_from: Path | None = None
+    """A cell's folder, whose Manifest is installed in place of resolving."""
+    recompile: tuple[str, ...]
+    watches_precompilation: bool
+    """The bug shows there, so an earlier run's caches must not stand in for it."""
+    match: str | None
+    limits: Limits
+    setup_timeout: float
+    budget: float | None
+
+    @classmethod
+    def of(cls, cell: Cell) -> "Recipe":
+        entry = cell.reproducer
+        return cls(
+            script=Path(entry.script),
+            files=tuple(Path(file) for file in entry.files),
+            julia=cell.julia,
+            host=cell.host,
+            flags=cell.flags,
+            env=cell.env,
+            packages=cell.packages,
+            registries=entry.registries,
+            as_of=entry.as_of,
+            recompile=entry.recompile,
+            watches_precompilation=entry.bug.phase == "precompile",
+            match=entry.bug.match,
+            limits=Limits(entry.timeout, entry.idle_timeout, entry.memory),
+            setup_timeout=entry.setup_timeout,
+            budget=entry.budget,
+        )

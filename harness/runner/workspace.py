@@ -1,0 +1,34 @@
+"""One run's scratch folder, and the commands that start Julia in it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from harness.julia.isolation import QUIET_FLAGS, isolated
+from harness.julia.model import Julia
+from harness.process.model import Command
+from harness.process.platform import PLATFORM
+
+
+class Workspace:
+    """A private project, depot and working folder. It keeps runs apart, but a script can still reach anything."""
+
+    def __init__(self, root: Path, julia: Julia, flags: Sequence[str], inherited: Mapping[str, str]) -> None:
+        self.root = root
+        self.julia = julia
+        self.flags = flags
+        self.work = root / "work"
+        self.project = root / "project"
+        self.depot = root / "depot"
+        self.shared_depots: list[Path] = []
+        self.variables: dict[str, str] = {}
+        """The host's and the cell's own."""
+        self._inherited = inherited
+        self.project.mkdir()
+
+    def command(self, *words: str | Path) -> Command:
+        env = isolated(self._inherited, self.root, self.shared_depots + self.julia.bundled_depots)
+        env["JULIA_PROJECT"] = str(self.project)  # not a flag, so that the script's own workers get it too
+        return Command.of(words, env | PLATFORM.debugger_variables() | self.variables, self.work)
+
+    def julia_command(self, *arguments: str | Path) -> Command:
+        return self.command(self.julia.executable, *QUIET_FLAGS, *self.flags, *arguments)

@@ -1,1 +1,0 @@
-"""Bisecting and reducing. The algorithms are pure, over a `probe` function."""

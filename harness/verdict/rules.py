@@ -1,0 +1,204 @@
+"""The one place where a verdict is decided. The first rule of `RULES` that applies gives it.
+
+A rule gives its reason if it applies, and None if not. docs/results.md has the same table.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from harness.base.text import duration, one_line, shorten
+from harness.matrix.model import Bug
+from harness.verdict import signature
+from harness.verdict.finding import Finding, Verdict, most_telling
+from harness.verdict.observation import Observation
+
+_UNDECLARED = re.compile(r"ArgumentError: Package (\w+) not found in current path")
+_DOWNLOAD = re.compile(r"RequestError|Unable to automatically (?:download/)?install|while requesting https?:")
+
+
+def ruled_out(bug: Bug, seen: Observation) -> str | None:
+    return seen.setback.reason if seen.setback and seen.setback.is_a_bound else None
+
+
+def not_set_up(bug: Bug, seen: Observation) -> str | None:
+    return seen.setback.reason if seen.setback else None
+
+
+def broken_host(bug: Bug, seen: Observation) -> str | None:
+    return f"{seen.broken_host} does not precompile: {seen.summary}" if seen.broken_host else None
+
+
+def no_time_to_start(bug: Bug, seen: Observation) -> str | None:
+    if seen.bare_start != "too-slow":
+        return None
+    return f"Julia needs more than the timeout of {duration(seen.timeout)} just to start"
+
+
+def unstarted_host(bug: Bug, seen: Observation) -> str | None:
+    if seen.unstarted_host is None or _is_matched_symptom(bug, seen):
+        return None
+    last_line = seen.account.evidence.strip().rpartition("\n")[2]
+    return f"{seen.unstarted_host} did not start: {last_line if 'exit status' in seen.summary else seen.summary}"
+
+
+def passed(bug: Bug, seen: Observation) -> str | None:
+    return seen.summary if seen.outcome == "pass" else None
+
+
+def uncopied_file(bug: Bug, seen: Observation) -> str | None:
+    if seen.uncopied_file is None or _is_matched_symptom(bug, seen):
+        return None
+    return f"the script reads {seen.uncopied_file}, which was not copied. Add it to 'files'."
+
+
+def full_disk(bug: Bug, seen: Observation) -> str | None:
+    if seen.full_disk is None or _is_matched_symptom(bug, seen):
+        return None
+    return f"the disk that holds {seen.full_disk} is full. Free some space."
+
+
+def rejected_flags(bug: Bug, seen: Observation) -> str | None:
+    # A Julia that crashes or hangs as it starts may well be the bug. A plain error there needs `match`.
+    is_the_bug = _fits(bug, seen) and (seen.matched or seen.outcome != "error")
+    if seen.bare_start != "fails" or is_the_bug:
+        return None
+    return f"Julia does not start with these flags and env ({seen.summary})"
+
+
+def precompile_timeout(bug: Bug, seen: Observation) -> str | None:
+    if seen.outcome == "hang" and seen.phase == "precompile" and bug.phase != "precompile":
+        return f"{seen.summary}; raise 'setup_timeout', or declare 'phase: precompile' if this is the bug"
+    return None
+
+
+def other_outcome(bug: Bug, seen: Observation) -> str | None:
+    if bug.outcome and seen.outcome not in bug.outcome:
+        return f"{seen.summary}; the bug's outcome is {' or '.join(bug.outcome)}"
+    return None
+
+
+def other_phase(bug: Bug, seen: Observation) -> str | None:
+    if bug.phase not in (None, seen.phase):
+        return f"{seen.summary}; the bug's phase is {bug.phase}"
+    return None
+
+
+def match_too_slow(bug: Bug, seen: Observation) -> str | None:
+    if seen.match_gave_up and not seen.matched:
+        return f"{seen.summary}; 'match' took too long on this output: simplify it, as by dropping a leading .*"
+    return None
+
+
+def no_match(bug: Bug, seen: Observation) -> str | None:
+    if bug.match is not None and not seen.matched:
+        return f"{seen.summary}; the output does not match '{shorten(bug.match, 60)}'"
+    return None
+
+
+def undeclared_package(bug: Bug, seen: Observation) -> str | None:
+    package = _UNDECLARED.match(seen.account.headline)
+    if package and _is_unmatched_error(seen):
+        return f"{seen.summary}; declare {package[1]} under 'packages', or give --package {package[1]}=VERSION"
+    return None
+
+
+def failed_download(bug: Bug, seen: Observation) -> str | None:
+    if _DOWNLOAD.search(seen.account.headline) and _is_unmatched_error(seen):
+        return f"{seen.summary}; a download failed"
+    return None
+
+
+def vanished_worker(bug: Bug, seen: Observation) -> str | None:
+    if seen.worker_vanished and _is_unmatched_error(seen):
+        return f"{seen.summary}; its precompile worker ended without a word, as when it is killed"
+    return None
+
+
+def other_signature(bug: Bug, seen: Observation) -> str | None:
+    if bug.signature and not signature.same(bug.signature, seen.account.signature):
+        return f"{seen.summary}; the bug's signature is '{shorten(bug.signature, 80)}'"
+    return None
+
+
+def killed_from_outside(bug: Bug, seen: Observation) -> str | None:
+    if seen.killed_by and not seen.matched:
+        return f"{seen.summary}; {seen.killed_by} is sent by another program, and is no fault in Julia"
+    return None
+
+
+def the_bug(bug: Bug, seen: Observation) -> str | None:
+    return seen.summary
+
+
+def _fits(bug: Bug, seen: Observation) -> bool:
+    """It failed as the bug is declared to."""
+    misfits = (passed, precompile_timeout, other_outcome, other_phase, no_match, other_signature)
+    return not any(misfit(bug, seen) for misfit in misfits)
+
+
+def _is_matched_symptom(bug: Bug, seen: Observation) -> bool:
+    """Whoever wrote `match` knows best, even about a failure that looks like a mishap."""
+    return seen.matched and _fits(bug, seen)
+
+
+def _is_unmatched_error(seen: Observation) -> bool:
+    return seen.outcome == "error" and not seen.matched
+
+
+class Rule(NamedTuple):
+    reason: Callable[[Bug, Observation], str | None]
+    verdict: Verdict
+    voids_the_run: bool = False
+    """The script never had its chance, so the record has no outcome, and the run is not counted."""
+
+    @property
+    def name(self) -> str:
+        return self.reason.__name__.replace("_", "-")
+
+
+RULES = (
+    # Was the script run as declared?
+    Rule(ruled_out, "skipped", voids_the_run=True),
+    Rule(not_set_up, "untestable", voids_the_run=True),
+    Rule(broken_host, "untestable", voids_the_run=True),
+    Rule(no_time_to_start, "untestable", voids_the_run=True),
+    Rule(unstarted_host, "untestable", voids_the_run=True),
+    Rule(passed, "clean"),
+    Rule(uncopied_file, "untestable", voids_the_run=True),
+    Rule(full_disk, "untestable", voids_the_run=True),
+    Rule(rejected_flags, "other"),
+    Rule(precompile_timeout, "untestable"),
+    # Is its failure the bug?
+    Rule(other_outcome, "other"),
+    Rule(other_phase, "other"),
+    Rule(match_too_slow, "untestable"),
+    Rule(no_match, "other"),
+    Rule(undeclared_package, "other"),
+    Rule(failed_download, "untestable"),
+    Rule(vanished_worker, "other"),
+    Rule(other_signature, "other"),
+    Rule(killed_from_outside, "other"),
+    Rule(the_bug, "reproduced"),
+)
+
+
+def judge(bug: Bug, seen: Observation) -> Finding:
+    for rule in RULES:
+        if reason := rule.reason(bug, seen):
+            finding = _finding(rule, reason, seen)
+            return most_telling([finding, judge(bug, seen.earlier)]) if seen.earlier else finding
+    raise AssertionError("the last rule always applies")
+
+
+def _finding(rule: Rule, reason: str, seen: Observation) -> Finding:
+    return Finding(
+        rule=rule.name,
+        verdict=rule.verdict,
+        phase=seen.phase,
+        reason=one_line(reason, 600),
+        outcome=None if rule.voids_the_run else seen.outcome,
+        evidence=seen.account.evidence,
+        signature=None if rule.voids_the_run else seen.account.signature,
+        seconds=seen.seconds,
+    )

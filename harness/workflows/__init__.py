@@ -1,0 +1,1 @@
+"""What a user does, one file for each. A workflow prints nothing but progress, so one can call another."""

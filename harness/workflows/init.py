@@ -1,0 +1,69 @@
+"""Writing a working matrix, noxfile and example reproducer."""
+
+import contextlib
+import json
+import re
+from importlib.metadata import PackageNotFoundError, distribution
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.base import files
+from harness.base.errors import UsageError
+from harness.base.text import redact
+from harness.matrix.schema import json_schema
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+class Initialised(NamedTuple):
+    written: dict[Path, bool]
+    """False for a file that was there, and was kept."""
+    lacks_source: bool
+    """The workflows do not know where to install jlrepro from."""
+    lacks_register: bool
+    """The user's own noxfile does not call `register`."""
+
+
+def init(folder: Path, *, github: bool, source: str | None) -> Initialised:
+    wanted = {"matrix.yaml": _template("matrix.yaml"), "noxfile.py": _template("noxfile.py.txt")}
+    if not (folder / "matrix.yaml").exists():
+        wanted["reproducers/example.jl"] = _template("example.jl")
+        wanted["matrix.schema.json"] = files.to_json(json_schema()).decode()
+    if github:
+        source = source or _own_source()
+        value = json.dumps(_for_pip(source)) if source else "${{ vars.JLREPRO_SOURCE }}"
+        for name in ("nightly.yml", "bisect.yml"):
+            text = _template(name).replace('JLREPRO_SOURCE: "."', f"JLREPRO_SOURCE: {value}")
+            wanted[f".github/workflows/{name}"] = text
+    written = {}
+    for name, text in wanted.items():
+        path = folder / name
+        written[path] = not path.exists()
+        if written[path]:
+            files.write_atomically(path, text)
+    has_register = b"harness.sessions" in (folder / "noxfile.py").read_bytes()
+    return Initialised(written, lacks_source=github and not source, lacks_register=not has_register)
+
+
+def _template(name: str) -> str:
+    return (_TEMPLATES / name).read_text("utf-8")
+
+
+def _own_source() -> str | None:
+    """The git URL and commit from which pip installed us, if a runner could reach it."""
+    with contextlib.suppress(PackageNotFoundError, KeyError, ValueError):
+        origin = json.loads(distribution("jlrepro").read_text("direct_url.json") or "")
+        if origin["url"].startswith("https://") and "@" not in origin["url"]:
+            return f"git+{origin['url']}@{origin['vcs_info']['commit_id']}"
+    return None
+
+
+def _for_pip(source: str) -> str:
+    is_url_or_path = re.fullmatch(r"(?:git\+)?(?:https|ssh)://\S+|\.\S*", source)
+    if not is_url_or_path or "${{" in source or redact(source) != source:
+        raise UsageError(
+            "--source must be a URL without credentials, or a path that starts with a dot",
+            "jlrepro is not on PyPI: write it like git+https://HOST/OWNER/jlrepro@COMMIT.",
+        )
+    is_repository = source.startswith(("https", "ssh")) and not source.endswith((".whl", ".tar.gz", ".zip"))
+    return f"git+{source}" if is_repository else source

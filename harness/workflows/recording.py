@@ -1,0 +1,74 @@
+"""A results folder as it fills: cells announced, results shown as they come, and the merged files kept current."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from harness.base import files
+from harness.matrix.model import Cell
+from harness.report import terminal
+from harness.report.merged import write_merged
+from harness.report.live import Board
+from harness.results import folder
+from harness.results.folder import Folder
+from harness.results.record import Result, unfinished
+from harness.runner.engine import Engine
+from harness.runner.recipe import Recipe
+from harness.workflows.examine import run_cell
+
+Rerun = Callable[[Cell], Sequence[str]]
+"""The command that runs a cell again, as the front door would spell it."""
+
+
+class Recording:
+    def __init__(self, engine: Engine, results: Folder, rerun: Rerun, board: Board) -> None:
+        self._engine = engine
+        self._folder = results
+        self._rerun = rerun
+        self._board = board
+        self._announced: set[str] = set()
+        self._planned = 0
+        self._done = 0
+        self._lock = threading.Lock()
+        self._next_merge = 0.0
+
+    def plan(self, cells: Sequence[Cell], *, announced: bool = False) -> None:
+        """With `announced`, another process of this run has told the folder of them."""
+        self._planned += len(cells)
+        if announced:
+            self._announced.update(cell.id for cell in cells)
+        self._announce(cells)
+
+    def run(self, cell: Cell, recipe: Recipe | None = None) -> Result:
+        self._announce([cell])
+        with self._board.task(cell.id) as progress:
+            result = run_cell(self._engine, cell, recipe or Recipe.of(cell), self._folder, self._rerun(cell), progress)
+        with self._lock:
+            self._done += 1
+            counter = f"[{self._done}/{max(self._done, self._planned)}] " if self._planned > 1 else ""
+            self._board.say(counter + terminal.line(result))
+            if time.monotonic() >= self._next_merge:
+                self._merge()
+        return result
+
+    def finish(self) -> list[Result]:
+        """This process's results. Shards and sessions that share the run id add theirs to the files."""
+        return [result for result in self._merge() if result.id in self._announced]
+
+    def _announce(self, cells: Iterable[Cell]) -> None:
+        """From here until they finish, the merged files show these cells as untestable."""
+        fresh = [cell for cell in cells if cell.id not in self._announced]
+        if fresh:
+            self._announced.update(cell.id for cell in fresh)
+            self._folder.announce([unfinished(cell, self._folder.run, self._rerun(cell)) for cell in fresh])
+            self._merge()
+
+    def _merge(self) -> list[Result]:
+        began = time.monotonic()
+        with self._folder.lock():
+            results = self._folder.of_this_run()
+            write_merged(self._folder.path, results)
+        # Merging a large run is slow, so it gets at most a fiftieth of the time.
+        self._next_merge = time.monotonic() + 50 * (time.monotonic() - began)
+        return results

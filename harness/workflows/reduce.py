@@ -1,0 +1,81 @@
+"""Shrinking a script with real runs, while the same bug still shows."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from harness.base import files
+from harness.base.errors import HarnessError, Untestable, UsageError
+from harness.base.parallel import in_parallel
+from harness.base.progress import Progress, Silent
+from harness.base.text import plural
+from harness.matrix.model import JuliaSpec
+from harness.matrix.selection import Selection
+from harness.reduce import onset
+from harness.reduce.parser import Parser
+from harness.reduce.reduction import Candidate, Failure, Reduction
+from harness.runner import staging
+from harness.runner.cell_run import CellRun
+from harness.runner.engine import Engine
+from harness.runner.recipe import Recipe
+from harness.verdict import signature
+from harness.verdict.finding import Finding
+from harness.workflows.examine import examine
+from harness.workflows.held import hold
+from harness.workflows.trials import Trials, without
+
+
+class Reduced(NamedTuple):
+    original: bytes
+    best: bytes
+    runs: int
+    dropped: tuple[str, ...]
+    """The packages and flags that are not needed."""
+    recipe: Recipe
+    """Without those."""
+    repeat: int
+    hangs: bool
+
+
+def reduce(
+    engine: Engine, selection: Selection, control: JuliaSpec | None, output: Path, jobs: int, progress: Progress
+) -> Reduced:
+    """`output` always holds the best result so far."""
+    cell, held = hold(selection)
+    recipe = Recipe.of(cell)
+    _check_output(output, recipe)
+    progress.notice(f"Holding {'; '.join(held)}.")
+    original = recipe.script.read_bytes()
+    if recipe.budget:
+        jobs = 1
+    with engine.store.scratch() as scratch:
+        trials = Trials(engine, recipe, cell.reproducer.bug, cell.reproducer.repeat, control, scratch)
+        parser = Parser(engine, [recipe.julia, control] if control else [recipe.julia], recipe.setup_timeout, progress)
+        failure = trials.learn(original, progress)
+        if failure.hangs:
+            files.write_atomically(output, original)
+            begins = onset.find(parser.parse(original), trials.run_marked, recipe.limits.timeout)
+            failure = Failure(True, failure.lines | begins.lines, max(failure.seconds, begins.seconds))
+
+        def keep(source: bytes) -> None:
+            files.write_atomically(output, source)
+            lines = plural(len(source.splitlines()), "line")
+            progress.doing(f"{lines}, {len(source)} bytes, after {plural(trials.runs, 'run')}")
+
+        def test(candidates: list[Candidate]) -> list[bool]:
+            return in_parallel(trials.shows_the_bug, candidates, jobs)
+
+        reduction = Reduction(parser.parse, test, keep, progress, batch=jobs, full_timeout=recipe.limits.timeout)
+        best = reduction.run(original, failure, [*recipe.packages, *dict.fromkeys(recipe.flags)])
+    smaller = without(recipe, best.dropped)
+    return Reduced(original, best.source, trials.runs, best.dropped, smaller, cell.reproducer.repeat, failure.hangs)
+
+
+def _check_output(output: Path, recipe: Recipe) -> None:
+    if output.is_dir():
+        raise UsageError(f"-o {output} is a folder", "Give a file's name, such as small.jl.")
+    if output.exists() and any(os.path.samefile(output, path) for path in staging.inputs(recipe.script, recipe.files)):
+        raise UsageError(f"-o {output} is the input, which is never changed", "Give another name.")

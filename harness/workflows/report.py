@@ -1,0 +1,73 @@
+"""Merging result folders into results.json, junit.xml, summary.md and report.html."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.base import files
+from harness.base.errors import Untestable, UsageError
+from harness.base.text import decode
+from harness.matrix import plan
+from harness.matrix.load import load
+from harness.report import changes, markdown, page
+from harness.report.digest import Digest, digest
+from harness.report.merged import write_merged
+from harness.results.collect import collect
+from harness.results.record import Result, unfinished
+
+Warn = Callable[[str], None]
+
+
+class Planned(NamedTuple):
+    """The cells that the folders should hold."""
+
+    file: Path
+    matrix: Path | None
+    run: str | None
+    """Only this run's records count, so that what an earlier one left cannot stand in for a lost cell."""
+
+
+def report(folders: list[Path], out: Path, planned: Planned | None, previous: Path | None, warn: Warn) -> Digest:
+    for path in folders:
+        if not path.exists() and not planned:  # with a plan, the cells that it should hold are reported as lost
+            raise UsageError(f"there is no {path}", "Give the folders that 'run' or 'nox' wrote.")
+    results, problems = collect(folders)
+    if planned:
+        results = [result for result in results if planned.run in (None, result.run)]
+        results += _lost(planned, results)
+    for problem in problems:
+        warn(problem)
+    if not results:
+        raise Untestable(f"no results were found in {', '.join(map(str, folders))}", "Run some cells first.")
+    content = digest(results, _changes(previous, results, warn) if previous else None, problems)
+    write_merged(out, results, problems)
+    files.write_atomically(out / "summary.md", markdown.render(content))
+    files.write_atomically(out / "report.html", page.render(content))
+    return content
+
+
+def _lost(planned: Planned, results: list[Result]) -> list[Result]:
+    try:
+        jobs = plan.read(decode(planned.file.read_bytes()), plan.Plan, str(planned.file)).include
+    except OSError as error:
+        raise UsageError(f"cannot read the plan {planned.file}: {error.strerror}", "Check --plan.") from error
+    if not jobs:
+        return []
+    have = {result.id for result in results}
+    cells = plan.cells_of(jobs, load(planned.matrix or Path(jobs[0].only.matrix)))
+    return [
+        unfinished(cell, rerun=["jlrepro", "run", cell.reproducer.name, "--cell", cell.id])
+        for cell in cells
+        if cell.id not in have
+    ]
+
+
+def _changes(previous: Path, results: list[Result], warn: Warn) -> list[changes.Change] | None:
+    earlier, problems = collect([previous])
+    for problem in problems:
+        warn(problem)
+    if earlier:
+        return changes.since(earlier, results)
+    if not problems:
+        warn(f"{previous} holds no results, so there is nothing to compare with")
+    return None
