@@ -1,7 +1,8 @@
 """Whether a piece of prose says that something works or that it fails."""
 
 import re
-from typing import Literal
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 Polarity = Literal["works", "fails"] | None
 
@@ -39,6 +40,7 @@ _SHOWS = re.compile(r"happen|occur|reproduc|affected|appear|present|show", re.IG
 _SCENE = re.compile(r"\W*(?:on|in|with|under|when|after|since|using|for|if)\b", re.IGNORECASE)
 # "... and not 1.11" turns the claim before it round, however the sentence goes on.
 _BUT_NOT = re.compile(r" *not (?:on |in |with )?(?:julia )?v?\d", re.IGNORECASE)
+_VERSION_FIRST = re.compile(r"\W*(?:on |in |with )?(?:julia |v)?\d", re.IGNORECASE)
 # "1.10 and later" is one thing.
 _AND = r" and(?! (?:up|later|above|newer|higher|onwards?|earlier|older|below|lower)\b)"
 # Stock phrases that only look like claims.
@@ -55,58 +57,95 @@ _BREAK = re.compile(
 )
 
 
+class Clause(NamedTuple):
+    words: str
+    said: Polarity
+
+
+def _opposite(said: Polarity) -> Polarity:
+    return "works" if said == "fails" else "fails"
+
+
+def _is_negated(word: re.Match[str], text: str) -> bool:
+    if word[0].startswith(("ne", "no", "n'")):  # in "never returns", the negation is part of the claim
+        return False
+    before = text[max(0, word.start() - 50) : word.start()]
+    return bool(_NEGATED.search(before))
+
+
 def polarity(text: str) -> Polarity:
     text = _NOT_A_CLAIM.sub("", text)
-    said: list[Polarity] = []
+    said: set[Polarity] = set()
     for word in _WORD.finditer(text):
-        negated = not re.match("n[eo']", word[0]) and bool(
-            _NEGATED.search(text[max(0, word.start() - 50) : word.start()])
-        )
-        if _SHOWS.match(word[0]) if negated else _CURED.match(word[0]):
+        negated = _is_negated(word, text)
+        overruling = _SHOWS if negated else _CURED
+        if overruling.match(word[0]):
             return "works"
         if word["shows"]:
             continue
-        said.append("works" if bool(word["good"]) != negated else "fails")
-    return "fails" if "fails" in said else "works" if said else None
+        claim: Polarity = "works" if word["good"] else "fails"
+        said.add(_opposite(claim) if negated else claim)
+    if "fails" in said:
+        return "fails"
+    return "works" if said else None
 
 
 def _halves(text: str) -> list[str]:
-    """ "Works on 1.9 and on 1.10 it hangs", "1.9 works, 1.10 hangs": cut where both are said."""
+    """Cut where both are said: "works on 1.9 and on 1.10 it hangs", "1.9 works, 1.10 hangs"."""
     pieces = re.split(rf",|{_AND} ", text)
-    said = [polarity(piece) for piece in pieces] if 1 < len(pieces) < 30 else []
-    if len(set(said) - {None}) < 2:
+    if not 1 < len(pieces) < 30:
         return [text]
-    leading = said[0] is not None and not re.match(r"\W*(?:on |in |with )?(?:julia |v)?\d", pieces[0], re.IGNORECASE)
+    said = [polarity(piece) for piece in pieces]
+    if "works" not in said or "fails" not in said:
+        return [text]
+    # A claim comes before its versions ("works on 1.8, 1.9") or after them ("1.8, 1.9 work").
+    claim_leads = said[0] is not None and not _VERSION_FIRST.match(pieces[0])
     groups: list[list[str]] = [[]]
     for piece, claim in zip(pieces, said, strict=True):
-        if claim and leading and groups[-1]:
+        if claim and claim_leads:
             groups.append([])
         groups[-1].append(piece)
-        if claim and not leading:
+        if claim and not claim_leads:
             groups.append([])
     return [",".join(group) for group in groups if group]
 
 
-def _inherited(words: str, previous: Polarity, *, in_brackets: bool) -> Polarity:
+def _stretches(text: str) -> Iterator[tuple[str, str, bool]]:
+    """The text between breaks, each with the character before it and whether it ends a sentence."""
+    start, opener = 0, ""
+    for cut in _BREAK.finditer(text):
+        yield text[start : cut.start()], opener, bool(cut["sentence"])
+        start = cut.end()
+        opener = text[start - 1]
+    yield text[start:], opener, True
+
+
+def _sense(words: str, previous: Polarity, *, in_brackets: bool) -> Polarity:
     """A clause that claims nothing by itself takes its sense from the one before: "but not on 1.9"."""
+    leans_on_previous = previous and _BUT_NOT.match(words)
+    if not leans_on_previous and (own := polarity(words)):
+        return own
     if previous and re.search(r"\bnot\b|n't\b", words):
-        return "works" if previous == "fails" else "fails"
+        return _opposite(previous)
     return previous if in_brackets else None
 
 
-def clauses(text: str) -> list[tuple[str, Polarity]]:
-    found: list[tuple[str, Polarity]] = []
+def _sets_the_scene(clause: Clause) -> bool:
+    return clause.said is None and bool(_SCENE.match(clause.words))
+
+
+def clauses(text: str) -> list[Clause]:
+    found: list[Clause] = []
     previous: Polarity = None
-    start = 0
-    for cut in [*_BREAK.finditer(text), None]:
-        opener = text[start - 1 : start]
-        for place, words in enumerate(_halves(text[start : cut.start() if cut else None])):
-            own = None if previous and _BUT_NOT.match(words) else polarity(words)
-            said = own or _inherited(words, previous, in_brackets=opener == "(")
-            if place == 0 and opener == "," and found and found[-1][1] is None and _SCENE.match(found[-1][0]):
-                found[-1] = (found[-1][0], said)
+    for stretch, opener, ends_sentence in _stretches(text):
+        for place, words in enumerate(_halves(stretch)):
+            said = _sense(words, previous, in_brackets=opener == "(")
+            follows_comma = place == 0 and opener == ","
+            if follows_comma and found and _sets_the_scene(found[-1]):
+                found[-1] = found[-1]._replace(said=said)
             if words.strip(" :"):
-                found.append((words, said))
+                found.append(Clause(words, said))
             previous = said or previous
-        start, previous = cut.end() if cut else 0, None if cut and cut["sentence"] else previous
+        if ends_sentence:
+            previous = None
     return found
