@@ -17,102 +17,195 @@ from harness.matrix.shapes import entries_of
 
 NO_SCRIPT = 'error("The report holds no script. Write one here, then remove `default: false` from its entry.")\n'
 
+_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", codecs.BOM_UTF8: "utf-8"}
+
 
 def _scalar(text: str) -> str:
     if re.fullmatch(r"[\w+-][\w.+=/-]*", text, re.ASCII) and text not in ("-", "null", "Null", "NULL"):
         return text
-    return "'" + text.replace("'", "''") + "'" if text.isprintable() else json.dumps(text)
+    if text.isprintable():
+        return "'" + text.replace("'", "''") + "'"
+    return json.dumps(text)
 
 
 def _list(values: list[str]) -> str:
-    return _scalar(values[0]) if len(values) == 1 else f"[{', '.join(map(_scalar, values))}]"
+    items = ", ".join(_scalar(value) for value in values)
+    return items if len(values) == 1 else f"[{items}]"
 
 
 def _selector(axes: dict[str, list[str]]) -> str:
-    return "{" + ", ".join(f"{axis}: {_list(values)}" for axis, values in axes.items() if values) + "}"
+    pairs = [f"{axis}: {_list(values)}" for axis, values in axes.items() if values]
+    return "{" + ", ".join(pairs) + "}"
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
 
 
 def everything(verdicts: Verdicts) -> list[str]:
     return [*verdicts.failing, *verdicts.working]
 
 
+def _julia_key(julia: Verdicts) -> str:
+    if julia.failing:
+        return f"julia: {_list(everything(julia))}"
+    stand_ins = ["release", *julia.working]
+    return f"julia: {_list(stand_ins)} # the report names no failing version"
+
+
+def _package_keys(draft: Draft, registries: list[str]) -> list[str]:
+    keys = ["packages:"]
+    for package, verdicts in draft.packages.items():
+        keys.append(f"  {package}: {_list(everything(verdicts))}")
+    if draft.date:
+        keys.append(f"as_of: {draft.date}")
+    if registries and registries != ["General"]:
+        keys.append(f"registries: {_list(registries)}")
+    return keys
+
+
+def _systems(draft: Draft) -> tuple[list[str], list[str]]:
+    """Those that the bug affects, and those that it may affect."""
+    failing = list(draft.os.failing)
+    unnamed: list[str] = [system for system in SYSTEMS if system not in everything(draft.os)]
+    if not draft.julia.failing:  # the Julia is a stand-in, so nothing is certain
+        return [], unnamed + failing
+    if failing:
+        return failing, unnamed
+    return unnamed, []
+
+
+def _bug_keys(draft: Draft) -> list[str]:
+    keys = []
+    if draft.symptom:
+        keys.append(f"outcome: {draft.symptom.outcome}")
+        if draft.symptom.match:
+            keys.append(f"match: {_scalar(draft.symptom.match)}")
+    where = {"julia": list(draft.julia.failing) or ["release"]}
+    for package, verdicts in draft.packages.items():
+        if verdicts.working:
+            where[package] = list(verdicts.failing)
+    affected, maybe_affected = _systems(draft)
+    if draft.julia.failing:
+        selector = _selector({"os": affected, **where})
+        keys.append(f"affects: [{selector}]")
+    if maybe_affected:
+        selector = _selector({"os": maybe_affected, **where})
+        keys.append(f"may_affect: [{selector}]")
+    return keys
+
+
 def render(name: str, draft: Draft, link: str | None, registries: list[str]) -> list[str]:
     """The entry's lines, indented by two spaces a level."""
-    julias = everything(draft.julia) if draft.julia.failing else ["release", *draft.julia.working]
-    keys = [f"script: {_scalar(script_path(name))}", *([f"issue: {_scalar(link)}"] if link else [])]
-    keys += [f"julia: {_list(julias)}" + " # the report names no failing version" * (not draft.julia.failing)]
-    keys += [f"os: {_list(list(SYSTEMS))}"]
+    keys = [f"script: {_scalar(script_path(name))}"]
+    if link:
+        keys.append(f"issue: {_scalar(link)}")
+    keys.append(_julia_key(draft.julia))
+    keys.append(f"os: {_list(list(SYSTEMS))}")
     if draft.packages:
-        keys += ["packages:", *(f"  {package}: {_list(everything(v))}" for package, v in draft.packages.items())]
-        keys += [f"as_of: {draft.date}"] * bool(draft.date)
-        keys += [f"registries: {_list(registries)}"] if registries not in ([], ["General"]) else []
-    keys += [f"flags: {_list(draft.flags[0])}"] if draft.flags[0] else []
-    keys += ["default: false"] * (draft.script is None)
-    keys += ["bug:"]
-    if draft.symptom:
-        keys += [f"  outcome: {draft.symptom.outcome}"]
-        keys += [f"  match: {_scalar(draft.symptom.match)}"] if draft.symptom.match else []
-    where = {"julia": list(draft.julia.failing) or ["release"]}
-    where |= {package: list(v.failing) for package, v in draft.packages.items() if v.working}
-    unknown: list[str] = [system for system in SYSTEMS if system not in everything(draft.os)]
-    if draft.julia.failing:
-        keys += [f"  affects: [{_selector({'os': list(draft.os.failing) or unknown, **where})}]"]
-        unknown *= bool(draft.os.failing)
-    else:
-        unknown += draft.os.failing
-    keys += [f"  may_affect: [{_selector({'os': unknown, **where})}]"] * bool(unknown)
-    return [f"{_scalar(name)}:", *(f"  {key}" for key in keys)]
+        keys += _package_keys(draft, registries)
+    flags, _origin = draft.flags
+    if flags:
+        keys.append(f"flags: {_list(flags)}")
+    if draft.script is None:
+        keys.append("default: false")
+    keys.append("bug:")
+    keys += _indented(_bug_keys(draft))
+    return [f"{_scalar(name)}:", *_indented(keys)]
 
 
 def script_path(name: str) -> str:
     return f"reproducers/{slug(name)}.jl"
 
 
-def _inserted(text: str, entry: list[str]) -> str:
-    lines = text.split("\n")
-    keys = entries_of(document.parse(text))
-    if "reproducers" not in keys:
-        return (
-            text
-            + "\n" * (bool(text) and not text.endswith("\n"))
-            + "\n".join(["reproducers:", *(f"  {line}" for line in entry), ""])
-        )
-    start, siblings = keys["reproducers"].key_line - 1, list(entries_of(keys["reproducers"]).values())
-    margin = len(lines[start]) - len(lines[start].lstrip())
-    lines[start] = re.sub(r":\s*\{\s*\}", ":", lines[start], count=1)
-    first = lines[siblings[0].key_line - 1] if siblings else ""
-    indent = len(first) - len(first.lstrip()) or margin + 2
+def _indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _end_of_block(lines: list[str], start: int) -> int:
+    """The place after the last line that is nested under the one at `start`."""
+    margin = _indent_of(lines[start])
     end = start + 1
     for place in range(start + 1, len(lines)):
-        if (line := lines[place]).strip() and len(line) - len(line.lstrip()) > margin:
+        line = lines[place]
+        if not line.strip():
+            continue
+        if _indent_of(line) > margin:
             end = place + 1
-        elif line.strip() and not line.lstrip().startswith("#"):
+        elif not line.lstrip().startswith("#"):
             break
-    step = max(2, indent - margin)
-    added = [" " * (indent + step * ((len(line) - len(line.lstrip())) // 2)) + line.lstrip() for line in entry]
-    return "\n".join([*lines[:end], *([""] if siblings else []), *added, *(lines[end:] or [""])])
+    return end
+
+
+def _reindented(entry: list[str], indent: int, step: int) -> list[str]:
+    lines = []
+    for line in entry:
+        level = _indent_of(line) // 2
+        lines.append(" " * (indent + step * level) + line.lstrip())
+    return lines
+
+
+def _inserted(text: str, entry: list[str]) -> str:
+    """The matrix with the entry as its last reproducer, indented as the others are."""
+    keys = entries_of(document.parse(text))
+    if "reproducers" not in keys:
+        if text and not text.endswith("\n"):
+            text += "\n"
+        return text + "\n".join(["reproducers:", *_indented(entry), ""])
+
+    lines = text.split("\n")
+    start = keys["reproducers"].key_line - 1
+    lines[start] = re.sub(r":\s*\{\s*\}", ":", lines[start], count=1)  # an empty `{}` cannot have lines under it
+    siblings = list(entries_of(keys["reproducers"]).values())
+    first_sibling = lines[siblings[0].key_line - 1] if siblings else ""
+    margin = _indent_of(lines[start])
+    indent = _indent_of(first_sibling) or margin + 2
+    added = _reindented(entry, indent, step=max(2, indent - margin))
+    if siblings:
+        added.insert(0, "")
+    end = _end_of_block(lines, start)
+    below = lines[end:] or [""]  # the file ends with a newline
+    return "\n".join(lines[:end] + added + below)
+
+
+def _encoding_of(data: bytes) -> tuple[bytes, str]:
+    """The byte order mark, which may be empty, and the encoding."""
+    for mark, encoding in _ENCODINGS.items():
+        if data.startswith(mark):
+            return mark, encoding
+    return b"", "utf-8"
 
 
 def _encoded_like(text: str, old: bytes) -> bytes:
-    marks = ((codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"), (codecs.BOM_UTF8, "utf-8"))
-    mark, encoding = next((pair for pair in marks if old.startswith(pair[0])), (b"", "utf-8"))
-    return mark + (text.replace("\n", "\r\n") if "\r\n".encode(encoding) in old else text).encode(encoding)
+    mark, encoding = _encoding_of(old)
+    if "\r\n".encode(encoding) in old:
+        text = text.replace("\n", "\r\n")
+    return mark + text.encode(encoding)
+
+
+def _has_entries(text: str) -> bool:
+    try:
+        keys = entries_of(document.parse(text))
+        return "reproducers" in keys and bool(entries_of(keys["reproducers"]))
+    except UsageError:
+        return True  # loading it says what is wrong, and where
 
 
 def add(matrix: Path, name: str, entry: list[str], script: str) -> Path:
     """Gives the script's path. The matrix is written only once the new one is known to load with its old entries."""
-    old, text = (matrix.read_bytes(), read_text(matrix)) if matrix.exists() else (b"", "")
-    try:
-        has_entries = bool(entries_of(entries_of(document.parse(text)).get("reproducers", document.Node(None))))
-    except UsageError:
-        has_entries = True  # loading it says what is wrong, and where
-    before = load(matrix).reproducers if has_entries else {}
+    old, text = b"", ""
+    if matrix.exists():
+        old, text = matrix.read_bytes(), read_text(matrix)
+    before = load(matrix).reproducers if _has_entries(text) else {}
     path = matrix.parent / script_path(name)
-    if name.lower() in map(str.lower, before) or path.exists():
-        raise UsageError(f"{path if path.exists() else repr(name)} exists already", "Choose another with --name.")
+    if path.exists():
+        raise UsageError(f"{path} exists already", "Choose another with --name.")
+    if any(known.lower() == name.lower() for known in before):
+        raise UsageError(f"{name!r} exists already", "Choose another with --name.")
     files.write_atomically(path, script)
     try:
-        after = load(matrix, new := _inserted(text, entry)).reproducers
+        new = _inserted(text, entry)
+        after = load(matrix, new).reproducers
         if list(after) != [*before, name] or any(after[known] != before[known] for known in before):
             raise UsageError("it would change other entries")
         files.write_atomically(matrix.resolve(), _encoded_like(new, old))
