@@ -28,15 +28,19 @@ _STATUS = re.compile(
 )
 _INSTALLED = re.compile(rf"Installed (\w{{2,60}}) \u2500{{1,60}} v({_VERSION})")
 # "Foo v1.2.3", "Foo.jl@1.2.3", "Foo-1.2.3", "Foo version 1.2.3".
-_NAMED = re.compile(
-    rf"(?<![\w/\\.-])([A-Z]\w{{1,60}})(\.jl)?[`*]{{0,2}}"
-    rf"(?:-|[ :=|@`*(]{{1,6}}(?:[Vv]ersion[ :*]{{1,4}}|is (?:at )?)?)(v?)({_VERSION})(?![\w-]|\.\d)"
+_NAMED = (
+    rf"(?<![\w/\\.-])(?P<name>[A-Z]\w{{1,60}})(?P<suffix>\.jl)?[`*]{{0,2}}"
+    rf"(?:-|[ :=|@`*(]{{1,6}}(?:[Vv]ersion[ :*]{{1,4}}|is (?:at )?)?)(?P<v>v?)(?P<version>{_VERSION})(?![\w-]|\.\d)"
 )
+# No Julia of today is 0.x, so such a version alone belongs to a package.
+_IN_PROSE = re.compile(rf"{_NAMED}|(?<![\w.-])v?(?P<alone>0\.\d{{1,4}}\.\d{{1,6}})(?![\w-]|\.\d)")
 # A package's folder in a depot.
 _SLUG = re.compile(r"packages[/\\]{1,2}(\w{2,60})[/\\]{1,2}([A-Za-z0-9]{5})[/\\]")
 # versioninfo(), the banner, a template's hint, and a package that Pkg removed.
 _OTHER_VERSIONS = re.compile(r"Julia Version|LLVM:|CPU:|e\.g\.|\(\d{4}-\d\d-\d\d|^\W{0,6}\[[0-9a-f]{8}\] - ")
 _USING = re.compile(r"(?:^|;|\s)(?:using|import) +([^#;:\n]{1,400})")
+_TOML_TABLE = re.compile(r"(?P<brackets>\[\[?)(?:deps\.)?(?P<name>[\w.]{1,120})\]\]?")
+_TOML_PAIR = re.compile(r'(\w{1,60}) ?= ?"([^"]{0,80})"')
 
 
 class Sighting(NamedTuple):
@@ -48,26 +52,36 @@ class Sighting(NamedTuple):
     slug: str | None = None
 
 
+def _loaded_by(line: str) -> Iterator[str]:
+    for listed in _USING.findall(syntax.bare(line)):
+        for part in listed.split(","):
+            if name := re.match(r"[^\W\d]\w*", part.strip()):
+                yield name[0]
+
+
 def used_by(script: str) -> list[str]:
     own = set(re.findall(r"module +(\w+)", script))
-    lines = (syntax.bare(line) for line in re.sub(r",\n", ", ", script).split("\n"))
-    parts = (part.strip() for line in lines for found in _USING.findall(line) for part in found.split(","))
-    names = (found[0] for part in parts if (found := re.match(r"[^\W\d]\w*", part)))
+    lines = script.replace(",\n", ", ").split("\n")
+    names = [name for line in lines for name in _loaded_by(line)]
     return [name for name in dict.fromkeys(names) if name not in STANDARD and name not in own]
 
 
 def _in_toml(post: Post) -> Iterator[Sighting]:
-    table = ""
+    table = ""  # a package's name in a Manifest, or a Project's section in its brackets
     for line in post.lines:
         text = line.text.strip()
-        if header := re.fullmatch(r"(\[\[?)(?:deps\.)?([\w.]{1,120})\]\]?", text):
-            table = header[2] if header[1] == "[[" else f"[{header[2]}]"
-        elif table and (pair := re.fullmatch(r'(\w{1,60}) ?= ?"([^"]{0,80})"', text)):
-            if table.isidentifier() and pair[1] == "version" and re.fullmatch(_VERSION, pair[2]):
-                yield Sighting(table, pair[2], f"a Manifest, {post.place(line)}")
-            elif table == "[deps]" or (table == "[compat]" and pair[1] != "julia"):
-                exact = re.fullmatch(rf"= ?({_VERSION})", pair[2])  # any other [compat] entry is a range
-                yield Sighting(pair[1], exact[1] if exact else None, f"a Project, {post.place(line)}")
+        if header := _TOML_TABLE.fullmatch(text):
+            table = header["name"] if header["brackets"] == "[[" else f"[{header['name']}]"
+            continue
+        pair = _TOML_PAIR.fullmatch(text)
+        if not pair:
+            continue
+        key, value = pair.groups()
+        if table.isidentifier() and key == "version" and re.fullmatch(_VERSION, value):
+            yield Sighting(table, value, f"a Manifest, {post.place(line)}")
+        elif table == "[deps]" or (table == "[compat]" and key != "julia"):
+            exact = re.fullmatch(rf"= ?({_VERSION})", value)  # any other [compat] entry is a range
+            yield Sighting(key, exact[1] if exact else None, f"a Project, {post.place(line)}")
 
 
 def sightings(post: Post, used: list[str]) -> list[Sighting]:
@@ -76,10 +90,8 @@ def sightings(post: Post, used: list[str]) -> list[Sighting]:
     for line in post.lines:
         text, place = line.text, post.place(line)
         if "packages" in text:
-            found += [
-                Sighting(name, None, f"the folder {name}/{slug}, {place}", slug=slug)
-                for name, slug in _SLUG.findall(text)
-            ]
+            for name, slug in _SLUG.findall(text):
+                found.append(Sighting(name, None, f"the folder {name}/{slug}, {place}", slug=slug))
         if line.fence is None and text.endswith(":") and not syntax.is_output(text):
             context = claims.polarity(text[-200:])
         if not re.search(r"\d\.\d{1,4}\.\d", text):
@@ -91,17 +103,28 @@ def sightings(post: Post, used: list[str]) -> list[Sighting]:
     return [sighting for sighting in found if sighting.name not in STANDARD and sighting.name.isidentifier()]
 
 
+def _may_be_a_package(name: str) -> bool:
+    is_variable = name.isupper() and "_" in name
+    return not is_variable and name.lower() not in _NOT_PACKAGES
+
+
+def _is_written_as_a_package(found: re.Match[str], line: str) -> bool:
+    fills_the_line = len(line.strip(" -*|`")) <= len(found[0]) + 2
+    return bool(found["suffix"] or found["v"] or fills_the_line or found["version"].startswith("0."))
+
+
 def _in_prose(text: str, used: list[str], place: str) -> Iterator[Sighting]:
-    last = ""
+    """A 0.x version with no name belongs to the package named before it, or else to the script's only one."""
+    last_named = ""
     for words, said in claims.clauses(text):
-        for found in re.finditer(rf"{_NAMED.pattern}|(?<![\w.-])v?(0\.\d{{1,4}}\.\d{{1,6}})(?![\w-]|\.\d)", words):
-            name, suffix, v, version, alone = found.groups()
-            if name and name.lower() not in _NOT_PACKAGES and not (name.isupper() and "_" in name):
-                whole_line = len(text.strip(" -*|`")) <= len(found[0]) + 2
-                is_package = suffix or v or name in used or whole_line or said or version.startswith("0.")
-                last = name if is_package else ""
-            elif not (alone or version.startswith("0.")):
+        for found in _IN_PROSE.finditer(words):
+            name, version = found["name"], found["version"] or found["alone"]
+            if name and _may_be_a_package(name):
+                is_package = said or name in used or _is_written_as_a_package(found, text)
+                last_named = name if is_package else ""
+            elif not version.startswith("0."):
                 continue
-            # No Julia of today is 0.x, so such a version belongs to the package named before it.
-            if owner := last or (used[0] if len(used) == 1 and not name and said else ""):
-                yield Sighting(owner, version or alone, f"prose, {place}", said, in_prose=True)
+            if last_named:
+                yield Sighting(last_named, version, f"prose, {place}", said, in_prose=True)
+            elif said and not name and len(used) == 1:
+                yield Sighting(used[0], version, f"prose, {place}", said, in_prose=True)

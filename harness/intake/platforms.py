@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from harness.intake import claims, syntax
-from harness.intake.claims import Polarity
+from harness.intake.claims import Clause, Polarity
 from harness.intake.thread import Line, Post
 from harness.matrix import versions
 
@@ -16,6 +16,11 @@ class Mention(NamedTuple):
     rank: int
     """The lower, the more it is trusted."""
     origin: str
+
+
+class Mentions(NamedTuple):
+    julias: list[Mention]
+    systems: list[Mention]
 
 
 VERSIONINFO, PATH, PROSE, HINT = range(4)
@@ -79,24 +84,32 @@ def _is_prose(line: Line) -> bool:
     return not (syntax.is_output(text) or _EXAMPLE.search(text) or syntax.starts_code(text))
 
 
+def _word_before(found: re.Match[str], words: str) -> str:
+    earlier = words[max(0, found.start() - 40) : found.start()].split()
+    return earlier[-1] if earlier else ""
+
+
+def _names_a_package(word: str) -> bool:
+    return word not in _LEADS_TO_A_VERSION and not word[:1].isdigit() and not claims.polarity(word)
+
+
 def _julias_in(words: str, asked: bool) -> Iterator[tuple[str, bool]]:
     """Each version, and whether it is the one that the writer came from. `asked`: under a heading for Julia's."""
     owner = "julia" if asked else ""
     for found in _IN_PROSE.finditer(words):
         before = found["before"].rstrip(".").lower()
-        earlier = words[max(0, found.start() - 40) : found.start()].split()[-1:]
-        if before in ("version", "versions") and earlier and earlier[0][0].isupper():
-            before = earlier[0].strip("*`").lower()
-        if before == "julia":
-            owner = "julia"
-        elif before not in _LEADS_TO_A_VERSION and not before[:1].isdigit() and not claims.polarity(before):
-            owner = before  # a package, as in "Zygote 1.2.0 and 1.2.1"
+        earlier = _word_before(found, words)
+        if before in ("version", "versions") and earlier[:1].isupper():  # "Zygote version 1.2.0"
+            before = earlier.strip("*`").lower()
+        if before == "julia" or _names_a_package(before):
+            owner = before  # it holds for the next version too, as in "Zygote 1.2.0 and 1.2.1"
         elif before in ("on", "under"):
             owner = ""
         version = re.sub(r"^(1\.\d+)-", r"\1.0-", found["version"])  # 1.11-rc1 is 1.11.0-rc1
-        if owner == "julia" or (not owner and "=" not in found["gap"] and versions.at_least(version, "1.3")):
-            came_from = before == "from" or earlier == ["from"]
-            yield version, came_from and bool(_MOVED.search(words))
+        passes_for_julia = not owner and "=" not in found["gap"] and versions.at_least(version, "1.3")
+        if owner == "julia" or passes_for_julia:
+            came_from = "from" in (before, earlier) and bool(_MOVED.search(words))
+            yield version, came_from
 
 
 def _julia(version: str, said: Polarity, rank: int, origin: str) -> Mention:
@@ -105,63 +118,74 @@ def _julia(version: str, said: Polarity, rank: int, origin: str) -> Mention:
     return Mention(re.sub(r"(-[a-z]+\d*)\.\d+$", r"\1", version), said, rank, origin)
 
 
-def _in_output(text: str, said: Polarity, place: str) -> tuple[list[Mention], list[Mention]]:
-    julias = [
-        _julia(found[found.lastindex or 1].replace("-dot-", "."), said, rank, f"{kind}, {place}")
-        for pattern, rank, kind in (_JULIA_IN_OUTPUT if re.search(r"\d(?:\.|-dot-)\d", text) else [])
-        if (found := pattern.search(text))
-    ]
-    systems = [
-        Mention(system, said, rank, f"{'a path' if rank == PATH else 'versioninfo()'}, {place}")
-        for pattern, system, rank in (_OS_IN_OUTPUT if re.search(r"[/\\(_]", text) else [])
-        if pattern.search(text) and not _BUILD_MACHINE.search(text)
-    ]
-    return julias, systems
+def _julias_in_output(text: str, said: Polarity, place: str) -> Iterator[Mention]:
+    if not re.search(r"\d(?:\.|-dot-)\d", text):  # one search spares most lines the many below
+        return
+    for pattern, rank, kind in _JULIA_IN_OUTPUT:
+        if found := pattern.search(text):
+            version = found[found.lastindex or 1].replace("-dot-", ".")
+            yield _julia(version, said, rank, f"{kind}, {place}")
 
 
-def _in_clause(words: str, said: Polarity, heading: str, place: str) -> tuple[list[Mention], list[Mention]]:
-    origin, asked = f"prose, {place}", bool(re.search(r"julia.{0,3}version", heading, re.IGNORECASE))
-    julias = [
-        _julia(version, "works" if came_from else said, PROSE, origin)
-        for version, came_from in _julias_in(words, asked)
-    ]
+def _systems_in_output(text: str, said: Polarity, place: str) -> Iterator[Mention]:
+    if not re.search(r"[/\\(_]", text):
+        return
+    for pattern, system, rank in _OS_IN_OUTPUT:
+        if pattern.search(text) and not _BUILD_MACHINE.search(text):
+            kind = "a path" if rank == PATH else "versioninfo()"
+            yield Mention(system, said, rank, f"{kind}, {place}")
+
+
+def _julias_in_clause(words: str, said: Polarity, heading: str, place: str) -> Iterator[Mention]:
+    asked = bool(re.search(r"julia.{0,3}version", heading, re.IGNORECASE))
+    for version, came_from in _julias_in(words, asked):
+        yield _julia(version, "works" if came_from else said, PROSE, f"prose, {place}")
     if said and _NIGHTLY.search(words):
-        julias.append(Mention("nightly", said, HINT, origin))
-    return julias, [Mention(str(found.lastgroup), said, PROSE, origin) for found in _SYSTEMS.finditer(words)]
+        yield Mention("nightly", said, HINT, f"prose, {place}")
 
 
-def _said_of_what_follows(text: str, parts: list[tuple[str, Polarity]]) -> Polarity:
+def _systems_in_clause(words: str, said: Polarity, place: str) -> Iterator[Mention]:
+    for found in _SYSTEMS.finditer(words):
+        yield Mention(str(found.lastgroup), said, PROSE, f"prose, {place}")
+
+
+def _said_of_what_follows(text: str, clauses: list[Clause]) -> Polarity:
     """What is said just before a versioninfo() or a list is said of it."""
-    last = next((said for _, said in reversed(parts[-2:]) if said), None)
+    last: Polarity = None
+    for clause in clauses[-2:]:
+        last = clause.said or last
     introduces = text.rstrip("*").endswith(":") or len(text) < 60
     return last if last == "fails" or introduces else None
 
 
-def _by_line(post: Post) -> Iterator[tuple[list[Mention], list[Mention]]]:
+def mentions(post: Post) -> Mentions:
+    found = Mentions([], [])
     context: Polarity = None
     heading = ""
     for line in post.lines:
         text, place = line.text, post.place(line)
         if not text or "JULIA_VERSION" in text[:20]:
             continue
-        julias, systems = _in_output(text, context, place)
-        yield julias, systems
+        julias = list(_julias_in_output(text, context, place))
+        systems = list(_systems_in_output(text, context, place))
+        found.julias.extend(julias)
+        found.systems.extend(systems)
         if text.lstrip().startswith(("ERROR", "signal", "Stacktrace")):
             context = None
         if not _is_prose(line) or any(mention.rank == VERSIONINFO for mention in julias + systems):
             continue
-        parts = claims.clauses(text)
-        listed = context if len(text) < 60 and heading.endswith(":") else None
-        yield from (_in_clause(words, said or listed, heading, place) for words, said in parts)
+        clauses = claims.clauses(text)
+        is_list_item = len(text) < 60 and heading.endswith(":")
+        for words, said in clauses:
+            if said is None and is_list_item:
+                said = context
+            found.julias.extend(_julias_in_clause(words, said, heading, place))
+            found.systems.extend(_systems_in_clause(words, said, place))
         is_heading = text.endswith(":") or text.startswith(("#", "**"))
-        if is_heading or syntax.is_prose(text) or any(said for _, said in parts):
-            context, heading = _said_of_what_follows(text, parts), text.rstrip("*")
-
-
-def mentions(post: Post) -> tuple[list[Mention], list[Mention]]:
-    """Of Julia versions, and of systems."""
-    found = list(_by_line(post))
-    return [m for julias, _ in found for m in julias], [m for _, systems in found for m in systems]
+        if is_heading or syntax.is_prose(text) or any(clause.said for clause in clauses):
+            context = _said_of_what_follows(text, clauses)
+            heading = text.rstrip("*")
+    return found
 
 
 class Verdicts(NamedTuple):
@@ -180,30 +204,48 @@ def _most_exact(found: list[Mention]) -> dict[str, str]:
     for mention in found:
         origins.setdefault(mention.value, mention.origin)
     values = list(origins)[:50]
-    chosen = (next((other for other in values if other != value and _covers(value, other)), value) for value in values)
-    return {value: origins[value] for value in chosen}
+    chosen = {}
+    for value in values:
+        more_exact = [other for other in values if other != value and _covers(value, other)]
+        best = more_exact[0] if more_exact else value
+        chosen[best] = origins[best]
+    return chosen
+
+
+def _failing(accused: list[Mention]) -> dict[str, str]:
+    """The most trusted comes first. Beside hard evidence, a version that is merely named is not taken to fail."""
+    if not accused:
+        return {}
+    first = accused[0]
+    alike, backed = [], []
+    for mention in accused:
+        if first.rank != PATH and mention.rank == first.rank and mention.said == first.said:
+            alike.append(mention)
+        is_said_to_fail = mention.said == "fails" and mention.rank in (VERSIONINFO, PROSE)
+        if is_said_to_fail or _covers(first.value, mention.value):
+            backed.append(mention)
+    return _most_exact([first, *alike, *backed])
 
 
 def weigh(own: list[Mention], others: list[Mention]) -> Verdicts:
     """The reporter says where it fails. Anyone may say where it works."""
     good = {mention.value for mention in own if mention.said == "works"}
     bad = {mention.value for mention in own if mention.said == "fails" and mention.rank == PROSE}
-    suspects = sorted((mention for mention in own if mention.said != "works"), key=lambda mention: mention.rank)
+    suspects = [mention for mention in own if mention.said != "works"]
+    suspects.sort(key=lambda mention: mention.rank)
 
-    def is_cleared(mention: Mention) -> bool:
-        series = versions.series(mention.value)
-        return bool({mention.value, series} & good) and mention.rank != PATH and not {mention.value, series} & bad
+    accused, cleared = [], []
+    for mention in suspects:
+        names = {mention.value, versions.series(mention.value)}
+        if mention.rank != PATH and names & good and not names & bad:
+            cleared.append(mention)
+        else:
+            accused.append(mention)
+    failing = _failing(accused or suspects[:1])
 
-    accused = [mention for mention in suspects if not is_cleared(mention)] or suspects[:1]
-    # Beside hard evidence, a version that is merely named is not taken to fail.
-    first = accused[:1]
-    alike = [m for m in accused if m.rank == first[0].rank != PATH and m.said == first[0].said]
-    more = [
-        m for m in accused if (m.said == "fails" and m.rank in (VERSIONINFO, PROSE)) or _covers(first[0].value, m.value)
-    ]
-    failing = _most_exact(first + alike + more)
-    cleared = [mention for mention in own + others if mention.said == "works"] + list(filter(is_cleared, suspects))
-    working = _most_exact(cleared)
-    return Verdicts(
-        failing, {v: origin for v, origin in working.items() if not any(_covers(v, bad) for bad in failing)}
-    )
+    said_to_work = [mention for mention in own + others if mention.said == "works"]
+    working = {}
+    for value, origin in _most_exact(said_to_work + cleared).items():
+        if not any(_covers(value, failed) for failed in failing):
+            working[value] = origin
+    return Verdicts(failing, working)
