@@ -1,0 +1,81 @@
+"""Command lines that start Julia: their flags, and the code that they pass with -e."""
+
+import contextlib
+import re
+import shlex
+import textwrap
+from typing import NamedTuple
+
+from harness.base.errors import UsageError
+from harness.intake import claims, syntax
+from harness.intake.thread import Line, Post
+from harness.matrix import values
+
+# A command line that starts Julia.
+_JULIA = re.compile(r"(?:^|[\s`/\\])julia(?:\.exe|-[\d.]{1,8})? +(?=[-+]|\S{1,200}\.jl\b)")
+_SET_BY_US = ("--project", "--startup-file", "--history-file", "--color", "--banner", "-q", "--quiet")
+_TAKES_VALUE = ("-t", "--threads", "-p", "--procs", "-C", "--gcthreads")
+
+
+class _Command(NamedTuple):
+    flags: list[str]
+    code: str | None = None
+
+
+def _arguments(text: str) -> list[str]:
+    """What follows `julia`, as a shell would split it."""
+    if "julia" not in text:  # much quicker than the search
+        return []
+    found = _JULIA.search(text)
+    if not found:
+        return []
+    before, rest = text[: found.end()], text[found.end() :]
+    if "`" in before:  # inline code, which ends at the next backtick
+        rest, _, _ = rest.partition("`")
+    try:
+        return shlex.split(rest)
+    except ValueError:
+        return []
+
+
+def _parse(text: str) -> _Command:
+    flags: list[str] = []
+    words = iter(_arguments(text))
+    for word in words:
+        if word in ("-e", "-E", "--eval"):
+            return _Command(flags, next(words, None))
+        if word.startswith(("+", *_SET_BY_US)):  # `+1.10` is juliaup's choice of a version
+            continue
+        if not word.startswith("-"):
+            break
+        if word in _TAKES_VALUE:
+            value = next(words, "")
+            word = f"{word}={value}" if word.startswith("--") else word + value
+        with contextlib.suppress(UsageError):
+            flags.append(values.flag(word))
+    return _Command(flags)
+
+
+def flags_of(post: Post) -> tuple[list[str], str] | None:
+    """The first flags that the post runs Julia with, and their place."""
+    for line in post.lines:
+        if syntax.is_output(line.text):  # an error message may quote a worker's command line
+            continue
+        flags = _parse(line.text).flags
+        if flags and claims.polarity(line.text) != "works":
+            return flags, post.place(line)
+    return None
+
+
+def code_at(lines: list[Line], place: int) -> str | None:
+    """The code of a `julia -e` that starts on this line. It may run over several."""
+    text = lines[place].text
+    if "julia" not in text or not re.search(r" (?:-e|-E|--eval) ", text):
+        return None
+    code = _parse(text).code
+    for line in lines[place + 1 : place + 30]:
+        text += f"\n{line.text}"
+        if code or len(text) > 2000:
+            break
+        code = _parse(text).code
+    return textwrap.dedent(code).strip() if code else None
