@@ -30,23 +30,29 @@ def _blocks(text: str) -> Iterator[int]:
     start = 0
     while start < len(text):
         yield start
-        start = text.rfind("\n", start + _BLOCK // 2, start + _BLOCK) + 1 or start + _BLOCK
+        newline = text.rfind("\n", start + _BLOCK // 2, start + _BLOCK)
+        start = newline + 1 if newline >= 0 else start + _BLOCK
 
 
 def _holding(word: str, text: str, bounds: list[int]) -> Iterator[int]:
-    position = 0
-    while (position := text.find(word, position)) >= 0:
+    """The blocks in which the word is found."""
+    position = text.find(word)
+    while position >= 0:
         block = bisect.bisect(bounds, position) - 1
         yield block
-        position = bounds[block + 1]
+        position = text.find(word, bounds[block + 1])
 
 
 def _worth_reading(text: str, bounds: list[int]) -> set[int]:
     count = len(bounds) - 1
     chosen = {*range(_HEAD), *range(count - _TAIL, count)}
     for words in _LANDMARKS.values():
-        found = sorted({block for word in words for block in _holding(word, text, bounds)})
-        chosen |= {block + step for block in found[:_FIRST] + found[-_LAST:] for step in (-1, 0, 1)}
+        holding: set[int] = set()
+        for word in words:
+            holding.update(_holding(word, text, bounds))
+        found = sorted(holding)
+        for block in found[:_FIRST] + found[-_LAST:]:
+            chosen |= {block - 1, block, block + 1}
     return chosen
 
 
@@ -56,10 +62,12 @@ def passages(text: str) -> Iterator[tuple[int, str]]:
         yield 1, text
         return
     bounds = [*_blocks(text), len(text)]
-    chosen, number = _worth_reading(text, bounds), 1
-    for is_read, group in itertools.groupby(range(len(bounds) - 1), chosen.__contains__):
+    chosen = _worth_reading(text, bounds)
+    number = 1
+    for is_read, group in itertools.groupby(range(len(bounds) - 1), lambda block: block in chosen):
         blocks = list(group)
-        passage = text[bounds[blocks[0]] : bounds[blocks[-1] + 1]]
+        start, end = bounds[blocks[0]], bounds[blocks[-1] + 1]
+        passage = text[start:end]
         if is_read:
             yield number, passage
         elif passage.count("```") % 2:  # a fenced block opens or closes in the part that is left out

@@ -7,6 +7,7 @@ import uuid
 from harness.packages.registry import Registry
 
 _DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits
+_POLYNOMIAL = 0x82F63B78
 
 
 def _crc32c(data: bytes) -> int:
@@ -14,14 +15,18 @@ def _crc32c(data: bytes) -> int:
     for byte in data:
         crc ^= byte
         for _ in range(8):
-            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+            crc = (crc >> 1) ^ _POLYNOMIAL if crc & 1 else crc >> 1
     return crc ^ 0xFFFFFFFF
 
 
 def slug_of(package_uuid: str, tree: str) -> str:
     """As `Base.version_slug` computes it."""
     crc = _crc32c(uuid.UUID(package_uuid).bytes[::-1] + bytes.fromhex(tree))
-    return "".join(_DIGITS[crc // 62**place % 62] for place in range(5))
+    slug = ""
+    for _ in range(5):
+        crc, digit = divmod(crc, len(_DIGITS))
+        slug += _DIGITS[digit]
+    return slug
 
 
 def versions_by_slug(registries: list[Registry], name: str) -> dict[str, str]:

@@ -50,7 +50,10 @@ def is_prose(line: str) -> bool:
     in_a_row = 0
     for word in bare(line).split():
         plain = word.rstrip(".?:").replace("'", "").isalpha() and word not in _KEYWORDS
-        in_a_row = in_a_row + 1 if plain and len(word) > 1 else in_a_row if word.isalpha() else 0
+        if plain and len(word) > 1:
+            in_a_row += 1
+        elif not word.isalpha():  # "a" and "in" neither count nor break the row
+            in_a_row = 0
         if in_a_row >= 3:
             return True
     return False
@@ -74,14 +77,21 @@ class Nesting:
 
     def feed(self, line: str) -> None:
         pieces = line.split('"""')
-        code = bare('""'.join(pieces[self.in_string :: 2]))
-        self.in_string ^= len(pieces) % 2 == 0
+        outside_strings = pieces[1::2] if self.in_string else pieces[::2]
+        code = bare('""'.join(outside_strings))
+        triple_quotes = len(pieces) - 1
+        if triple_quotes % 2:
+            self.in_string = not self.in_string
         for token in _TOKENS.findall(code):
             if token in "([{":
                 self._brackets += 1
             elif token in ")]}":
                 self._brackets = max(0, self._brackets - 1)
-            elif self._brackets == 0:  # inside brackets, `for`, `if` and `end` need no partner
-                self._blocks = max(0, self._blocks + (-1 if token == "end" else 1))
+            elif self._brackets > 0:
+                continue  # inside brackets, `for`, `if` and `end` need no partner
+            elif token == "end":
+                self._blocks = max(0, self._blocks - 1)
+            else:
+                self._blocks += 1
         if code:
             self._continues = code.endswith((",", "=", "+", "&&", "||", "|>", "->", " *", " -", " ?", " :"))

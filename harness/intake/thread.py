@@ -69,7 +69,7 @@ _LINK = re.compile(r"\[((?:[^\[\]\n]|\[[^\[\]\n]{0,60}\]){0,300})\]\((?:https?|f
 # HTML that only lays out.
 _MARKUP = re.compile(r"</?(?:details|summary|p|br|b|strong|em|div)(?: [^<>\n]{0,100})?/?>", re.IGNORECASE)
 _CODE_TAG = re.compile(r"<pre[^<>\n]{0,100}>(?:<code[^<>\n]{0,100}>)?|(?:</code>)?</pre>", re.IGNORECASE)
-FENCE = re.compile(r"\s{0,12}(?:[-*] |\d\. )?(`{3,}|~{3,})\s{0,3}([\w+-]{0,20})[^`]{0,60}$")
+FENCE = re.compile(r"\s{0,12}(?:[-*] |\d\. )?(?P<marks>`{3,}|~{3,})\s{0,3}(?P<language>[\w+-]{0,20})[^`]{0,60}$")
 
 
 class Line(NamedTuple):
@@ -96,37 +96,50 @@ def iso_date(text: str | None) -> str | None:
     if not text:
         return None
     numbers = [int(number) for number in re.findall(r"\d+", text)]
-    with contextlib.suppress(ValueError, IndexError):
+    with contextlib.suppress(ValueError):
         if month := re.search("|".join(_MONTHS), text.lower()):
-            return datetime.date(numbers[1], _MONTHS.index(month[0]) + 1, numbers[0]).isoformat()
+            day, year = numbers[:2]
+            return datetime.date(year, _MONTHS.index(month[0]) + 1, day).isoformat()
         return datetime.date(*numbers[:3]).isoformat()
     return None
 
 
 def _without_comments(text: str) -> str:
     """An unfilled template's instructions are HTML comments. Their lines stay, empty, to keep the numbering."""
-    kept, position = [], 0
-    while (start := text.find("<!--", position)) >= 0 and (end := text.find("-->", start)) >= 0:
-        kept += [text[position:start], "\n" * text.count("\n", start, end)]
-        position = end + 3
-    return "".join([*kept, text[position:]])
+    kept = []
+    position = 0
+    while (start := text.find("<!--", position)) >= 0:
+        end = text.find("-->", start)
+        if end < 0:
+            break
+        kept.append(text[position:start])
+        kept.append("\n" * text.count("\n", start, end))
+        position = end + len("-->")
+    kept.append(text[position:])
+    return "".join(kept)
 
 
-def _pieces(passage: str, first: int) -> Iterator[tuple[int, str]]:
-    is_html = "julia&gt;" in passage or "<pre" in passage
-    for number, line in enumerate(passage.split("\n"), first):
-        raw = html.unescape(line[:MAX_LINE]) if is_html and "&" in line else line
-        if "<" in raw and _CODE_TAG.search(raw):
-            yield from ((number, piece[:MAX_LINE]) for piece in _CODE_TAG.sub("\n```\n", raw).split("\n") if piece)
-        elif len(raw) <= MAX_LINE:
-            yield number, raw
-        else:  # a whole log, flattened
-            yield from ((number, raw[start : start + MAX_LINE]) for start in range(0, len(raw), MAX_LINE - 200))
+def _pieces(line: str) -> list[str]:
+    """The line in pieces of a bounded length, with a fence for each <pre>."""
+    if "<" in line and _CODE_TAG.search(line):
+        pieces = _CODE_TAG.sub("\n```\n", line).split("\n")
+        return [piece[:MAX_LINE] for piece in pieces if piece]
+    if len(line) <= MAX_LINE:
+        return [line]
+    # A whole log, flattened. The pieces overlap, so that no message is cut in two.
+    return [line[start : start + MAX_LINE] for start in range(0, len(line), MAX_LINE - 200)]
 
 
 def _raw_lines(text: str) -> Iterator[tuple[int, str]]:
-    for first, passage in excerpt.passages(_without_comments(ANSI.sub("", text))):
-        yield from _pieces(printable(passage).replace("\xa0", " ").replace("\u200b", ""), first)
+    text = _without_comments(ANSI.sub("", text))
+    for first, passage in excerpt.passages(text):
+        passage = printable(passage).replace("\xa0", " ").replace("\u200b", "")
+        is_html = "julia&gt;" in passage or "<pre" in passage
+        for number, line in enumerate(passage.split("\n"), first):
+            if is_html and "&" in line:
+                line = html.unescape(line[:MAX_LINE])
+            for piece in _pieces(line):
+                yield number, piece
 
 
 def lines_of(text: str) -> tuple[list[Line], str | None]:
@@ -134,34 +147,55 @@ def lines_of(text: str) -> tuple[list[Line], str | None]:
     lines: list[Line] = []
     opening, language, day = "", None, None
     for number, raw in _raw_lines(text):
+        # Each `in` spares most lines a slower pattern.
         if "Z" in raw[:200] and (stamp := _TIMESTAMP.match(raw)):
-            day, raw = day or iso_date(stamp[1]), raw[stamp.end() :]
-        raw = (_LINK.sub(r"\1", raw) if "](" in raw else raw).rstrip()
-        if ("```" in raw or "~~~" in raw) and (fence := FENCE.match(raw)):
-            if language is None:
-                opening, language, raw = fence[1], fence[2].lower(), ""
-            elif fence[1].startswith(opening) and not fence[2]:
-                language, raw = None, ""
+            day = day or iso_date(stamp[1])
+            raw = raw[stamp.end() :]
+        if "](" in raw:
+            raw = _LINK.sub(r"\1", raw)
+        raw = raw.rstrip()
+        fence = FENCE.match(raw) if "```" in raw or "~~~" in raw else None
+        if fence and language is None:
+            opening, language = fence["marks"], fence["language"].lower()
+            raw = ""
+        elif fence and fence["marks"].startswith(opening) and not fence["language"]:
+            language = None
+            raw = ""
         elif language is None and "<" in raw:
             raw = _MARKUP.sub("", raw)
-        if raw or (lines and (lines[-1].text or lines[-1].fence != language)):
+        if raw or _wants_a_gap(lines, language):
             lines.append(Line(number, raw, language))
     return lines, day
+
+
+def _wants_a_gap(lines: list[Line], fence: str | None) -> bool:
+    """One empty line stands for many, unless a block opens or closes among them."""
+    if not lines:
+        return False
+    return lines[-1].text != "" or lines[-1].fence != fence
 
 
 def _header(line: Line) -> re.Match[str] | None:
     if line.fence is not None or not 0 < len(line.text) < 160:
         return None
-    return next(filter(None, (header.match(line.text) for header in _HEADERS)), None)
+    for pattern in _HEADERS:
+        if header := pattern.match(line.text):
+            return header
+    return None
 
 
 def unquoted(lines: list[Line]) -> list[Line]:
-    """Without what an e-mail reply repeats."""
-    start = next(
-        (place for place, line in enumerate(lines) if line.fence is None and _MAIL_QUOTE.match(line.text)), len(lines)
-    )
-    rest = [line for line in lines[start + 1 :] if not line.text.startswith(">")]
-    return lines[:start] + (rest if len(rest) < len(lines) - start - 1 else [])
+    """Without what an e-mail reply repeats. If no line of that is marked with `>`, it runs to the end."""
+    for place, line in enumerate(lines):
+        if line.fence is None and _MAIL_QUOTE.match(line.text):
+            above, below = lines[:place], lines[place + 1 :]
+            unmarked = _without_quotations(below)
+            return above + unmarked if len(unmarked) < len(below) else above
+    return lines
+
+
+def _without_quotations(lines: list[Line]) -> list[Line]:
+    return [line for line in lines if not line.text.startswith(">")]
 
 
 def _is_only_a_title(lines: list[Line]) -> bool:
@@ -173,7 +207,8 @@ def _is_only_a_title(lines: list[Line]) -> bool:
 
 def _signed(header: re.Match[str], above: list[Line]) -> Post:
     """An empty post with the header's author and date. Some pages put the name on a line of its own."""
-    author, date = header.groupdict().get("author"), iso_date(header.groupdict().get("date"))
+    fields = header.groupdict()
+    author, date = fields.get("author"), iso_date(fields.get("date"))
     recent = [line.text for line in above[-2:] if line.text]
     if not author and recent and re.fullmatch(r"@?[\w-]{1,40}", recent[-1]):
         author = recent[-1].lstrip("@")
@@ -189,7 +224,9 @@ def _heads_the_first_post(header: re.Match[str], new: Post, first: Post, below_h
 
 
 def _is_furniture(line: Line) -> bool:
-    return line.fence is None and len(line.text) < 400 and bool(_FOOTER.match(line.text) or _EVENT.match(line.text))
+    if line.fence is not None or len(line.text) >= 400:
+        return False
+    return bool(_FOOTER.match(line.text) or _EVENT.match(line.text))
 
 
 def _as_title(line: Line) -> Line:
@@ -198,26 +235,30 @@ def _as_title(line: Line) -> Line:
     return line._replace(text=f"# {found[1]}") if found else line
 
 
-def _dated(post: Post) -> Post:
-    stated = (_DATED.match(line.text) for line in post.lines[:20] if line.fence is None)
-    found = None if post.date else next(filter(None, stated), None)
-    return post._replace(date=iso_date(found[1])) if found else post
+def _stated_date(lines: list[Line]) -> str | None:
+    for line in lines[:20]:
+        if line.fence is None and (found := _DATED.match(line.text)):
+            return iso_date(found[1])
+    return None
 
 
 def _tidied(post: Post) -> Post:
-    lines = list(itertools.takewhile(lambda line: not _is_furniture(line), post.lines))
-    return _dated(post._replace(lines=unquoted(lines)))
+    body = itertools.takewhile(lambda line: not _is_furniture(line), post.lines)
+    lines = unquoted(list(body))
+    return post._replace(lines=lines, date=post.date or _stated_date(lines))
 
 
 def split(text: str) -> list[Post]:
     """A pasted thread's posts, told apart by the headers of web pages or by a second voice."""
     lines, day = lines_of(text)
-    posts = [Post([], None, day, unread=excerpt.LEFT_OUT * (len(text) > excerpt.READ_WHOLE))]
+    unread = excerpt.LEFT_OUT if len(text) > excerpt.READ_WHOLE else ""
+    posts = [Post([], date=day, unread=unread)]
     header_at: int | None = None
     for place, line in enumerate(lines):
         post = posts[-1]
         if header := _header(line):
-            new, below = _signed(header, post.lines), None if header_at is None else place - header_at - 1
+            new = _signed(header, post.lines)
+            below = None if header_at is None else place - header_at - 1
             if len(posts) == 1 and _heads_the_first_post(header, new, post, below):
                 title = [_as_title(earlier) for earlier in post.lines if not _is_furniture(earlier)]
                 posts[0] = post._replace(lines=title, author=new.author or post.author, date=new.date or post.date)
@@ -231,14 +272,21 @@ def split(text: str) -> list[Post]:
     return [_tidied(post) for post in posts]
 
 
+def _without_quote_mark(line: Line) -> Line:
+    if line.fence is not None:
+        return line
+    return line._replace(text=re.sub(r"^> ?", "", line.text))
+
+
 def by_reporter(posts: list[Post]) -> tuple[list[Post], list[Post]]:
     """The first poster's own posts, and everyone else's. A reply's quotations are dropped."""
-    first, *later = posts
-    later = [post._replace(lines=[line for line in post.lines if not line.text.startswith(">")]) for post in later]
-    first = first._replace(
-        lines=[
-            line._replace(text=re.sub(r"^> ?", "", line.text)) if line.fence is None else line for line in first.lines
-        ]
-    )
-    own = [post for post in later if first.author and post.author == first.author]
-    return [first, *own], [post for post in later if not (first.author and post.author == first.author)]
+    first, *replies = posts
+    own = [first._replace(lines=[_without_quote_mark(line) for line in first.lines])]
+    others = []
+    for post in replies:
+        reply = post._replace(lines=_without_quotations(post.lines))
+        if first.author and reply.author == first.author:
+            own.append(reply)
+        else:
+            others.append(reply)
+    return own, others
