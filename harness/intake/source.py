@@ -1,6 +1,5 @@
 """Getting a report: from a file, standard input, GitHub's REST API, or any other address."""
 
-import html
 import http.client
 import json
 import os
@@ -15,7 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from harness.base.errors import Untestable, UsageError
 from harness.base.text import decode, redact
-from harness.intake import excerpt, thread
+from harness.intake import excerpt, thread, webpage
 from harness.intake.thread import Post
 
 MAX_BYTES = 10_000_000
@@ -109,13 +108,6 @@ def _github(api: str, path: str, token: str | None) -> list[Post]:
         ) from error
 
 
-def _page_text(page: str) -> str:
-    page = re.sub(r"(?is)<(script|style)\b[^<>]{0,500}>[^<]*(?:<(?!/\1)[^<]*){0,2000}", "", page)
-    page = re.sub(r"(?i)</?pre\b[^<>]{0,500}>", "\n```\n", page)
-    page = re.sub(r"(?i)<(?:br|/p|/div|/li|/h\d|/tr)\b[^<>]{0,500}>", "\n", page)
-    return html.unescape(re.sub(r"<[a-zA-Z/!][^<>]{0,2000}>", "", page))
-
-
 def _from_url(url: str) -> Report:
     try:
         parts = urllib.parse.urlsplit(url)
@@ -131,7 +123,7 @@ def _from_url(url: str) -> Report:
     data, headers = _get(url)
     text = decode(data)
     return Report(
-        thread.split(_page_text(text) if headers.get_content_type() == "text/html" else text),
+        thread.split(webpage.page_text(text) if headers.get_content_type() == "text/html" else text),
         Path(parts.path).stem,
         link,
     )

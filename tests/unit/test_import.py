@@ -1,11 +1,13 @@
 import json
 import re
+import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.intake import draft, entry, thread
+from harness.intake.webpage import page_text
 from harness.matrix.load import load
 from support.http import Server
 from support.project import ROOT
@@ -287,3 +289,46 @@ def test_another_page_gets_no_token(project, github):
     printed = json.loads(project.jlrepro("import", f"{github.url}/t/topic", "--json").stdout)
     assert (printed["julia"], printed["script"]) == (["1.9.1"], "f(x) = x < 1\nf(2)\n")
     assert github.headers[0]["Authorization"] is None
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("a<script>if (x < 1) write('<p>no</p>')</script>b<STYLE media='x'>p > b {}</STYLE>c", "abc"),
+        ("a<!-- <p>no</p> -->b", "ab"),
+        ("<pre class='jl'><code>if x\n    <b>f</b> <i>y</i>\nend</code></pre>", "\n```\nif x\n    f y\nend\n```\n"),
+        ("<pre><b>a</b>\n    <b>b</b></pre>", "\n```\na\n    b\n```\n"),
+        ("julia&gt; a &amp;&amp; b &#8712; &#x3b1; &amp;lt; &lt;p&gt;", "julia> a && b \u2208 \u03b1 &lt; <p>"),
+        ("<meta charset='latin-1'>\u2208", "\u2208"),
+        ("<h2>a</h2><p>b<br>c<br/>d</p><div><b>e</b>f</div><ul><li>g</li></ul>", "a\nb\nc\nd\nef\ng\n"),
+        ("<table><tr><td>a</td></tr><tr><td>b</td></tr></table>", "a\nb\n"),
+        ("", ""),
+        ("x < 1 && T <: Real", "x < 1 && T <: Real"),
+        ("<p>a<p>b", "a\nb\n"),
+        ("<pre>f(x)", "\n```\nf(x)\n```\n"),
+        ("a</pre></i>b", "ab"),
+        ("<a title='x > y'>a</a><a href='", "a"),
+        ("a<script>never closed", "a"),
+        ("<html><body>a</body></html>b", "ab"),
+    ],
+)
+def test_a_page_s_text(page, text):
+    assert page_text(page) == text
+
+
+def test_scripts_stay_hidden_and_code_fenced_under_many_unclosed_tags():
+    page = "<b>" * 300 + "<script>" + "x < 1; " * 1000 + "</script>" + "<b>" * 300 + "<pre>" + "<i>f</i>\n" * 1000
+    lines, _ = thread.lines_of(page_text(page))
+    assert [(line.text, line.fence) for line in lines if line.text] == [("f", "")] * 1000
+
+
+@pytest.mark.parametrize(("first", "then"), [("<b>", "</i>"), ("<a ", "<a "), ("<!--", "<!--"), ("<", "&")])
+def test_an_odd_page_is_read_to_its_end_in_linear_time(first, then):
+    started = time.process_time()
+    assert page_text(first * 100_000 + then * 100_000 + "--><p>the end").endswith("the end\n")
+    assert time.process_time() - started < 5
+
+
+@given(st.lists(st.sampled_from(["<pre>", "</pre>", "<script>", "</body>", "<html>", "<!--", "<a '"]) | st.text()))
+def test_any_page_has_a_text(pieces):
+    assert isinstance(page_text("".join(pieces)), str)
