@@ -14,7 +14,9 @@ def _short(answers: Answers, value: str) -> str:
 
 def _list(answers: Answers, values: list[str]) -> str:
     shown = [_short(answers, value) for value in values]
-    return ", ".join(shown) if len(shown) <= 16 else f"{', '.join(shown[:4])}, ... {shown[-1]} ({len(shown)} in all)"
+    if len(shown) <= 16:
+        return ", ".join(shown)
+    return f"{', '.join(shown[:4])}, ... {shown[-1]} ({len(shown)} in all)"
 
 
 def sentence(answers: Answers, change: Change) -> str:
@@ -28,11 +30,14 @@ def sentence(answers: Answers, change: Change) -> str:
             f"{change.kind} after {subject}{before} and no later than {after}; {last} {before}; "
             f"untested in between: {_list(answers, change.untested)}"
         )
-    return f"{change.kind} {'on' if answers.axis == 'as-of' else 'in'} {subject}{after}; {last} {before}"
+    preposition = "on" if answers.axis == "as-of" else "in"
+    return f"{change.kind} {preposition} {subject}{after}; {last} {before}"
 
 
 def _details(answers: Answers, change: Change, titles: dict[str, str]) -> list[str]:
-    lines = [one_line(titles[change.after])] if change.after in titles and not change.untested else []
+    lines = []
+    if change.after in titles and not change.untested:
+        lines.append(one_line(titles[change.after]))
     if change.across_series:
         lines.append(
             f"This is across release series ({versions.series(change.before)} to {versions.series(change.after)}), "
@@ -42,47 +47,66 @@ def _details(answers: Answers, change: Change, titles: dict[str, str]) -> list[s
     if change.guilty:
         cause = "Caused by" if len(change.guilty) == 1 else "Caused by one of these, which cannot be pinned apart"
         lines.append(f"{cause}: {', '.join(moves[name] for name in change.guilty)}")
-    if others := [move for name, move in moves.items() if name not in change.guilty]:
+    others = [move for name, move in moves.items() if name not in change.guilty]
+    if others:
         heading = "Also changed" if change.guilty or answers.axis != "as-of" else "Changed, and not told apart"
         lines.append(f"{heading}: {', '.join(others)}")
     if not change.confirmed:
         lines.append("Not confirmed: running one side again gave no verdict.")
-    return [*lines, change.compare] if change.compare and not change.guilty else lines
+    if change.compare and not change.guilty:
+        lines.append(change.compare)
+    return lines
 
 
 def _nothing(answers: Answers) -> list[str]:
-    judged = [probe for probe in answers.probes if probe.verdict in ("reproduced", "clean")]
-    found = f"{judged[0].verdict} on all {len(judged)} that could be judged" if judged else "none could be judged"
-    if len({probe.verdict for probe in judged}) > 1:
+    verdicts = [probe.verdict for probe in answers.probes if probe.verdict in ("reproduced", "clean")]
+    if not verdicts:
+        found = "none could be judged"
+    elif len(set(verdicts)) == 1:
+        found = f"{verdicts[0]} on all {len(verdicts)} that could be judged"
+    else:
         found = "the clean runs lie between reproductions, as a flaky bug's would"
-    lines = [f"{'No change found' if answers.status == 1 else 'Too little could be judged to say'}: {found}."]
-    lines.append(f"Not tried: {_list(answers, answers.untried)}." if answers.untried else "Every value was tried.")
-    return lines + ["If the bug shows only on some runs, add --flaky."] * (answers.status == 1)
+    untried = f"Not tried: {_list(answers, answers.untried)}." if answers.untried else "Every value was tried."
+    if answers.status == 1:
+        return [f"No change found: {found}.", untried, "If the bug shows only on some runs, add --flaky."]
+    return [f"Too little could be judged to say: {found}.", untried]
+
+
+def _probe_table(answers: Answers, titles: dict[str, str]) -> str:
+    if answers.axis == "commits":
+        places = {commit: place for place, commit in enumerate(titles)}
+        probes = sorted(answers.probes, key=lambda probe: places.get(probe.value, -1))
+    else:
+        probes = sorted(answers.probes, key=lambda probe: versions.order(probe.value))
+    subject = "day" if answers.axis == "as-of" else answers.subject
+    rows = [[subject, "verdict", "reproduced", ""]]
+    for probe in probes:
+        reason = "" if probe.verdict == "clean" else one_line(probe.reason, 110)
+        rows.append([_short(answers, probe.value), probe.verdict, f"{probe.reproductions}/{probe.runs}", reason])
+    return table(rows)
+
+
+def _notes(answers: Answers) -> list[str]:
+    lines = []
+    if answers.source:
+        lines.append(f"Builds: {answers.source}.")
+    if answers.held:
+        lines.append(f"Held: {one_line('; '.join(answers.held))}.")
+    if answers.signature:
+        lines.append(f"Learned signature: {answers.signature}")
+    lines += answers.warnings
+    if answers.confidence is not None:
+        percent = min(99.9, math.floor(answers.confidence * 1000) / 10)
+        runs = sum(probe.runs for probe in answers.probes)
+        lines.append(f"Treated as flaky. Confidence: {percent:g}%, after {runs} runs.")
+    return lines
 
 
 def render(answers: Answers, titles: dict[str, str]) -> str:
-    probes = answers.probes
-    if answers.axis == "commits":
-        places = {commit: place for place, commit in enumerate(titles)}
-        probes = sorted(probes, key=lambda probe: places.get(probe.value, -1))
-    else:
-        probes = sorted(probes, key=lambda probe: versions.order(probe.value))
-    rows = [
-        [
-            _short(answers, p.value),
-            p.verdict,
-            f"{p.reproductions}/{p.runs}",
-            one_line(p.reason, 110) * (p.verdict != "clean"),
-        ]
-        for p in probes
-    ]
-    lines = [table([["day" if answers.axis == "as-of" else answers.subject, "verdict", "reproduced", ""], *rows]), ""]
-    lines += [f"Builds: {answers.source}."] * bool(answers.source)
-    lines += [f"Held: {one_line('; '.join(answers.held))}."] * bool(answers.held)
-    lines += [f"Learned signature: {answers.signature}"] * bool(answers.signature) + answers.warnings
-    if answers.confidence is not None:
-        percent = min(99.9, math.floor(answers.confidence * 1000) / 10)
-        lines.append(f"Treated as flaky. Confidence: {percent:g}%, after {sum(p.runs for p in probes)} runs.")
+    lines = [_probe_table(answers, titles), "", *_notes(answers)]
     for change in answers.changes:
-        lines += ["", sentence(answers, change), *(f"  {line}" for line in _details(answers, change, titles))]
-    return "\n".join(lines + ([] if answers.changes else ["", *_nothing(answers)])).replace("\n\n\n", "\n\n")
+        lines += ["", sentence(answers, change)]
+        lines += [f"  {line}" for line in _details(answers, change, titles)]
+    if not answers.changes:
+        lines += ["", *_nothing(answers)]
+    return "\n".join(lines).replace("\n\n\n", "\n\n")  # without notes, two blank lines meet

@@ -1,13 +1,19 @@
 """What changed since an earlier run, and the command that finds out why."""
 
 import datetime
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.base.text import command_line, one_line
 from harness.matrix import versions
 from harness.results.record import Result
 
+Moves = dict[str, tuple[str, str]]
+"""The old and the new version of each thing that moved: Julia, or a package."""
+
 _FAILING = ("reproduced", "other")
+_KINDS = ("newly broken", "newly fixed", "changed")
+_MAX_MOVED = 12
 
 
 class Change(NamedTuple):
@@ -19,104 +25,129 @@ class Change(NamedTuple):
 
     @property
     def summary(self) -> str:
-        moved = ", ".join(self.moved[:12]) + (f" and {len(self.moved) - 12} more" if len(self.moved) > 12 else "")
-        comparable = self.kind != "changed" or self.moved
-        return one_line(
-            f"{self.before.verdict} -> {self.now.verdict}" + (f"; {moved or 'no version moved'}" if comparable else ""),
-            900,
-        )
+        text = f"{self.before.verdict} -> {self.now.verdict}"
+        if self.moved:
+            text += "; " + ", ".join(self.moved[:_MAX_MOVED])
+            if len(self.moved) > _MAX_MOVED:
+                text += f" and {len(self.moved) - _MAX_MOVED} more"
+        elif self.kind != "changed":
+            text += "; no version moved"
+        return one_line(text, 900)
 
 
 def _kind(before: Result, now: Result) -> str:
     if before.verdict == "clean" and now.verdict in _FAILING:
         return "newly broken"
-    return "newly fixed" if before.verdict in _FAILING and now.verdict == "clean" else "changed"
+    if before.verdict in _FAILING and now.verdict == "clean":
+        return "newly fixed"
+    return "changed"
 
 
-def _moves(before: Result, now: Result) -> dict[str, tuple[str, str]]:
-    def state(result: Result) -> dict[str, str]:
-        return {"Julia": result.julia.version or "", **result.packages, **result.revisions}
+def _versions(result: Result) -> dict[str, str]:
+    return {"Julia": result.julia.version or "", **result.packages, **result.revisions}
 
-    old, new = state(before), state(now)
+
+def _moves(before: Result, now: Result) -> Moves:
     if not (before.outcome and now.outcome):  # a cell that never ran has no versions to compare
         return {}
-    return {n: (old.get(n, ""), new.get(n, "")) for n in old | new if old.get(n) != new.get(n)}
+    old, new = _versions(before), _versions(now)
+    moved = [name for name in old | new if old.get(name) != new.get(name)]
+    return {name: (old.get(name, ""), new.get(name, "")) for name in moved}
 
 
 def _target(result: Result, *replaced: str) -> list[str]:
     """The reproducer, and the settings of the cell's own command but for the axes that we give anew."""
     if result.rerun[:2] != ("jlrepro", "run"):
         return [result.reproducer]
-    words, kept = iter(result.rerun[2:]), []
+    kept = []
+    words = iter(result.rerun[2:])
     for word in words:
         if word in ("--cell", *replaced):
-            next(words, None)
+            next(words, None)  # the option's value
         else:
             kept.append(word)
     return kept
 
 
 def _is_release(text: str) -> bool:
-    return bool((version := versions.parse(text)) and version.exact and not version.prerelease)
+    version = versions.parse(text)
+    return version is not None and version.exact and not version.prerelease
 
 
-def _next_step(before: Result, now: Result, moves: dict[str, tuple[str, str]]) -> str:
-    def span(name: str) -> str:
-        return "..".join(sorted(moves[name], key=versions.order))
+def _julia_to_hold(result: Result) -> str:
+    ran = result.julia
+    if ran.source == "path":
+        return ran.path or ""
+    if ran.version and _is_release(ran.version):
+        return ran.version
+    return ran.requested
 
+
+def _bisect_command(now: Result, spans: dict[str, str], option: Sequence[str] = ()) -> str:
+    """Holds the cell's axes, but for `spans`. `option` is a flag and its range, for a search along something else."""
+    axes = {"Julia": _julia_to_hold(now)}
+    for name, value in now.axes.items():
+        if name in ("Julia", *now.packages) and (value == "latest" or versions.parse(value)):
+            axes[name] = value
+    axes |= spans
+    words = ["jlrepro", "bisect", *_target(now, "--julia", "--package", *option[:1])]
+    words += ["--julia", axes.pop("Julia")]
+    for name, value in axes.items():
+        words += ["--package", f"{name}={value}"]
+    words += option
+    if now.variant:
+        words += ["--variant", now.variant]
+    return command_line(words)
+
+
+def _span(ends: tuple[str, str]) -> str:
+    return "..".join(sorted(ends, key=versions.order))
+
+
+def _days(before: Result, now: Result) -> str:
+    # The earlier run saw the registry at some hour of its day, so the search starts on its eve.
+    day = max(before.moment.date(), datetime.date(2000, 1, 2))  # an undated record has no eve
+    eve = day - datetime.timedelta(days=1)
+    return f"{before.as_of or eve}..{now.as_of or now.moment.date()}"
+
+
+def _next_step(before: Result, now: Result, moves: Moves) -> str:
+    if "Julia" in moves and all(_is_release(end) for end in moves["Julia"]):
+        return _bisect_command(now, {"Julia": _span(moves["Julia"])})
     packages = [name for name in moves if name != "Julia"]
-    version = now.julia.version or ""
-    axes = {
-        "Julia": (now.julia.path or "")
-        if now.julia.source == "path"
-        else version
-        if _is_release(version)
-        else now.julia.requested
-    }
-    axes |= {name: value for name, value in now.axes.items() if value == "latest" or versions.parse(value)}
-    axes = {name: value for name, value in axes.items() if name in ("Julia", *now.packages)}
-    if "Julia" in moves and all(map(_is_release, moves["Julia"])):
-        axes["Julia"], ranged = span("Julia"), []
-    elif len(packages) == 1 and packages[0] in now.revisions and packages[0] in before.revisions:
-        ranged = ["--commits", f"{packages[0]}={'..'.join(moves[packages[0]])}"]
-    elif len(packages) == 1 and all(map(versions.parse, moves[packages[0]])):
-        axes[packages[0]], ranged = span(packages[0]), []
-    elif packages:
-        # The earlier run saw the registry at some hour of its day, so the search starts on its eve.
-        first = before.as_of or (max(before.moment.date(), datetime.date(2000, 1, 2)) - datetime.timedelta(days=1))
-        ranged = ["--as-of", f"{first}..{now.as_of or now.moment.date()}"]
-    elif moves and before.julia.commit and now.julia.commit:
+    if len(packages) == 1:
+        (name,) = packages
+        old, new = moves[name]
+        if name in before.revisions and name in now.revisions:
+            return _bisect_command(now, {}, ["--commits", f"{name}={old}..{new}"])
+        if versions.parse(old) and versions.parse(new):
+            return _bisect_command(now, {name: _span(moves[name])})
+    if packages:
+        return _bisect_command(now, {}, ["--as-of", _days(before, now)])
+    if "Julia" in moves and before.julia.commit and now.julia.commit:
         return f"https://github.com/JuliaLang/julia/compare/{before.julia.commit}...{now.julia.commit}"
-    else:
-        return command_line(["jlrepro", "run", *_target(now, "--repeat"), "--cell", now.id, "--repeat", "10"])
-    held = [
-        "--julia",
-        axes.pop("Julia"),
-        *(word for name, value in axes.items() for word in ("--package", f"{name}={value}")),
-    ]
-    target = _target(now, "--julia", "--package", *ranged[:1])
-    return command_line(
-        ["jlrepro", "bisect", *target, *held, *ranged, *(["--variant", now.variant] if now.variant else [])]
-    )
+    return command_line(["jlrepro", "run", *_target(now, "--repeat"), "--cell", now.id, "--repeat", "10"])
+
+
+def _change(before: Result, now: Result) -> Change:
+    kind = _kind(before, now)
+    moves = _moves(before, now)
+    moved = [f"{name} {_short(old)} -> {_short(new)}" for name, (old, new) in moves.items()]
+    next_step = "" if kind == "changed" else one_line(_next_step(before, now, moves), 2000)
+    return Change(kind, before, now, moved, next_step)
 
 
 def since(previous: list[Result], results: list[Result]) -> list[Change]:
-    earlier, found = {result.id: result for result in previous}, []
+    earlier = {result.id: result for result in previous}
+    found = []
     for now in results:
-        if (before := earlier.get(now.id)) and before.verdict != now.verdict:
-            kind, moves = _kind(before, now), _moves(before, now)
-            moved = [f"{name} {_short(old)} -> {_short(new)}" for name, (old, new) in moves.items()]
-            found.append(
-                Change(
-                    kind,
-                    before,
-                    now,
-                    moved,
-                    one_line(_next_step(before, now, moves), 2000) if kind != "changed" else "",
-                )
-            )
-    return sorted(found, key=lambda change: ("newly broken", "newly fixed", "changed").index(change.kind))
+        before = earlier.get(now.id)
+        if before and before.verdict != now.verdict:
+            found.append(_change(before, now))
+    return sorted(found, key=lambda change: _KINDS.index(change.kind))
 
 
 def _short(version: str) -> str:
-    return version[:10] if len(version) == 40 else version or "absent"
+    if len(version) == 40:  # a commit
+        return version[:10]
+    return version or "absent"

@@ -28,16 +28,32 @@ class Digest(NamedTuple):
     problems: list[str]
 
 
+def _issue(results: list[Result]) -> str | None:
+    for result in results:
+        if result.issue and result.issue.startswith(("https://", "http://")):
+            return result.issue
+    return None
+
+
 def _section(name: str, results: list[Result]) -> Section:
     timed = [result for result in results if result.budget and result.run_seconds is not None]
-    longest = max((max(result.budget or 0, result.run_seconds or 0) for result in timed), default=0)
-    links = (result.issue for result in results if (result.issue or "").startswith(("https://", "http://")))
+    lengths = [max(result.budget or 0, result.run_seconds or 0) for result in timed]
     return Section(
-        name, next(links, None), pattern.sentence(results), grid(results), pattern.failures(results), timed, longest
+        name=name,
+        issue=_issue(results),
+        sentence=pattern.sentence(results),
+        grid=grid(results),
+        failures=pattern.failures(results),
+        timed=timed,
+        longest=max(lengths, default=0),
     )
 
 
 def digest(results: list[Result], changes: list[Change] | None, problems: list[str]) -> Digest:
-    attention = sorted(filter(wording.needs_attention, results), key=lambda result: not result.surprise)
-    groups = sorted(wording.by_reproducer(results).items(), key=lambda item: not any(r.surprise for r in item[1]))
-    return Digest(results, attention, [_section(name, group) for name, group in groups], changes, problems)
+    """Surprises come first, and so do the reproducers that have one."""
+    attention = [result for result in results if wording.needs_attention(result)]
+    attention.sort(key=lambda result: not result.surprise)
+    sections = [_section(name, group) for name, group in wording.by_reproducer(results).items()]
+    surprising = {result.reproducer for result in results if result.surprise}
+    sections.sort(key=lambda section: section.name not in surprising)
+    return Digest(results, attention, sections, changes, problems)

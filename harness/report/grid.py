@@ -18,12 +18,14 @@ class Grid(NamedTuple):
 
 def _row(result: Result) -> str:
     ran = result.julia
-    return one_line(ran.requested if ran.version in (None, ran.requested) else f"{ran.requested} ({ran.version})")
+    if ran.version in (None, ran.requested):
+        return one_line(ran.requested)
+    return one_line(f"{ran.requested} ({ran.version})")
 
 
 def _column(result: Result) -> Column:
-    parts = (result.os, *(f"{axis} {value}" for axis, value in result.axes.items()), result.variant)
-    return tuple(one_line(part) for part in parts if part)
+    axes = [f"{axis} {value}" for axis, value in result.axes.items()]
+    return tuple(one_line(part) for part in (result.os, *axes, result.variant) if part)
 
 
 def grid(results: list[Result]) -> Grid:

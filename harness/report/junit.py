@@ -17,27 +17,40 @@ def render(results: list[Result], problems: Sequence[str] = ()) -> bytes:
     room = max(200, _ALL_EVIDENCE // 5 // max(1, len(results)))  # escaping can take five bytes for a character
     root = ElementTree.Element("testsuites", name="jlrepro")
     for name, group in wording.by_reproducer(results).items():
-        suite = TestSuite(one_line(name), [_case(result, room) for result in group]).build_xml_doc()
-        # junit-xml writes an attribute and times that the schema rejects, and leaves out a time of zero.
-        del suite.attrib["disabled"]
-        suite.set("time", f"{sum(result.seconds for result in group):.3f}")
-        for case, result in zip(suite.iter("testcase"), group, strict=True):
-            case.set("time", f"{result.seconds:.3f}")
-        root.append(suite)
+        root.append(_suite(name, group, room))
     if problems:
-        count = str(len(problems))
-        suite = ElementTree.SubElement(root, "testsuite", name="unreadable", tests=count, failures="0", errors=count)
-        for number, problem in enumerate(problems, 1):
-            case = ElementTree.SubElement(
-                suite, "testcase", name=f"file {number}", classname="unreadable", time="0.000"
-            )
-            ElementTree.SubElement(case, "error", message=one_line(problem))
-    for count in ("tests", "failures", "errors"):
-        root.set(count, str(sum(int(suite.get(count, 0)) for suite in root)))
-    root.set("time", f"{sum(result.seconds for result in results):.3f}")
+        root.append(_unreadable_suite(problems))
+    for attribute in ("tests", "failures", "errors"):
+        total = sum(int(suite.get(attribute, 0)) for suite in root)
+        root.set(attribute, str(total))
+    root.set("time", _time(results))
     ElementTree.indent(root)
     document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"
+
+
+def _time(results: list[Result]) -> str:
+    return f"{sum(result.seconds for result in results):.3f}"
+
+
+def _suite(name: str, results: list[Result], room: int) -> ElementTree.Element:
+    cases = [_case(result, room) for result in results]
+    suite: ElementTree.Element = TestSuite(one_line(name), cases).build_xml_doc()
+    # junit-xml writes an attribute and times that the schema rejects, and leaves out a time of zero.
+    del suite.attrib["disabled"]
+    suite.set("time", _time(results))
+    for case, result in zip(suite.iter("testcase"), results, strict=True):
+        case.set("time", f"{result.seconds:.3f}")
+    return suite
+
+
+def _unreadable_suite(problems: Sequence[str]) -> ElementTree.Element:
+    count = str(len(problems))
+    suite = ElementTree.Element("testsuite", name="unreadable", tests=count, failures="0", errors=count)
+    for number, problem in enumerate(problems, 1):
+        case = ElementTree.SubElement(suite, "testcase", name=f"file {number}", classname="unreadable", time="0.000")
+        ElementTree.SubElement(case, "error", message=one_line(problem))
+    return suite
 
 
 def _case(result: Result, room: int) -> TestCase:

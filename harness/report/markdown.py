@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from harness.base.text import duration, one_line, plural, printable, shorten
 from harness.report import wording
 from harness.report.digest import Digest, Section
+from harness.report.grid import Grid
 from harness.results.record import Result
 
 ISSUE_LIMIT = 65_000
@@ -17,18 +18,23 @@ _MAX_COLUMNS = 10
 
 
 def _ticks(text: str, least: int) -> str:
-    return "`" * max(least, 1 + max(map(len, re.findall("`+", text)), default=0))
+    """More backticks than `text` has in a row."""
+    longest = max((len(run) for run in re.findall("`+", text)), default=0)
+    return "`" * max(least, longest + 1)
 
 
 def code(text: str) -> str:
     text = one_line(text, 2000) or " "
-    ticks, pad = _ticks(text, 1), " " * ("`" in text)
+    ticks = _ticks(text, 1)
+    pad = " " if "`" in text else ""
     return f"{ticks}{pad}{text}{pad}{ticks}"
 
 
 def _words(text: str) -> str:
     """As plain text where that is safe."""
-    return text if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 .,;()+/!-]*", text) and "www." not in text else code(text)
+    if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 .,;()+/!-]*", text) and "www." not in text:
+        return text
+    return code(text)
 
 
 def fenced(text: str) -> str:
@@ -37,71 +43,93 @@ def fenced(text: str) -> str:
 
 
 def _row(cells: list[str]) -> str:
-    return "| " + " | ".join(re.sub(r"\\*\|", r"\\|", cell) for cell in cells) + " |"
+    escaped = [re.sub(r"\\*\|", r"\\|", cell) for cell in cells]
+    return f"| {' | '.join(escaped)} |"
 
 
 def _table(head: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(map(_row, [head, ["---"] * len(head), *rows]))
+    rule = ["---"] * len(head)
+    return "\n".join(_row(cells) for cells in [head, rule, *rows])
 
 
 def _evidence(result: Result) -> str:
-    shown = "\n\n".join(filter(None, [result.evidence, wording.rerun(result)]))
-    return (
-        f"\n\n<details><summary>Evidence and rerun command</summary>\n\n{fenced(shown)}\n\n</details>" if shown else ""
-    )
+    shown = "\n\n".join(part for part in (result.evidence, wording.rerun(result)) if part)
+    if not shown:
+        return ""
+    return f"\n\n<details><summary>Evidence and rerun command</summary>\n\n{fenced(shown)}\n\n</details>"
 
 
 def _attention(report: Digest) -> Iterator[str]:
-    if surprises := [result for result in report.attention if result.surprise]:
+    surprises = [result for result in report.attention if result.surprise]
+    untestable = wording.by_reason(result for result in report.attention if not result.surprise)
+    if surprises:
         yield "## Surprises"
         for result in surprises[:50]:
             head = f"**{code(result.id)}**: {wording.status(result)}, on {_words(wording.julia(result))}."
             yield f"{head}\n{code(result.reason)}{_evidence(result)}"
         if len(surprises) > 50:
             yield f"And {len(surprises) - 50} more, marked (!) below."
-    if untestable := wording.by_reason(result for result in report.attention if not result.surprise):
+    if untestable:
         yield "## Untestable"
         yield "\n".join(f"- {_some(group)}: {code(group[0].reason)}" for group in untestable[:50])
 
 
 def _some(group: list[Result]) -> str:
-    return ", ".join(code(result.id) for result in group[:3]) + (
-        f" and {len(group) - 3} more" if len(group) > 3 else ""
-    )
+    named = ", ".join(code(result.id) for result in group[:3])
+    return f"{named} and {len(group) - 3} more" if len(group) > 3 else named
 
 
 def _changes(report: Digest) -> Iterator[str]:
-    if report.changes is not None:
-        yield "## Since the previous run"
-        lines = [
-            f"- **{change.kind}**: {code(change.now.id)}, {code(change.summary)}"
-            + (f"\n  Next: {code(change.next_step)}" if change.next_step else "")
-            for change in report.changes[:100]
-        ]
-        more = [f"- and {len(report.changes) - 100} more"] * (len(report.changes) > 100)
-        yield "\n".join(lines + more) or "No verdict changed."
+    if report.changes is None:
+        return
+    yield "## Since the previous run"
+    lines = []
+    for change in report.changes[:100]:
+        lines.append(f"- **{change.kind}**: {code(change.now.id)}, {code(change.summary)}")
+        if change.next_step:
+            lines.append(f"  Next: {code(change.next_step)}")
+    if len(report.changes) > 100:
+        lines.append(f"- and {len(report.changes) - 100} more")
+    yield "\n".join(lines) or "No verdict changed."
 
 
 def _mark(result: Result | None) -> str:
     if result is None:
         return "-"
-    return f"**{wording.mark(result)}**" if result.surprise or result.verdict == "reproduced" else wording.mark(result)
+    mark = wording.mark(result)
+    return f"**{mark}**" if result.surprise or result.verdict == "reproduced" else mark
+
+
+def _heading(section: Section) -> str:
+    sentence = _words(section.sentence[0].upper() + section.sentence[1:])
+    if section.issue:
+        address = urllib.parse.quote(printable(section.issue), safe=":/#?&=%")
+        sentence += f" ([upstream]({address}))"
+    return f"## {_words(section.name)}\n\n{sentence}."
+
+
+def _grid_tables(grid: Grid) -> Iterator[str]:
+    """A wide grid is split into several tables."""
+    for start in range(0, len(grid.columns), _MAX_COLUMNS):
+        columns = grid.columns[start : start + _MAX_COLUMNS]
+        titles = [_words(", ".join(column)) for column in columns]
+        body = []
+        for row in grid.rows:
+            marks = [_mark(grid.cells.get((row, column))) for column in columns]
+            body.append([_words(row), *marks])
+        yield _table(["Julia", *titles], body)
 
 
 def _section(section: Section) -> Iterator[str]:
-    link = f" ([upstream]({urllib.parse.quote(printable(section.issue), safe=':/#?&=%')}))" if section.issue else ""
-    yield f"## {_words(section.name)}\n\n{_words(section.sentence[0].upper() + section.sentence[1:])}{link}."
-    rows, columns, cells = section.grid
-    for start in range(0, len(columns), _MAX_COLUMNS):
-        shown = columns[start : start + _MAX_COLUMNS]
-        body = [[_words(row), *(_mark(cells.get((row, column))) for column in shown)] for row in rows]
-        yield _table(["Julia", *(_words(", ".join(column)) for column in shown)], body)
+    yield _heading(section)
+    yield from _grid_tables(section.grid)
     if section.timed:
         yield _table(["cell", "time", "budget", ""], [_timing(result, section.longest) for result in section.timed])
     for group in section.failures[:20]:
-        kind = "The bug" if group[0].verdict == "reproduced" else "Another failure"
-        said = code(group[0].signature or group[0].reason)
-        yield f"{kind}, on {plural(len(group), 'cell')} ({_some(group)}): {said}{_evidence(group[0])}"
+        first = group[0]
+        kind = "The bug" if first.verdict == "reproduced" else "Another failure"
+        said = code(first.signature or first.reason)
+        yield f"{kind}, on {plural(len(group), 'cell')} ({_some(group)}): {said}{_evidence(first)}"
 
 
 def _timing(result: Result, longest: float) -> list[str]:
@@ -123,9 +151,11 @@ def _blocks(report: Digest) -> Iterator[str]:
 def render(report: Digest, limit: int = ISSUE_LIMIT) -> str:
     """At most `limit` bytes. It is cut between blocks, and what matters most comes first."""
     cut = "\n\nThe rest did not fit. It is all in report.html.\n"
-    kept, room = list[str](), limit - len(cut)
+    room = limit - len(cut)
+    kept: list[str] = []
     for block in _blocks(report):
-        if (room := room - len(block.encode()) - 2) < 0:
+        room -= len(block.encode()) + len("\n\n")
+        if room < 0:
             return "\n\n".join(kept) + cut if limit >= len(cut) else ""
         kept.append(block)
     return "\n\n".join(kept) + "\n"

@@ -38,9 +38,15 @@ def _cell(result: Result, texts: _Texts) -> dict[str, object]:
     }
 
 
+def _failure(group: list[Result], places: dict[str, int]) -> dict[str, object]:
+    first = group[0]
+    return {"signature": one_line(first.signature or first.reason), "cells": [places[result.id] for result in group]}
+
+
 def _section(section: Section, places: dict[str, int]) -> dict[str, object]:
     rows, columns, cells = section.grid
-    row_at, column_at = ({key: place for place, key in enumerate(keys)} for keys in (rows, columns))
+    row_at = {row: place for place, row in enumerate(rows)}
+    column_at = {column: place for place, column in enumerate(columns)}
     return {
         "name": one_line(section.name),
         "issue": section.issue and one_line(section.issue),
@@ -48,32 +54,42 @@ def _section(section: Section, places: dict[str, int]) -> dict[str, object]:
         "rows": rows,
         "columns": columns,
         "cells": [(row_at[row], column_at[column], places[cell.id]) for (row, column), cell in cells.items()],
-        "failures": [
-            {"signature": one_line(group[0].signature or group[0].reason), "cells": [places[r.id] for r in group]}
-            for group in section.failures
-        ],
+        "failures": [_failure(group, places) for group in section.failures],
         "timed": [(places[result.id], result.run_seconds, result.budget) for result in section.timed],
         "longest": section.longest,
     }
 
 
-def render(report: Digest) -> bytes:
-    places, texts = {result.id: place for place, result in enumerate(report.results)}, _Texts()
-    data = {
+def _data(report: Digest) -> dict[str, object]:
+    """Cells are referred to by their place in `cells`, and long texts by theirs in `texts`."""
+    places = {result.id: place for place, result in enumerate(report.results)}
+    texts = _Texts()
+    cells = [_cell(result, texts) for result in report.results]
+    newest = max((result.started for result in report.results), default="")
+    changes = None
+    if report.changes is not None:
+        changes = [(change.kind, places[change.now.id], change.summary, change.next_step) for change in report.changes]
+    return {
         "tally": wording.tally(report.results),
-        "date": one_line(max((result.started for result in report.results), default="")[:10]),
-        "cells": [_cell(result, texts) for result in report.results],
+        "date": one_line(newest[:10]),
+        "cells": cells,
         "texts": list(texts),
         "attention": [places[result.id] for result in report.attention],
         "sections": [_section(section, places) for section in report.sections],
-        "changes": None
-        if report.changes is None
-        else [(c.kind, places[c.now.id], c.summary, c.next_step) for c in report.changes],
+        "changes": changes,
         "problems": [one_line(problem) for problem in report.problems],
     }
-    page, style, script = (
-        Path(__file__).with_suffix(suffix).read_text("utf-8").encode() for suffix in (".html", ".css", ".js")
-    )
-    allowed = base64.b64encode(hashlib.sha256(script).digest())
-    page = page.replace(b"{{hash}}", allowed).replace(b"{{style}}", style).replace(b"{{script}}", script)
-    return page.replace(b"{{data}}", msgspec.json.encode(data).replace(b"<", b"\\u003c"))
+
+
+def _asset(suffix: str) -> bytes:
+    # Read as text, so that the script's hash is of the line ends that a browser sees.
+    return Path(__file__).with_suffix(suffix).read_text("utf-8").encode()
+
+
+def render(report: Digest) -> bytes:
+    script = _asset(".js")
+    script_hash = base64.b64encode(hashlib.sha256(script).digest())
+    data = msgspec.json.encode(_data(report)).replace(b"<", b"\\u003c")
+    page = _asset(".html")
+    page = page.replace(b"{{hash}}", script_hash).replace(b"{{style}}", _asset(".css")).replace(b"{{script}}", script)
+    return page.replace(b"{{data}}", data)  # last, since the data may hold a placeholder

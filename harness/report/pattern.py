@@ -23,12 +23,12 @@ _VERBS = {
 
 def _point(result: Result) -> Point:
     ran = result.julia
-    julia = ran.requested if ran.source == "path" else ran.version or ran.requested
-    axes = {
-        axis: result.packages.get(axis, value) if value == "latest" else value for axis, value in result.axes.items()
-    }
-    axes.pop("probe", None)
-    return {"os": result.os, "Julia": julia, **axes, "variant": result.variant or ""}
+    point = {"os": result.os, "Julia": ran.version if ran.version and ran.source != "path" else ran.requested}
+    for axis, value in result.axes.items():
+        if axis != "probe":
+            point[axis] = result.packages.get(axis, value) if value == "latest" else value
+    point["variant"] = result.variant or ""
+    return point
 
 
 def _box(points: list[Point], axes: list[str]) -> Box:
@@ -62,54 +62,80 @@ def _boxes(broken: list[Point], clean: list[Point], axes: list[str]) -> list[Box
 
 def _values(chosen: set[str], declared: set[str]) -> str:
     """A range never spans a value that was declared and is not among the chosen."""
+
+    def kind(value: str) -> tuple[bool, bool]:
+        return value in chosen, versions.parse(value) is not None
+
     parts = []
-    ordered = sorted(declared, key=versions.order)
-    for (is_chosen, numbered), run in itertools.groupby(
-        ordered, lambda v: (v in chosen, versions.parse(v) is not None)
-    ):
+    for (is_chosen, is_version), run in itertools.groupby(sorted(declared, key=versions.order), kind):
+        if not is_chosen:
+            continue
         values = [value or "none" for value in run]
-        if is_chosen:
-            parts += [f"{values[0]} to {values[-1]}"] if numbered and len(values) > 1 else values
-    return " or ".join(parts if len(parts) <= 6 else [*parts[:5], f"{len(parts) - 5} more"])
+        if is_version and len(values) > 1:
+            parts.append(f"{values[0]} to {values[-1]}")
+        else:
+            parts += values
+    if len(parts) > 6:
+        parts = [*parts[:5], f"{len(parts) - 5} more"]
+    return " or ".join(parts)
 
 
 def _condition(box: Box, judged: Box, declared: Box) -> str:
     limits = {axis: _values(values, declared[axis]) for axis, values in box.items() if values != judged[axis]}
-    where = [f"on {limits.pop('os')}"] if "os" in limits else []
-    others = " and ".join(f"{axis} {values}" for axis, values in limits.items())
-    return " ".join(where + ([f"with {others}"] if others else []))
+    parts = []
+    if "os" in limits:
+        parts.append(f"on {limits.pop('os')}")
+    if limits:
+        parts.append("with " + " and ".join(f"{axis} {values}" for axis, values in limits.items()))
+    return " ".join(parts)
+
+
+def _verb(results: list[Result]) -> str:
+    outcomes = {result.outcome for result in results if result.verdict == "reproduced"}
+    if len(outcomes) != 1:
+        return "reproduces"
+    return _VERBS.get(str(outcomes.pop()), "reproduces")
 
 
 def sentence(results: list[Result]) -> str:
     """What separates the broken cells from the clean ones. Cells that say nothing about the bug count for neither."""
-    broken, clean = ([_point(r) for r in results if r.verdict == verdict] for verdict in ("reproduced", "clean"))
+    broken = [_point(result) for result in results if result.verdict == "reproduced"]
+    clean = [_point(result) for result in results if result.verdict == "clean"]
     judged = len(broken) + len(clean)
-    aside = f"; {plural(len(results) - judged, 'other cell')} could not tell" if judged < len(results) else ""
     if not judged:
         return "no cell could be judged"
+    aside = f"; {plural(len(results) - judged, 'other cell')} could not tell" if judged < len(results) else ""
     if not broken:
-        return f"does not reproduce on {'the one cell' if judged == 1 else f'any of the {judged} cells'} judged{aside}"
-    outcomes = {result.outcome for result in results if result.verdict == "reproduced"}
-    verb = _VERBS.get(str(outcomes.pop()), "reproduces") if len(outcomes) == 1 else "reproduces"
+        cells = "the one cell" if judged == 1 else f"any of the {judged} cells"
+        return f"does not reproduce on {cells} judged{aside}"
+    verb = _verb(results)
     if not clean:
-        return f"{verb} on {'the one cell' if judged == 1 else f'all {judged} cells'} judged{aside}"
+        cells = "the one cell" if judged == 1 else f"all {judged} cells"
+        return f"{verb} on {cells} judged{aside}"
     everything = [_point(result) for result in results]
     axes = list(dict.fromkeys(axis for point in everything for axis in point))
-    if (boxes := _boxes(broken, clean, axes)) is None:
+    boxes = _boxes(broken, clean, axes)
+    if boxes is None:
         return f"{verb} on {len(broken)} of the {judged} cells judged, and no simple rule tells which{aside}"
-    conditions = (_condition(box, _box(broken + clean, axes), _box(everything, axes)) for box in boxes)
-    return one_line(f"{verb} only {', or '.join(conditions)}, of the {judged} cells judged{aside}", 600)
+    judged_values = _box(broken + clean, axes)
+    declared_values = _box(everything, axes)
+    conditions = ", or ".join(_condition(box, judged_values, declared_values) for box in boxes)
+    return one_line(f"{verb} only {conditions}, of the {judged} cells judged{aside}", 600)
 
 
 def failures(results: list[Result]) -> list[list[Result]]:
     """The cells that failed, grouped so that two bugs are not taken for one."""
-    groups: dict[tuple[str, str], list[list[Result]]] = {}
+    by_head: dict[tuple[str, str], list[list[Result]]] = {}
     for result in results:
-        if result.verdict in ("reproduced", "other"):
-            sign = result.signature or result.reason
-            alike = groups.setdefault((result.verdict, sign.partition(" @ ")[0]), [])
-            same = (group for group in alike if signature.same(group[0].signature or sign, sign))
-            if (group := next(same, None)) is None:
-                alike.append(group := [])
-            group.append(result)
-    return [group for alike in groups.values() for group in alike]
+        if result.verdict not in ("reproduced", "other"):
+            continue
+        sign = result.signature or result.reason
+        head, _, _ = sign.partition(" @ ")
+        groups = by_head.setdefault((result.verdict, head), [])
+        for group in groups:
+            if signature.same(group[0].signature or sign, sign):
+                group.append(result)
+                break
+        else:
+            groups.append([result])
+    return [group for groups in by_head.values() for group in groups]

@@ -29,25 +29,30 @@ def needs_attention(result: Result) -> bool:
 def status(result: Result) -> str:
     if not result.surprise:
         return result.verdict
-    return {
-        "reproduced": "reproduced outside 'affects'",
-        "clean": "clean, though declared in 'affects'",
-    }.get(result.verdict, "failed, but not with this bug")
+    if result.verdict == "reproduced":
+        return "reproduced outside 'affects'"
+    if result.verdict == "clean":
+        return "clean, though declared in 'affects'"
+    return "failed, but not with this bug"
 
 
 def mark(result: Result) -> str:
     """A cell of a grid. It needs no colour."""
-    flaky = f" {result.reproductions}/{result.runs}" if result.runs > 1 and result.reproductions else ""
-    return f"{result.verdict}{flaky}{' (!)' if result.surprise else ''}"
+    text: str = result.verdict
+    if result.runs > 1 and result.reproductions:
+        text += f" {result.reproductions}/{result.runs}"
+    if result.surprise:
+        text += " (!)"
+    return text
 
 
 def julia(result: Result) -> str:
     ran = result.julia
     if ran.version is None:
         return one_line(f"Julia {ran.requested}")
-    return one_line(
-        f"Julia {ran.version} ({'' if ran.requested == ran.version else f'{ran.requested}, '}from {ran.source})"
-    )
+    if ran.version == ran.requested:
+        return one_line(f"Julia {ran.version} (from {ran.source})")
+    return one_line(f"Julia {ran.version} ({ran.requested}, from {ran.source})")
 
 
 def rerun(result: Result) -> str:
@@ -58,9 +63,12 @@ def tally(results: list[Result]) -> str:
     counts = Counter[str](result.verdict for result in results)
     kinds = ("reproduced", "clean", "other", "untestable", "skipped")
     parts = ", ".join(f"{counts[kind]} {kind}" for kind in kinds if counts[kind])
-    surprises = sum(result.surprise for result in results)
+    surprises = [result for result in results if result.surprise]
     if surprises:
-        ending = f"{surprises} surprise{'s' * (surprises > 1)}"
+        ending = "1 surprise" if len(surprises) == 1 else f"{len(surprises)} surprises"
+    elif counts["untestable"]:
+        ending = "no surprise in those that ran"
     else:
-        ending = "no surprise in those that ran" if counts["untestable"] else "no surprises"
-    return f"{len(results)} cell{'s' * (len(results) != 1)}: {parts}; {ending}"
+        ending = "no surprises"
+    cells = "1 cell" if len(results) == 1 else f"{len(results)} cells"
+    return f"{cells}: {parts}; {ending}"
