@@ -28,18 +28,21 @@ def make_cell(
     }
     if "as_of" in reproducer.overridden and reproducer.as_of:
         axes["as_of"] = reproducer.as_of
-    parts = [f"{slug(axis)}_{slug(value)}" for axis, value in {"julia": julia.name.replace("~", "_"), **axes}.items()]
+    in_id = {"julia": julia.name.replace("~", "_"), **axes}
+    parts = [f"{slug(axis)}_{slug(value)}" for axis, value in in_id.items()]
+    if variant is not None:
+        parts.append(slug(variant))
     prefix = f"{slug(reproducer.name)}-{os}-"
-    key = slug("-".join(parts + ([] if variant is None else [slug(variant)])), MAX_ID - len(prefix))
+    key = slug("-".join(parts), MAX_ID - len(prefix))
     return Cell(prefix + key, key, reproducer, os, julia, packages, variant, axes)
 
 
 def cells_of(reproducer: Reproducer) -> Iterator[Cell]:
     variants: list[str | None] = [*reproducer.variants] or [None]
-    for os, julia, specs, variant in itertools.product(
-        reproducer.os, reproducer.julia, itertools.product(*reproducer.packages.values()), variants
-    ):
-        cell = make_cell(reproducer, os, julia, dict(zip(reproducer.packages, specs, strict=True)), variant)
+    combinations = itertools.product(*reproducer.packages.values())
+    for os, julia, specs, variant in itertools.product(reproducer.os, reproducer.julia, combinations, variants):
+        packages = dict(zip(reproducer.packages, specs, strict=True))
+        cell = make_cell(reproducer, os, julia, packages, variant)
         if not selects(reproducer.exclude, cell):
             yield cell
 
@@ -49,8 +52,10 @@ def expand(reproducers: Iterable[Reproducer]) -> list[Cell]:
     if sum(map(count_cells, reproducers)) > MAX_CELLS:
         raise UsageError(f"that is more than {MAX_CELLS:,} cells", "Shorten some axes.")
     cells: dict[str, Cell] = {}
-    for cell in itertools.chain.from_iterable(map(cells_of, reproducers)):
-        # Ids are folder names, and Windows and macOS ignore case in those.
-        if cells.setdefault(cell.id.lower(), cell) is not cell:
-            raise UsageError(f"two cells would share the id '{cell.id}'", "Rename a reproducer, label or variant.")
+    for reproducer in reproducers:
+        for cell in cells_of(reproducer):
+            folder = cell.id.lower()  # ids are folder names, and Windows and macOS ignore case in those
+            if folder in cells:
+                raise UsageError(f"two cells would share the id '{cell.id}'", "Rename a reproducer, label or variant.")
+            cells[folder] = cell
     return list(cells.values())

@@ -34,12 +34,17 @@ class Mistake(UsageError):
 
 def parse(text: str) -> Node:
     events = yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    documents = []
     try:
-        documents = [_Builder(events).build(next(events), 0) for e in events if isinstance(e, yaml.DocumentStartEvent)]
+        for event in events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                documents.append(_Builder(events).build(next(events), 0))
     except yaml.MarkedYAMLError as error:
         raise _syntax_mistake(error, text.split("\n")) from error
     except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, max(0, text.find(chr(max(0, error.character))))) + 1
+        character = chr(max(0, error.character))
+        position = max(0, text.find(character))
+        line = text.count("\n", 0, position) + 1
         raise Mistake(line, f"the character #x{error.character:04x} is not allowed", "Remove it.") from error
     except UnicodeError as error:
         raise Mistake(1, "it holds something that is no Unicode character", "Remove it.") from error
@@ -50,7 +55,7 @@ def parse(text: str) -> Node:
 
 
 def _syntax_mistake(error: yaml.MarkedYAMLError, lines: list[str]) -> Mistake:
-    line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
+    line = min(error.problem_mark.line + 1, len(lines)) if error.problem_mark else 1
     begun = error.context_mark.line + 1 if error.context_mark else line
     cause = f"not valid YAML: {error.problem}"
     if error.context and begun != line:
@@ -83,17 +88,23 @@ class _Builder:
             empty = not event.style and event.value in ("", "~", "null", "Null", "NULL")
             node = Node(None if empty else event.value, line)
         else:
-            children = []
-            while not isinstance(inner := next(self.events), yaml.CollectionEndEvent):
-                children.append(self.build(inner, depth + 1))
-            weight = 1 + sum(child.weight for child in children)
-            if weight > MAX_VALUES:
-                raise Mistake(line, f"more than {MAX_VALUES:,} values once aliases are expanded", "Split the matrix.")
-            is_list = isinstance(event, yaml.SequenceStartEvent)
-            node = Node(children if is_list else _mapping(children), line, weight=weight)
+            node = self._collection(event, line, depth)
         if anchor := getattr(event, "anchor", None):
             self.anchors[anchor] = node
         return node
+
+    def _collection(self, start: yaml.Event, line: int, depth: int) -> Node:
+        children = []
+        for event in self.events:
+            if isinstance(event, yaml.CollectionEndEvent):
+                break
+            children.append(self.build(event, depth + 1))
+        weight = 1 + sum(child.weight for child in children)
+        if weight > MAX_VALUES:
+            raise Mistake(line, f"more than {MAX_VALUES:,} values once aliases are expanded", "Split the matrix.")
+        if isinstance(start, yaml.SequenceStartEvent):
+            return Node(children, line, weight=weight)
+        return Node(_mapping(children), line, weight=weight)
 
 
 def _mapping(children: list[Node]) -> dict[str, Node]:
@@ -104,7 +115,8 @@ def _mapping(children: list[Node]) -> dict[str, Node]:
             raise Mistake(key.line, "a key must be plain text", "Write 'key: value'.")
         name = key.value.strip()
         if name == "<<":
-            for source in value.value if isinstance(value.value, list) else [value]:
+            sources = value.value if isinstance(value.value, list) else [value]
+            for source in sources:
                 if not isinstance(source.value, dict):
                     raise Mistake(key.line, "'<<' merges mappings only", "Point it at an anchored mapping.")
                 merged = source.value | merged

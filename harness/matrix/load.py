@@ -32,28 +32,38 @@ def read_text(path: Path) -> str:
 
 def load(path: Path, text: str | None = None) -> Matrix:
     try:
-        return _matrix(document.parse(read_text(path) if text is None else text), Path(os.path.abspath(path)).parent)
+        root = document.parse(read_text(path) if text is None else text)
+        return _matrix(root, Path(os.path.abspath(path)).parent)
     except Mistake as mistake:
         raise UsageError(f"{path}:{mistake.line}: {mistake.cause}", mistake.remedy) from mistake
 
 
-def _matrix(root: Node, base: Path) -> Matrix:
-    nodes = entries_of(root)
-    # Before any other key: a newer format has keys that this one would call mistakes.
-    if "version" in nodes and (version := text_of(nodes["version"]).strip()) not in ("1", "1.0"):
+def _check_format(node: Node) -> None:
+    version = text_of(node).strip()
+    if version not in ("1", "1.0"):
         raise Mistake(
-            nodes["version"].line,
+            node.line,
             f"this matrix has format version {version}, and this jlrepro reads version {schema.FORMAT}",
             "Upgrade jlrepro.",
         )
-    content = schema.MATRIX.read(root._replace(value={k: v for k, v in nodes.items() if k != "version"}), base)
+
+
+def _matrix(root: Node, base: Path) -> Matrix:
+    nodes = dict(entries_of(root))
+    # Before any other key: a newer format has keys that this one would call mistakes.
+    if "version" in nodes:
+        _check_format(nodes.pop("version"))
+    content = schema.MATRIX.read(root._replace(value=nodes), base)
     if not content["reproducers"]:
         raise Mistake(nodes["reproducers"].key_line, "no reproducer is declared", "Add one under 'reproducers'.")
-    defaults, default_nodes = content.get("defaults", {}), entries_of(nodes.get("defaults", Node(None)))
-    reproducers, total = {}, 0
+    defaults = content.get("defaults", {})
+    default_nodes = entries_of(nodes.get("defaults", Node(None)))
+    reproducers = {}
+    total = 0
     for name, node in entries_of(nodes["reproducers"]).items():
         own = content["reproducers"][name]
-        keys = defaults | own | {"env": defaults.get("env", {}) | own.get("env", {})}
+        keys = defaults | own
+        keys["env"] = defaults.get("env", {}) | own.get("env", {})
         reproducers[name] = _reproducer(name, keys, default_nodes | entries_of(node), node.key_line, base)
         total += count_cells(reproducers[name])
         if total > MAX_CELLS:
@@ -70,9 +80,10 @@ def _reproducer(name: str, keys: dict[str, Any], nodes: dict[str, Node], line: i
         raise Mistake(bug_nodes["outcome"].line, "nothing is 'slow' without a budget", "Add one, like 'budget: 20s'.")
     if reproducer.budget is not None and reproducer.budget >= reproducer.timeout:
         raise Mistake(nodes["budget"].line, "the budget is not below the timeout", "Raise 'timeout'.")
-    for env in (reproducer.env, *(variant.env for variant in reproducer.variants.values())):
-        if reproducer.packages and (taken := {"JULIA_DEPOT_PATH", "JULIA_PROJECT"} & env.keys()):
-            raise Mistake(line, f"{min(taken)} in 'env' would hide the cell's packages", "Remove it.")
+    if reproducer.packages:
+        _check_env(reproducer.env, line)
+        for variant in reproducer.variants.values():
+            _check_env(variant.env, line)
     bug = replace(
         reproducer.bug,
         affects=_selectors(bug_nodes.get("affects"), reproducer),
@@ -81,17 +92,26 @@ def _reproducer(name: str, keys: dict[str, Any], nodes: dict[str, Node], line: i
     return replace(reproducer, bug=bug, exclude=_selectors(nodes.get("exclude"), reproducer))
 
 
+def _check_env(env: dict[str, str], line: int) -> None:
+    for name in ("JULIA_DEPOT_PATH", "JULIA_PROJECT"):
+        if name in env:
+            raise Mistake(line, f"{name} in 'env' would hide the cell's packages", "Remove it.")
+
+
 def _selectors(node: Node | None, reproducer: Reproducer) -> tuple[Selector, ...]:
-    checked = []
-    for item in items_of(node) if node else []:
-        if item.value is None:  # a stray dash must not select every cell
-            raise Mistake(item.line, "a selector is missing", "Write one like {julia: 1.10}, or {} for every cell.")
-        selector = {}
-        for key, wanted in entries_of(item).items():
-            axis = at_line(wanted.key_line, selectors.check_axis, key, reproducer)
-            selector[axis] = tuple(
-                at_line(value.line, selectors.check_value, axis, text_of(value).strip(), reproducer)
-                for value in items_of(wanted)
-            )
-        checked.append(selector)
-    return tuple(checked)
+    if node is None:
+        return ()
+    return tuple(_selector(item, reproducer) for item in items_of(node))
+
+
+def _selector(node: Node, reproducer: Reproducer) -> Selector:
+    if node.value is None:  # a stray dash must not select every cell
+        raise Mistake(node.line, "a selector is missing", "Write one like {julia: 1.10}, or {} for every cell.")
+    selector = {}
+    for key, wanted in entries_of(node).items():
+        axis = at_line(wanted.key_line, selectors.check_axis, key, reproducer)
+        selector[axis] = tuple(
+            at_line(value.line, selectors.check_value, axis, text_of(value).strip(), reproducer)
+            for value in items_of(wanted)
+        )
+    return selector

@@ -21,9 +21,9 @@ def existing(text: str, base: Path) -> str:
     if not os.path.exists(path):
         folder, name = os.path.split(path)
         hint = did_you_mean(name, sorted(os.listdir(folder))) if os.path.isdir(folder) else ""
-        raise UsageError(
-            f"'{text}' does not exist", hint if hint.startswith("Did") else f"Paths are relative to {base}."
-        )
+        if not hint.startswith("Did"):
+            hint = f"Paths are relative to {base}."
+        raise UsageError(f"'{text}' does not exist", hint)
     return path
 
 

@@ -15,7 +15,7 @@ from harness.base.errors import UsageError, did_you_mean
 from harness.base.text import digest, slug
 from harness.matrix import versions
 from harness.matrix.model import OS, Cell, Matrix
-from harness.matrix.selection import Overrides, Selection
+from harness.matrix.selection import Selection
 
 T = TypeVar("T")
 MAX_JOBS = 255
@@ -40,9 +40,14 @@ class Only(Struct, frozen=True, omit_defaults=True):
         for word in self.words:
             if word not in known:
                 raise UsageError(f"'{word}' is no reproducer and no tag", did_you_mean(word, known))
-        named = (name for name, entry in matrix.reproducers.items() if {name, *entry.tags} & set(self.words))
+        named = [name for name, entry in matrix.reproducers.items() if {name, *entry.tags} & set(self.words)]
         selection = Selection(
-            None, (*self.targets, *named), True, Overrides(), self.tags, self.systems, self.variants, self.ids
+            targets=(*self.targets, *named),
+            everything=True,
+            tags=self.tags,
+            systems=self.systems,
+            variants=self.variants,
+            ids=self.ids,
         )
         return selection.cells(matrix)
 
@@ -69,55 +74,84 @@ class Plan(Struct, frozen=True):
 def runner_for(cell: Cell, overrides: dict[OS, str]) -> str:
     if cell.os in overrides:
         return overrides[cell.os]
-    release, _, arch = cell.julia.name.partition("~") if cell.julia.path is None else ("", "", "")
+    if cell.os == "win":
+        return "windows-latest"
+    channel = cell.julia.name if cell.julia.path is None else ""
+    release, _, arch = channel.partition("~")
     if cell.os == "mac":
         # macos-latest is arm64, for which Julia has builds from 1.8.
         old = versions.Range(None, versions.parse("1.7")).holds(release.removesuffix("-nightly"))
         return "macos-15-intel" if old or arch == "x64" else "macos-latest"
-    return "windows-latest" if cell.os == "win" else "ubuntu-24.04-arm" if arch == "aarch64" else "ubuntu-latest"
+    return "ubuntu-24.04-arm" if arch == "aarch64" else "ubuntu-latest"
 
 
 def _seconds(cell: Cell) -> float:
     reproducer = cell.reproducer
     run = reproducer.timeout if "hang" in reproducer.bug.outcome else min(reproducer.timeout, 60)
-    return run * reproducer.repeat + (600 if cell.packages else 0)
+    setup = 600 if cell.packages else 0
+    return run * reproducer.repeat + setup
+
+
+def _jobs_needed(cells: list[Cell]) -> int:
+    seconds = sum(_seconds(cell) for cell in cells)
+    return min(len(cells), math.ceil(seconds / JOB_SECONDS))
 
 
 def _chunks(cells: list[Cell], count: int) -> list[list[Cell]]:
-    return [cells[len(cells) * part // count : len(cells) * (part + 1) // count] for part in range(count)]
+    edges = [len(cells) * part // count for part in range(count + 1)]
+    return [cells[start:stop] for start, stop in itertools.pairwise(edges)]
 
 
 def divide(cells: list[Cell], runners: dict[OS, str]) -> list[list[Cell]]:
     """A job for each runner and Julia. Long ones are split while there is room; too many are merged."""
     machines: dict[tuple[str, str], dict[str, list[Cell]]] = {}
     for cell in sorted(cells, key=lambda cell: (cell.os, versions.order(cell.julia.name))):
-        machines.setdefault((cell.os, runner_for(cell, runners)), {}).setdefault(cell.julia.name, []).append(cell)
+        by_julia = machines.setdefault((cell.os, runner_for(cell, runners)), {})
+        by_julia.setdefault(cell.julia.name, []).append(cell)
     groups = [group for by_julia in machines.values() for group in by_julia.values()]
     if len(groups) > MAX_JOBS:
         groups = [list(itertools.chain(*by_julia.values())) for by_julia in machines.values()]
         wanted = [len(by_julia) for by_julia in machines.values()]
     else:
-        wanted = [min(len(group), math.ceil(sum(map(_seconds, group)) / JOB_SECONDS)) for group in groups]
-    share = min(1, (MAX_JOBS - len(groups)) / max(1, sum(wanted) - len(groups)))
-    counts = [1 + int((count - 1) * share) for count in wanted]
-    return [chunk for group, count in zip(groups, counts, strict=True) for chunk in _chunks(group, count)]
+        wanted = [_jobs_needed(group) for group in groups]
+    # Each group gets one job, and the same share of the further ones that it wants.
+    spare = MAX_JOBS - len(groups)
+    further = sum(wanted) - len(groups)
+    share = min(1, spare / max(1, further))
+    jobs = []
+    for group, count in zip(groups, wanted, strict=True):
+        jobs += _chunks(group, 1 + int((count - 1) * share))
+    return jobs
 
 
 def _ids(cells: list[Cell]) -> str:
     return digest([cell.id for cell in cells], length=10)
 
 
+def _job(number: int, cells: list[Cell], only: Only, runners: dict[OS, str]) -> Job:
+    first = cells[0]
+    julias = list(dict.fromkeys(slug(cell.julia.name) for cell in cells))
+    name = f"{first.os} Julia {julias[0]}"
+    if len(julias) > 1:
+        name += f" to {julias[-1]}"
+    downloads = sorted({digest(cell.packages, cell.reproducer.as_of) for cell in cells})
+    return Job(
+        job=number,
+        name=name,
+        os=first.os,
+        runner=runner_for(first, runners),
+        cells=len(cells),
+        cache=digest(julias, downloads),
+        digest=_ids(cells),
+        only=only,
+    )
+
+
 def make(only: Only, matrix: Matrix) -> Plan:
     if len(msgspec.json.encode(only)) > MAX_SELECTION:
         raise UsageError(f"the selection is longer than {MAX_SELECTION} characters", "Select by tag instead.")
-    jobs = []
-    for number, cells in enumerate(divide(only.cells(matrix), matrix.runners), 1):
-        julias = list(dict.fromkeys(slug(cell.julia.name) for cell in cells))
-        name = f"{cells[0].os} Julia {julias[0]}" + (f" to {julias[-1]}" if len(julias) > 1 else "")
-        downloads = sorted({digest(cell.packages, cell.reproducer.as_of) for cell in cells})
-        runner = runner_for(cells[0], matrix.runners)
-        jobs.append(Job(number, name, cells[0].os, runner, len(cells), digest(julias, downloads), _ids(cells), only))
-    return Plan(jobs)
+    shares = divide(only.cells(matrix), matrix.runners)
+    return Plan([_job(number, cells, only, matrix.runners) for number, cells in enumerate(shares, 1)])
 
 
 def read(text: str, kind: type[T], origin: str) -> T:
@@ -128,8 +162,13 @@ def read(text: str, kind: type[T], origin: str) -> T:
 
 
 def cells_of(jobs: list[Job], matrix: Matrix) -> list[Cell]:
-    shares = divide(jobs[0].only.cells(matrix), matrix.runners) if jobs else []
+    if not jobs:
+        return []
+    shares = dict(enumerate(divide(jobs[0].only.cells(matrix), matrix.runners), 1))
+    cells = []
     for job in jobs:
-        if not 1 <= job.job <= len(shares) or _ids(shares[job.job - 1]) != job.digest:
+        share = shares.get(job.job)
+        if share is None or _ids(share) != job.digest:
             raise UsageError("the matrix has changed since this plan was made", "Use the matrix of the same commit.")
-    return [cell for job in jobs for cell in shares[job.job - 1]]
+        cells += share
+    return cells

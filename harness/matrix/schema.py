@@ -17,7 +17,8 @@ Spec = TypeVar("Spec", JuliaSpec, PackageSpec)
 
 def julia_at(path: str, label: str | None = None) -> list[JuliaSpec]:
     folders = [part for part in Path(path).parts[1:] if part not in ("bin", "usr", "julia", "julia.exe")]
-    return [JuliaSpec(label or f"path-{folders[-1] if folders else 'julia'}", path, labelled=label is not None)]
+    folder = folders[-1] if folders else "julia"
+    return [JuliaSpec(label or f"path-{folder}", path, labelled=label is not None)]
 
 
 def julia_specs(text: str, base: Path) -> list[JuliaSpec]:
@@ -28,17 +29,21 @@ def julia_specs(text: str, base: Path) -> list[JuliaSpec]:
 
 def package_spec(version: str | None = None, label: str | None = None, **keys: Any) -> PackageSpec:
     url, rev, path = keys.get("url"), keys.get("rev"), keys.get("path")
-    if sum(source is not None for source in (version, url, path)) != 1:
+    sources = [source for source in (version, url, path) if source is not None]
+    if len(sources) != 1:
         raise UsageError("a package needs exactly one of version, url and path", "A 'rev' goes with a 'url'.")
     if url is None and (rev or keys.get("subdir")):
         raise UsageError("'rev' and 'subdir' need a 'url'", "Give the package's git repository.")
     if keys.get("edit") and not label:
         raise UsageError("an edited package needs a label", "Add one, like 'label: patched'.")
-    if url:
-        name = (rev[:10] if re.fullmatch("[0-9a-f]{40}", rev) else rev) if rev else "HEAD"
-    else:
+    if not url:
         name = version or f"path-{os.path.basename(path or '')}"
-    return PackageSpec(label or name, None if version == "latest" else version, labelled=bool(label), **keys)
+    elif rev and re.fullmatch("[0-9a-f]{40}", rev):
+        name = rev[:10]
+    else:
+        name = rev or "HEAD"
+    pinned = None if version == "latest" else version
+    return PackageSpec(label or name, pinned, labelled=bool(label), **keys)
 
 
 def distinct(specs: Iterable[Spec]) -> tuple[Spec, ...]:
@@ -47,6 +52,10 @@ def distinct(specs: Iterable[Spec]) -> tuple[Spec, ...]:
         if by_name.setdefault(spec.name, spec) != spec:
             raise UsageError(f"two different values go by the name '{spec.name}'", "Give each its own label.")
     return tuple(by_name.values())
+
+
+def _distinct_julias(lists: Iterable[list[JuliaSpec]]) -> tuple[JuliaSpec, ...]:
+    return distinct(spec for specs in lists for spec in specs)
 
 
 def _word(text: str) -> str:
@@ -78,6 +87,8 @@ JULIA = either(
     Shape(with_folder(julia_specs).read, scalar(examples=("1.10.4", "1.10.0..1.10.4", *values.CHANNELS)).schema),
     record({"path": PATH, "label": WORD}, julia_at, required=("path",)),
 )
+_JULIAS = then(many(JULIA, required=True), _distinct_julias)
+_SYSTEMS = then(many(scalar(values.system, SYSTEMS), required=True), lambda systems: tuple(dict.fromkeys(systems)))
 EDIT = record(
     {"file": scalar(paths.inside), "find": scalar(_something_to_find), "replace": scalar(str)},
     Edit,
@@ -98,6 +109,7 @@ PACKAGE = either(
         package_spec,
     ),
 )
+_PACKAGES = named(then(many(PACKAGE, required=True), distinct), values.package_name)
 VARIANT = record({"flags": FLAGS, "env": ENV, "host": scalar(values.host, ("julia", "juliacall"))}, Variant)
 OUTCOME = scalar(values.outcome, ("error", "crash", "hang", "internal-error", "out-of-memory", "slow"))
 BUG = record(
@@ -115,15 +127,9 @@ REPRODUCER = record(
         "script": with_folder(paths.script).about("The Julia script. Default: reproducers/NAME.jl."),
         "files": many(with_folder(paths.existing)).about("Files and folders that the script reads."),
         "issue": optional(scalar()).about("A link to the upstream report."),
-        "julia": then(many(JULIA, required=True), lambda lists: distinct(s for specs in lists for s in specs)).about(
-            "Releases, patch ranges, juliaup channels or paths."
-        ),
-        "os": then(many(scalar(values.system, SYSTEMS), required=True), lambda os: tuple(dict.fromkeys(os))).about(
-            "Operating systems."
-        ),
-        "packages": named(then(many(PACKAGE, required=True), distinct), values.package_name).about(
-            "Each package's versions."
-        ),
+        "julia": _JULIAS.about("Releases, patch ranges, juliaup channels or paths."),
+        "os": _SYSTEMS.about("Operating systems."),
+        "packages": _PACKAGES.about("Each package's versions."),
         "as_of": optional(scalar(values.date)).about("Resolve against the registries as of the end of this UTC day."),
         "registries": many(with_folder(paths.registry)).about("General, git URLs or local git repositories."),
         "recompile": many(scalar(values.package_name)).about("Packages to precompile afresh on every run."),
@@ -159,7 +165,9 @@ def _shared(part: Any, names: dict[int, str], *, top: bool = False) -> Any:
         return {"$ref": f"#/definitions/{names[id(part)]}"}
     if isinstance(part, dict):
         return {key: _shared(value, names) for key, value in part.items()}
-    return [_shared(item, names) for item in part] if isinstance(part, list) else part
+    if isinstance(part, list):
+        return [_shared(item, names) for item in part]
+    return part
 
 
 def json_schema() -> dict[str, Any]:

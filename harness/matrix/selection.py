@@ -1,9 +1,9 @@
 """From targets, overrides and filters to the cells that they mean."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -29,18 +29,23 @@ class Overrides(Struct, frozen=True):
     registries: tuple[str, ...] = ()
 
     def apply(self, reproducer: Reproducer) -> Reproducer:
-        plain = ("julia", "as_of", "timeout", "repeat", "registries")
-        keys: dict[str, Any] = {key: value for key in plain if (value := getattr(self, key))}
-        bug = reproducer.bug
         if "slow" in self.outcome and reproducer.budget is None:
             raise UsageError("nothing is 'slow' without a budget", "Declare 'budget' in the matrix.")
+        overridden = [*reproducer.overridden, *self.packages]
+        if self.as_of:
+            overridden.append("as_of")
+        bug = reproducer.bug
         return replace(
             reproducer,
+            julia=self.julia or reproducer.julia,
+            as_of=self.as_of or reproducer.as_of,
+            timeout=self.timeout or reproducer.timeout,
+            repeat=self.repeat or reproducer.repeat,
+            registries=self.registries or reproducer.registries,
             packages=reproducer.packages | self.packages,
             flags=reproducer.flags + self.flags,
             bug=replace(bug, outcome=self.outcome or bug.outcome, match=self.match or bug.match),
-            overridden=(*reproducer.overridden, *self.packages, *(["as_of"] if self.as_of else [])),
-            **keys,
+            overridden=tuple(overridden),
         )
 
 
@@ -108,6 +113,7 @@ def _keep(cells: list[Cell], has: str, wanted: Sequence[str], of: Callable[[Cell
 def shard(cells: list[Cell], index: int, count: int) -> list[Cell]:
     """Share `index` (from 1) of `count`. Neighbours share a Julia, so that each share installs little."""
     ordered = sorted(cells, key=lambda cell: (cell.os, cell.julia.name, cell.id))
-    start, stop = (-(-len(cells) * edge // count) for edge in (index - 1, index))
+    start = math.ceil(len(cells) * (index - 1) / count)
+    stop = math.ceil(len(cells) * index / count)
     mine = {cell.id for cell in ordered[start:stop]}
     return [cell for cell in cells if cell.id in mine]

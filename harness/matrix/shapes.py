@@ -41,10 +41,12 @@ def items_of(node: Node) -> list[Node]:
     """One value stands for a list of one. Inner lists, which aliases bring, are flattened."""
     if not isinstance(node.value, list):
         return [] if node.value is None else [node]
-    items, pending = [], node.value[::-1]
+    items = []
+    pending = [node]  # not by recursion: aliases can nest lists to any depth
     while pending:
-        if isinstance((item := pending.pop()).value, list):
-            pending += item.value[::-1]
+        item = pending.pop()
+        if isinstance(item.value, list):
+            pending += reversed(item.value)
         else:
             items.append(item)
     return items
@@ -82,7 +84,8 @@ def named(value: Shape, name: Callable[[str], str] = str) -> Shape:
     def read(node: Node, base: Path) -> dict[str, Any]:
         result = {}
         for key, inner in entries_of(node).items():
-            if (checked := at_line(inner.key_line, name, key)) in result:
+            checked = at_line(inner.key_line, name, key)
+            if checked in result:
                 raise Mistake(inner.key_line, f"duplicate key '{checked}'", "Keep one.")
             result[checked] = value.read(inner, base)
         return result
@@ -111,20 +114,26 @@ def record(fields: dict[str, Shape], build: Callable[..., Any] = dict, *, requir
         "patternProperties": {"^x-": {}},
         "additionalProperties": False,
     }
-    return Shape(read, schema | ({"required": list(required)} if required else {}))
+    if required:
+        schema["required"] = list(required)
+    return Shape(read, schema)
 
 
 def either(plain: Shape, mapping: Shape) -> Shape:
     def read(node: Node, base: Path) -> Any:
-        return (mapping if isinstance(node.value, dict) else plain).read(node, base)
+        shape = mapping if isinstance(node.value, dict) else plain
+        return shape.read(node, base)
 
     return Shape(read, {"anyOf": [plain.schema, mapping.schema]})
 
 
 def optional(shape: Shape) -> Shape:
     """An empty value takes back what `defaults` set."""
-    schema = {"anyOf": [shape.schema, {"type": "null"}]}
-    return Shape(lambda node, base: None if node.value is None else shape.read(node, base), schema)
+
+    def read(node: Node, base: Path) -> Any:
+        return None if node.value is None else shape.read(node, base)
+
+    return Shape(read, {"anyOf": [shape.schema, {"type": "null"}]})
 
 
 def then(shape: Shape, convert: Callable[[Any], Any]) -> Shape:

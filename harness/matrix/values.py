@@ -1,5 +1,6 @@
 """Reading one value as people type it. The matrix and the command line share these."""
 
+import contextlib
 import datetime
 import re
 import warnings
@@ -68,7 +69,9 @@ def seconds(text: str) -> float:
     spelled = text.strip().lower()
     piece = r"(\d{1,9}(?:\.\d{0,9})?|\.\d{1,9})(?![\d.])\s?([a-z]{0,7})\s?"
     pieces = re.findall(piece, spelled) if re.fullmatch(f"(?:{piece}){{1,3}}", spelled) else []
-    if not pieces or any(unit not in _SECONDS or (not unit and len(pieces) > 1) for _, unit in pieces):
+    units = [unit for _, unit in pieces]
+    lacks_a_unit = len(units) > 1 and "" in units
+    if not units or lacks_a_unit or any(unit not in _SECONDS for unit in units):
         raise UsageError(f"'{text}' is not a duration", "Write it like 90, 90s, 1.5m or 2h.")
     total = sum(float(number) * _SECONDS[unit] for number, unit in pieces)
     if not 0 < total <= MAX_SECONDS:
@@ -77,10 +80,14 @@ def seconds(text: str) -> float:
 
 
 def byte_count(text: str) -> int:
-    found = re.fullmatch(r"(\d{1,12}(?:\.\d{1,9})?)\s?([kmgt])(i?)b?", text.strip().lower())
-    if not found or float(found[1]) == 0:
+    found = re.fullmatch(
+        r"(?P<number>\d{1,12}(?:\.\d{1,9})?)\s?(?P<prefix>[kmgt])(?P<binary>i?)b?", text.strip().lower()
+    )
+    if not found or float(found["number"]) == 0:
         raise UsageError(f"'{text}' is not a size", "Write it with a unit, like 500MB, 8GB or 4GiB.")
-    return int(float(found[1]) * (1024 if found[3] else 1000) ** ("kmgt".index(found[2]) + 1))
+    base = 1024 if found["binary"] else 1000
+    power = "kmgt".index(found["prefix"]) + 1
+    return int(float(found["number"]) * base**power)
 
 
 def count(text: str) -> int:
@@ -90,12 +97,10 @@ def count(text: str) -> int:
 
 
 def date(text: str) -> str:
-    found = re.fullmatch(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})", text.strip())
-    try:
-        if found:
-            return datetime.date(int(found[1]), int(found[2]), int(found[3])).isoformat()
-    except ValueError:
-        pass
+    if found := re.fullmatch(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})", text.strip()):
+        year, month, day = map(int, found.groups())
+        with contextlib.suppress(ValueError):
+            return datetime.date(year, month, day).isoformat()
     raise UsageError(f"'{text}' is not a date", "Write the day as year-month-day, like 2024-03-16.")
 
 
@@ -157,30 +162,35 @@ def julia_channel(text: str) -> str:
     version = versions.parse(name)
     known = (version is not None and not version.build) or _CHANNEL.fullmatch(name.lower())
     if not known or (tilde and not re.fullmatch(r"x64|x86|aarch64", arch)):
-        hint = did_you_mean({"latest": "release", "stable": "release"}.get(name.lower(), name), CHANNELS)
-        raise UsageError(
-            f"'{text}' is not a Julia release or channel",
-            hint if hint.startswith("Did") else "Write it like 1.10.4, 1.10, 1.10.0..1.10.4, lts or {path: ...}.",
-        )
+        meant = "release" if name.lower() in ("latest", "stable") else name
+        hint = did_you_mean(meant, CHANNELS)
+        if not hint.startswith("Did"):
+            hint = "Write it like 1.10.4, 1.10, 1.10.0..1.10.4, lts or {path: ...}."
+        raise UsageError(f"'{text}' is not a Julia release or channel", hint)
     return f"{version or name}{tilde}{arch}".lower()
+
+
+def _is_patch_release(version: versions.Version) -> bool:
+    return version.exact and not version.prerelease and not version.build
 
 
 def julia_channels(text: str) -> list[str]:
     """Also expands a range of patch releases."""
     if ".." not in text:
         return [julia_channel(text)]
-    span = versions.parse_range(text)
-    low, high = span or (None, None)
-    if not (low and high and low.exact and high.exact and low.series == high.series) or low[1:] + high[1:] != ("",) * 4:
+    low, high = versions.parse_range(text) or (None, None)
+    if not (low and high and _is_patch_release(low) and _is_patch_release(high) and low.series == high.series):
         raise UsageError(
             f"'{text}' is not a range of patch releases",
             "A range stays in one series, like 1.10.0..1.10.4. List several ranges, or use 'jlrepro bisect'.",
         )
-    if low.numbers > high.numbers:
+    _, _, first = low.numbers
+    _, _, last = high.numbers
+    if first > last:
         raise UsageError(f"the range '{text}' is reversed", f"Did you mean '{high}..{low}'?")
-    if high.numbers[2] - low.numbers[2] >= MAX_RANGE:
+    if last - first >= MAX_RANGE:
         raise UsageError(f"the range '{text}' has more than {MAX_RANGE} releases", "Check its upper end.")
-    return [f"{low.series}.{patch}" for patch in range(low.numbers[2], high.numbers[2] + 1)]
+    return [f"{low.series}.{patch}" for patch in range(first, last + 1)]
 
 
 def package_version(text: str) -> str:
@@ -190,6 +200,5 @@ def package_version(text: str) -> str:
     if version is None:
         raise UsageError(f"'{text}' is not a package version", "Write an exact one like 0.11.19, or latest.")
     if not version.exact:
-        padded = ".".join(map(str, (*version.numbers, 0, 0)[:3]))
-        raise UsageError(f"'{text}' is not an exact version", f"Did you mean '{padded}'?")
+        raise UsageError(f"'{text}' is not an exact version", f"Did you mean '{versions.Version(version.padded)}'?")
     return str(version)

@@ -9,6 +9,10 @@ _VERSION = re.compile(
 )
 Order = tuple[object, ...]
 
+# The order among versions with the same numbers, and among the pieces of a tag.
+_SERIES_START, _PRERELEASE, _RELEASE, _SERIES_END = range(4)
+_NUMBER, _WORD, _AFTER_ANY_PIECE = range(3)
+
 
 class Version(NamedTuple):
     """`1.10.4`, `1.11.0-rc1` or `2.1.0+3`. With fewer than three numbers it stands for a whole series."""
@@ -18,8 +22,12 @@ class Version(NamedTuple):
     build: str = ""
 
     def __str__(self) -> str:
-        suffix = (f"-{self.prerelease}" if self.prerelease else "") + (f"+{self.build}" if self.build else "")
-        return ".".join(map(str, self.numbers)) + suffix
+        text = ".".join(map(str, self.numbers))
+        if self.prerelease:
+            text += f"-{self.prerelease}"
+        if self.build:
+            text += f"+{self.build}"
+        return text
 
     @property
     def exact(self) -> bool:
@@ -30,20 +38,31 @@ class Version(NamedTuple):
         return ".".join(map(str, self.numbers[:2]))
 
     @property
+    def padded(self) -> tuple[int, ...]:
+        """Three numbers, with zeros for those left out."""
+        return (*self.numbers, 0, 0)[:3]
+
+    @property
     def lowest(self) -> Order:
         if not self.exact:
-            return ((*self.numbers, 0, 0)[:3], 0)
-        return (self.numbers, 1 if self.prerelease else 2, _pieces(self.prerelease), _pieces(self.build))
+            return (self.padded, _SERIES_START)
+        stage = _PRERELEASE if self.prerelease else _RELEASE
+        return (self.numbers, stage, _pieces(self.prerelease), _pieces(self.build))
 
     @property
     def highest(self) -> Order:
         if not self.exact:
-            return ((*self.numbers, float("inf")), 3)
-        return self.lowest if self.build else (*self.lowest[:3], ((2, 0),))
+            return ((*self.numbers, float("inf")), _SERIES_END)
+        if self.build:
+            return self.lowest
+        numbers, stage, prerelease, _ = self.lowest
+        after_any_build = ((_AFTER_ANY_PIECE, 0),)
+        return (numbers, stage, prerelease, after_any_build)
 
 
 def _pieces(text: str) -> tuple[tuple[int, int | str], ...]:
-    return tuple((0, int(piece)) if piece.isdigit() else (1, piece) for piece in re.findall(r"\d+|[A-Za-z]+", text))
+    pieces = re.findall(r"\d+|[A-Za-z]+", text)
+    return tuple((_NUMBER, int(piece)) if piece.isdigit() else (_WORD, piece) for piece in pieces)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -51,7 +70,8 @@ def parse(text: str) -> Version | None:
     found = _VERSION.fullmatch(text.strip())
     if not found:
         return None
-    return Version(tuple(int(number) for number in found.groups()[:3] if number), found[4] or "", found[5] or "")
+    *numbers, prerelease, build = found.groups(default="")
+    return Version(tuple(int(number) for number in numbers if number), prerelease, build)
 
 
 def order(text: str) -> Order:
@@ -77,11 +97,14 @@ class Range(NamedTuple):
 
     def holds(self, text: str) -> bool:
         version = parse(text)
-        return (
-            version is not None
-            and (self.low is None or self.low.lowest <= version.lowest)
-            and (self.high is None or (version.lowest if version.exact else version.highest) <= self.high.highest)
-        )
+        if version is None:
+            return False
+        if self.low is not None and version.lowest < self.low.lowest:
+            return False
+        if self.high is None:
+            return True
+        top = version.lowest if version.exact else version.highest  # a series must fit whole
+        return top <= self.high.highest
 
     @property
     def reversed(self) -> bool:
@@ -93,7 +116,8 @@ def parse_range(text: str) -> Range | None:
     """`A..B`, `..B`, `A..`, or one version or series."""
     low, dots, high = (part.strip() for part in text.partition(".."))
     if not dots:
-        return Range(version, version) if (version := parse(low)) else None
+        version = parse(low)
+        return Range(version, version) if version else None
     if any(end and not parse(end) for end in (low, high)):
         return None
     return Range(parse(low), parse(high))

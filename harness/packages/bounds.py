@@ -22,7 +22,8 @@ def registered_bound(compat: dict[str, Any], version: str) -> list[str]:
     """The ranges of Julia that a registry's Compat.toml gives one version."""
     for span, bounds in compat.items():
         if "julia" in bounds and _in_registry_range(span, version):
-            return [bounds["julia"]] if isinstance(bounds["julia"], str) else list(bounds["julia"])
+            bound = bounds["julia"]
+            return [bound] if isinstance(bound, str) else list(bound)
     return ["*"]
 
 
@@ -38,14 +39,27 @@ def project_accepts(bound: str, julia: str) -> bool:
 def _specifier_accepts(specifier: str, julia: str) -> bool:
     if " - " in specifier:
         return _in_registry_range(specifier, julia)
-    found = re.fullmatch(r"(\^|~|=|>=|\u2265|<|)\s*(.*)", specifier)
-    if not found or not (version := versions.parse(found[2])):
+    found = re.fullmatch(r"(?P<operator>\^|~|=|>=|\u2265|<|)\s*(?P<version>.*)", specifier)
+    version = versions.parse(found["version"]) if found else None
+    if not found or not version:
         return True  # Pkg will say what is wrong with it
-    operator, numbers = found[1], version.numbers
-    lowest = Version((*numbers, 0, 0)[:3])
+    operator = found["operator"]
+    lowest = Version(version.padded)
     if operator == "<":
         return not Range(lowest, None).holds(julia)
-    first_nonzero = next((index for index, number in enumerate(numbers) if number), len(numbers))
-    fixed = {"": first_nonzero + 1, "^": first_nonzero + 1, "~": 2}.get(operator)
-    highest = lowest if operator == "=" else Version(numbers[:fixed]) if fixed else None
+    if operator == "=":
+        highest = lowest
+    elif operator == "~":
+        highest = Version(version.numbers[:2])
+    elif operator in ("^", ""):
+        highest = _up_to_first_nonzero(version)
+    else:
+        highest = None
     return Range(lowest, highest).holds(julia)
+
+
+def _up_to_first_nonzero(version: Version) -> Version:
+    for count, number in enumerate(version.numbers, 1):
+        if number:
+            return Version(version.numbers[:count])
+    return Version(version.numbers)
