@@ -1,6 +1,5 @@
 """Making Julia's native backtraces short enough to read."""
 
-import itertools
 import re
 from collections.abc import Iterable
 
@@ -25,11 +24,12 @@ _STACK_END = re.compile(r"unknown function \(ip: (?:\(nil\)|0x0)\)|----|Thread \
 def is_users(frame: str) -> bool:
     """Base's files have relative paths, and the standard library's lie under `stdlib`."""
     found = FRAME.match(frame)
-    place = found["place"].replace("\\", "/") if found else ""
-    absolute = re.match(r"/|[A-Za-z]:/", place) is not None
-    return (
-        absolute and ".jl:" in place and not re.search(r"/(?:stdlib|share/julia|harness/(?:runner|packages))/", place)
-    )
+    if not found:
+        return False
+    place = found["place"].replace("\\", "/")
+    if not re.match(r"/|[A-Za-z]:/", place):
+        return False
+    return ".jl:" in place and not re.search(r"/(?:stdlib|share/julia|harness/(?:runner|packages))/", place)
 
 
 def in_compiler(frames: Iterable[str]) -> bool:
@@ -41,18 +41,27 @@ def function_of(frame: str) -> str:
     return found["function"] if found else ""
 
 
+def _is_routine(frame: str) -> bool:
+    if frame.startswith("unknown function"):
+        return True
+    if is_users(frame):
+        return False
+    name = function_of(frame)
+    return bool(_PLUMBING.match(name) or _LOADING.match(name))
+
+
 def telling(frames: Iterable[str]) -> list[str]:
     """Drop the frames that every backtrace has, and those of the Python that hosts the script."""
-    return [
-        frame
-        for frame in itertools.takewhile(lambda frame: not frame.startswith("jlrepro_host at "), frames)
-        if not frame.startswith("unknown function")
-        and (is_users(frame) or not (_PLUMBING.match(name := function_of(frame)) or _LOADING.match(name)))
-    ]
+    kept = []
+    for frame in frames:
+        if frame.startswith("jlrepro_host at "):
+            break
+        if not _is_routine(frame):
+            kept.append(frame)
+    return kept
 
 
-def stacks(backtrace: str) -> list[list[str]]:
-    """One list of frames for each thread or task, without the idle ones, and those in the user's code first."""
+def _split(backtrace: str) -> list[list[str]]:
     found: list[list[str]] = [[]]
     for line in backtrace.split("\n"):
         if _STACK_END.match(line):
@@ -61,24 +70,42 @@ def stacks(backtrace: str) -> list[list[str]]:
             found[-1].append(line)
             if function_of(line) in ("start_task", "start_thread") or re.match(r"_start at .*\(unknown line", line):
                 found.append([])
-    distinct = [list(stack) for stack in dict.fromkeys(tuple(telling(stack)) for stack in found) if stack]
-    users = [stack for stack in distinct if any(map(is_users, stack))]
-    busy = [stack for stack in distinct if stack not in users and not any(_IDLE.match(frame) for frame in stack)]
+    return found
+
+
+def stacks(backtrace: str) -> list[list[str]]:
+    """One list of frames for each thread or task, without the idle ones, and those in the user's code first."""
+    distinct = dict.fromkeys(tuple(telling(stack)) for stack in _split(backtrace))
+    users, busy = [], []
+    for stack in distinct:
+        if any(is_users(frame) for frame in stack):
+            users.append(list(stack))
+        elif stack and not any(_IDLE.match(frame) for frame in stack):
+            busy.append(list(stack))
     compiling = [stack for stack in busy if in_compiler(stack)]
     return (users + compiling[:1]) or busy
 
 
+def _repeats(lines: list[str], start: int, length: int) -> int:
+    """How many times in a row the `length` lines at `start` occur."""
+    cycle = lines[start : start + length]
+    times = 1
+    while lines[start + times * length : start + (times + 1) * length] == cycle:
+        times += 1
+    return times
+
+
 def fold(lines: list[str]) -> list[str]:
     """Write a cycle of lines once, with its count."""
-    folded, start = [], 0
+    folded = []
+    start = 0
     while start < len(lines):
         for length in range(1, 17):
-            cycle, times = lines[start : start + length], 1
-            while lines[start + times * length : start + (times + 1) * length] == cycle:
-                times += 1
+            times = _repeats(lines, start, length)
             if times > 2 or (times == 2 and length > 1):
                 what = "line" if length == 1 else f"{length} lines"
-                folded += [*cycle, f"... the {what} above, {times} times"]
+                folded += lines[start : start + length]
+                folded.append(f"... the {what} above, {times} times")
                 start += times * length
                 break
         else:
@@ -89,14 +116,21 @@ def fold(lines: list[str]) -> list[str]:
 
 def trim(lines: list[str], top: int, keep: Iterable[int]) -> list[str]:
     """The first `top` lines and those at `keep`, with the gaps marked."""
-    shown, last = [], -1
-    for index in sorted({*range(min(top, len(lines))), *keep}):
-        shown += ["..."] * (index > last + 1) + [lines[index]]
+    first = range(min(top, len(lines)))
+    shown = []
+    last = -1
+    for index in sorted({*first, *keep}):
+        if index > last + 1:
+            shown.append("...")
+        shown.append(lines[index])
         last = index
-    return shown + ["..."] * (last < len(lines) - 1)
+    if last < len(lines) - 1:
+        shown.append("...")
+    return shown
 
 
 def condense(frames: list[str], top: int = 14) -> list[str]:
     lines = fold(frames)
-    own = list({line: index for index, line in enumerate(lines) if is_users(line)}.values())
-    return trim(lines, top, sorted(own)[:6] + sorted(own)[-3:])
+    last_seen = {line: index for index, line in enumerate(lines) if is_users(line)}
+    own = sorted(last_seen.values())
+    return trim(lines, top, own[:6] + own[-3:])

@@ -45,26 +45,46 @@ def _plain(text: str) -> str:
     return one_line(text, 200)
 
 
+def _test_message(report: str) -> str | None:
+    """What a test said, unless an error came before it."""
+    test = re.search(r"(Test Failed|Error During Test) at .*\n\s*(.*)(?:\n\s*(.*))?", report[:3000])
+    if not test or "ERROR: " in report[: test.start()]:
+        return None
+    kind, first_line, second_line = test.groups()
+    if kind == "Error During Test" and second_line:
+        return f"{kind}: {first_line} {second_line}"
+    return f"{kind}: {first_line}"
+
+
 def message_of(report: str) -> str:
     """The line that says what went wrong, from inside the wrappers that loading, tasks and tests add."""
-    test = re.search(r"(Test Failed|Error During Test) at .*\n\s*(.*)(?:\n\s*(.*))?", report[:3000])
-    if test and "ERROR: " not in report[: test.start()]:
-        return f"{test[1]}: {test[2]}" + (f" {test[3]}" if test[1] != "Test Failed" and test[3] else "")
-    message = report.partition("ERROR: ")[2] or report
-    message = re.sub(r"^(?:(?:LoadError|InitError): |On worker \d+:\n)+", "", message)
+    if from_test := _test_message(report):
+        return from_test
+    _, _, after_error = report.partition("ERROR: ")
+    message = re.sub(r"^(?:(?:LoadError|InitError): |On worker \d+:\n)+", "", after_error or report)
     if message.startswith("TaskFailedException"):
-        inner = re.findall(r"nested task error: (?!TaskFailedException)(.*)", message)
-        message = inner[0] if inner else message
-    return next((line.strip() for line in message.split("\n") if line.strip()), "ERROR")
+        inner = re.search(r"nested task error: (?!TaskFailedException)(.*)", message)
+        if inner:
+            message = inner[1]
+    for line in message.split("\n"):
+        if line.strip():
+            return line.strip()
+    return "ERROR"
 
 
 def functions(frames: list[str]) -> list[str]:
-    names = (re.sub(r"^(?:i(?=jl_)|julia_|#)|#+\d*|_\d+$|\s*\(.*", "", function_of(frame)) for frame in frames)
-    return list(dict.fromkeys(name[:60] for name in names if re.search(r"\D", name) and not _SAYS_NOTHING.match(name)))
+    names = []
+    for frame in frames:
+        name = re.sub(r"^(?:i(?=jl_)|julia_|#)|#+\d*|_\d+$|\s*\(.*", "", function_of(frame))
+        if re.search(r"\D", name) and not _SAYS_NOTHING.match(name):
+            names.append(name[:60])
+    return list(dict.fromkeys(names))
 
 
 def _with(head: str, names: list[str]) -> str:
-    return head + (_AT + " < ".join(names) if names else "")
+    if not names:
+        return head
+    return head + _AT + " < ".join(names)
 
 
 def of_error(message: str) -> str:
@@ -80,12 +100,18 @@ def of_internal_error(report: str) -> str:
 
 def of_crash(cause: str, prelude: str, frames: list[str]) -> str:
     if prelude:  # Julia said why, which is steadier than where
-        return f"crash: {cause} ({_plain(re.sub(r'^.*(?=Assertion)| at 0x.*| *:$', '', prelude))})"
+        why = re.sub(r"^.*(?=Assertion)| at 0x.*| *:$", "", prelude)
+        return f"crash: {cause} ({_plain(why)})"
     return _with(f"crash: {cause}", functions(frames)[:3])
 
 
 def of_hang(activity: str | None, compiling: bool, own_frames: list[str]) -> str:
-    names = ["the compiler"] if compiling else functions(own_frames)[:3] or ["top level"] * bool(own_frames)
+    if compiling:
+        names = ["the compiler"]
+    elif own_frames:
+        names = functions(own_frames)[:3] or ["top level"]
+    else:
+        names = []
     return _with(f"hang: {activity or 'stuck'}", names)
 
 
@@ -93,10 +119,13 @@ def same(one: str | None, other: str | None, *, strict: bool = False) -> bool:
     """A failure that gave no backtrace is taken for any other of its kind, unless `strict`."""
     if one is None or other is None:
         return False
-    (head, _, names), (other_head, _, other_names) = one.partition(_AT), other.partition(_AT)
+    head, _, names = one.partition(_AT)
+    other_head, _, other_names = other.partition(_AT)
     if head != other_head:
         return False
     if not names or not other_names:
         return names == other_names or not strict
     ours, theirs = names.split(" < "), other_names.split(" < ")
-    return not set(ours).isdisjoint(theirs) if head.startswith("hang") else ours[0] in theirs or theirs[0] in ours
+    if head.startswith("hang"):
+        return any(name in theirs for name in ours)
+    return ours[0] in theirs or theirs[0] in ours
