@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from harness.search.tree import SEQUENCES, Node, statements
 
-Cut = list[tuple[int, int]]
+Span = tuple[int, int]
+Cut = list[Span]
 
 _WRAPPERS = ("let", "for", "while", "if", "try", "do", "block", "module", "macrocall", "call")
 _LISTS = ("call", "dotcall", "tuple", "vect", "parameters", "using", "import", "export", ":", "macrocall")
@@ -14,27 +15,37 @@ _LISTS = ("call", "dotcall", "tuple", "vect", "parameters", "using", "import", "
 
 def apply(source: bytes, cut: Iterable[tuple[int, int]]) -> bytes:
     """A line that a cut leaves empty goes too."""
-    pieces, position = [], 0
+    pieces = []
+    position = 0
     for start, end in sorted(cut):
         pieces.append(source[position : max(position, start)])
         position = max(position, end)
-    hole = b"\0\0"
-    lines = hole.join([*pieces, source[position:]]).splitlines(keepends=True)
-    kept = (line.replace(hole, b"") for line in lines if hole not in line or line.strip(b"\0 \t\r\n;"))
+    pieces.append(source[position:])
+    hole = b"\0\0"  # marks where something was cut
+    kept = []
+    for line in hole.join(pieces).splitlines(keepends=True):
+        emptied = hole in line and not line.strip(b"\0 \t\r\n;")
+        if not emptied:
+            kept.append(line.replace(hole, b""))
     text = b"".join(kept).strip(b"\r\n")
     return text + b"\n" if text else b""
 
 
-def _span(node: Node) -> tuple[int, int]:
+def _start(node: Node) -> int:
     """Without the white space that JuliaSyntax counts as part of it."""
     text = node.text
-    return node.start + len(text) - len(text.lstrip()), node.start + len(text.rstrip())
+    return node.start + len(text) - len(text.lstrip())
+
+
+def _end(node: Node) -> int:
+    return node.start + len(node.text.rstrip())
 
 
 def removal(node: Node) -> tuple[int, int]:
-    start, end = _span(node)
-    semicolon = re.match(rb"[ \t]*;[ \t]*", node.source[end : end + 40])
-    return start, end + (semicolon.end() if semicolon else 0)
+    end = _end(node)
+    if semicolon := re.match(rb"[ \t]*;[ \t]*", node.source[end : end + 40]):
+        end += semicolon.end()
+    return _start(node), end
 
 
 def without_comments(root: Node) -> Cut:
@@ -42,52 +53,80 @@ def without_comments(root: Node) -> Cut:
     for node in root.walk():
         if node.kind == "Comment":
             before = root.source[max(0, node.start - 80) : node.start]
-            cut.append((node.start - (len(before) - len(before.rstrip(b" \t"))), node.end))
-        elif node.kind == "NewlineWs" and root.source[max(0, node.start - 1) : node.start] == b"\n":
-            cut.append((node.start, node.start + node.text.index(b"\n") + 1))  # a blank line
-        elif node.kind == "NewlineWs" and node.text.startswith(b"\n") and node.text.count(b"\n") > 1:
-            cut.append((node.start, node.start + node.text.rindex(b"\n")))
+            padding = len(before) - len(before.rstrip(b" \t"))
+            cut.append((node.start - padding, node.end))
+        elif node.kind == "NewlineWs":
+            if root.source.endswith(b"\n", 0, node.start):  # a blank line
+                cut.append((node.start, node.start + node.text.index(b"\n") + 1))
+            elif node.text.startswith(b"\n") and node.text.count(b"\n") > 1:
+                cut.append((node.start, node.start + node.text.rindex(b"\n")))
     return cut
 
 
 def _on_lines(root: Node, every: list[Node], lines: set[int]) -> list[Node]:
     """The statements that start on these lines, or else the top-level ones that reach them."""
-    starts = [0, *(found.end() for found in re.finditer(b"\n", root.source)), len(root.source) + 1]
-    spans = [(starts[line - 1], starts[line]) for line in lines if 0 < line < len(starts)]
-    starting = [node for node in every if any(start <= _span(node)[0] < end for start, end in spans)]
-    return starting or [node for node in root.parts if any(_span(node)[0] < b and a < node.end for a, b in spans)]
+    breaks = [found.end() for found in re.finditer(b"\n", root.source)]
+    edges = [0, *breaks, len(root.source) + 1]
+    spans = [(edges[line - 1], edges[line]) for line in lines if 0 < line < len(edges)]
+
+    def starts_there(node: Node) -> bool:
+        return any(start <= _start(node) < end for start, end in spans)
+
+    def reaches_there(node: Node) -> bool:
+        return any(_start(node) < end and start < node.end for start, end in spans)
+
+    starting = [node for node in every if starts_there(node)]
+    return starting or [node for node in root.parts if reaches_there(node)]
+
+
+def _around(nodes: set[Node]) -> set[Node]:
+    return {outer for node in nodes for outer in node.ancestors}
+
+
+def _headers(around: set[Node]) -> Iterator[Node]:
+    """What stays with an enclosing statement, such as a loop's range or a function's signature."""
+    for outer in around:
+        if outer.kind not in SEQUENCES:
+            yield from (part for part in outer.parts if part.kind != "block" and part not in around)
 
 
 def _needed_by(kept: set[Node], every: list[Node], touching_until: int) -> set[Node]:
     """The statements that define a name which `kept` uses, and those before `touching_until` that may change one."""
-    around = {outer for node in kept for outer in node.ancestors}
-    headers = [part for outer in around if outer.kind not in SEQUENCES for part in outer.parts if part.kind != "block"]
-    used = {name.text for node in (*kept, *(part for part in headers if part not in around)) for name in node.names}
-    variables = used & set().union(*(node.defines for node in kept if node.kind != "function"))
-
-    def is_needed(node: Node) -> bool:
+    around = _around(kept)
+    used = {name.text for node in (*kept, *_headers(around)) for name in node.names}
+    assigned = {name for node in kept if node.kind != "function" for name in node.defines}
+    variables = used & assigned
+    needed = set()
+    for node in every:
+        if node in kept or node in around or not _in_open_block(node, around):
+            continue
         touches = node.end <= touching_until and any(name.text in variables for name in node.names)
-        return touches or not used.isdisjoint(node.defines)
+        if touches or used & node.defines:
+            needed.add(node)
+    return needed
 
-    visible = (node for node in every if node not in kept and node not in around and _in_open_block(node, around))
-    return set(filter(is_needed, visible))
+
+def _all_but(kept: set[Node], every: list[Node]) -> Cut:
+    around = _around(kept)
+    beside = [node for node in every if node.parent in around and node not in around and node not in kept]
+    return [removal(node) for node in beside if kept.isdisjoint(node.ancestors)]
 
 
 def slices(root: Node, lines: set[int]) -> Iterator[Cut]:
     """Guesses at all that the failure needs, from the lines that it names: first only what defines the names on
     them, then also what touches those names, then everything up to them."""
     every = statements(root)
-    if not (named := _on_lines(root, every, lines)):
+    named = _on_lines(root, every, lines)
+    if not named:
         return
+    imports = [node for node in every if node.kind in ("using", "import")]
     last = max(node.end for node in named)
     for touching_until in (0, last):
-        kept = {*named, *(node for node in every if node.kind in ("using", "import"))}
+        kept = {*named, *imports}
         while more := _needed_by(kept, every, touching_until):
             kept |= more
-        around = {outer for node in kept for outer in node.ancestors}
-        beside = (node for node in every if node.parent in around and node not in around and node not in kept)
-        yield [removal(node) for node in beside if kept.isdisjoint(node.ancestors)]
-    yield [removal(node) for node in root.parts if _span(node)[0] >= last]
+        yield _all_but(kept, every)
+    yield [removal(node) for node in root.parts if _start(node) >= last]
 
 
 def _in_open_block(node: Node, around: set[Node]) -> bool:
@@ -108,70 +147,111 @@ class Needs:
         self._definitions = Counter(name for node in statements(root) for name in node.defines)
 
     def orphans(self, removed: list[Node]) -> bool:
-        uses = Counter(name.text for node in removed for name in node.names)
-        inner = (inner for node in removed for inner in (node, *statements(node)))
-        definitions = Counter(name for node in inner for name in node.defines)
-        outer = set().union(*(node.defines for node in removed))
-        return any(definitions[name] >= self._definitions[name] and uses[name] < self._uses[name] for name in outer)
+        lost_uses = Counter(name.text for node in removed for name in node.names)
+        with_inner = (inner for node in removed for inner in (node, *statements(node)))
+        lost_definitions = Counter(name for node in with_inner for name in node.defines)
+        for node in removed:
+            for name in node.defines:
+                still_used = lost_uses[name] < self._uses[name]
+                still_defined = lost_definitions[name] < self._definitions[name]
+                if still_used and not still_defined:
+                    return True
+        return False
+
+
+def _bodies(statement: Node) -> list[Node]:
+    if statement.kind == "block":
+        return [statement]
+    # Julia 1.10 hangs a `do` block above its call, and 1.12 below it.
+    inner = [part.parts[-1] if part.kind in ("do", "catch") and part.parts else part for part in statement.parts]
+    blocks = [part for part in inner if part.kind == "block"]
+    if statement.kind == "let":  # its first block is its bindings
+        return blocks[-1:]
+    return blocks
 
 
 def _contents(statement: Node) -> list[list[Node]]:
     """What could stand in a statement's place: a body, a macro's last argument, or an argument of a call."""
-    parts = statement.parts
-    # Julia 1.10 hangs a `do` block above its call, and 1.12 below it.
-    inner = [part.parts[-1] if part.kind in ("do", "catch") and part.parts else part for part in parts]
-    bodies = [statement] if statement.kind == "block" else [part for part in inner if part.kind == "block"]
-    if statement.kind not in _WRAPPERS or not parts:
+    if statement.kind not in _WRAPPERS or not statement.parts:
         return []
-    if bodies:  # the first block of a `let` is its bindings
-        return [body.parts for body in (bodies[-1:] if statement.kind == "let" else bodies) if body.parts]
-    if statement.kind == "macrocall":
-        return [parts[-1:]] if len(parts) > 1 and parts[-1].kind != "string" else []
-    is_prefix_call = statement.kind == "call" and statement.children[-1].kind == ")"
-    return [[argument] for argument in parts[1:] if argument.children and is_prefix_call]
+    if bodies := _bodies(statement):
+        return [body.parts for body in bodies if body.parts]
+    operands = statement.parts[1:]
+    if statement.kind == "macrocall" and operands and operands[-1].kind != "string":
+        return [[operands[-1]]]
+    if statement.kind == "call" and statement.children[-1].kind == ")":  # not an infix call
+        return [[operand] for operand in operands if operand.children]
+    return []
 
 
 def unwrappings(root: Node) -> Iterator[tuple[Node, Cut]]:
     for node in statements(root):
-        start, end = _span(node)
         for content in _contents(node):
-            first, last = content[0], content[-1]
-            yield node, [(start, _span(first)[0]), (_span(last)[1], end), *_dedent(node, first, last)]
+            start, end = _start(content[0]), _end(content[-1])
+            yield node, [(_start(node), start), (end, _end(node)), *_dedent(node, start, end)]
 
 
-def _dedent(outer: Node, first: Node, last: Node) -> Cut:
+def _column(source: bytes, position: int) -> int:
+    return position - source.rfind(b"\n", 0, position)
+
+
+def _dedent(outer: Node, start: int, end: int) -> Cut:
+    """The indentation that the text from `start` to `end` has for being inside `outer`."""
     source = outer.source
-    (outer_start, _), (start, _), (_, end) = _span(outer), _span(first), _span(last)
-    if b"\n" not in source[outer_start:start] or b'"""' in source[start:end]:
+    content = source[start:end]
+    on_first_line = b"\n" not in source[_start(outer) : start]
+    depth = _column(source, start) - _column(source, _start(outer))
+    if on_first_line or depth <= 0 or b'"""' in content:
         return []
-    depth = (start - source.rfind(b"\n", 0, start)) - (outer_start - source.rfind(b"\n", 0, outer_start))
-    found = re.finditer(rb"\n([ \t]{1,%d})" % depth, source[start:end]) if depth > 0 else ()
-    return [(start + indent.start(1), start + indent.end(1)) for indent in found]
+    indents = re.finditer(rb"\n([ \t]{1,%d})" % depth, content)
+    return [(start + indent.start(1), start + indent.end(1)) for indent in indents]
+
+
+def _items(node: Node) -> list[Node]:
+    """The elements of a list, without the name of what is called. Nothing if it is no list."""
+    if node.kind not in _LISTS:
+        return []
+    bracketed = any(child.kind in ("(", ",", ";") for child in node.children)
+    if not bracketed and node.kind not in ("vect", "macrocall"):
+        return []
+    if node.kind in ("call", "dotcall", "macrocall", ":"):
+        return node.parts[1:]
+    return node.parts
+
+
+def _with_comma(items: list[Node], place: int) -> Span:
+    item = items[place]
+    if place + 1 < len(items) and items[place + 1].kind not in ("parameters", "do"):
+        return _start(item), _start(items[place + 1])
+    if place > 0:
+        return _end(items[place - 1]), _end(item)
+    return _start(item), _end(item)
+
+
+def _is_used(parameter: Node) -> bool:
+    if not parameter.names:
+        return False
+    name = parameter.names[0].text
+    definition = next(outer for outer in parameter.ancestors if outer.is_statement)
+    mentions = [other for other in definition.names if other.text == name]
+    return len(mentions) > 1
 
 
 def arguments(root: Node) -> Iterator[tuple[Node, Cut]]:
     """One element of a list with its comma; and a parameter together with its argument in every call."""
-    calls: dict[tuple[bytes, int, int], list[tuple[Node, tuple[int, int]]]] = {}
-    own = set().union(*(node.defines for node in statements(root) if node.kind not in ("const", "struct")))
+    own = {name for node in statements(root) if node.kind not in ("const", "struct") for name in node.defines}
+    # By a function's name, its number of arguments, and a place among those. The first seen is the parameter.
+    slots: dict[tuple[bytes, int, int], tuple[Node, Cut]] = {}
     for node in root.walk():
-        called = node.kind in ("call", "dotcall", "macrocall", ":")
-        bracketed = any(child.kind in ("(", ",", ";") for child in node.children)
-        if node.kind not in _LISTS or not (bracketed or node.kind in ("vect", "macrocall")):
-            continue
-        items = node.parts[1:] if called else node.parts
+        items = _items(node)
         for place, item in enumerate(items):
-            start, end = _span(item)
-            if place + 1 < len(items) and items[place + 1].kind not in ("parameters", "do"):
-                end = _span(items[place + 1])[0]
-            elif place > 0:
-                start = _span(items[place - 1])[1]
-            if node.kind == "call" and node.parts[0].text in own and item.kind not in ("parameters", "=", "do"):
-                calls.setdefault((node.parts[0].text, len(items), place), []).append((item, (start, end)))
+            span = _with_comma(items, place)
+            callee = node.parts[0].text if node.kind == "call" else None
+            if callee in own and item.kind not in ("parameters", "=", "do"):
+                _, cut = slots.setdefault((callee, len(items), place), (item, []))
+                cut.append(span)
             elif len(items) > 1 or item.kind in ("parameters", "="):
-                yield item, [(start, end)]
-    for group in calls.values():
-        # A parameter that the body uses cannot go.
-        definitions = [next(outer for outer in item.ancestors if outer.is_statement) for item, _ in group]
-        name = next(iter(group[0][0].names), None)
-        if name is None or sum(other.text == name.text for other in definitions[0].names) < 2:
-            yield group[0][0], [span for _, span in group]
+                yield item, [span]
+    for parameter, cut in slots.values():
+        if not _is_used(parameter):
+            yield parameter, cut

@@ -1,6 +1,7 @@
 """Shrinking a script, given a parser and a test of whether candidates still show the bug."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from harness.search import cuts
 from harness.search.cuts import Cut, Needs
@@ -11,18 +12,28 @@ FirstGood = Callable[[Iterable[bytes]], bytes | None]
 """The first of these candidates that still shows the bug. It may try several at once."""
 
 
+class _Key(NamedTuple):
+    """Names a cut in a way that outlasts the edits around it."""
+
+    how: str
+    text: bytes
+    header: bytes
+
+
+class _Option(NamedTuple):
+    key: _Key
+    cut: Cut
+
+
 class Shrinker:
     def __init__(self, source: bytes, parse: Parse, first_good: FirstGood) -> None:
         self.source = source
         self._parse = parse
         self._first_good = first_good
-        self._refused: set[tuple[str, bytes, bytes]] = set()
+        self._refused: set[_Key] = set()
 
     def run(self, failing_lines: set[int]) -> bytes:
-        root = self._parse(self.source)
-        comments = cuts.without_comments(root)
-        guesses = (cuts.apply(self.source, cut + comments) for cut in [*cuts.slices(root, failing_lines), []])
-        self.source = self._first_good(guess for guess in guesses if len(guess) < len(self.source)) or self.source
+        self.source = self._first_good(self._guesses(failing_lines)) or self.source
         while True:
             before = self.source
             self._remove_statements(careful=True)
@@ -34,34 +45,45 @@ class Shrinker:
             if self.source == before:
                 return self.source
 
+    def _guesses(self, failing_lines: set[int]) -> Iterator[bytes]:
+        """Each slice without its comments, and last the whole script without them."""
+        root = self._parse(self.source)
+        comments = cuts.without_comments(root)
+        nothing: Cut = []
+        for cut in [*cuts.slices(root, failing_lines), nothing]:
+            guess = cuts.apply(self.source, cut + comments)
+            if len(guess) < len(self.source):
+                yield guess
+
     def _take(self, root: Node, made: Cut, options: list[Cut]) -> int | None:
-        """Adds the first option that works to `made`, and gives its place."""
-        tried: dict[bytes, int] = {}
+        """Takes the first option that works on top of `made`, and gives its place."""
+        places: dict[bytes, int] = {}
 
         def candidates() -> Iterator[bytes]:
             for place, cut in enumerate(options):
-                if len(text := cuts.apply(root.source, made + cut)) < len(self.source):
-                    tried.setdefault(text, place)
+                text = cuts.apply(root.source, made + cut)
+                if len(text) < len(self.source):
+                    places.setdefault(text, place)
                     yield text
 
-        if (good := self._first_good(candidates())) is None:
+        good = self._first_good(candidates())
+        if good is None:
             return None
         self.source = good
-        made += options[tried[good]]
-        return tried[good]
+        return places[good]
 
     def _remove_statements(self, *, careful: bool) -> None:
         """Outer statements before inner ones, in ever smaller runs, from the end: uses come after definitions."""
         root = self._parse(self.source)
-        needs, gone = Needs(root) if careful else None, list[Node]()
-        levels: dict[int, list[Node]] = {}
-        for node in sorted(statements(root), key=lambda node: -node.start):
-            levels.setdefault(sum(outer.is_statement for outer in node.ancestors), []).append(node)
-        for _, level in sorted(levels.items()):
+        needs = Needs(root) if careful else None
+        gone: list[Node] = []
+        for level in _levels(root):
             size = len(level)
-            while left := [node for node in level if set(gone).isdisjoint([node, *node.ancestors])]:
-                size = max(1, min(size, len(left)) // 2) if careful and len(left) > 8 else 1
-                self._remove_runs(root, [left[at : at + size] for at in range(0, len(left), size)], gone, needs)
+            while left := _remaining(level, gone):
+                half = max(1, min(size, len(left)) // 2)
+                size = half if careful and len(left) > 8 else 1
+                runs = [left[at : at + size] for at in range(0, len(left), size)]
+                self._remove_runs(root, runs, gone, needs)
                 if size == 1:
                     break
 
@@ -70,46 +92,75 @@ class Shrinker:
         while runs:
             worth = runs
             if needs:
-                runs = [self._safe_part(run, gone, needs) or run for run in runs]
+                runs = [_safe_part(run, gone, needs) or run for run in runs]
                 worth = [run for run in runs if not (needs.orphans(gone + run) or self._was_refused(run))]
-            made = list(map(cuts.removal, gone))
-            place = self._take(root, made, [list(map(cuts.removal, run)) for run in worth])
-            self._refused.update(self._key("remove", r[0]) for r in worth[:place] if len(r) == 1 and not r[0].defines)
+            place = self._take(root, _removals(gone), [_removals(run) for run in worth])
+            refused = worth if place is None else worth[:place]
+            for run in refused:
+                if len(run) == 1 and not run[0].defines:  # a definition may go once its uses have
+                    self._refused.add(_key("remove", run[0]))
             if place is None:
                 return
-            gone += worth[place]
-            runs = runs[runs.index(worth[place]) + 1 :]
+            taken = worth[place]
+            gone += taken
+            runs = runs[runs.index(taken) + 1 :]
 
-    @staticmethod
-    def _safe_part(chunk: list[Node], gone: list[Node], needs: Needs) -> list[Node]:
-        safe: list[Node] = []
-        for node in chunk:
-            if not needs.orphans([*gone, *safe, node]):
-                safe.append(node)
-        return safe
-
-    def _was_refused(self, chunk: list[Node]) -> bool:
-        return len(chunk) == 1 and self._key("remove", chunk[0]) in self._refused
-
-    @staticmethod
-    def _key(how: str, node: Node) -> tuple[str, bytes, bytes]:
-        header = node.parent.parent.text[:40].partition(b"\n")[0] if node.parent and node.parent.parent else b""
-        return (how, b" ".join(node.text.split()), header.strip())
+    def _was_refused(self, run: list[Node]) -> bool:
+        return len(run) == 1 and _key("remove", run[0]) in self._refused
 
     def _simplify(self, find: Callable[[Node], Iterator[tuple[Node, Cut]]]) -> None:
         """What was refused once is not tried again while that part stays the same."""
         root = self._parse(self.source)
-        made = Cut()
-        keyed = [(self._key(str([end - start for start, end in cut[:2]]), node), node, cut) for node, cut in find(root)]
-        options = [option for option in keyed if option[0] not in self._refused]
+        options = []
+        for node, cut in find(root):
+            lengths = [end - start for start, end in cut[:2]]  # these tell apart the cuts of one node
+            key = _key(str(lengths), node)
+            if key not in self._refused:
+                options.append(_Option(key, cut))
+        made: Cut = []
         while options:
-            place = self._take(root, made, [cut for _, _, cut in options])
-            self._refused.update(key for key, _, _ in options[:place])
+            place = self._take(root, made, [option.cut for option in options])
+            refused = options if place is None else options[:place]
+            self._refused.update(option.key for option in refused)
             if place is None:
                 return
-            taken = options[place][2]
-            options = [option for option in options[place + 1 :] if not _overlap(option[2], taken)]
+            taken = options[place].cut
+            made += taken
+            options = [option for option in options[place + 1 :] if not _overlap(option.cut, taken)]
+
+
+def _levels(root: Node) -> list[list[Node]]:
+    """The statements by their depth, outermost first, and in each level the last first."""
+    levels: dict[int, list[Node]] = {}
+    for node in sorted(statements(root), key=lambda node: node.start, reverse=True):
+        enclosing = [outer for outer in node.ancestors if outer.is_statement]
+        levels.setdefault(len(enclosing), []).append(node)
+    return [levels[depth] for depth in sorted(levels)]
+
+
+def _remaining(nodes: list[Node], gone: list[Node]) -> list[Node]:
+    removed = set(gone)
+    return [node for node in nodes if node not in removed and removed.isdisjoint(node.ancestors)]
+
+
+def _safe_part(run: list[Node], gone: list[Node], needs: Needs) -> list[Node]:
+    safe: list[Node] = []
+    for node in run:
+        if not needs.orphans([*gone, *safe, node]):
+            safe.append(node)
+    return safe
+
+
+def _removals(nodes: list[Node]) -> Cut:
+    return [cuts.removal(node) for node in nodes]
+
+
+def _key(how: str, node: Node) -> _Key:
+    header = b""
+    if node.parent and node.parent.parent:
+        header, _, _ = node.parent.parent.text[:40].partition(b"\n")
+    return _Key(how, b" ".join(node.text.split()), header.strip())
 
 
 def _overlap(one: Cut, other: Cut) -> bool:
-    return any(a < d and c < b for a, b in one for c, d in other)
+    return any(start < other_end and other_start < end for start, end in one for other_start, other_end in other)

@@ -1,7 +1,7 @@
 """Finding where a bug comes and goes among ordered candidates, taking each run at its word."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 Answer = bool | None
@@ -28,7 +28,11 @@ class Change(NamedTuple):
 
 def changes(known: Mapping[int, Answer]) -> list[Change]:
     judged = sorted(index for index, answer in known.items() if answer is not None)
-    return [Change(a, b, bool(known[b])) for a, b in itertools.pairwise(judged) if known[a] != known[b]]
+    return [
+        Change(before, after, introduced=bool(known[after]))
+        for before, after in itertools.pairwise(judged)
+        if known[before] != known[after]
+    ]
 
 
 def runs_of(series: Sequence[str]) -> list[range]:
@@ -39,9 +43,10 @@ def runs_of(series: Sequence[str]) -> list[range]:
 def _spread(count: int) -> Iterator[int]:
     """Every index once, each in the middle of a widest gap."""
     gaps = [(-1, count)]
-    for low, high in gaps:
+    for low, high in gaps:  # a queue: it grows as it is read
         if high - low > 1:
-            yield (middle := (low + high) // 2)
+            middle = (low + high) // 2
+            yield middle
             gaps += [(low, middle), (middle, high)]
 
 
@@ -56,32 +61,58 @@ def exploration(series: Sequence[str]) -> list[int]:
     return list(dict.fromkeys([0, len(series) - 1, *landmarks(series), *_spread(len(series))]))
 
 
+def _first_middle(gaps: Iterable[tuple[int, int]]) -> int | None:
+    """The middle of the first gap that has a value in it."""
+    for low, high in gaps:
+        if high - low > 1:
+            return (low + high) // 2
+    return None
+
+
+def _width(gap: tuple[int, int]) -> int:
+    low, high = gap
+    return high - low
+
+
 def _inside(known: Mapping[int, Answer], low: int, high: int) -> int | None:
     """What to try between two judged values. Around values that cannot be judged, the edges come first."""
     unjudged = sorted(index for index in known if low < index < high)
-    gaps = list(itertools.pairwise([low, *unjudged, high]))
-    inner = sorted(gaps[1:-1], key=lambda gap: gap[0] - gap[1]) if len(unjudged) < MAX_UNJUDGED else []
-    return next(((a + b) // 2 for a, b in (gaps[0], gaps[-1], *inner) if b - a > 1), None)
+    if not unjudged:
+        return _first_middle([(low, high)])
+    gaps = [(low, unjudged[0]), (unjudged[-1], high)]
+    if len(unjudged) < MAX_UNJUDGED:
+        gaps += sorted(itertools.pairwise(unjudged), key=_width, reverse=True)
+    return _first_middle(gaps)
 
 
 def _outside(known: Mapping[int, Answer]) -> int | None:
     """An end that cannot be judged gives way to the outermost value that can."""
-    tried = sorted(known)
-    judged = [place for place, index in enumerate(tried) if known[index] is not None]
-    gaps = [tried[max(0, judged[0] - 1) : judged[0] + 1], tried[judged[-1] : judged[-1] + 2]] if judged else []
-    return next(((gap[0] + gap[-1]) // 2 for gap in gaps if gap[-1] - gap[0] > 1), None)
+    judged = [index for index, answer in known.items() if answer is not None]
+    if not judged:
+        return None
+    first, last = min(judged), max(judged)
+    below = max((index for index in known if index < first), default=first)
+    above = min((index for index in known if index > last), default=last)
+    return _first_middle([(below, first), (last, above)])
+
+
+def _choices(space: Space, known: Mapping[int, Answer]) -> Iterator[int | None]:
+    """What is worth trying, the most urgent first."""
+    yield 0
+    yield len(space.series) - 1
+    if space.every_series:
+        yield from landmarks(space.series)
+    found = changes(known)
+    for change in found:
+        yield _inside(known, change.before, change.after)
+    if not found and len(known) < space.patience:
+        yield from exploration(space.series)
+    yield _outside(known)
 
 
 def next_value(space: Space, known: Mapping[int, Answer]) -> int | None:
     """None when the search is over."""
-
-    def choices() -> Iterator[int | None]:
-        yield from (0, len(space.series) - 1)
-        yield from landmarks(space.series) if space.every_series else ()
-        found = changes(known)
-        yield from (_inside(known, change.before, change.after) for change in found)
-        if not found and len(known) < space.patience:
-            yield from exploration(space.series)
-        yield _outside(known)
-
-    return next((index for index in choices() if index is not None and index not in known), None)
+    for index in _choices(space, known):
+        if index is not None and index not in known:
+            return index
+    return None

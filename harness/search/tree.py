@@ -46,7 +46,8 @@ class Node:
     def walk(self) -> Iterator["Node"]:
         pending = [self]
         while pending:
-            yield (node := pending.pop())
+            node = pending.pop()
+            yield node
             pending += reversed(node.children)
 
     @cached_property
@@ -56,18 +57,20 @@ class Node:
     @cached_property
     def defines(self) -> set[bytes]:
         """What this statement makes known to the ones beside it."""
-        parts = self.parts
-        if self.kind in ("const", "global", "local", "doc", "macrocall", "toplevel") and parts:
-            if self.kind == "macrocall" and self.text.startswith(b"@enum"):
-                return {name.text for name in self.names[1:]}
-            return set().union(*(part.defines for part in parts))
-        if self.kind == "=" and parts and parts[0].kind == "tuple":
-            return {name.text for name in parts[0].names}
-        if self.kind in ("=", *_DEFINITIONS) and parts:
-            head = parts[0]
+        if not self.parts:
+            return set()
+        if self.kind == "macrocall" and self.text.startswith(b"@enum"):
+            return {name.text for name in self.names[1:]}
+        if self.kind in ("const", "global", "local", "doc", "macrocall", "toplevel"):
+            return {name for part in self.parts for name in part.defines}
+        head = self.parts[0]
+        if self.kind == "=" and head.kind == "tuple":
+            return {name.text for name in head.names}
+        if self.kind in ("=", *_DEFINITIONS):
             while head.kind in ("call", "where", "::", "<:", "curly", "parens") and head.parts:
                 head = head.parts[0]
-            return {head.text} if head.kind == "Identifier" else set()
+            if head.kind == "Identifier":
+                return {head.text}
         return set()
 
 
@@ -76,9 +79,10 @@ def read_outline(outline: str, source: bytes) -> Node:
     for line in outline.splitlines():
         depth, start, end, kind = line.split(" ", 3)
         del stack[int(depth) :]
-        node = Node(kind, int(start), int(end), source, stack[-1] if stack else None)
-        if stack:
-            stack[-1].children.append(node)
+        parent = stack[-1] if stack else None
+        node = Node(kind, int(start), int(end), source, parent)
+        if parent:
+            parent.children.append(node)
         stack.append(node)
     return stack[0]
 
