@@ -3,27 +3,29 @@ import json
 import re
 from xml.etree import ElementTree
 
+import junit_xml
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from harness.report import changes, github, junit, markdown, pattern, terminal
 from harness.report.digest import digest
+from support.jenkins import assert_jenkins_accepts
 from support.results import result, save
 
 HOSTILE = "</script><img src=x onerror=alert(1)>\n::error::x\n  ::stop-commands::y\r"
 HOSTILE += "::add-mask::z ##[error]\n````\n@octocat |\x1b[2J"
 ANY_TEXT = st.text(st.characters() | st.sampled_from("\x00\x1b\ud800\ufffe<&]>\n"), max_size=30) | st.just(HOSTILE)
+VERDICTS = ["reproduced", "clean", "other", "untestable", "skipped"]
 
 
-@given(
-    st.sampled_from(["reproduced", "clean", "other", "untestable", "skipped"]), ANY_TEXT, ANY_TEXT, st.floats(0, 1e6)
-)
+@given(st.sampled_from(VERDICTS), ANY_TEXT, ANY_TEXT, st.floats(0, 1e6))
 def test_junit_is_well_formed_and_never_loses_a_failure(verdict, reason, evidence, seconds):
     surprise = verdict in ("reproduced", "other")
     cell = result(verdict, name=reason, reason=reason, evidence=evidence, seconds=seconds, surprise=surprise)
     root = ElementTree.fromstring(junit.render([cell]))
+    assert_jenkins_accepts(root)
     (suite,) = root
     ((child,),) = (case,) = suite
     assert child.tag == (
@@ -33,6 +35,61 @@ def test_junit_is_well_formed_and_never_loses_a_failure(verdict, reason, evidenc
     assert set(suite.attrib) == {"name", "tests", "failures", "errors", "skipped", "time"}
     assert set(case.attrib) == {"name", "classname", "time"}
     assert re.fullmatch(r"\d+\.\d{3}", suite.get("time"))
+
+
+def every_verdict(name):
+    return [
+        result(verdict, f"1.{minor}.0", name=name, surprise=surprise, seconds=1234.56789)
+        for minor, (verdict, surprise) in enumerate(itertools.product(VERDICTS, [False, True]))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "problems", "suites"),
+    [
+        pytest.param(every_verdict("a"), [], ["a"], id="every verdict"),
+        pytest.param(every_verdict("a") + every_verdict("b"), [], ["a", "b"], id="several suites"),
+        pytest.param([result()], ["cut short", HOSTILE], ["bug", "unreadable"], id="unreadable files"),
+        pytest.param([], ["cut short"], ["unreadable"], id="only unreadable files"),
+        pytest.param([], [], [], id="empty run"),
+    ],
+)
+def test_jenkins_accepts_the_junit(cells, problems, suites):
+    root = ElementTree.fromstring(junit.render(cells, problems))
+    assert_jenkins_accepts(root)
+    assert [suite.get("name") for suite in root] == suites
+    assert int(root.get("tests")) == len(root.findall("*/testcase")) == len(cells) + len(problems)
+    assert int(root.get("failures")) == len(root.findall("*/*/failure"))
+    assert int(root.get("errors")) == len(root.findall("*/*/error"))
+
+
+def test_jenkins_rejects_what_junit_xml_writes_by_itself():
+    suite = junit_xml.TestSuite("bug", [junit_xml.TestCase("cell", elapsed_sec=1.23456)])
+    root = ElementTree.fromstring(junit_xml.to_xml_report_string([suite]))
+    with pytest.raises(AssertionError, match="may not have disabled"):
+        assert_jenkins_accepts(root)
+    for element in root.iter():
+        element.attrib.pop("disabled", None)
+    with pytest.raises(AssertionError, match=r"has the time '1\.23456'"):
+        assert_jenkins_accepts(root)
+
+
+@pytest.mark.parametrize(
+    ("document", "complaint"),
+    [
+        ("<report/>", "<report> is unknown"),
+        ('<testsuites><testcase name="a"/></testsuites>', "may not hold <testcase>"),
+        ("<testsuites>words</testsuites>", "may not hold text"),
+        ('<testsuite name="a" tests="0" failures="0"/>', "lacks errors"),
+        ('<testsuites time="1e-05"/>', "has the time"),
+        ('<testsuites time="-1.000"/>', "has the time"),
+        ('<testcase name="a"><failure output="x"/></testcase>', "may not have output"),
+        ('<flakyError type="a"><system-out/><stackTrace/></flakyError>', "out of order"),
+    ],
+)
+def test_jenkins_rejects_other_shapes(document, complaint):
+    with pytest.raises(AssertionError, match=complaint):
+        assert_jenkins_accepts(ElementTree.fromstring(document))
 
 
 def grid(is_broken):
@@ -118,7 +175,49 @@ def test_text_from_scripts_stays_text(text):
     assert "@octocat" not in re.sub(r"(?s)<code.*?</code>|href=\S+", "", html)
     shown = terminal.inert(terminal.summary([cell]))
     assert not re.search(r"(?m)^\s*::|##\[|[\x1b\r]", shown)
-    assert all(line.isprintable() or "\n" not in line for line in github.annotations(report))
+
+
+def annotations(text):
+    """Of a surprise, an unreadable file and an untestable cell, each with `text` wherever it can be."""
+    cells = [result("other", id=f"a{text}", reason=text), result("untestable", id=f"b{text}", reason=text)]
+    return github.annotations(digest(cells, None, [text]))
+
+
+def test_the_annotations():
+    assert annotations("-x") == [
+        "::error title=a-x::failed, but not with this bug: -x",
+        "::warning title=unreadable file::-x",
+        "::warning title=1 untestable%2C such as b-x::-x",
+    ]
+
+
+@given(ANY_TEXT)
+@example(HOSTILE)
+@example("x,file=y::%0A::error::z\u2028\x85")
+def test_text_from_scripts_makes_no_workflow_command(text):
+    lines = "\n".join(annotations(text)).splitlines()
+    title = r"(?:[^%:,]|%25|%3A|%2C)+"
+    message = r"(?:[^%]|%25)*"
+    for level, line in zip(["error", "warning", "warning"], lines, strict=True):
+        assert re.fullmatch(f"::{level} title={title}::{message}", line)
+        assert not re.search(r"##\[|[\x00-\x1f]", line)  # the older kind of command may start anywhere in a line
+
+
+@pytest.mark.parametrize(
+    ("text", "in_title", "in_message"),
+    [
+        ("100%", "100%25", "100%25"),
+        ("x%0Ay", "x%250Ay", "x%250Ay"),
+        ("x,file=y::z", "x%2Cfile=y%3A%3Az", "x,file=y::z"),
+        ("x\r\n::error::y", "x %3A%3Aerror%3A%3Ay", "x ::error::y"),
+        ("##[error]x", "## [error]x", "## [error]x"),
+        ("\x1b[2Jx", "x", "x"),
+    ],
+)
+def test_annotations_are_escaped(text, in_title, in_message):
+    surprise, unreadable, _ = annotations(text)
+    assert surprise == f"::error title=a{in_title}::failed, but not with this bug: {in_message}"
+    assert unreadable == f"::warning title=unreadable file::{in_message}"
 
 
 def test_limits_of_summary_and_annotations():
