@@ -1,0 +1,7 @@
+#= two
+lines =#
+function f()
+    # inside
+
+    "# kept"  # beside
+end

@@ -1,0 +1,6 @@
+# setup
+using Test
+
+x = 1  # one
+f(a) = g(a, by=x)
+@show f(x) == "# x"

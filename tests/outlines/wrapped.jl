@@ -1,0 +1,5 @@
+let
+    x = 1
+    noise()
+    boom(x)
+end
