@@ -3,6 +3,7 @@
 # dependencies = [
 #   "filelock>=3.16", "juliacall>=0.9.37", "junit-xml>=1.9", "lxml>=6", "msgspec>=0.19", "nox>=2026.10.20",
 #   "platformdirs>=4", "psutil>=6", "py-rattler>=0.30", "PyYAML>=6", "regex>=2024.11.6", "rich>=13", "tenacity>=9",
+#   "tomlkit>=0.13",
 # ]
 # ///
 """A bare `nox` reproduces real Julia bugs. `nox -s tests lint` checks the project."""
@@ -25,6 +26,13 @@ def tests(session: nox.Session) -> None:
     """Run the tests. Arguments after -- go to pytest."""
     session.install("-e", ".[dev]")
     session.run("pytest", *(session.posargs or ["-n", "2", "--dist", "worksteal"]))
+
+
+@nox.session(default=False, reuse_venv=True)
+def quick(session: nox.Session) -> None:
+    """Run the tests that need no Julia. Arguments after -- go to pytest."""
+    session.install("-e", ".[quick]")
+    session.run("pytest", "-q", "-n", "2", "--dist", "worksteal", "tests/unit", "tests/commands", *session.posargs)
 
 
 @nox.session(default=False, reuse_venv=True, allow_parallel=True)

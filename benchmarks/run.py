@@ -16,7 +16,6 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
-from harness.julia import conda  # noqa: E402
 from harness.matrix import versions  # noqa: E402
 from support import julias, registry  # noqa: E402
 from support.padding import padded, size  # noqa: E402
@@ -116,7 +115,7 @@ def packages(folder):
 
 
 def bisect(folder):
-    every = ",".join(version for version in conda.offered(julias.step()) if versions.at_least(version, "1.6"))
+    every = ",".join(version for version in julias.offered() if versions.at_least(version, "1.6"))
     common = f"ntuple-assert-unreachable -m {ROOT / 'matrix.yaml'}"
     cold = "env -u RATTLER_CACHE_DIR JLREPRO_HOME=$(mktemp -d -p .)"
     ours, theirs = (

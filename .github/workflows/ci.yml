@@ -50,7 +50,7 @@ jobs:
           python-version: "3.12"
       - run: python -m pip install --quiet .
       # The integration tests need conda-forge's Linux builds of Julia.
-      - run: nox --session tests -- tests/unit tests/portable
+      - run: nox --session tests -- tests/unit tests/commands tests/portable
       - name: Reproduce the shipped bugs on the official builds
         env:
           JLREPRO_INSTALLER: juliaup

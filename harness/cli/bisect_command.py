@@ -2,27 +2,21 @@
 axes are held at one value. Exits 0 if it found a change, 1 if not, and 3 if too little could be judged."""
 
 import argparse
-from harness.bisect import axes
-from harness.bisect.search import Method
-from harness.report.live import Board
-from harness.workflows.bisect import bisect
-from harness.base.settings import Settings
 import datetime
-import os
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from harness.base.errors import UsageError
+from harness.base.settings import Settings
+from harness.bisect import axes
+from harness.bisect.search import Method
 from harness.cli import options
 from harness.matrix import schema, values, versions
-from harness.matrix.model import Cell
-from harness.process.step import Step
-from harness.report import bisect as words
 from harness.report import github, markdown, terminal
+from harness.report.live import Board
 from harness.runner.engine import Engine
+from harness.workflows.bisect import bisect
 
 _RANGE = re.compile(r"[^/\\]*\.\.[^/\\]*")  # a path may hold two dots too
 

@@ -1,9 +1,8 @@
 """List what the store (JLREPRO_HOME) holds, or clean it. What a running jlrepro uses is never removed."""
 
 import argparse
-from harness.base.settings import Settings
 
-from harness.base.errors import UsageError, did_you_mean
+from harness.base.settings import Settings
 from harness.base.store import Store
 from harness.base.text import plural, printable, size
 from harness.cli import options

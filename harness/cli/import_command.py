@@ -1,27 +1,18 @@
 """Draft a script and its matrix entry from an issue, a forum post or a CI log. What it reads is never run."""
 
 import argparse
-from harness.report import draft as words
-from harness.workflows.import_report import add_to_matrix, read_report
-from harness.base.settings import Settings
 import sys
 from pathlib import Path
 
-from harness.base.errors import UsageError
-from harness.base.store import Store
-from harness.base.text import command_line, one_line, slug
+from harness.base.settings import Settings
+from harness.base.text import command_line, one_line
 from harness.cli import options
-from harness.intake import draft as drafting
-from harness.intake import entry, source
-from harness.intake.draft import Draft
-from harness.intake.platforms import Verdicts
 from harness.matrix import paths
 from harness.matrix.selection import DEFAULT_MATRIX
-from harness.packages import snapshots
-from harness.packages.registry import Registry
-from harness.process.step import Step
+from harness.report import draft as words
 from harness.report import terminal
 from harness.report.live import Board
+from harness.workflows.import_report import add_to_matrix, read_report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,20 +1,11 @@
 """Write a working matrix, noxfile and example reproducer. No existing file is changed."""
 
 import argparse
-from harness.workflows.init import init
-from harness.base.settings import Settings
-import contextlib
-import json
-import re
-from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
-from harness.base import files
-from harness.base.errors import UsageError
-from harness.base.text import redact
-from harness.matrix.schema import json_schema
+from harness.base.settings import Settings
 from harness.report import terminal
-
+from harness.workflows.init import init
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

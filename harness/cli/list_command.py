@@ -1,13 +1,13 @@
 """List the cells of a matrix, for every OS and 'default: false' ones too. Starts no Julia and uses no network."""
 
 import argparse
-from harness.base.settings import Settings
 
+from harness.base.settings import Settings
 from harness.base.text import one_line, plural
 from harness.cli import options
+from harness.matrix.expectation import expectation
 from harness.matrix.model import THIS_OS, Cell
 from harness.report import terminal
-from harness.matrix.expectation import expectation
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,12 +1,12 @@
 """Print the job matrix for GitHub Actions as JSON: every OS and every reproducer, 'default: false' ones too."""
 
 import argparse
-from harness.base.settings import Settings
 import sys
 
 import msgspec
 
 from harness.base.errors import UsageError
+from harness.base.settings import Settings
 from harness.base.text import plural
 from harness.cli import options
 from harness.matrix import plan, values

@@ -2,19 +2,15 @@
 result so far is always in FILE. Exits 1 if the input does not reproduce."""
 
 import argparse
-from harness.workflows.reduce import Reduced, reduce
-from harness.base.settings import Settings
-import os
 from pathlib import Path
 
-from harness.base.errors import UsageError
+from harness.base.settings import Settings
 from harness.base.text import command_line, plural, redact
 from harness.cli import options
-from harness.matrix.model import Cell
 from harness.report import terminal
 from harness.report.live import Board
-from harness.runner import staging
 from harness.runner.engine import Engine
+from harness.workflows.reduce import Reduced, reduce
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,22 +1,16 @@
 """Run a cell again from its result folder alone: the same script, Julia release, flags and Manifest."""
 
 import argparse
-from harness.report.live import Board
-from harness.runner.engine import Engine
-from harness.workflows.replay import replay
-from harness.base.settings import Settings
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from harness.base.errors import UsageError
-from harness.base.text import slug
+from harness.base.settings import Settings
 from harness.cli import options
 from harness.matrix import values
-from harness.matrix.cells import MAX_ID
-from harness.matrix.model import OS_NAMES, THIS_OS
 from harness.report import terminal, wording
+from harness.report.live import Board
 from harness.results.record import exit_status
+from harness.runner.engine import Engine
+from harness.workflows.replay import replay
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -2,22 +2,15 @@
 cell. Exits as a run would. On GitHub Actions it also writes the step summary and annotations."""
 
 import argparse
-from harness.workflows.report import Planned, report
-from harness.base.settings import Settings
-import os
 import sys
 from pathlib import Path
 
-from harness.base import files
-from harness.base.errors import Untestable, UsageError
-from harness.base.text import decode, one_line
+from harness.base.settings import Settings
+from harness.base.text import one_line
 from harness.cli import options
-from harness.matrix import plan
-from harness.matrix.load import load
-from harness.report import changes, github, markdown, page, terminal
-from harness.report.digest import digest
-from harness.results.collect import collect
-from harness.results.record import Result, exit_status, unfinished
+from harness.report import github, terminal
+from harness.results.record import exit_status
+from harness.workflows.report import Planned, report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

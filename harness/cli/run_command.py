@@ -2,17 +2,16 @@
 1 on a surprise, 2 on bad usage, and 3 if a cell could not be tested."""
 
 import argparse
-from harness.matrix.model import Cell
-from harness.report.live import Board
-from harness.runner.engine import Engine
-from harness.workflows.run import run
-from harness.base.settings import Settings
-import os
 import sys
 
+from harness.base.settings import Settings
 from harness.cli import options
+from harness.matrix.model import Cell
 from harness.report import terminal
+from harness.report.live import Board
 from harness.results.record import Result, exit_status
+from harness.runner.engine import Engine
+from harness.workflows.run import run
 
 GIT_OLD, GIT_NEW, GIT_SKIP = 0, 1, 125
 

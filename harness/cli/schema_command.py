@@ -1,8 +1,8 @@
 """Print the JSON Schema of matrix.yaml, which gives editors completion."""
 
 import argparse
-from harness.base.settings import Settings
 
+from harness.base.settings import Settings
 from harness.cli import options
 from harness.matrix.schema import json_schema
 

@@ -1,18 +1,16 @@
 """Getting a report: from a file, standard input, GitHub's REST API, or any other address."""
 
-import http.client
 import json
-import os
 import re
 import sys
-import urllib.error
 import urllib.parse
-import urllib.request
 from email.message import Message
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from harness.base import http
 from harness.base.errors import Untestable, UsageError
+from harness.base.settings import GitHub
 from harness.base.text import decode, redact
 from harness.intake import excerpt, thread, webpage
 from harness.intake.thread import Post
@@ -39,40 +37,41 @@ def _bounded(stream: BinaryIO, what: str) -> bytes:
     return data
 
 
-def _get(url: str, token: str | None = None) -> tuple[bytes, Message]:
+def _get(url: str, token: str = "") -> tuple[bytes, Message]:
+    body, shown = bytearray(), redact(url)
+
+    def write(data: bytes) -> None:
+        body.extend(data)
+        if len(body) > MAX_BYTES:
+            raise _too_large(shown)
+
     try:
-        request = urllib.request.Request(url, headers={"User-Agent": "jlrepro"})
-        if token:
-            request.add_unredirected_header("Authorization", f"Bearer {token}")
-        with urllib.request.urlopen(request, timeout=30) as answer:
-            return _bounded(answer, redact(url)), answer.headers
-    except urllib.error.HTTPError as error:
-        with error:
-            raise _refusal(error, redact(url), has_token=bool(token)) from error
-    except (OSError, http.client.HTTPException, ValueError) as error:
-        cause = getattr(error, "reason", type(error).__name__)
-        raise Untestable(
-            f"cannot reach {redact(url)} ({cause})", f"Check the address and the network. {_PASTE}"
-        ) from error
+        headers = http.get(url, write, token=token)
+    except http.Refused as refusal:
+        raise _explained(refusal, shown, has_token=bool(token)) from refusal
+    except http.NoAnswer as cause:
+        raise Untestable(f"cannot reach {shown} ({cause})", f"Check the address and the network. {_PASTE}") from cause
+    return bytes(body), headers
 
 
-def _refusal(error: urllib.error.HTTPError, url: str, *, has_token: bool) -> UsageError | Untestable:
-    if error.code == 429 or (
-        error.code == 403 and (error.headers["X-RateLimit-Remaining"] == "0" or error.headers["Retry-After"])
-    ):
+def _explained(refusal: http.Refused, url: str, *, has_token: bool) -> UsageError | Untestable:
+    status, headers = refusal.status, refusal.headers
+    is_limited = headers["X-RateLimit-Remaining"] == "0" or headers["Retry-After"]
+    if status == 429 or (status == 403 and is_limited):
         remedy = "Try again later." if has_token else "Set GITHUB_TOKEN for a higher one, or try again later."
         return Untestable(f"the rate limit is used up for {url}", f"{remedy} {_PASTE}")
-    if error.code in (404, 410):
+    if status in (404, 410):
         return UsageError(f"{url} was not found", "Check the address. A private repository needs GITHUB_TOKEN.")
-    if error.code == 401:
+    if status == 401:
         return UsageError(f"{url} refused the credentials", "Check GITHUB_TOKEN, or unset it for a public repository.")
-    return Untestable(f"{url} answers {error.code}", f"Try again later. {_PASTE}")
+    return Untestable(f"{url} answers {status}", f"Try again later. {_PASTE}")
 
 
 def _post(entry: dict[str, Any], label: str) -> Post:
     title = f"# {entry['title']}\n\n" if entry.get("title") else ""
-    lines = thread.unquoted(thread.lines_of(decode(f"{title}{entry.get('body') or ''}".encode(errors="replace")))[0])
-    return Post(lines, (entry.get("user") or {}).get("login"), thread.iso_date(entry.get("created_at")), label)
+    lines, _ = thread.lines_of(title + (entry.get("body") or ""))
+    author = (entry.get("user") or {}).get("login")
+    return Post(thread.unquoted(lines), author, thread.iso_date(entry.get("created_at")), label)
 
 
 def _posts(issue: dict[str, Any], comments: list[dict[str, Any]]) -> list[Post]:
@@ -86,7 +85,7 @@ def _posts(issue: dict[str, Any], comments: list[dict[str, Any]]) -> list[Post]:
     return posts
 
 
-def _github(api: str, path: str, token: str | None) -> list[Post]:
+def _github(api: str, path: str, token: str) -> list[Post]:
     try:
         data, _ = _get(api + path, token)
         issue, comments, total = json.loads(data), [], len(data)
@@ -96,7 +95,8 @@ def _github(api: str, path: str, token: str | None) -> list[Post]:
             if following is None or not following.startswith(f"{api}/"):
                 break
             data, headers = _get(following, token)
-            if (total := total + len(data)) > MAX_BYTES:
+            total += len(data)
+            if total > MAX_BYTES:
                 raise _too_large("that thread")
             comments += json.loads(data)
             link = re.search(r'<([^<>]+)>;\s*rel="next"', headers["Link"] or "")
@@ -108,32 +108,29 @@ def _github(api: str, path: str, token: str | None) -> list[Post]:
         ) from error
 
 
-def _from_url(url: str) -> Report:
+def _from_url(url: str, github: GitHub) -> Report:
     try:
         parts = urllib.parse.urlsplit(url)
     except ValueError as error:
         raise UsageError(f"'{redact(url)}' is not an address", "Check it.") from error
     link = redact(url.partition("#")[0])
-    if issue := _ISSUE.fullmatch(parts.path):
-        api = os.environ.get("GITHUB_API_URL", "").rstrip("/") or "https://api.github.com"
-        if parts.hostname in ("github.com", "www.github.com", urllib.parse.urlsplit(api).hostname):
-            token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip()
-            posts = _github(api, f"/repos/{issue[1]}/{issue[2]}/issues/{issue[3]}", token)
-            return Report(posts, f"{issue[2].removesuffix('.jl')}-{issue[3]}".lower(), link)
+    issue = _ISSUE.fullmatch(parts.path)
+    if issue and parts.hostname in ("github.com", "www.github.com", urllib.parse.urlsplit(github.api).hostname):
+        owner, repository, number = issue.groups()
+        posts = _github(github.api, f"/repos/{owner}/{repository}/issues/{number}", github.token)
+        return Report(posts, f"{repository.removesuffix('.jl')}-{number}".lower(), link)
     data, headers = _get(url)
     text = decode(data)
-    return Report(
-        thread.split(webpage.page_text(text) if headers.get_content_type() == "text/html" else text),
-        Path(parts.path).stem,
-        link,
-    )
+    if headers.get_content_type() == "text/html":
+        text = webpage.page_text(text)
+    return Report(thread.split(text), Path(parts.path).stem, link)
 
 
-def load(source: str) -> Report:
+def load(source: str, github: GitHub) -> Report:
     if source == "-":
         return Report(thread.split(decode(_bounded(sys.stdin.buffer, "the input"))), "report")
     if re.match(r"https?://", source):
-        return _from_url(source)
+        return _from_url(source, github)
     try:
         with open(source, "rb") as file:
             return Report(thread.split(decode(_bounded(file, source))), Path(source).stem)

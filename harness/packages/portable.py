@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from harness.base import files
@@ -27,7 +26,7 @@ def export(store: Store, built: Environment, target: Path) -> None:
     files.copy_tree(folder / "Project.toml", target / "Project.toml")
     manifest = toml.with_paths((folder / "Manifest.toml").read_text("utf-8"), own)
     (target / "Manifest.toml").write_bytes(manifest.encode())
-    record = msgspec.convert(built, stored.Environment, from_attributes=True)
+    record = stored.convert(built, stored.Environment)
     (target / stored.ENVIRONMENT).write_bytes(files.to_json(record))
 
 
@@ -36,7 +35,7 @@ def restore(folder: Path, pkg: Pkg, store: Store, step: Step, progress: Progress
     record = files.recall(folder / stored.ENVIRONMENT, stored.Environment)
     if record is None or not all((folder / file).is_file() for file in environment.TOML_FILES):
         raise Untestable(f"{folder} lacks its Project, Manifest or {stored.ENVIRONMENT}", "Copy the whole folder.")
-    saved = msgspec.convert(record, Environment, from_attributes=True)
+    saved = stored.convert(record, Environment)
     progress.doing("installing the Manifest's packages")
     given = {}
     for name, entry in toml.manifest_entries(folder / "Manifest.toml").items():

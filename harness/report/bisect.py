@@ -3,9 +3,9 @@
 import math
 
 from harness.base.text import one_line
+from harness.bisect.answers import Answers, Change
 from harness.matrix import versions
 from harness.report.terminal import table
-from harness.bisect.answers import Answers, Change
 
 
 def _short(answers: Answers, value: str) -> str:

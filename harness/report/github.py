@@ -1,9 +1,7 @@
 """The step summary and annotations of GitHub Actions."""
 
-import os
 import sys
 from collections.abc import Callable
-from pathlib import Path
 
 from harness.base.settings import GitHub
 from harness.base.text import one_line

@@ -6,9 +6,9 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from harness.base.text import one_line
 from harness.base.progress import Progress
 from harness.base.settings import Terminal
+from harness.base.text import one_line
 from harness.report import terminal
 
 if TYPE_CHECKING:

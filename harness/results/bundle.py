@@ -23,7 +23,7 @@ def save(target: Path, cell: Cell, script: Path) -> None:
     """`script` is relative to the folder's `SCRIPTS`."""
     variants = {name: variant for name, variant in cell.reproducer.variants.items() if name == cell.variant}
     alone = with_keys(cell, script=script.as_posix(), julia=(cell.julia,), variants=variants)
-    record = stored.CellFile(FORMAT, msgspec.convert(alone, stored.Cell, from_attributes=True))
+    record = stored.CellFile(FORMAT, stored.convert(alone, stored.Cell))
     (target / stored.CELL).write_bytes(redact(files.to_json(record).decode()).encode())
 
 
@@ -46,7 +46,7 @@ def load(source: Path) -> tuple[Cell, Result]:
 def _read(path: Path) -> Cell:
     try:
         record = msgspec.json.decode(path.read_bytes(), type=stored.CellFile)
-        cell = msgspec.convert(record.cell, Cell, from_attributes=True)
+        cell = stored.convert(record.cell, Cell)
         if cell.variant is not None and cell.variant not in cell.reproducer.variants:
             raise ValueError("its variant is missing")
     except (msgspec.DecodeError, ValueError) as error:

@@ -4,15 +4,22 @@ Users keep these files, so a field here is never renamed, retyped or removed, an
 in-memory model is free to change: `bundle` and `packages.portable` convert between the two.
 """
 
-from typing import Literal
+from typing import Literal, TypeVar
 
+import msgspec
 from msgspec import Struct
 
 CELL = "cell.json"
 ENVIRONMENT = "environment.json"
 
+T = TypeVar("T")
 System = Literal["linux", "mac", "win"]
 Selector = dict[str, tuple[str, ...]]
+
+
+def convert(value: Struct, kind: type[T]) -> T:
+    """Between a stored record and the model's, while their fields have the same names and defaults."""
+    return msgspec.convert(msgspec.to_builtins(value), kind)
 
 
 class Julia(Struct, frozen=True, omit_defaults=True):

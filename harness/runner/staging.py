@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from harness.base import files
 from harness.base.errors import Untestable
-from harness.matrix.model import Reproducer
 
 _INCLUDE = re.compile(rb'\binclude\(\s*(?:joinpath\(\s*@__DIR__\s*,\s*)?"([^"$\\\n\0]{1,200})"\s*\)')
 _MISSING = re.compile(r'opening file "(.+?)": No such file|could not open file (.+)|IOError: \w+\("(.+?)".*\(ENOENT\)')

@@ -3,14 +3,11 @@
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 
-from harness.base import files
 from harness.matrix.model import Cell
 from harness.report import terminal
-from harness.report.merged import write_merged
 from harness.report.live import Board
-from harness.results import folder
+from harness.report.merged import write_merged
 from harness.results.folder import Folder
 from harness.results.record import Result, unfinished
 from harness.runner.engine import Engine

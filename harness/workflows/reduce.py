@@ -1,16 +1,13 @@
 """Shrinking a script with real runs, while the same bug still shows."""
 
 import os
-import re
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from harness.base import files
-from harness.base.errors import HarnessError, Untestable, UsageError
+from harness.base.errors import UsageError
 from harness.base.parallel import in_parallel
-from harness.base.progress import Progress, Silent
+from harness.base.progress import Progress
 from harness.base.text import plural
 from harness.matrix.model import JuliaSpec
 from harness.matrix.selection import Selection
@@ -18,12 +15,8 @@ from harness.reduce import onset
 from harness.reduce.parser import Parser
 from harness.reduce.reduction import Candidate, Failure, Reduction
 from harness.runner import staging
-from harness.runner.cell_run import CellRun
 from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
-from harness.verdict import signature
-from harness.verdict.finding import Finding
-from harness.workflows.examine import examine
 from harness.workflows.held import hold
 from harness.workflows.trials import Trials, without
 

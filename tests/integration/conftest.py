@@ -19,8 +19,16 @@ def mirror():
     server.close()
 
 
+@pytest.fixture(scope="session")
+def warm_store(tmp_path_factory):
+    """One for each worker, since a store lets only one Pkg run at a time."""
+    return tmp_path_factory.mktemp("store").resolve()
+
+
 @pytest.fixture
-def project(project, mirror):
+def project(project, mirror, warm_store, request):
+    if not request.node.get_closest_marker("cold"):
+        project.use_store(warm_store)
     project.env |= {
         "JULIAUP_SERVER": mirror.url,
         "JULIAUP_NIGHTLY_SERVER": mirror.url,

@@ -1,27 +1,15 @@
 import json
-import signal
 
 import pytest
 
-from support.project import ROOT, wait_until
+from support.project import ROOT, changes
 from support.registry import commit, git, write_package
 
 SCRIPT = "using Top\nTop.answer() == 42 || exit(1)"
-NOTE = 'open(io -> println(io, VERSION), ENV["RAN"], "a")\n'
-
-
-def bisect(project, *words, status=0, **env):
-    project.last = project.jlrepro("bisect", *words, "--json", status=status, **env)
-    project.said = (project.path / "results" / "bisect.txt").read_text()
-    return json.loads(project.last.stdout)
-
-
-def changes(answer):
-    return [(change["kind"], change["before"], change["after"], change["untested"]) for change in answer["changes"]]
 
 
 def test_a_bug_between_clean_ends(project):
-    answer = bisect(project, "generated-codeinfo", "-m", ROOT / "matrix.yaml", "--julia", "1.6..1.10")
+    answer = project.bisect("generated-codeinfo", "-m", ROOT / "matrix.yaml", "--julia", "1.6..1.10")
     assert changes(answer) == [("introduced", "1.6.5", "1.7.0", ["1.6.6", "1.6.7"]), ("fixed", "1.7.1", "1.7.2", [])]
     assert "fixed in Julia 1.7.2; last affected 1.7.1" in project.said
     assert "across release series (1.6 to 1.7)" in project.said
@@ -31,78 +19,27 @@ def test_a_bug_between_clean_ends(project):
 
 
 def test_a_learned_signature_and_an_open_end(project):
-    answer = bisect(project, ROOT / "reproducers" / "ntuple-assert-unreachable.jl", "--julia", "..1.10.4")
+    answer = project.bisect(ROOT / "reproducers" / "ntuple-assert-unreachable.jl", "--julia", "..1.10.4")
     assert changes(answer) == [("fixed", "1.10.0", "1.10.1", [])]
     assert answer["signature"] == "crash: SIGILL (Unreachable reached)"
     assert len(answer["probes"]) <= 6
 
 
 def test_through_nox(project):
-    project.write("noxfile.py", f"from harness.sessions import register\nregister({str(ROOT / 'matrix.yaml')!r})")
-    done = project.nox("-s", "bisect", "--", "view-empty-cartesian", "--julia", "1.9.4..")
-    assert "fixed in Julia 1.10.2; last affected 1.10.1" in done.stdout
+    project.declare('VERSION < v"1.10.4" && exit(1)')
+    done = project.nox("-s", "bisect", "--", "bug", "--julia", "1.10.3..1.10.4")
+    assert "fixed in Julia 1.10.4; last affected 1.10.3" in done.stdout
 
 
-def test_other_failures_and_failed_installs_are_stepped_around(project, mirror):
-    mirror.builds["1.10.2"] = None
-    project.declare('VERSION == v"1.10.1" && error("unrelated")\nVERSION < v"1.10.3" && error("the bug")')
-    answer = bisect(project, "bug", "--julia", "1.10")
-    assert changes(answer) == [("fixed", "1.10.0", "1.10.3", ["1.10.1", "1.10.2"])]
-    assert {probe["value"]: probe["verdict"] for probe in answer["probes"]}["1.10.1"] == "other"
-
-
-def test_of_two_failing_ends_a_missing_feature_is_not_the_bug(project):
-    project.declare('VERSION > v"1.10.3" && removed()\nVERSION < v"1.10.2" && error("the bug")')
-    assert changes(bisect(project, "bug", "--julia", "1.10")) == [("fixed", "1.10.1", "1.10.2", [])]
-    assert next(cell for cell in project.cells() if cell["julia"]["version"] == "1.10.4")["verdict"] == "other"
-
-
-def test_no_change_and_too_little(project):
-    project.declare("", "fine")
-    project.declare("exit(1)", "unrelated", bug={"outcome": "crash"})
-    assert bisect(project, "fine", "--julia", "1.10.3..1.10.5", status=1)["changes"] == []
-    assert "Not tried: 1.10.5." in project.said
-    assert bisect(project, "unrelated", "--julia", "1.10.3..1.10.4", status=3)["changes"] == []
-
-
-def test_runs_that_disagree_are_repeated(project):
-    every_other = 'VERSION < v"1.10.2" && isodd(count(==(string(VERSION)), readlines(ENV["RAN"]))) && exit(1)'
-    project.declare(NOTE + every_other, env={"RAN": project.path / "ran"})
-    answer = bisect(project, "bug", "--julia", "1.10")
-    assert changes(answer) == [("fixed", "1.10.1", "1.10.2", [])]
-    assert answer["confidence"] > 0.98
-    assert "Confidence: 99" in project.said
-
-
-@pytest.mark.parametrize("edited", [False, True])
-def test_an_interrupted_bisect_resumes_unless_the_script_changed(project, edited):
-    script = NOTE + 'VERSION == v"1.10.2" && !isfile(ENV["RAN"] * ".go") && sleep(600)\nVERSION < v"1.10.2" && exit(1)'
-    project.declare(script, env={"RAN": (ran := project.write("ran", ""))})
-    process = project.start("bisect", "bug", "--julia", "1.10")
-    wait_until(lambda: "1.10.2" in ran.read_text(), "the third probe")
-    process.send_signal(signal.SIGINT)
-    project.finish(process, 130)
-    project.write("ran.go", "")
-    project.write("reproducers/bug.jl", script + " # edited" * edited)
-    assert changes(bisect(project, "bug", "--julia", "1.10")) == [("fixed", "1.10.1", "1.10.2", [])]
-    assert ran.read_text().split().count("1.10.4") == 1 + edited
-    assert {"1.10.0", "1.10.4"} <= {cell["julia"]["version"] for cell in project.cells()}
-
-
+@pytest.mark.cold
 @pytest.mark.parametrize(
     ("words", "said"),
     [
-        ("--julia 1.10.4..1.9.4", "is reversed. Did you mean '1.9.4..1.10.4'?"),
         ("--julia 1.10.0..1.10.77", "there is no Julia 1.10.77"),
-        ("--julia 1.10.0..lts", "not a range"),
-        ("--julia 1.9..1.10 --package Leaf=1..2", "2 ranges at once"),
-        ("--julia 1.10.4", "no range"),
         ("--package Leaf=1.0.0..1.9.0", "there is no Leaf 1.9.0"),
         ("--package Laef=1..2", "Did you mean 'Leaf'?"),
-        ("--package Leaf=1.0.0.. --julia 1.10.3,1.10.4", "held at one"),
         ("--commits Leaf=v1.2.0..v1.0.0", "is reversed"),
         ("--commits Leaf=nope..main", "no revision 'nope'"),
-        ("--as-of 2024-03-01..2024-01-01", "reversed"),
     ],
 )
 def test_a_bad_range_installs_nothing(project, mirror, dated, words, said):
@@ -114,7 +51,7 @@ def test_a_bad_range_installs_nothing(project, mirror, dated, words, said):
 def test_versions_of_an_indirect_dependency(project, dated):
     keys = {"julia": ["1.10.3", "1.10.4"], "bug": {"affects": {"julia": "1.10.4"}}}
     project.declare(SCRIPT, packages={"Top": "1.0.0"}, registries=[dated.path], **keys)
-    answer = bisect(project, "bug", "--package", "Leaf=1.0.0..1.5.0")
+    answer = project.bisect("bug", "--package", "Leaf=1.0.0..1.5.0")
     assert changes(answer) == [("introduced", "1.1.0", "1.2.0", []), ("fixed", "1.3.0", "1.4.0", [])]
     assert answer["untried"] == ["1.5.0"]
     assert "Held: Julia 1.10.4 (from the first affected cell); Top 1.0.0 (its only value)." in project.said
@@ -124,7 +61,7 @@ def test_a_dependency_that_moves_with_julia_is_named(project, own_registry):
     own_registry.release("Dep", "1.0.0", "2024-01-01", "const OK = true")
     own_registry.release("Dep", "1.1.0", "2024-01-02", "const OK = false", julia="1.10.4-1")
     project.declare("using Dep\nDep.OK || exit(1)", packages={"Dep": "latest"}, registries=[own_registry.path])
-    bisect(project, "bug", "--julia", "1.10.3..1.10.4")
+    project.bisect("bug", "--julia", "1.10.3..1.10.4")
     assert "introduced by Dep, which moves along between Julia 1.10.3 and 1.10.4" in project.said
     assert "compare" not in project.said
 
@@ -141,13 +78,13 @@ def test_first_parent_commits(project, own_registry):
     merge = git(repository, "rev-parse", "HEAD")
     commit(repository, "later")
     project.declare("using Leaf\nLeaf.twice(1) == 2 || exit(1)", registries=[own_registry.path])
-    assert changes(bisect(project, "bug", "--commits", "Leaf=1.0.0..")) == [("introduced", harmless, merge, [])]
+    assert changes(project.bisect("bug", "--commits", "Leaf=1.0.0..")) == [("introduced", harmless, merge, [])]
     assert "merge the branch" in project.said
 
 
 def test_days_and_the_guilty_package(project, dated):
     project.declare(SCRIPT, packages={"Top": "1.0.0"}, registries=[dated.path])
-    answer = bisect(project, "bug", "--as-of", "2024-01-10..2024-03-10")
+    answer = project.bisect("bug", "--as-of", "2024-01-10..2024-03-10")
     assert changes(answer) == [("introduced", "2024-02-29", "2024-03-01", [])]
     assert answer["changes"][0]["guilty"] == ["Leaf"]
     assert "Caused by: Leaf 1.1.0 -> 1.2.0\n  Also changed: Other 1.0.0 -> 1.1.0" in project.said

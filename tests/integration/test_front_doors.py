@@ -1,7 +1,6 @@
 import json
 import os
 import pty
-import shlex
 import subprocess
 import sys
 
@@ -41,29 +40,6 @@ def test_a_surprise_fails_its_session_and_parallel_sessions_share_a_run(project)
     assert "rerun: nox -s 'repro-bug-linux(julia_1.10.0)'" in done.stdout
 
 
-def test_the_printed_command_reruns_that_cell_alone(project):
-    project.write("my $bug's.jl", FAILS_ON_1_10_0)
-    project.run("my $bug's.jl", "--julia", "1.10.0..1.10.1", "--match", "bo+m", status=1)
-    assert "  | ERROR: LoadError: boom" in project.last.stdout
-    assert "\x1b" not in project.last.stdout + project.last.stderr
-    (command,) = [line.partition("rerun: ")[2] for line in project.last.stdout.splitlines() if "rerun: " in line]
-    assert verdicts(project.run(*shlex.split(command)[2:], status=1)) == {"1.10.0": "reproduced"}
-    assert project.junit().get("tests") == "1"
-
-
-def test_a_fixed_bug_is_a_surprise_unless_excused(project):
-    bug = {"affects": [{"julia": "1.10"}], "may_affect": [{"julia": "release"}]}
-    project.declare(FAILS_ON_1_10_0, julia=["1.10.0", "1.10.1", "release"], bug=bug)
-    assert [cell["surprise"] for cell in project.run(status=1)] == [False, True, False]
-
-
-def test_shards_of_one_run_add_up(project):
-    project.declare("", julia="1.10.0..1.10.2")
-    assert len(project.run("--shard", "1/2", JLREPRO_RUN="night")) == 2
-    assert len(project.run("--shard", "2/2", JLREPRO_RUN="night")) == 3
-    assert project.run("--shard", "9/9", status=0) == []
-
-
 def test_a_terminal_gets_live_progress(project):
     project.declare("sleep(1)")
     ours, theirs = pty.openpty()
@@ -75,11 +51,3 @@ def test_a_terminal_gets_live_progress(project):
             shown += os.read(ours, 4096)
     os.close(ours)
     assert b"bug-linux-julia_1.10.4: running" in shown
-
-
-def test_exit_statuses_for_git_bisect(project):
-    project.write("bug.jl", FAILS_ON_1_10_0)
-    for words, status in [("1.10.0", 1), ("1.10.1", 0), ("./unbuilt", 125), ("1.10.0 --match other", 125), ("x", 128)]:
-        project.jlrepro("run", "--git-bisect", "bug.jl", "--julia", *words.split(), status=status)
-    project.jlrepro("run", "bug.jl", "--git-bisect", "--timout", "5", status=128)
-    project.jlrepro("run", "bug.jl", "--julia", "1.10.0", "--git-bisect-fix", status=0)

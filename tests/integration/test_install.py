@@ -9,6 +9,8 @@ from support import julias
 from support.http import dead_url
 from support.project import verdicts
 
+pytestmark = pytest.mark.cold
+
 
 @pytest.fixture(autouse=True)
 def _script(project):

@@ -2,6 +2,7 @@ import json
 import random
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -43,17 +44,24 @@ def test_a_child_that_holds_the_pipe_is_no_hang_and_is_ended(project):
 
 
 def test_a_crash_leaves_no_core_file(project):
-    project.declare('@assert readchomp(`sh -c "ulimit -c"`) == "0"')
-    with_cores = ["sh", "-c", 'ulimit -c unlimited; exec "$@"', "sh", *project.start("--version").args[:3], "run"]
-    assert subprocess.run(with_cores, cwd=project.path, env=project.env, capture_output=True).returncode == 0
+    project.declare('println("limit: ", readchomp(`sh -c "ulimit -c"`)); flush(stdout); ccall(:abort, Cvoid, ())')
+    allow_cores = 'ulimit -c "$(ulimit -Hc)"; ulimit -c; exec "$@"'
+    command = ["sh", "-c", allow_cores, "sh", sys.executable, "-m", "harness", "run"]
+    done = subprocess.run(command, cwd=project.path, env=project.env, capture_output=True, text=True)
+    if done.stdout.startswith("0\n"):
+        pytest.skip("this machine allows no core files")
+    (cell,) = project.cells()
+    assert cell["outcome"] == "crash"
+    assert project.log(cell).startswith("limit: 0\n")
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.cold
 def test_a_kill_at_any_moment_is_mended_by_the_next_run(project, dated, seed):
     keys = {"packages": {"Top": "1.0.0", "Leaf": ["1.1.0", "1.2.0"]}, "registries": [dated.path.as_uri()]}
     project.declare("using Top\n@assert Top.answer() == 42", as_of="2024-04-01", **keys)
     truth = {"1.1.0": "clean", "1.2.0": "reproduced"}
-    chance = random.Random(seed)
+    chance, killed_in = random.Random(seed), []
     for phase, longest in [
         ("installing", 0.5),
         ("fetching", 0.2),
@@ -62,18 +70,26 @@ def test_a_kill_at_any_moment_is_mended_by_the_next_run(project, dated, seed):
         ("/2]", 0.02),
     ]:
         process = project.start("run", "-j2")
-        next((line for line in process.stderr if phase in line), None)
+        is_reached = any(phase in line for line in process.stderr)
         time.sleep(chance.uniform(0, longest))
         process.kill()
-        project.finish(process, None)
+        if project.finish(process, None).returncode == -signal.SIGKILL and is_reached:
+            killed_in.append(phase)
         wait_until(lambda: not project.processes(), "everything ends", 10)
         records = [json.loads(path.read_bytes()) for path in project.path.glob("results/*/result.json")]
         assert all(record["verdict"] == truth[record["axes"]["Leaf"]] for record in records)
+        for cell in project.cells():
+            is_unfinished = cell["verdict"] == "untestable" and cell["reason"].startswith("no result")
+            assert is_unfinished or cell["verdict"] == truth[cell["axes"]["Leaf"]]
         assert project.junit().get("tests") == "2"
+    # A kill that comes late can let its run finish a later phase, which the next run then has no need of.
+    assert killed_in[0] == "installing"
+    assert {"resolving", "precompiling"} & set(killed_in)
     assert verdicts(project.run(), lambda cell: cell["axes"]["Leaf"]) == truth
     assert list((project.store / "tmp").iterdir()) == []
 
 
+@pytest.mark.cold
 def test_two_runs_share_a_cold_store(project, dated):
     project.declare("using Top", packages={"Top": "1.0.0", "Leaf": ["1.0.0", "1.1.0"]}, registries=[dated.path])
     for process in [project.start("run", "-j2", "--out", out) for out in ("a", "b")]:

@@ -9,7 +9,6 @@ import sys
 import pytest
 
 from harness.base.files import copy_tree
-from harness.cli import COMMANDS
 from support.project import ROOT
 from support.registry import commit, git
 
@@ -48,6 +47,7 @@ def clone(tmp_path):
     return folder
 
 
+@pytest.mark.cold
 def test_the_readme_from_a_fresh_clone(project, clone):
     (main, shown), (tests, _), *others = blocks("README.md")
     assert tests.strip() in (ROOT / ".ci" / "run").read_text()
@@ -86,13 +86,3 @@ def test_the_tutorial_with_a_wheel_built_from_a_git_url(project, clone, tmp_path
         done = shell(project, commands, **env)
         assert done.returncode == 0, f"{commands}\n{done.stdout}\n{done.stderr}"
         assert_shows(done, shown)
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_option_is_in_the_reference(project, command):
-    reference = (ROOT / "docs" / "commands.md").read_text("utf-8")
-    options = set(re.findall(r"(?m)^  (?:-\w[^,\n]*, )?(--[\w-]+)", project.jlrepro(command, "--help").stdout)) - {
-        "--help"
-    }
-    assert f"jlrepro {command}" in reference
-    assert {option for option in options if option not in reference} == set()

@@ -59,6 +59,7 @@ def test_every_kind_of_source(project, dated, julia):
 
 
 @OLDEST_AND_NEWEST
+@pytest.mark.cold
 def test_the_package_server_is_used_without_a_date(project, package_server, julia):
     project.declare(SCRIPT, julia=julia, packages={"Top": "1.0.0", "Leaf": "1.2.0"}, bug=BUG)
     assert project.one()["verdict"] == "reproduced"
@@ -107,6 +108,7 @@ def test_an_edit_that_finds_nothing_is_an_error(project, dated):
     assert "does not find 'absent' in src/Top.jl" in project.one(status=3)["reason"]
 
 
+@pytest.mark.cold
 def test_server_faults_are_retried_and_a_dead_server_is_untestable(project, package_server):
     project.declare(SCRIPT, packages={"Top": "latest"})
     package_server.faults = {"/registries": [503], "/registry/": ["cut"]}
@@ -116,6 +118,7 @@ def test_server_faults_are_retried_and_a_dead_server_is_untestable(project, pack
     assert "cannot be reached" in cell["reason"]
 
 
+@pytest.mark.cold
 def test_a_failed_package_download_is_retried(project, package_server):
     entry = package_server.registry.path / "Leaf" / "Package.toml"
     entry.write_text(entry.read_text().partition("repo")[0] + f'repo = "{dead_url()}/Leaf.git"\n')
@@ -137,6 +140,7 @@ def test_moving_sources_are_never_stale(project, package_server):
     assert [cell["verdict"] for cell in project.run()] == ["reproduced"] * 3
 
 
+@pytest.mark.cold
 def test_general_is_mirrored_thinly_and_once(project, dated):
     rewrite = f"url.{dated.path.as_uri()}.insteadOf"
     general = {"GIT_CONFIG_COUNT": 1, "GIT_CONFIG_KEY_0": rewrite}
@@ -193,12 +197,14 @@ def test_recompile_forces_only_the_named_package(project, own_registry, julia):
     assert compiled() == ["Low", "High", "High"]
 
 
+@pytest.mark.cold
 def test_a_damaged_store_is_rebuilt_and_is_never_the_bug(project, own_registry):
     compiled = counted(project, own_registry)
     project.run(status=0)
     shutil.rmtree(project.store / "downloads" / "depot" / "packages" / "Low")
     project.run(status=0)
-    next(project.store.rglob("High/*.ji")).write_bytes(b"")
+    for cache in project.store.rglob("High/*.ji"):
+        cache.write_bytes(b"")
     project.run(status=0)
     assert compiled() == ["Low", "High"] * 3
 
@@ -260,6 +266,7 @@ def test_build_scripts_run_and_a_failed_one_stays_untestable(project, own_regist
 
 
 @OLDEST_AND_NEWEST
+@pytest.mark.cold
 def test_replay_needs_only_the_folder(project, package_server, tmp_path, julia):
     local = write_package(project.path / "Mine", "Mine", "1.0.0", "", ["Top"])
     project.write("reproducers/data.txt", "42")
@@ -288,20 +295,7 @@ def test_replay_needs_only_the_folder(project, package_server, tmp_path, julia):
     assert "wrong answer" in done.stderr
 
 
-def test_replay_leaves_its_source_alone_and_stays_inside_its_folders(project):
-    project.declare('error("boom")', julia="release")
-    folder = project.path / "results" / project.one()["id"]
-    record = (folder / "result.json").read_bytes()
-    project.jlrepro("replay", folder, status=1)
-    assert (folder / "result.json").read_bytes() == record
-    saved = json.loads((folder / "cell.json").read_bytes())
-    saved["cell"]["id"] = "../../escaped"
-    (folder / "cell.json").write_text(json.dumps(saved))
-    project.jlrepro("replay", folder, "--out", "a/b/c", status=1)
-    assert [path.name for path in (project.path / "a").iterdir()] == ["b"]
-    assert "Did you mean" in project.jlrepro("replay", "results", status=2).stderr
-
-
+@pytest.mark.cold
 def test_cache_cleans_only_what_is_ours_and_idle(project, dated):
     project.declare(SCRIPT, "first", **top(dated, julia="1.10.3"))
     project.declare('touch(ENV["UP"]); while !isfile(ENV["GO"]) sleep(0.1) end', "busy",

@@ -2,6 +2,8 @@ import json
 import re
 import signal
 
+import pytest
+
 from harness.intake.slugs import slug_of
 from support.padding import padded, size
 from support.project import ROOT, wait_until
@@ -61,21 +63,6 @@ def test_a_hang_is_reduced_under_a_short_timeout_and_confirmed(project):
     assert "confirming the hang with the full timeout" in project.last.stderr
 
 
-def test_a_flaky_bug(project):
-    project.write("reproducers/flip.jl", 'write(ENV["N"], read(ENV["N"]), 0x01) % 2 == 0 && exit(5)')
-    project.declare('x = 1\ninclude("flip.jl")', repeat=2, env={"N": project.write("n", "")})
-    project.jlrepro("reduce", "bug", "-o", "small.jl", "-j1")
-    assert (project.path / "small.jl").read_text() == 'include("flip.jl")\n'
-
-
-def test_an_input_that_does_not_reproduce_or_is_the_output(project):
-    project.write("small.jl", "")
-    assert "never changed" in project.jlrepro("reduce", "small.jl", "-o", "./small.jl", status=2).stderr
-    project.write("fine.jl", "1")
-    reduce(project, "fine.jl", "--julia", "1.10.4", status=1)
-    assert "does not reproduce" in project.last.stderr
-
-
 def test_the_best_result_so_far_survives_an_interrupt(project):
     project.write("bug.jl", "# gone first\nx = 1\nsleep(x)\nx > 0 && exit(4)")
     process = project.start("reduce", "bug.jl", "--julia", "1.10.4", "-o", "small.jl")
@@ -86,6 +73,7 @@ def test_the_best_result_so_far_survives_an_interrupt(project):
     assert "exit(4)" in small.read_text()
 
 
+@pytest.mark.cold
 def test_import_reads_the_release_from_a_real_trace(project, dated):
     """The folder's name comes from Julia itself here."""
     project.declare("using Leaf\nLeaf.twice(nothing)", packages={"Leaf": "1.2.0"}, registries=[dated.path.as_uri()])

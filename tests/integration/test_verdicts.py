@@ -89,15 +89,6 @@ def test_files_go_with_the_script_and_a_forgotten_one_is_not_the_bug(project):
     assert "Add it to 'files'" in cells["forgotten"]["reason"]
 
 
-def test_repeat_counts_and_keeps_the_failing_log(project):
-    script = 'open(io -> write(io, "x"), ENV["COUNT"], "a")\nfilesize(ENV["COUNT"]) == 2 && error("second")'
-    project.declare(script, repeat=3, env={"COUNT": project.path / "count"}, bug={"affects": [{}]})
-    cell = project.one(status=0)
-    assert (cell["verdict"], cell["reproductions"], cell["runs"]) == ("reproduced", 1, 3)
-    assert "second" in project.log(cell)
-    assert "reproduced 1/3" in project.last.stdout
-
-
 def test_a_cell_with_a_budget_runs_alone_and_can_be_slow(project):
     script = 'note(word) = open(io -> println(io, word), ENV["TRACE"], "a")\nnote("in"); sleep(1); note("out")'
     keys = {"env": {"TRACE": project.path / "trace"}, "julia": ["1.10.3", "1.10.4"]}

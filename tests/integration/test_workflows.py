@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 import yaml
 
 from support.project import ROOT
@@ -71,6 +72,7 @@ class Runner:
         return self.job("report", f"{label}-report")
 
 
+@pytest.mark.cold
 def test_two_nights(project, mirror):
     script = 'println("::error::from the script")\nVERSION == v"1.10.4" && error("boom\\n::stop-commands::x")'
     project.declare(script, julia=["1.10.2", "release"], os=["linux", "win"], default=False, tags=["wanted"])

@@ -9,10 +9,10 @@ import psutil
 import pytest
 
 from harness.base.errors import CannotStart
+from harness.base.parallel import in_parallel
 from harness.process.model import Command, Limits
 from harness.process.output import Log
 from harness.process.run import run
-from harness.runner.pool import in_parallel
 from harness.verdict.outcome import classify
 from support.project import wait_until
 

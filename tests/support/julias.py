@@ -9,10 +9,12 @@ from pathlib import Path
 
 import platformdirs
 
+from harness.base.parallel import in_parallel
+from harness.base.progress import Silent
+from harness.base.settings import read_settings
 from harness.base.store import Store
-from harness.julia import conda
-from harness.process.step import Silent, Step
-from harness.runner.pool import in_parallel
+from harness.julia.conda import Conda
+from harness.process.step import Step
 from support.http import Server
 
 HOME = Path(os.environ.get("JLREPRO_TEST_HOME") or platformdirs.user_cache_path("jlrepro-tests"))
@@ -21,22 +23,22 @@ RELEASES = ["1.6.5", "1.7.0", "1.7.1", "1.7.2", "1.9.4", "1.10.0", "1.10.1", "1.
 
 
 @functools.cache
-def _store():
-    return Store(HOME.resolve())
+def _conda():
+    return Conda(Store(HOME), read_settings(os.environ))
 
 
-def step(store=None):
-    return Step("install", 1200, store or _store(), Silent())
+def offered():
+    return _conda().offer(Step("install", 1200), Silent()).versions
 
 
 @functools.cache
 def julia(version):
-    return Path(conda.get(step(), version).executable)
+    return Path(_conda().get(version, Step("install", 1200), Silent()).executable)
 
 
 @functools.cache
 def juliaup():
-    return conda.juliaup(step())
+    return _conda().juliaup(Step("install", 1200), Silent())
 
 
 def install_all():

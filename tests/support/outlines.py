@@ -7,7 +7,7 @@ harness's outline.jl. Those here are from Julia 1.10.4.
 import re
 from pathlib import Path
 
-from harness.search.tree import TRIVIA, Node, read_outline
+from harness.reduce.tree import TRIVIA, Node, read_outline
 
 RECORDED = Path(__file__).parent.parent / "outlines"
 _TOKEN = re.compile(

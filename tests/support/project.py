@@ -15,6 +15,7 @@ from support.http import dead_url
 
 ROOT = Path(__file__).parents[2]
 CORPUS = ROOT / "tests" / "corpus"
+FORMAT1 = ROOT / "tests" / "format1"
 
 
 def wait_until(condition, what, seconds=120):
@@ -47,6 +48,10 @@ class Project:
             "GIT_ALLOW_PROTOCOL": "file",
             "TEST_PROJECT": str(folder),
         }
+
+    def use_store(self, path):
+        self.store = path
+        self.env["JLREPRO_HOME"] = str(path)
 
     def write(self, name, text):
         path = self.path / name
@@ -99,6 +104,12 @@ class Project:
         (cell,) = self.run(*words, **options)
         return cell
 
+    def bisect(self, *words, status=0, **env):
+        """Its JSON. `said` then has its text."""
+        self.last = self.jlrepro("bisect", *words, "--json", status=status, **env)
+        self.said = (self.path / "results" / "bisect.txt").read_text("utf-8")
+        return json.loads(self.last.stdout)
+
     def cells(self, out="results"):
         return json.loads((self.path / out / "results.json").read_bytes())["cells"]
 
@@ -131,3 +142,16 @@ def verdicts(cells, key=lambda cell: cell["julia"]["requested"]):
 
 def by_name(cells):
     return {cell["reproducer"]: cell for cell in cells}
+
+
+def changes(answer):
+    return [(change["kind"], change["before"], change["after"], change["untested"]) for change in answer["changes"]]
+
+
+def holds(new, old):
+    """Whether JSON is the same, but for keys that it has gained."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old

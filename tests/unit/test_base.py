@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from harness.base import files
-from harness.base.text import redact
+from harness.base.text import decode, redact
 
 
 @pytest.mark.parametrize(
@@ -23,6 +23,16 @@ def test_credentials_are_hidden(url):
 @pytest.mark.parametrize("text", ["ssh://git@h/x", "http://h:80/a@b", "file://C:/a@b", "https://h/pkg@1.0"])
 def test_other_addresses_are_kept(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_text_in_any_unicode_encoding(encoding):
+    assert decode("a: \u03bb\r\nb\r".encode(encoding)) == "a: \u03bb\nb\n"
+
+
+def test_a_bad_byte_spoils_only_itself():
+    assert decode("\u03bb caf".encode() + b"\xe9 \x81 " + "\u03bb".encode()) == "\u03bb caf\xe9 \ufffd \u03bb"
+    assert decode("match: \u201ccaf\xe9\u201d".encode("cp1252")) == "match: \u201ccaf\xe9\u201d"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="links need special rights")

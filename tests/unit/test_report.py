@@ -9,6 +9,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from harness.base.settings import Terminal
 from harness.report import changes, github, junit, markdown, pattern, terminal
 from harness.report.digest import digest
 from support.jenkins import assert_jenkins_accepts
@@ -173,7 +174,7 @@ def test_text_from_scripts_stays_text(text):
     html = MarkdownIt().enable("table").render(markdown.render(report))
     assert "<img" not in html
     assert "@octocat" not in re.sub(r"(?s)<code.*?</code>|href=\S+", "", html)
-    shown = terminal.inert(terminal.summary([cell]))
+    shown = terminal.inert(terminal.summary([cell], Terminal()))
     assert not re.search(r"(?m)^\s*::|##\[|[\x1b\r]", shown)
 
 

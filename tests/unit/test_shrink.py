@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.search import cuts
-from harness.search.shrink import Shrinker
-from harness.search.tree import statements
+from harness.reduce import cuts
+from harness.reduce.shrink import Shrinker
+from harness.reduce.tree import statements
 from support.outlines import parse, recorded
 
 

@@ -6,7 +6,9 @@ from harness.matrix.model import Bug
 from harness.process.model import Ended
 from harness.process.output import Frames
 from harness.verdict import backtrace, scan, signature
-from harness.verdict.judge import is_surprise, judge
+from harness.verdict.finding import is_surprise
+from harness.verdict.observation import observe
+from harness.verdict.rules import judge
 from harness.verdict.scan import Scanner
 
 SEGFAULT = "\n[7] signal 11 (1): Segmentation fault\nin expression starting at /a/bug.jl:1\nf at /a/bug.jl:1\n"
@@ -20,7 +22,7 @@ def finding(output, code=1, phase="run", size=1 << 16, ended=None, **bug):
     data = output if isinstance(output, bytes) else output.encode()
     for start in range(0, len(data), size):
         scanner.feed(data[start : start + size])
-    return judge(Bug(**bug), phase, ended or Ended(code), scanner, "bug.jl")
+    return judge(Bug(**bug), observe(phase, ended or Ended(code), scanner, "bug.jl"))
 
 
 @pytest.mark.parametrize(

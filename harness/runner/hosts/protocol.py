@@ -31,6 +31,8 @@ class Host(Protocol):
 
     def check_julia(self, version: str) -> None:
         """Raises `RuledOut` for a release that it cannot run on."""
+        return
 
     def check_packages(self, versions: Mapping[str, str]) -> None:
         """Raises `Untestable` if it cannot work with what resolved."""
+        return

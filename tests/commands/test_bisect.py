@@ -1,0 +1,73 @@
+import pytest
+
+from support.project import changes
+
+
+def test_a_fix_is_found_and_confirmed(project):
+    project.declare('if before("1.10.2"): crash()')
+    answer = project.bisect("bug", "--julia", "1.9..1.12")
+    assert changes(answer) == [("fixed", "1.10.1", "1.10.2", [])]
+    assert answer["signature"] == "crash: SIGSEGV"
+    assert project.launcher.ran.count("1.10.1") == project.launcher.ran.count("1.10.2") > 1
+    assert "fixed in Julia 1.10.2; last affected 1.10.1" in project.said
+
+
+def test_other_failures_and_failed_installs_are_stepped_around(project):
+    project.installer.failing.add("1.10.2")
+    project.declare('if VERSION == "1.10.1": error("unrelated")\nif before("1.10.3"): error("the bug")')
+    answer = project.bisect("bug", "--julia", "1.10")
+    assert changes(answer) == [("fixed", "1.10.0", "1.10.3", ["1.10.1", "1.10.2"])]
+    assert {probe["value"]: probe["verdict"] for probe in answer["probes"]}["1.10.1"] == "other"
+
+
+def test_of_two_failing_ends_a_missing_feature_is_not_the_bug(project):
+    project.declare('if VERSION == "1.10.4": removed()\nif before("1.10.2"): error("the bug")')
+    assert changes(project.bisect("bug", "--julia", "1.10")) == [("fixed", "1.10.1", "1.10.2", [])]
+    assert next(cell for cell in project.cells() if cell["julia"]["version"] == "1.10.4")["verdict"] == "other"
+
+
+def test_no_change_and_too_little(project):
+    project.declare("", "fine")
+    project.declare('error("no crash")', "unrelated", bug={"outcome": "crash"})
+    assert project.bisect("fine", "--julia", "1.10.3..1.10.5", status=1)["changes"] == []
+    assert "Not tried: 1.10.5." in project.said
+    assert project.bisect("unrelated", "--julia", "1.10.3..1.10.4", status=3)["changes"] == []
+
+
+def test_runs_that_disagree_are_repeated(project):
+    project.declare('if before("1.10.2") and TIMES % 2: error("the bug")')
+    answer = project.bisect("bug", "--julia", "1.10")
+    assert changes(answer) == [("fixed", "1.10.1", "1.10.2", [])]
+    assert answer["confidence"] > 0.98
+    assert "Confidence: 99" in project.said
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_an_interrupted_bisect_resumes_unless_the_script_changed(project, edited):
+    script = 'if VERSION == "1.10.2" and TIMES == 1: press_ctrl_c()\nif before("1.10.2"): error("the bug")'
+    project.declare(script)
+    project.jlrepro("bisect", "bug", "--julia", "1.10", status=130)
+    if edited:
+        project.write("reproducers/bug.jl", f"{script} # edited")
+    assert changes(project.bisect("bug", "--julia", "1.10")) == [("fixed", "1.10.1", "1.10.2", [])]
+    assert project.launcher.ran.count("1.10.4") == (2 if edited else 1)
+    assert {"1.10.0", "1.10.4"} <= {cell["julia"]["version"] for cell in project.cells()}
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("--julia 1.10.4..1.9.4", "is reversed. Did you mean '1.9.4..1.10.4'?"),
+        ("--julia 1.10.0..1.10.77", "there is no Julia 1.10.77"),
+        ("--julia 1.10.0..lts", "not a range"),
+        ("--julia 1.9..1.10 --package Leaf=1..2", "2 ranges at once"),
+        ("--julia 1.10.4", "no range"),
+        ("--package Leaf=1.0.0.. --julia 1.10.3,1.10.4", "held at one"),
+        ("--as-of 2024-03-01..2024-01-01", "reversed"),
+        ("--as-of 2024-01-01..2024-03-01", "without packages"),
+    ],
+)
+def test_a_bad_range_runs_nothing(project, words, said):
+    project.declare("")
+    assert said in project.jlrepro("bisect", "bug", *words.split(), status=2).stderr.replace("\n  ", ". ")
+    assert project.launcher.ran == []

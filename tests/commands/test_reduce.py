@@ -1,0 +1,37 @@
+def reduce(project, *words, status=0):
+    project.last = project.jlrepro("reduce", *words, "-o", "small.jl", "-j1", status=status)
+    return (project.path / "small.jl").read_text() if status == 0 else None
+
+
+def test_lines_and_flags_that_the_bug_does_not_need_go(project):
+    project.declare('a = 1\nb = 2\nprintln(a)\nb and "-O0" in FLAGS and error("boom")\nc = 3', flags=["-g2", "-O0"])
+    assert reduce(project, "bug") == 'b = 2\nb and "-O0" in FLAGS and error("boom")\n'
+    assert "Not needed: -g2" in project.last.stdout
+    assert "jlrepro run small.jl --julia 1.10.4 --flag=-O0\n" in project.last.stdout
+
+
+def test_the_control_keeps_it_a_regression_test(project):
+    project.write("bug.jl", 'ok = False\nok = not before("1.10.2")\nok or error("boom")')
+    assert "before" in reduce(project, "bug.jl", "--julia", "1.10.1", "--control", "1.10.2")
+    assert "before" not in reduce(project, "bug.jl", "--julia", "1.10.1")
+
+
+def test_another_failure_is_not_kept(project):
+    project.declare('x = 0\nx = 1\nerror("this one" if x else "another")')
+    assert reduce(project, "bug") == 'x = 1\nerror("this one" if x else "another")\n'
+
+
+def test_a_flaky_bug(project):
+    project.declare('x = 1\nTIMES % 2 or error("boom")', repeat=2)
+    assert reduce(project, "bug") == 'TIMES % 2 or error("boom")\n'
+
+
+def test_an_input_that_does_not_reproduce_or_is_the_output(project):
+    project.write("small.jl", "")
+    assert "never changed" in project.jlrepro("reduce", "small.jl", "-o", "./small.jl", status=2).stderr
+    project.write("fine.jl", "1")
+    reduce(project, "fine.jl", "--julia", "1.10.4", status=1)
+    assert "does not reproduce" in project.last.stderr
+    project.write("always.jl", 'error("boom")')
+    reduce(project, "always.jl", "--julia", "1.10.4", "--control", "1.10.3", status=1)
+    assert "does not pass on the control" in project.last.stderr
