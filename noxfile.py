@@ -25,7 +25,7 @@ register()
 def tests(session: nox.Session) -> None:
     """Run the tests. Arguments after -- go to pytest."""
     session.install("-e", ".[dev]")
-    session.run("pytest", *(session.posargs or ["-n", "2", "--dist", "worksteal"]))
+    session.run("pytest", *(session.posargs or ["-n", "3", "--dist", "worksteal"]))
 
 
 @nox.session(default=False, reuse_venv=True)

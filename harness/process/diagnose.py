@@ -16,7 +16,9 @@ from harness.process.suspects import BUDGET, suspects
 assert sys.platform != "win32"
 
 QUIET = 0.7
-"""Julia pauses for up to half a second inside a backtrace, to read debug information."""
+"""After this long without a frame, an answer is over."""
+MID_STACK = 6.0
+"""Julia pauses inside a backtrace to read debug information: for half a second, and far longer on a busy machine."""
 # Julia prints a backtrace and carries on at SIGINFO where the OS has it, and at SIGUSR1 elsewhere.
 PEEK: int = getattr(signal, "SIGINFO", signal.SIGUSR1)
 _GDB_SETTINGS = ("set debuginfod enabled off", "set auto-load off", "set print frame-arguments none", "set width 0")
@@ -25,10 +27,10 @@ _GDB_SETTINGS = ("set debuginfod enabled off", "set auto-load off", "set print f
 def diagnose(hang: Hang, launch: Launch) -> None:
     end = time.monotonic() + BUDGET
     leaves, waiting = suspects(hang.tree)
-    _ask(hang, leaves, PEEK, 1.0, end)
-    if hang.frames.lines and waiting and not _shows_user_code(hang):
+    _ask(hang, leaves, PEEK, 2.0, end)
+    if hang.frames.lines and waiting and not hang.frames.shows_user_code:
         _ask(hang, waiting, PEEK, 1.0, end)
-    if _shows_user_code(hang):
+    if hang.frames.shows_user_code:
         return
     # QUIT adds the top-level line and, from 1.12, every task. It also ends a worker, whose parent may hold
     # its output back until then.
@@ -43,15 +45,20 @@ def _ask(hang: Hang, processes: list[psutil.Process], number: int, patience: flo
     for process in processes:
         with contextlib.suppress(psutil.Error):
             process.send_signal(number)
-    while time.monotonic() < min(asked + patience + 1.5, end):
-        has_answered = hang.frames.last_seen > asked
-        enough = hang.frames.last_seen + QUIET if has_answered else asked + patience
-        if time.monotonic() > enough:
-            return
+    while time.monotonic() < min(_worth_waiting_until(hang, asked, patience), end):
         if hang.tree.wait(0.03):
             interrupt.sleep(0.1)  # for what is still in the pipe
             return
         interrupt.check()
+
+
+def _worth_waiting_until(hang: Hang, asked: float, patience: float) -> float:
+    frames = hang.frames
+    if frames.last_seen <= asked:
+        return asked + patience
+    if frames.is_mid_stack and not frames.shows_user_code:
+        return frames.last_seen + MID_STACK
+    return min(frames.last_seen + QUIET, asked + patience + MID_STACK)
 
 
 def _ask_gdb(hang: Hang, processes: list[psutil.Process], launch: Launch, end: float) -> None:
@@ -68,8 +75,3 @@ def _ask_gdb(hang: Hang, processes: list[psutil.Process], launch: Launch, end: f
             argv = [gdb, *options, "-p", str(process.pid), "-ex", "thread apply all -ascending bt 60"]
             with contextlib.suppress(Untestable):
                 launch(Command(argv, hang.env, hang.dumps), Limits(left), hang.log, hang.frames.write, None)
-
-
-def _shows_user_code(hang: Hang) -> bool:
-    """Base's files are printed as `./name.jl`, and the standard library's under `stdlib`."""
-    return any(".jl:" in line and " at /" in line and "/stdlib/" not in line for line in hang.frames.lines)

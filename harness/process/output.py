@@ -12,7 +12,22 @@ Sink = Callable[[bytes], None]
 
 FRAME = re.compile(r"(?P<function>\S.{0,300}?) at (?P<place>.{1,400}?(?::-?\d+| \(unknown line\)))(?: \[inlined\])?$")
 _DIVIDER = re.compile(r"unknown function \(ip: |---- (?:Root task|Task \d)|in expression starting at |Thread \d+ \(")
+_BANNER = re.compile(r"(?:\[\d+\] )?signal [(\d]")
+LAST_FRAME = re.compile(
+    r"unknown function \(ip: (?:\(nil\)|0x0)\)|(?:start_task|start_thread|_*clone3?) at |_start at .*\(unknown line"
+)
+_NOT_THE_USERS = re.compile(r"/(?:stdlib|share/julia|harness/(?:runner|packages))/")
 _GDB_FRAME = re.compile(r"#\d+ +(?:0x[0-9a-f]+ in )?(.{1,300}?) ?\(.*?\)(?: at (\S+:\d+)| from (\S+))?$")
+
+
+def is_users(frame: str) -> bool:
+    """Base's files have relative paths, and the standard library's lie under `stdlib`."""
+    found = FRAME.match(frame)
+    if found is None:
+        return False
+    place = found["place"].replace("\\", "/")
+    is_absolute = re.match(r"/|[A-Za-z]:/", place) is not None
+    return is_absolute and ".jl:" in place and not _NOT_THE_USERS.search(place)
 
 
 class Log:
@@ -46,6 +61,9 @@ class Frames:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.last_seen = 0.0
+        self.shows_user_code = False
+        self.is_mid_stack = False
+        """A backtrace has begun, and its last frame is still to come."""
         self._partial = b""
 
     def write(self, data: bytes) -> None:
@@ -57,9 +75,12 @@ class Frames:
             line = raw[-1000:].strip(" \r\u2502\u250c\u2514")  # Pkg draws a box around a worker's output
             if found := _GDB_FRAME.match(line):
                 line = f"{found[1]} at {found[2] or (found[3] or '?') + ' (unknown line)'}"
-            if _DIVIDER.match(line) or (" at " in line and FRAME.match(line)):
+            if _BANNER.match(line):
+                self.last_seen, self.is_mid_stack = time.monotonic(), True
+            elif _DIVIDER.match(line) or (" at " in line and FRAME.match(line)):
                 self.lines.append(line)
-                self.last_seen = time.monotonic()
+                self.shows_user_code |= is_users(line)
+                self.last_seen, self.is_mid_stack = time.monotonic(), not LAST_FRAME.match(line)
 
 
 class Pump:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from harness.process.output import FRAME
+from harness.process.output import FRAME, LAST_FRAME, is_users
 
 _PLUMBING = re.compile(
     r"(?:_?i?jl_(?:apply|invoke|f__|interpret_toplevel|toplevel_eval|eval_|load|repl_entry|fptr|call_toplevel)\w*"
@@ -18,18 +18,7 @@ _COMPILER = re.compile(
 _IDLE = re.compile(
     r"i?jl_task_get_next|poptask|uv_cond_wait|jl_(?:parallel|concurrent)_gc_threadfun|signal_listener|blas_"
 )
-_STACK_END = re.compile(r"unknown function \(ip: (?:\(nil\)|0x0)\)|----|Thread \d+ \(")
-
-
-def is_users(frame: str) -> bool:
-    """Base's files have relative paths, and the standard library's lie under `stdlib`."""
-    found = FRAME.match(frame)
-    if not found:
-        return False
-    place = found["place"].replace("\\", "/")
-    if not re.match(r"/|[A-Za-z]:/", place):
-        return False
-    return ".jl:" in place and not re.search(r"/(?:stdlib|share/julia|harness/(?:runner|packages))/", place)
+_HEADING = re.compile(r"----|Thread \d+ \(")
 
 
 def in_compiler(frames: Iterable[str]) -> bool:
@@ -64,12 +53,10 @@ def telling(frames: Iterable[str]) -> list[str]:
 def _split(backtrace: str) -> list[list[str]]:
     found: list[list[str]] = [[]]
     for line in backtrace.split("\n"):
-        if _STACK_END.match(line):
+        if _HEADING.match(line) or LAST_FRAME.match(line):
             found.append([])
         elif FRAME.match(line) and not line.startswith("in expression"):
             found[-1].append(line)
-            if function_of(line) in ("start_task", "start_thread") or re.match(r"_start at .*\(unknown line", line):
-                found.append([])
     return found
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from harness.base.text import duration, one_line, shorten, size
 from harness.matrix.model import Outcome
 from harness.process.model import Ended
-from harness.process.output import FRAME
+from harness.process.output import FRAME, is_users
 from harness.verdict import backtrace, signature
 from harness.verdict.outcome import cause_of_death
 from harness.verdict.scan import Scanner
@@ -74,7 +74,7 @@ def _top_level(text: str) -> list[str]:
 
 def _hang(ended: Ended, scanner: Scanner) -> _Told:
     stacks = backtrace.stacks(ended.backtrace)
-    own = [frame for stack in stacks for frame in stack if backtrace.is_users(frame)]
+    own = [frame for stack in stacks for frame in stack if is_users(frame)]
     is_spinning = ended.activity == "spinning"
     is_compiling = is_spinning and any(backtrace.in_compiler(stack) for stack in stacks)
     state = "spinning in the compiler" if is_compiling else ended.activity or "stuck"

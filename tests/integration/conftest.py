@@ -29,6 +29,9 @@ def warm_store(tmp_path_factory):
 def project(project, mirror, warm_store, request):
     if not request.node.get_closest_marker("cold"):
         project.use_store(warm_store)
+    # Most of a small run goes to compiling the code that prints its error: 2 s against 0.4 s.
+    if not request.node.get_closest_marker("compiled"):
+        project.defaults["flags"] = ["--compile=min"]
     project.env |= {
         "JULIAUP_SERVER": mirror.url,
         "JULIAUP_NIGHTLY_SERVER": mirror.url,

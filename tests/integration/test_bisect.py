@@ -2,14 +2,14 @@ import json
 
 import pytest
 
-from support.project import ROOT, changes
+from support.project import QUICK, ROOT, changes
 from support.registry import commit, git, write_package
 
 SCRIPT = "using Top\nTop.answer() == 42 || exit(1)"
 
 
 def test_a_bug_between_clean_ends(project):
-    answer = project.bisect("generated-codeinfo", "-m", ROOT / "matrix.yaml", "--julia", "1.6..1.10")
+    answer = project.bisect("generated-codeinfo", "-m", ROOT / "matrix.yaml", "--julia", "1.6..1.10", QUICK)
     assert changes(answer) == [("introduced", "1.6.5", "1.7.0", ["1.6.6", "1.6.7"]), ("fixed", "1.7.1", "1.7.2", [])]
     assert "fixed in Julia 1.7.2; last affected 1.7.1" in project.said
     assert "across release series (1.6 to 1.7)" in project.said

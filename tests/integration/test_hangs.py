@@ -16,14 +16,18 @@ BLOCKED = "function starve()\n    take!(Channel(0))\nend\nstarve()"
 
 
 @pytest.mark.parametrize("julia", ["1.6.5", "1.10.4", "1.12.5"])
+@pytest.mark.compiled
 def test_a_hang_shows_where(project, julia):
     stuck = {"Stuck": {"path": write_package(project.path / "Stuck", "Stuck", "1.0.0", BUSY)}}
-    worker = {"packages": stuck, "registries": [], "setup_timeout": 20, "julia": julia}
+    worker = {"packages": stuck, "registries": [], "setup_timeout": 12, "julia": julia}
     project.declare(BUSY, "busy", julia=julia, timeout=5, bug={"outcome": "hang", "match": r"spin at .*busy\.jl:2"})
     project.declare(MUTEX, "mutex", julia=julia, idle_timeout=2)
     project.declare(BLOCKED, "blocked", julia=julia, idle_timeout=2, bug={"match": "signal|Quit|Information"})
     project.declare("using Stuck", "worker", bug={"outcome": "hang", "phase": "precompile"}, **worker)
-    cells = by_name(project.run("-j2"))
+    # Installed and resolved beforehand, so that only precompiling has to fit in the short setup_timeout.
+    project.declare("", "resolves", **worker | {"setup_timeout": "10m", "flags": ["--compiled-modules=no"]})
+    project.run("resolves", status=0)
+    cells = by_name(project.run("busy", "mutex", "blocked", "worker", "-j2"))
     assert {cell["outcome"] for cell in cells.values()} == {"hang"}
     assert [cell["verdict"] for cell in cells.values()] == ["reproduced", "reproduced", "other", "reproduced"]
     assert "was spinning" in cells["busy"]["evidence"]
@@ -44,6 +48,7 @@ def test_a_timeout_while_precompiling_is_not_the_bug_unless_declared(project):
     assert (cell["verdict"], cell["phase"]) == ("untestable", "precompile")
 
 
+@pytest.mark.compiled
 def test_a_worker_whose_output_pkg_holds_back(project):
     script = f"""
         root = mktempdir(); pushfirst!(LOAD_PATH, root)
@@ -55,6 +60,7 @@ def test_a_worker_whose_output_pkg_holds_back(project):
 
 
 @pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
+@pytest.mark.compiled
 def test_gdb_is_asked_when_signals_give_nothing(project):
     ignore = "foreach(number -> ccall(:signal, Ptr{Cvoid}, (Cint, Ptr{Cvoid}), number, Ptr{Cvoid}(1)), (3, 10))"
     project.declare(MUTEX.replace("mutex = z", f"{ignore}; mutex = z"), flags=["--handle-signals=no"], idle_timeout=2)

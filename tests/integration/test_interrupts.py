@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -55,26 +56,27 @@ def test_a_crash_leaves_no_core_file(project):
     assert project.log(cell).startswith("limit: 0\n")
 
 
+def kill_during(project, phase, delay):
+    """Whether a run was killed after it had begun that phase."""
+    process = project.start("run", "-j2")
+    has_begun = any(phase in line for line in process.stderr)
+    time.sleep(delay)
+    process.kill()
+    return project.finish(process, None).returncode == -signal.SIGKILL and has_begun
+
+
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.cold
 def test_a_kill_at_any_moment_is_mended_by_the_next_run(project, dated, seed):
     keys = {"packages": {"Top": "1.0.0", "Leaf": ["1.1.0", "1.2.0"]}, "registries": [dated.path.as_uri()]}
     project.declare("using Top\n@assert Top.answer() == 42", as_of="2024-04-01", **keys)
     truth = {"1.1.0": "clean", "1.2.0": "reproduced"}
-    chance, killed_in = random.Random(seed), []
-    for phase, longest in [
-        ("installing", 0.5),
-        ("fetching", 0.2),
-        ("resolving", 3),
-        ("precompiling", 1),
-        ("/2]", 0.02),
-    ]:
-        process = project.start("run", "-j2")
-        is_reached = any(phase in line for line in process.stderr)
-        time.sleep(chance.uniform(0, longest))
-        process.kill()
-        if project.finish(process, None).returncode == -signal.SIGKILL and is_reached:
-            killed_in.append(phase)
+    chance = random.Random(seed)
+    for phase, longest in {"installing": 0.3, "fetching": 0.1, "resolving": 1.5, "precompiling": 0.5}.items():
+        # The kill before may have come after this phase. A run on an empty store goes through them all.
+        if not kill_during(project, phase, chance.uniform(0, longest)):
+            shutil.rmtree(project.store)
+            assert kill_during(project, phase, 0)
         wait_until(lambda: not project.processes(), "everything ends", 10)
         records = [json.loads(path.read_bytes()) for path in project.path.glob("results/*/result.json")]
         assert all(record["verdict"] == truth[record["axes"]["Leaf"]] for record in records)
@@ -82,9 +84,6 @@ def test_a_kill_at_any_moment_is_mended_by_the_next_run(project, dated, seed):
             is_unfinished = cell["verdict"] == "untestable" and cell["reason"].startswith("no result")
             assert is_unfinished or cell["verdict"] == truth[cell["axes"]["Leaf"]]
         assert project.junit().get("tests") == "2"
-    # A kill that comes late can let its run finish a later phase, which the next run then has no need of.
-    assert killed_in[0] == "installing"
-    assert {"resolving", "precompiling"} & set(killed_in)
     assert verdicts(project.run(), lambda cell: cell["axes"]["Leaf"]) == truth
     assert list((project.store / "tmp").iterdir()) == []
 

@@ -6,6 +6,8 @@ import tomllib
 from importlib.metadata import version
 from pathlib import Path
 
+import pytest
+
 from harness.packages.registry import unpack
 from support import julias
 from support.project import ROOT, by_name
@@ -28,6 +30,7 @@ def register_pythoncall(registry, folder):
     registry.register("PythonCall", declared["uuid"], release, "2024-01-01", declared["deps"], {})
 
 
+@pytest.mark.compiled
 def test_a_script_inside_python(project, own_registry, tmp_path):
     register_pythoncall(own_registry, tmp_path / "sdist")
     flags = ["-t2", "--check-bounds=yes", "--math-mode=ieee", "-O0"]

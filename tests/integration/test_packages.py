@@ -174,6 +174,7 @@ def counted(project, own_registry, julia="1.10.4", **keys):
 
 
 @EVERY_JULIA
+@pytest.mark.compiled
 def test_caches_are_reused_but_not_across_flags(project, own_registry, julia):
     variants = {
         "plain": {},
@@ -210,6 +211,7 @@ def test_a_damaged_store_is_rebuilt_and_is_never_the_bug(project, own_registry):
 
 
 @pytest.mark.parametrize("julia", ["1.10.4", "1.12.5"])
+@pytest.mark.compiled
 def test_extensions_are_compiled_before_the_run(project, julia):
     extra = f'[weakdeps]\nGuest = "{uuid_of("Guest")}"\n[extensions]\nBoth = "Guest"\n'
     host = write_package(project.path / "Host", "Host", "1.0.0", "", extra=extra)
@@ -245,6 +247,7 @@ def test_failures_while_precompiling(project, julia):
         ]
 
 
+@pytest.mark.compiled
 def test_an_internal_error_while_precompiling_shows_on_every_run(project):
     code = "fresh(parts) = TypeVar(parts...)\nfresh(Any[:Elem, Number])"
     packages = {"Odd": {"path": write_package(project.path / "Odd", "Odd", "1.0.0", code)}}

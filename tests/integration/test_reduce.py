@@ -59,7 +59,7 @@ def test_the_control_keeps_it_a_regression_test(project):
 
 def test_a_hang_is_reduced_under_a_short_timeout_and_confirmed(project):
     project.write("bug.jl", "sleep(1)\nwait(Condition())")
-    assert reduce(project, "bug.jl", "--julia", "1.10.4", "--timeout", "7") == "wait(Condition())\n"
+    assert reduce(project, "bug.jl", "--julia", "1.10.4", "--timeout", "6") == "wait(Condition())\n"
     assert "confirming the hang with the full timeout" in project.last.stderr
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from support.project import CORPUS, by_name, verdicts
+from support.project import CORPUS, QUICK, by_name, verdicts
 
 FAILURES = {
     "throws": ('error("boom")', "error"),
@@ -17,6 +17,7 @@ FAILURES = {
 
 
 @pytest.mark.parametrize("julia", ["1.6.5", "1.10.4", "1.12.5"])
+@pytest.mark.compiled
 def test_each_way_of_failing(project, julia):
     for name, (script, _) in FAILURES.items():
         project.declare(script, name, julia=julia)
@@ -36,7 +37,9 @@ def test_each_way_of_failing(project, julia):
 
 def test_another_failure_is_not_the_bug(project):
     match = "Package Glue does not have Apples in its dependencies"
-    cells = project.run(CORPUS / "precompile-ext-collision.jl", "--julia", "1.7.2,1.10.3,1.10.4", "--match", match)
+    cells = project.run(
+        CORPUS / "precompile-ext-collision.jl", "--julia", "1.7.2,1.10.3,1.10.4", "--match", match, QUICK
+    )
     assert verdicts(cells) == {"1.7.2": "other", "1.10.3": "reproduced", "1.10.4": "clean"}
 
 
@@ -51,6 +54,7 @@ def test_a_flag_that_julia_rejects_is_not_the_bug(project):
     assert verdicts(cells) == {"1.7.2": "other", "1.10.4": "clean"}
 
 
+@pytest.mark.compiled
 def test_a_timeout_too_short_to_start_julia_is_no_hang(project):
     project.declare("", timeout="10ms")
     assert "just to start" in project.one(status=3)["reason"]

@@ -122,6 +122,23 @@ def test_spinning_is_told_from_blocked(tmp_path):
         assert (tmp_path / "hang.dmp").read_bytes().startswith(b"MDMP")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there a hang leaves a minidump")
+def test_a_backtrace_that_stalls_halfway_is_waited_for(tmp_path):
+    """As Julia's does on a busy machine, while it reads debug information."""
+    code = """
+        import signal, time
+        def answer(*_):
+            print("signal (10): User defined signal 1\\ntime at ./libc.jl:1", flush=True)
+            print("top-level scope at /jlrepro/harness/runner/precompile.jl:1", flush=True)
+            time.sleep(2.5)
+            print("spin at /mine/Stuck.jl:4", flush=True)
+        signal.signal(getattr(signal, "SIGINFO", signal.SIGUSR1), answer)
+        time.sleep(600)
+    """
+    ended, _ = python(code, tmp_path, Limits(120, idle=1), dumps=tmp_path)
+    assert "spin at /mine/Stuck.jl:4" in ended.backtrace
+
+
 def test_the_memory_cap(tmp_path):
     ended, _ = python("import time; x = b'x' * 400_000_000; time.sleep(600)", tmp_path, Limits(60, memory=200_000_000))
     assert classify(ended, {}) == "out-of-memory"

@@ -15,6 +15,7 @@ from support.http import dead_url
 
 ROOT = Path(__file__).parents[2]
 CORPUS = ROOT / "tests" / "corpus"
+QUICK = "--flag=--compile=min"
 FORMAT1 = ROOT / "tests" / "format1"
 
 
@@ -33,6 +34,7 @@ class Project:
         self.store = folder / "store"
         self.path.mkdir(parents=True)
         self.home.mkdir()
+        self.defaults = {"julia": "1.10.4", "timeout": "2m"}
         self._started = []
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("JULIA", "JLREPRO", "GITHUB_", "NOX"))}
         # Nothing here may reach a default server, or the user's own Julia.
@@ -64,7 +66,7 @@ class Project:
         self.write(f"reproducers/{name}.jl", script)
         matrix = self.path / "matrix.yaml"
         known = json.loads(matrix.read_text())["reproducers"] if matrix.exists() else {}
-        entry = {"julia": "1.10.4", "timeout": "2m"} | keys
+        entry = self.defaults | keys
         matrix.write_text(json.dumps({"reproducers": known | {name: entry}}, indent=1, default=str))
         self.write("noxfile.py", "from harness.sessions import register\nregister()\n")
 
