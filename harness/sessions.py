@@ -17,7 +17,8 @@ import nox
 import nox.manifest
 
 from harness.base import interrupt
-from harness.base.errors import HarnessError, UsageError, explain_os_error
+from harness.base.errors import UsageError, explain
+from harness.base.secrets import Secrets
 from harness.base.settings import RUN_VARIABLE, Settings, read_settings
 from harness.base.text import command_line, one_line, slug
 from harness.matrix.cells import expand
@@ -44,8 +45,8 @@ def register(matrix: str | os.PathLike[str] = "matrix.yaml", out: str | os.PathL
     try:
         loaded = load(Path(matrix))
         cells = _planned(settings.job, loaded) if settings.job else expand(loaded.reproducers.values())
-    except UsageError as error:
-        _exit_with(error)
+    except Exception as error:
+        _exit_with(error, settings)
     sessions = _Sessions(settings, Path(matrix), Path(out))
     slices: dict[str, list[Cell]] = {}
     for cell in cells:
@@ -67,10 +68,10 @@ def _planned(job: str, matrix: Matrix) -> list[Cell]:
     return cells
 
 
-def _exit_with(error: HarnessError | OSError) -> NoReturn:
+def _exit_with(error: Exception, settings: Settings) -> NoReturn:
     from harness.report.terminal import show_error
 
-    sys.exit(show_error(error))
+    sys.exit(show_error(error, Secrets(settings.inherited)))
 
 
 def _before_first_session(callback: Callable[[list[str]], None]) -> None:
@@ -99,6 +100,7 @@ class _Sessions:
         self.out = out.absolute()
         self.cells: dict[str, Cell] = {}
         self.selected: list[str] | None = None
+        self.is_following = False
         self.is_child = "--parallel-worker" in sys.argv
 
     @functools.cached_property
@@ -153,21 +155,26 @@ class _Sessions:
         self.selected = selected
         cells = [self.cells[name] for name in selected if name in self.cells]
         cells = [cell for cell in cells if cell.os == THIS_OS]
-        if not cells:
+        if cells:
+            try:
+                self.recording.plan(cells, announced=self.is_child)
+            except Exception as error:
+                _exit_with(error, self.settings)
+            self._follow_to_the_end()
+
+    def _follow_to_the_end(self) -> None:
+        """Called for the first cell, whether it was selected or is reached through `session.notify`."""
+        if self.is_following:
             return
-        # nox starts the children of -j itself, so they can get the run's id only by inheriting it.
-        if not self.is_child:
-            os.environ[RUN_VARIABLE] = self.settings.run
-        try:
-            self.recording.plan(cells, announced=self.is_child)
-        except (HarnessError, OSError) as error:
-            _exit_with(error)
+        self.is_following = True
         # nox stops its parallel children at Ctrl+C only. This makes SIGTERM do the same.
         self._signals = interrupt.on_signals()
         self._signals.__enter__()
         if self.is_child:
             interrupt.stop_with_parent()
         else:
+            # nox starts the children of -j itself, so they can get the run's id only by inheriting it.
+            os.environ[RUN_VARIABLE] = self.settings.run
             atexit.register(self._end)
 
     def _end(self) -> None:
@@ -176,7 +183,7 @@ class _Sessions:
         try:
             results = self.recording.finish()
         except OSError as error:
-            terminal.show_error(error)
+            terminal.show_error(error, Secrets(self.settings.inherited))
             return
         terminal.show(f"\n{terminal.summary(results, self.settings.terminal)}\nResults are in {self.out}")
 
@@ -188,12 +195,12 @@ class _Sessions:
         if self.selected is None or (self.is_child and not self.settings.run_is_shared):
             session.error(_NO_SELECTION)
         try:
+            recording = self.recording
+            self._follow_to_the_end()
             with self.board:
-                result = self.recording.run(cell)
-        except HarnessError as error:
-            session.error(str(error))
-        except OSError as error:
-            session.error(str(explain_os_error(error)))
+                result = recording.run(cell)
+        except Exception as error:
+            session.error(Secrets(self.settings.inherited).mask(str(explain(error))))
         if result.verdict == "skipped":
             session.skip("ruled out by a Julia bound")
         if wording.needs_attention(result):

@@ -1,6 +1,7 @@
 """The errors that a user can cause. Each has a cause, a remedy and an exit status."""
 
 import errno
+import os
 from collections.abc import Iterable
 
 
@@ -36,6 +37,12 @@ class RuledOut(Untestable):
     """A Julia bound excludes the cell."""
 
 
+class InternalFault(HarnessError):
+    """A bug in jlrepro."""
+
+    status = 4
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     import difflib
 
@@ -64,3 +71,22 @@ def explain_os_error(error: OSError) -> Untestable:
     if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
         return Untestable(f"read-only, or permission denied{place}", f"Change its permissions, {elsewhere}")
     return Untestable(f"{error.strerror or error}{place}", f"Check that path, {elsewhere}")
+
+
+def explain(error: Exception) -> HarnessError:
+    """Any exception, with its cause, a remedy and an exit status."""
+    if isinstance(error, HarnessError):
+        return error
+    if isinstance(error, OSError):
+        return explain_os_error(error)
+    if isinstance(error, UnicodeEncodeError):
+        return UsageError("a path or value is not valid UTF-8", "Rename that file or folder.")
+    import traceback
+
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [f"{os.path.basename(frame.filename)}:{frame.lineno} in {frame.name}" for frame in reversed(frames)]
+    return InternalFault(
+        f"internal error in jlrepro: {type(error).__name__}: {error} (at {', '.join(places[:3])})",
+        "This says nothing about the bug. Please report it, with this message.",
+        "\n".join(places),
+    )

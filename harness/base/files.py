@@ -7,7 +7,7 @@ import shutil
 import stat
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -98,26 +98,37 @@ def _is_source(folder: Path) -> bool:
     return not _leads_back(folder)
 
 
-def walk_files(root: Path) -> Iterator[Path]:
-    """Every file of a source tree, in a fixed order."""
+def _walk(root: Path) -> Iterator[Path]:
+    """Every folder and file of a source tree, in a fixed order."""
     if not root.is_dir():
         yield root
         return
     for folder, folders, names in os.walk(root, followlinks=True):
         folders[:] = sorted(name for name in folders if _is_source(Path(folder, name)))
+        yield Path(folder)
         for name in sorted(names):
             path = Path(folder, name)
             if name != ".git" and path.is_file():
                 yield path
 
 
-def copy_tree(source: Path, target: Path) -> None:
-    """Make a writable copy of a file or a source tree."""
-    for path in walk_files(source):
-        copy = target / path.relative_to(source)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, copy)
-        copy.chmod(path.stat().st_mode & 0o777 | stat.S_IWUSR)
+def walk_files(root: Path) -> Iterator[Path]:
+    return (path for path in _walk(root) if not path.is_dir())
+
+
+def copy_tree(source: Path, target: Path, but: Collection[Path] = ()) -> None:
+    """Make a writable copy of a file or a source tree. `but` has files and folders in it, relative to it."""
+    for path in _walk(source):
+        inner = path.relative_to(source)
+        if but and any(part in but for part in (inner, *inner.parents)):
+            continue
+        copy = target / inner
+        if path.is_dir():
+            copy.mkdir(parents=True, exist_ok=True)
+        else:
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+            copy.chmod(path.stat().st_mode & 0o777 | stat.S_IWUSR)
 
 
 def tree_digest(*roots: Path) -> str:

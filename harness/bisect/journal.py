@@ -16,9 +16,18 @@ from harness.runner.recipe import Recipe
 _RESUMABLE_FOR = 3 * 86400
 
 
+class Symptom(Struct, frozen=True):
+    """What a bisect has learnt the bug to be."""
+
+    signature: str | None
+    looks_broken: bool
+    """As a broken script's failure does. Any other failure that turns up takes its place."""
+
+
 class _Saved(Struct):
     run: str
     results: dict[str, Result]
+    symptom: Symptom | None = None
 
 
 class Journal:
@@ -31,12 +40,13 @@ class Journal:
         self._path = store.note(f"bisect-{digest(content, cell, settings)}")
         saved = files.recall(self._path, _Saved) if files.age(self._path) < _RESUMABLE_FOR else None
         self.run = saved.run if saved else None
+        self.symptom = saved.symptom if saved else None
         self.results = saved.results if saved else {}
 
     def add(self, result: Result) -> None:
         if result.verdict != "untestable":  # the network may be back next time
             self.results[result.id] = result
-            files.write_atomically(self._path, files.to_json(_Saved(result.run, self.results)))
+            files.write_atomically(self._path, files.to_json(_Saved(result.run, self.results, self.symptom)))
 
     def close(self) -> None:
         files.remove(self._path)

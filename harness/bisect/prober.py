@@ -9,7 +9,7 @@ from harness.base.errors import Untestable
 from harness.base.progress import Progress
 from harness.base.text import slug
 from harness.bisect.ahead import Ahead
-from harness.bisect.journal import Journal
+from harness.bisect.journal import Journal, Symptom
 from harness.bisect.steady import Answer
 from harness.matrix.cells import MAX_ID
 from harness.matrix.model import Bug, Cell
@@ -20,45 +20,70 @@ from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
 from harness.verdict import signature
 
-_UNSUPPORTED = re.compile(r"error: (?:UndefVarError|ParseError|UndefKeywordError)")
 
-
-def looks_unsupported(sign: str | None) -> bool:
-    """A failure that more likely means that the script needs something which that version lacks."""
-    return bool(_UNSUPPORTED.match(sign or ""))
+class Relearned(Exception):
+    """The bug is now taken to be another failure, so the answers given so far no longer hold."""
 
 
 class Prober:
     def __init__(self, engine: Engine, run: Callable[[Cell], Result], journal: Journal, progress: Progress) -> None:
-        self.signature: str | None = None
         self.results: dict[str, list[Result]] = {}
         """By the id of each value's cell."""
+        self.is_learning = True
         self._engine = engine
         self._run = run
         self._journal = journal
         self._progress = progress
-        self._unasked: dict[str, Result] = {}
+        self._unasked: dict[str, list[Result]] = {}
         self._ahead = Ahead(engine.julias)
 
-    def learn(self, ends: list[Cell]) -> None:
-        """Run both ends. If they fail differently, the bug is taken to be the less ordinary failure, or the later."""
+    @property
+    def symptom(self) -> Symptom | None:
+        return self._journal.symptom
+
+    def run_ends(self, ends: list[Cell]) -> None:
+        """Both are seen before anything is learnt, since they may fail differently."""
         self.prepare(ends[-1], after=ends[0])
-        results = [self._once(cell) for cell in ends]
-        failures = [result for result in reversed(results) if result.verdict == "reproduced"]
-        if failures and _is_undeclared(ends[0].reproducer.bug):
-            self._adopt(min(failures, key=_ordinariness))
-        for cell, result in zip(ends, results, strict=True):
-            if result in failures and self.signature and not signature.same(self.signature, result.signature):
-                del self.results[cell.id]  # its record calls another failure the bug, so it is run again
-                self._journal.results.pop(result.id, None)
-            else:
-                self._unasked[cell.id] = result
+        for cell in ends:
+            self._unasked[cell.id] = [self._once(cell)]
+        self._learn(ends[0].reproducer.bug)
 
     def ask(self, cell: Cell) -> Answer:
-        result = self._unasked.pop(cell.id, None) or self._once(cell)
-        if result.verdict == "reproduced" and self.signature is None and _is_undeclared(cell.reproducer.bug):
-            self._adopt(result)
+        if self._unasked.get(cell.id):
+            return answer_of(self._unasked[cell.id].pop(0))
+        result = self._once(cell)
+        if self._learn(cell.reproducer.bug):
+            raise Relearned
         return answer_of(result)
+
+    def _learn(self, bug: Bug) -> bool:
+        """With no exact symptom declared, take one from the runs so far. Says whether that changes any answer."""
+        symptom = self._better_symptom() if self.is_learning and _is_undeclared(bug) else None
+        if symptom is None:
+            return False
+        self._journal.symptom = symptom
+        self._progress.notice(f"No exact symptom is declared, so the bug is taken to be: {symptom.signature}")
+        misjudged = [cell for cell, results in self.results.items() if any(_is_misjudged(r, symptom) for r in results)]
+        for cell in misjudged:  # their records would say something else, so they are run again
+            for result in self.results.pop(cell):
+                self._journal.results.pop(result.id, None)
+        if misjudged:
+            self._unasked = {cell: list(results) for cell, results in self.results.items()}
+        return bool(misjudged)
+
+    def _better_symptom(self) -> Symptom | None:
+        """Of several failures, the less ordinary, or else the later. One that looks like a broken script counts
+        only once some value has run the script cleanly."""
+        known = self.symptom
+        latest_first = [result for results in reversed(self.results.values()) for result in results]
+        if known is None or known.looks_broken:
+            failures = [result for result in latest_first if _is_a_sound_failure(result, known)]
+            if failures:
+                return Symptom(min(failures, key=_ordinariness).signature, looks_broken=False)
+        broken = [result for result in latest_first if result.rule == "broken-script" and result.outcome == "error"]
+        if known is None and broken and any(result.verdict == "clean" for result in latest_first):
+            return Symptom(broken[0].signature, looks_broken=True)
+        return None
 
     def prepare(self, cell: Cell | None, *, after: Cell) -> None:
         """Install `cell`'s Julia while `after` runs. Earlier guesses that proved wrong are cancelled."""
@@ -79,13 +104,10 @@ class Prober:
         except Untestable:
             return cell.id  # running it records why
 
-    def _adopt(self, result: Result) -> None:
-        self.signature = result.signature
-        self._progress.notice(f"No exact symptom is declared, so the bug is taken to be: {self.signature}")
-
     def _once(self, cell: Cell) -> Result:
         earlier = self.results.setdefault(cell.id, [])
-        probe = _numbered(with_keys(cell, bug=replace(cell.reproducer.bug, signature=self.signature)), len(earlier) + 1)
+        bug = replace(cell.reproducer.bug, signature=self.symptom.signature if self.symptom else None)
+        probe = _numbered(with_keys(cell, bug=bug), len(earlier) + 1)
         result = self._journal.results.get(probe.id)
         if result is None or not self._still_holds(Recipe.of(cell), result):
             result = self._run(probe)
@@ -110,8 +132,24 @@ def answer_of(result: Result) -> Answer:
     return {"reproduced": True, "clean": False}.get(result.verdict)
 
 
+def looks_unsupported(sign: str | None) -> bool:
+    """A failure that may only mean that the script needs something which that version lacks."""
+    return bool(re.match(r"error: (?:UndefVarError|ParseError|UndefKeywordError)", sign or ""))
+
+
 def _ordinariness(failure: Result) -> tuple[bool, bool]:
     return looks_unsupported(failure.signature), failure.outcome == "error"
+
+
+def _is_a_sound_failure(result: Result, known: Symptom | None) -> bool:
+    return result.rule == "other-signature" if known else result.verdict == "reproduced"
+
+
+def _is_misjudged(result: Result, symptom: Symptom) -> bool:
+    is_the_bug = signature.same(symptom.signature, result.signature)
+    if result.verdict == "reproduced":
+        return not is_the_bug
+    return is_the_bug and result.rule in ("broken-script", "other-signature")
 
 
 def _is_undeclared(bug: Bug) -> bool:

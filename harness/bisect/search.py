@@ -2,6 +2,7 @@
 
 import datetime
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from harness.bisect import boundaries, steady
 from harness.bisect.answers import Answers, Change, Moved, Probe
 from harness.bisect.axes import Axis
 from harness.bisect.boundaries import Found, Outlook
-from harness.bisect.prober import Prober, answer_of, looks_unsupported
+from harness.bisect.prober import Prober, Relearned, answer_of, looks_unsupported
 from harness.bisect.steady import Answer, Space
 from harness.matrix import versions
 from harness.matrix.cells import MAX_ID
@@ -45,23 +46,24 @@ class Bisect:
             return expectation(declared, {"julia": values[index]}) == "reproduced"
 
         first, last = self._cell(values[0]), self._cell(values[-1])
-        self._prober.learn([first] if first is last else [first, last])
-        space = Space(axis.series, method.every_series, method.patience)
-        found = boundaries.search(space, self._probe, is_flaky=method.is_flaky, guess=guess)
+        self._prober.run_ends([first] if first is last else [first, last])
+        found = self._search(Space(axis.series, method.every_series, method.patience), guess)
+        self._prober.is_learning = False
         changes = [self._change(change, found) for change in found.changes]
         known = found.tally.known
         untried = [value for index, value in enumerate(values) if index not in known]
         if axis.missing:
             untried = sorted([*untried, *axis.missing], key=versions.order)
         warnings = []
-        if looks_unsupported(self._prober.signature):
+        symptom = self._prober.symptom
+        if symptom and (symptom.looks_broken or looks_unsupported(symptom.signature)):
             warnings.append("That failure may only mean that the script needs another version. If so, give --match.")
         return Answers(
             axis=axis.kind,
             subject=axis.subject,
             source=axis.source,
             held=held,
-            signature=self._prober.signature,
+            signature=symptom.signature if symptom else None,
             changes=changes,
             probes=[self._summary(values[index]) for index in known],
             untried=untried,
@@ -69,6 +71,13 @@ class Bisect:
             warnings=warnings,
             status=0 if changes else _status_without_a_change(known, len(values)),
         )
+
+    def _search(self, space: Space, guess: Callable[[int], bool]) -> Found:
+        while True:
+            try:
+                return boundaries.search(space, self._probe, is_flaky=self._method.is_flaky, guess=guess)
+            except Relearned:
+                continue  # the runs that still hold are not repeated
 
     def _cell(self, value: str) -> Cell:
         """Days that resolve alike share one cell."""

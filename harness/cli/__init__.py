@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from harness.base import interrupt
-from harness.base.errors import HarnessError, UsageError, close_match, did_you_mean
-from harness.base.settings import read_settings
+from harness.base.errors import UsageError, close_match, did_you_mean
+from harness.base.settings import Settings, read_settings
 
 COMMANDS = {
     "run": "run cells and judge them",
@@ -42,7 +42,7 @@ def _overview() -> str:
     )
 
 
-def _dispatch(words: Sequence[str]) -> int:
+def _dispatch(words: Sequence[str], settings: Settings) -> int:
     if not words:
         print(_overview(), file=sys.stderr)
         return 2
@@ -61,7 +61,7 @@ def _dispatch(words: Sequence[str]) -> int:
     command = importlib.import_module(f"harness.cli.{name}_command")
     parser = _Parser(prog=f"jlrepro {name}", description=command.__doc__, allow_abbrev=False)
     command.configure(parser)
-    status: int = command.main(parser.parse_intermixed_args(words[1:]), read_settings(os.environ))
+    status: int = command.main(parser.parse_intermixed_args(words[1:]), settings)
     sys.stdout.flush()
     return status
 
@@ -69,9 +69,10 @@ def _dispatch(words: Sequence[str]) -> int:
 def main(words: Sequence[str] | None = None) -> int:
     """The one place where an exception becomes a message and an exit status."""
     words = sys.argv[1:] if words is None else words
+    settings = read_settings(os.environ)
     try:
         with interrupt.on_signals():
-            return _dispatch(words)
+            return _dispatch(words, settings)
     except KeyboardInterrupt:
         with contextlib.suppress(OSError):  # the terminal may be gone
             print("jlrepro: interrupted; finished cells are kept", file=sys.stderr)
@@ -79,12 +80,10 @@ def main(words: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _SIGPIPE
-    except (HarnessError, OSError, UnicodeEncodeError) as error:
+    except Exception as error:
+        from harness.base.secrets import Secrets
         from harness.report.terminal import show_error
 
-        if isinstance(error, UnicodeEncodeError):
-            status = show_error(UsageError("a path or value is not valid UTF-8", "Rename that file or folder."))
-        else:
-            status = show_error(error)
-        # git would take our usual 2 or 3 for a bad commit.
+        status = show_error(error, Secrets(settings.inherited))
+        # git would take our usual 2, 3 or 4 for a bad commit.
         return _GIT_ABORT if any(word.startswith("--git-bisect") for word in words) else status

@@ -1,6 +1,7 @@
 """The options that several commands share, so that they mean the same everywhere."""
 
 import argparse
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable
@@ -53,6 +54,7 @@ def add_settings(parser: argparse.ArgumentParser, *, ranges: bool = False) -> No
     group.add_argument("--registry", action="append", default=[], metavar="URL", help="General, a git URL or a path")
     group.add_argument("--variant", action="append", default=[], metavar="NAME", help="only this variant")
     group.add_argument("--flag", action="append", default=[], help="one more flag for julia, as in --flag=--threads=2")
+    group.add_argument("--repl", action="store_true", help="run the script as if it were typed at the prompt")
     group.add_argument("--timeout", metavar="T", help="the limit for a run, such as 90s or 5m")
     group.add_argument("--repeat", metavar="N", help="run each cell N times; reproduced if any run is")
     group.add_argument(
@@ -92,7 +94,7 @@ def split(texts: Iterable[str]) -> list[str]:
     """At commas, but for those in a file's name."""
     pieces = []
     for text in texts:
-        pieces += [text] if Path(text).exists() else text.split(",")
+        pieces += [text] if os.path.exists(text) else text.split(",")
     return [piece.strip() for piece in pieces]
 
 
@@ -115,7 +117,7 @@ def one_julia(option: str, text: str | None) -> JuliaSpec | None:
 
 def _package_value(text: str) -> PackageSpec:
     url, _, rev = text.partition("#")
-    if paths.is_url(text) or (rev and not Path(text).exists()):
+    if paths.is_url(text) or (rev and not os.path.exists(text)):
         return schema.package_spec(url=paths.repository(url, Path.cwd()), rev=schema.revision(rev) if rev else None)
     if re.search(r"[/\\]", text) or text in (".", ".."):
         return schema.package_spec(path=paths.existing(text, Path.cwd()))
@@ -142,6 +144,7 @@ def selection(args: argparse.Namespace) -> Selection:
         match=optional("--match", values.pattern, args.match),
         flags=tuple(read("--flag", values.flag, text) for text in args.flag),
         registries=tuple(paths.registry(text, Path.cwd()) for text in args.registry),
+        repl=args.repl,
     )
     return Selection(
         matrix=args.matrix,
@@ -187,6 +190,8 @@ def repeated(args: argparse.Namespace, target: str) -> list[str]:
         flag = f"--{option.replace('_', '-')}"
         for value in given if isinstance(given, list) else [given]:
             words += [f"{flag}={value}"] if value.startswith("-") else [flag, redact(value)]
+    if args.repl:
+        words.append("--repl")
     return words
 
 

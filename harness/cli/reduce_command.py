@@ -32,7 +32,7 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     terminal.show(f"Run it with: {redact(command_line(['jlrepro', 'run', str(args.output), *_options(reduced)]))}")
     recipe = reduced.recipe
     has_edits = any(spec.edit for spec in recipe.packages.values())
-    if recipe.env or recipe.files or has_edits or recipe.host != "julia":
+    if recipe.env or recipe.files or has_edits or recipe.host == "juliacall":
         terminal.show("It was reduced with its entry's env, files, host and edits, which only a matrix can give.")
     return 0
 
@@ -48,6 +48,8 @@ def _options(reduced: Reduced) -> list[str]:
     if recipe.packages and recipe.registries != ("General",):
         for registry in recipe.registries:
             words += ["--registry", registry]
+    if recipe.host == "repl":
+        words.append("--repl")
     if reduced.hangs:
         words += ["--timeout", f"{recipe.limits.timeout:g}"]
     if reduced.repeat > 1:

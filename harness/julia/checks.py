@@ -105,12 +105,29 @@ class Checker:
         files.write_atomically(note, files.to_json(julia))
         return julia
 
+    def is_unchanged(self, julia: Julia) -> bool:
+        """Whether its files are still as they were when it was checked."""
+        return julia.fingerprint == _fingerprint(julia, own=self._folder_of(julia) is not None)
+
+    def claim(self, julia: Julia) -> bool:
+        """Keep one that another process got from being cleaned. False if it is no longer as that one found it."""
+        folder = self._folder_of(julia)
+        if folder is None:
+            return self.is_unchanged(julia)
+        return sealed(self._store.use("julias", folder.name)) is not None
+
     def distrust(self, julia: Julia) -> None:
         """Forget that it once started, so that it is checked or installed anew."""
         files.remove(self._note(julia.executable))
+        if folder := self._folder_of(julia):
+            files.remove(folder / _READY)
+
+    def _folder_of(self, julia: Julia) -> Path | None:
+        """In the store, if we installed it."""
         home, program = self._store.root / "julias", Path(julia.executable)
-        if program.is_relative_to(home):
-            files.remove(home / program.relative_to(home).parts[0] / _READY)
+        if julia.source == "path" or not program.is_relative_to(home):
+            return None
+        return home / program.relative_to(home).parts[0]
 
     def _note(self, executable: str) -> Path:
         return self._store.note(f"julia-{digest(executable)}")

@@ -21,6 +21,7 @@ from harness.julia.channels import Channels
 from harness.julia.checks import PROGRAM, Checker, sealed
 from harness.julia.freshness import Freshness
 from harness.julia.model import Broken, Julia, Offer
+from harness.julia.pins import is_pinned
 from harness.julia.users_depot import UsersDepot
 from harness.matrix import versions
 from harness.process.model import Command
@@ -156,15 +157,15 @@ class Juliaup:
         with store.lock(store.root / "julias" / name, step.deadline):
             if julia := self.find(name, step):
                 return julia
-            previous = self._channels.target(name, even_stale=True)
+            older = list(store.root.glob(f"julias/juliaup-{name}-????????"))
             # A new folder each time: juliaup does not refresh a nightly, and a cell may be running the old one.
             fresh = f"{name}-{files.token()}"
             julia = self._install(name, self._folder(fresh), None, step, progress)
             self._channels.remember(name, fresh)
-        if previous:
-            old = store.root / "julias" / f"juliaup-{previous}"
-            with store.lock(store.root):
-                if old not in store.in_use():
+        with store.lock(store.root):
+            used = store.in_use()
+            for old in older:
+                if old not in used and not is_pinned(store, old):
                     store.discard(old)
         return julia
 

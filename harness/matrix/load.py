@@ -89,7 +89,11 @@ def _reproducer(name: str, keys: dict[str, Any], nodes: dict[str, Node], line: i
         affects=_selectors(bug_nodes.get("affects"), reproducer),
         may_affect=_selectors(bug_nodes.get("may_affect"), reproducer),
     )
-    return replace(reproducer, bug=bug, exclude=_selectors(nodes.get("exclude"), reproducer))
+    variants = dict(reproducer.variants)
+    for variant_name, node in entries_of(nodes.get("variants", Node(None))).items():
+        if "host" not in entries_of(node):
+            variants[variant_name] = replace(variants[variant_name], host=reproducer.host)
+    return replace(reproducer, bug=bug, variants=variants, exclude=_selectors(nodes.get("exclude"), reproducer))
 
 
 def _check_env(env: dict[str, str], line: int) -> None:

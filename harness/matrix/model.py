@@ -8,7 +8,7 @@ from msgspec import Struct
 OS = Literal["linux", "mac", "win"]
 Outcome = Literal["out-of-memory", "hang", "crash", "internal-error", "error", "slow", "pass"]
 Phase = Literal["install", "resolve", "precompile", "run"]
-Host = Literal["julia", "juliacall"]
+Host = Literal["julia", "juliacall", "repl"]
 Selector = dict[str, tuple[str, ...]]
 
 SYSTEMS: tuple[OS, ...] = get_args(OS)
@@ -74,6 +74,7 @@ class Reproducer(Struct, frozen=True, omit_defaults=True):
     recompile: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     env: dict[str, str] = {}
+    host: Host = "julia"
     variants: dict[str, Variant] = {}
     timeout: float = 600
     setup_timeout: float = 3600
@@ -108,7 +109,9 @@ class Cell(Struct, frozen=True):
 
     @property
     def _variant(self) -> Variant:
-        return self.reproducer.variants[self.variant] if self.variant is not None else Variant()
+        if self.variant is None:
+            return Variant(host=self.reproducer.host)
+        return self.reproducer.variants[self.variant]
 
     @property
     def flags(self) -> tuple[str, ...]:

@@ -110,7 +110,8 @@ PACKAGE = either(
     ),
 )
 _PACKAGES = named(then(many(PACKAGE, required=True), distinct), values.package_name)
-VARIANT = record({"flags": FLAGS, "env": ENV, "host": scalar(values.host, ("julia", "juliacall"))}, Variant)
+HOST = scalar(values.host, ("julia", "repl", "juliacall")).about("How the script is run.")
+VARIANT = record({"flags": FLAGS, "env": ENV, "host": HOST}, Variant)
 OUTCOME = scalar(values.outcome, ("error", "crash", "hang", "internal-error", "out-of-memory", "slow"))
 BUG = record(
     {
@@ -135,6 +136,7 @@ REPRODUCER = record(
         "recompile": many(scalar(values.package_name)).about("Packages to precompile afresh on every run."),
         "flags": FLAGS,
         "env": ENV,
+        "host": HOST,
         "variants": named(VARIANT, _word).about("One more axis: flags, env and a host."),
         "timeout": DURATION.about("The limit for the run."),
         "setup_timeout": DURATION.about("The limit for each phase before the run."),

@@ -27,6 +27,7 @@ class Overrides(Struct, frozen=True):
     match: str | None = None
     flags: tuple[str, ...] = ()
     registries: tuple[str, ...] = ()
+    repl: bool = False
 
     def apply(self, reproducer: Reproducer) -> Reproducer:
         if "slow" in self.outcome and reproducer.budget is None:
@@ -34,6 +35,8 @@ class Overrides(Struct, frozen=True):
         overridden = [*reproducer.overridden, *self.packages]
         if self.as_of:
             overridden.append("as_of")
+        if self.repl:
+            reproducer = _at_the_repl(reproducer)
         bug = reproducer.bug
         return replace(
             reproducer,
@@ -47,6 +50,15 @@ class Overrides(Struct, frozen=True):
             bug=replace(bug, outcome=self.outcome or bug.outcome, match=self.match or bug.match),
             overridden=tuple(overridden),
         )
+
+
+def _at_the_repl(reproducer: Reproducer) -> Reproducer:
+    """A variant keeps a host that tells it from its entry."""
+    variants = {
+        name: replace(variant, host="repl") if variant.host == reproducer.host else variant
+        for name, variant in reproducer.variants.items()
+    }
+    return replace(reproducer, host="repl", variants=variants)
 
 
 class Selection(Struct, frozen=True):

@@ -3,10 +3,10 @@
 import contextlib
 import datetime
 import re
-import warnings
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
+from harness.base import patterns
 from harness.base.errors import UsageError, did_you_mean
 from harness.matrix import versions
 from harness.matrix.model import OS, Host, Outcome, Phase
@@ -32,7 +32,7 @@ _OUTCOMES: dict[str, Outcome] = {
     "slow": "slow",
 }
 _PHASES: dict[str, Phase] = {"precompile": "precompile", "run": "run"}
-_HOSTS: dict[str, Host] = {"julia": "julia", "juliacall": "juliacall"}
+_HOSTS: dict[str, Host] = {"julia": "julia", "juliacall": "juliacall", "repl": "repl"}
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _SECONDS = {
     "ms": 0.001,
@@ -111,17 +111,11 @@ def pattern(text: str) -> str:
     if len(text) > 10_000 or re.search(r"(?<!\\)\{0*[1-9]\d{5,},?\d*\}", text):
         raise UsageError("the regular expression is too large", "Match a short, telling part of the failure.")
     try:
-        with warnings.catch_warnings(action="ignore"):
-            re.compile(text)
-    except (re.error, OverflowError, RecursionError, ValueError):
-        import regex  # it does the matching and knows more syntax, but is slower to load
-
-        try:
-            regex.compile(text)
-        except (regex.error, OverflowError, RecursionError, ValueError, KeyError) as error:
-            raise UsageError(
-                f"bad regular expression: {error}", r"Put a backslash before a literal bracket, as in 'f\(x\)'."
-            ) from error
+        patterns.compiled(text)
+    except ValueError as error:
+        raise UsageError(
+            f"bad regular expression: {error}", r"Put a backslash before a literal bracket, as in 'f\(x\)'."
+        ) from error
     return text
 
 

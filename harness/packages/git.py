@@ -51,6 +51,29 @@ class Git:
     def open(self, address: str, step: Step, progress: Progress, *, one_branch: bool = False) -> "Repository":
         return Repository(address, self._store, self._env, step, progress, one_branch=one_branch)
 
+    def ignored_in(self, folder: Path, step: Step) -> set[Path]:
+        """The files and folders that git ignores there, relative to it. It need not be in a repository."""
+        program = shutil.which("git")
+        if program is None:
+            return set()
+        with self._store.scratch() as scratch:
+
+            def git(*words: str | Path) -> tuple[int, str]:
+                return step.run(Command.of([os.path.abspath(program), *words], self._env, folder))
+
+            # A repository that ignores the whole folder, as it may a `dev/`, says nothing about what is in it.
+            is_in_a_repository = git("check-ignore", "--quiet", ".")[0] == 1
+            options = []
+            if not is_in_a_repository:
+                git("init", "--quiet", "--bare", scratch)
+                options = [f"--git-dir={scratch}", f"--work-tree={folder}"]
+            code, listing = git(
+                *options, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+            )
+        if code != 0:
+            raise Untestable(f"git cannot list what {folder} ignores: {one_line(listing, 200)}", "Check that folder.")
+        return {Path(name) for name in listing.split("\0") if name}
+
 
 class Repository:
     def __init__(

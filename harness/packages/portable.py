@@ -18,11 +18,12 @@ from harness.process.step import Step
 from harness.results import stored
 
 
-def export(store: Store, built: Environment, target: Path) -> None:
+def export(store: Store, built: Environment, target: Path, ignored: dict[str, set[Path]]) -> None:
+    """`ignored` has the paths to leave out of each package: a result folder gets passed on."""
     folder = built.folder(store)
     own = {name: f"dev/{slug(name)}" for name, package in built.packages.items() if package.tree is None}
     for name, place in own.items():
-        files.copy_tree(store.root / built.packages[name].folder, target / place)
+        files.copy_tree(store.root / built.packages[name].folder, target / place, but=ignored.get(name, ()))
     files.copy_tree(folder / "Project.toml", target / "Project.toml")
     manifest = toml.with_paths((folder / "Manifest.toml").read_text("utf-8"), own)
     (target / "Manifest.toml").write_bytes(manifest.encode())

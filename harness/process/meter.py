@@ -36,9 +36,23 @@ class Meter:
 
     def activity(self) -> Activity:
         before, _ = self._sample()
+        wanted_a_core = self._wanting_a_core()
         time.sleep(0.3)
         after, _ = self._sample()
-        return "spinning" if after - before >= SIGN_OF_LIFE else "blocked"
+        # On a busy machine a spinning process gets too little time to show by that, but it always wants a core.
+        is_starved = not wanted_a_core.isdisjoint(self._wanting_a_core())
+        return "spinning" if after - before >= SIGN_OF_LIFE or is_starved else "blocked"
+
+    def _wanting_a_core(self) -> set[int]:
+        """Only Linux tells that."""
+        import psutil
+
+        found = set()
+        for process in self.tree.members():
+            with contextlib.suppress(psutil.Error, OSError):
+                if psutil.LINUX and process.status() == psutil.STATUS_RUNNING:
+                    found.add(process.pid)
+        return found
 
     def _sample(self) -> tuple[float, int]:
         import psutil

@@ -50,6 +50,8 @@ class Ended(Struct, frozen=True):
     activity: Activity | None = None
     backtrace: str = ""
     oom_killed: bool = False
+    is_rationed: bool = False
+    """It ran under a `ulimit` on memory."""
 
 
 class Tree(Protocol):

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import marshal
 import os
+import resource
 import selectors
 import shutil
 import subprocess
@@ -27,6 +28,11 @@ def _oom_kills() -> str:
     with contextlib.suppress(OSError), open("/proc/vmstat", encoding="ascii") as counters:
         return next((line for line in counters if line.startswith("oom_kill")), "")
     return ""
+
+
+def _is_memory_rationed() -> bool:
+    soft_limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    return any(limit != resource.RLIM_INFINITY for limit in soft_limits)
 
 
 class PosixTree:
@@ -78,7 +84,8 @@ class PosixTree:
             self.pid, self._adopted = int(words[0]), words[1] == "1"
         else:
             code, usage = int(words[0]), Usage(float(words[1]), float(words[2]), int(words[3]))
-            self._ended = Ended(code, usage, oom_killed=code != 0 and _oom_kills() != self._oom_kills)
+            was_killed = code != 0 and _oom_kills() != self._oom_kills
+            self._ended = Ended(code, usage, oom_killed=was_killed, is_rationed=_is_memory_rationed())
 
     def members(self) -> "list[psutil.Process]":
         return keeper.members(self._keeper.pid, self.pid, self._mark, self._adopted)

@@ -3,6 +3,8 @@
 import time
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from harness.base import interrupt
 from harness.process.meter import Meter
 from harness.process.model import Command, Ended, Hang, Limit, Limits, Tree, Usage
@@ -38,7 +40,7 @@ def run(command: Command, limits: Limits, log: Sink, scan: Sink | None = None, d
     peak = max(ended.usage.peak_memory, meter.peak_memory)
     usage = Usage(ended.usage.seconds, max(ended.usage.cpu_seconds, meter.cpu_seconds), peak)
     is_over = limits.memory is not None and peak > limits.memory
-    return Ended(ended.code, usage, "memory" if is_over else None, oom_killed=ended.oom_killed)
+    return replace(ended, usage=usage, limit="memory" if is_over else None)
 
 
 def _wait(tree: Tree, meter: Meter, pump: Pump) -> tuple[Limit | None, float]:

@@ -19,11 +19,11 @@ class Onset(NamedTuple):
 
 
 def marked(root: Node) -> bytes:
-    pieces, position = [f'Base.write(ENV["{START}"], "")\n'.encode()], 0
+    pieces, position = [f'Base.write(ENV["{START}"], "");\n'.encode()], 0
     for node in root.parts:
         begin, _ = cuts.removal(node)
         line = root.source.count(b"\n", 0, begin) + 1
-        pieces += [root.source[position:begin], f'Base.write(ENV["{REACHED}"], "{line}")\n'.encode()]
+        pieces += [root.source[position:begin], f'Base.write(ENV["{REACHED}"], "{line}");\n'.encode()]
         position = begin
     return b"".join([*pieces, root.source[position:]])
 

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from harness.base.errors import Untestable
 from harness.base.progress import Progress
@@ -18,6 +19,7 @@ from harness.reduce import tree
 from harness.runner.engine import Engine
 
 _OUTLINE = Path(__file__).with_name("outline.jl")
+_TRANSCRIPTS = Path(__file__).with_name("transcripts.jl")
 
 
 class Parser:
@@ -34,14 +36,18 @@ class Parser:
             self._last = tree.read_outline(self._apply(_OUTLINE, source).decode(), source)
         return self._last
 
-    def _apply(self, program: Path, source: bytes) -> bytes:
+    def converted(self, source: bytes, form: Literal["plain", "transcript"]) -> bytes:
+        """A transcript's code, or code behind prompts."""
+        return self._apply(_TRANSCRIPTS, source, form)
+
+    def _apply(self, program: Path, source: bytes, *more: str) -> bytes:
         """What a Julia program writes to its second argument, when its first is a file that holds `source`."""
         engine, log = self._engine, Log()
         with engine.store.scratch() as scratch:
             given, written = scratch / "given.jl", scratch / "written"
             given.write_bytes(source)
             words = [self._julia.executable, *QUIET_FLAGS, "--compile=min", str(program), str(given), str(written)]
-            command = Command(words, isolated(engine.settings.inherited, scratch), scratch)
+            command = Command([*words, *more], isolated(engine.settings.inherited, scratch), scratch)
             if engine.launch(command, Limits(self._timeout), log.write, None, None).code != 0:
                 raise Untestable(f"Julia cannot parse the script: {one_line(log.text(), 200)}", "Save it as UTF-8.")
             return written.read_bytes()

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Sequence
 from typing import TextIO
 
-from harness.base.errors import HarnessError, explain_os_error
+from harness.base.errors import explain
+from harness.base.secrets import Secrets
 from harness.base.settings import Terminal
 from harness.base.text import ANSI, duration, one_line, printable, redact
 from harness.report import wording
@@ -44,13 +45,13 @@ def show(text: str, stream: TextIO | None = None) -> None:
     stream.flush()
 
 
-def show_error(problem: HarnessError | OSError) -> int:
+def show_error(problem: Exception, secrets: Secrets) -> int:
     """Gives the exit status."""
-    error = explain_os_error(problem) if isinstance(problem, OSError) else problem
+    error = explain(problem)
     lines = [f"jlrepro: {error.cause}"]
     if error.remedy:
         lines.append(f"  {error.remedy}")
-    show(printable(redact("\n".join(lines))), sys.stderr)
+    show(printable(redact(secrets.mask("\n".join(lines)))), sys.stderr)
     return error.status
 
 

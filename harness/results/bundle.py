@@ -1,49 +1,75 @@
 """What makes a cell's folder replayable: the cell's settings, written and read back."""
 
 import os
+import re
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from harness.base import files
 from harness.base.errors import UsageError
+from harness.base.secrets import Secrets
 from harness.base.text import redact, slug
 from harness.matrix import paths
 from harness.matrix.cells import MAX_ID
-from harness.matrix.model import THIS_OS, Cell
+from harness.matrix.model import THIS_OS, Cell, Reproducer, Variant
 from harness.matrix.variations import with_keys
 from harness.results import folder, stored
 from harness.results.record import FORMAT, Result
 
 SCRIPTS = "script"
+# All that tells of a masked value in a folder of the first release.
+_MASKED_IN_A_URL = re.compile(r"://\*\*\*@|://.*[?&][\w-]+=\*\*\*")
 
 
-def save(target: Path, cell: Cell, script: Path) -> None:
+class Bundle(NamedTuple):
+    cell: Cell
+    """For this OS, and with the folder's own copy of the script."""
+    result: Result
+    masked: list[str]
+    """The variables of its `env`, and the flags, whose values the folder does not hold."""
+
+
+def save(target: Path, cell: Cell, script: Path, secrets: Secrets) -> None:
     """`script` is relative to the folder's `SCRIPTS`."""
-    variants = {name: variant for name, variant in cell.reproducer.variants.items() if name == cell.variant}
-    alone = with_keys(cell, script=script.as_posix(), julia=(cell.julia,), variants=variants)
-    record = stored.CellFile(FORMAT, stored.convert(alone, stored.Cell))
+
+    def hide(text: str) -> str:
+        return redact(secrets.mask(text))
+
+    def hidden(settings: Reproducer | Variant) -> dict[str, Any]:
+        env = {name: hide(value) for name, value in settings.env.items()}
+        return {"flags": tuple(hide(flag) for flag in settings.flags), "env": env}
+
+    entry = cell.reproducer
+    variants = {name: replace(own, **hidden(own)) for name, own in entry.variants.items() if name == cell.variant}
+    alone = with_keys(cell, script=script.as_posix(), julia=(cell.julia,), variants=variants, **hidden(entry))
+    masked = [name for name, value in cell.env.items() if hide(value) != value]
+    masked += [hide(flag) for flag in cell.flags if hide(flag) != flag]
+    record = stored.CellFile(FORMAT, stored.convert(alone, stored.Cell), tuple(masked))
     (target / stored.CELL).write_bytes(redact(files.to_json(record).decode()).encode())
 
 
-def load(source: Path) -> tuple[Cell, Result]:
-    """The cell, for this OS and with the folder's own copy of the script, and its result then."""
+def load(source: Path) -> Bundle:
     source = Path(os.path.abspath(source))
     if not (source / stored.CELL).is_file():
         inner = sorted(source.glob(f"*/{stored.CELL}"))
         hint = f"Did you mean {inner[0].parent}?" if inner else "Give one cell's folder from a results folder."
         raise UsageError(f"{source} is not a cell's folder", hint)
     result = folder.read(source / folder.RECORD)[0]
-    cell = _read(source / stored.CELL)
+    cell, masked = _read(source / stored.CELL)
+    masked += [name for name, value in cell.env.items() if _MASKED_IN_A_URL.search(value)]
+    masked += [flag for flag in cell.flags if _MASKED_IN_A_URL.search(flag)]
     # The folder may come from anyone: its names must not lead outside it, or outside the results.
     script = paths.script(paths.inside(cell.reproducer.script), source / SCRIPTS)
     beside = tuple(str(path) for path in sorted((source / SCRIPTS).iterdir()))
     cell_id = cell.id if cell.os == THIS_OS else f"{cell.reproducer.name}-{THIS_OS}-{cell.key}"
-    return replace(with_keys(cell, script=script, files=beside), id=slug(cell_id, MAX_ID), os=THIS_OS), result
+    cell = replace(with_keys(cell, script=script, files=beside), id=slug(cell_id, MAX_ID), os=THIS_OS)
+    return Bundle(cell, result, list(dict.fromkeys(masked)))
 
 
-def _read(path: Path) -> Cell:
+def _read(path: Path) -> tuple[Cell, list[str]]:
     try:
         record = msgspec.json.decode(path.read_bytes(), type=stored.CellFile)
         cell = stored.convert(record.cell, Cell)
@@ -51,4 +77,4 @@ def _read(path: Path) -> Cell:
             raise ValueError("its variant is missing")
     except (msgspec.DecodeError, ValueError) as error:
         raise UsageError(f"{path} is damaged ({error})", "Use the folder as jlrepro wrote it.") from error
-    return cell
+    return cell, list(record.masked)

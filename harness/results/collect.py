@@ -32,14 +32,18 @@ def _files(root: Path) -> Iterator[Path]:
 
 
 def collect(roots: Iterable[Path]) -> Collected:
-    problems = []
+    problems: list[str] = []
+    results = []
+    for root in roots:
+        found = folder.newest(_records(root, problems))
+        # A bisect's probes lie beside a run's cells by default, but are no part of that run.
+        results += [result for result in found if not result.is_a_probe] or found
+    return Collected(folder.newest(results), problems)
 
-    def records() -> Iterator[Result]:
-        for root in roots:
-            for path in _files(root):
-                try:
-                    yield from folder.read(path)
-                except UsageError as error:
-                    problems.append(str(error))
 
-    return Collected(folder.newest(records()), problems)
+def _records(root: Path, problems: list[str]) -> Iterator[Result]:
+    for path in _files(root):
+        try:
+            yield from folder.read(path)
+        except UsageError as error:
+            problems.append(str(error))

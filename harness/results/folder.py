@@ -100,6 +100,9 @@ class Folder:
             files.replace(draft, target)
         self._own[result.id] = result
 
+    def merged(self) -> list[Result]:
+        return _read_if_sound(self.path / MERGED)
+
     def of_this_run(self) -> list[Result]:
         """Hold `lock` while calling this."""
         lists = sorted((self.path / RUNS).glob(f"{self._prefix}-*.json"), key=files.age, reverse=True)

@@ -42,6 +42,8 @@ class Result(Struct, frozen=True, kw_only=True):
     phase: Phase | None = None
     surprise: bool = False
     expected: Expected | None = None
+    rule: str | None = None
+    """The one that gave the verdict."""
     reason: str = ""
     evidence: str = ""
     signature: str | None = None
@@ -57,6 +59,11 @@ class Result(Struct, frozen=True, kw_only=True):
     issue: str | None = None
     rerun: tuple[str, ...] = ()
     """The command that runs this cell again."""
+
+    @property
+    def is_a_probe(self) -> bool:
+        """One run of a bisect."""
+        return self.axes.get("probe", "").isdigit()
 
     @property
     def moment(self) -> datetime.datetime:

@@ -73,6 +73,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     recompile: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     env: dict[str, str] = {}
+    host: str = "julia"
     variants: dict[str, Variant] = {}
     timeout: float = 600
     setup_timeout: float = 3600
@@ -98,9 +99,11 @@ class Cell(Struct, frozen=True):
     axes: dict[str, str]
 
 
-class CellFile(Struct, frozen=True):
+class CellFile(Struct, frozen=True, omit_defaults=True):
     format: int
     cell: Cell
+    masked: tuple[str, ...] = ()
+    """The variables of `env`, and the flags, in which a secret is replaced by `***`."""
 
 
 class Origin(Struct, frozen=True):

@@ -11,15 +11,16 @@ from harness.base.text import printable, redact
 from harness.matrix.model import Phase
 from harness.process.model import Command, Limits
 from harness.process.step import Step
-from harness.runner import staging
+from harness.runner import machine, staging
 from harness.runner.engine import Engine
-from harness.runner.hosts import HOSTS
+from harness.runner.hosts.protocol import Host
 from harness.runner.recipe import Recipe
 from harness.runner.staging import Staged
 from harness.runner.workspace import Workspace
 from harness.verdict.evidence import NO_BACKTRACE, Account
-from harness.verdict.observation import BareStart, Observation, observe
+from harness.verdict.observation import BareStart, Observation, Reading, observe
 from harness.verdict.scan import Scanner
+from harness.verdict.source import Source
 
 if TYPE_CHECKING:
     from harness.packages.environment import Environment
@@ -30,22 +31,25 @@ _SHORT_TIMEOUT = 3
 class Attempt:
     """Raises `Broken` if the fault lies with the Julia."""
 
-    def __init__(self, engine: Engine, recipe: Recipe, workspace: Workspace, staged: Staged) -> None:
+    def __init__(self, engine: Engine, recipe: Recipe, host: Host, workspace: Workspace, staged: Staged) -> None:
         self._engine = engine
         self._recipe = recipe
-        self._host = HOSTS[recipe.host]
+        self._host = host
         self._workspace = workspace
         self._staged = staged
+        name, folders = str(staged.script), _spellings(workspace.work)
+        self._source = Source(name, staged.text, staged.included, folders, at_the_repl=host.is_interactive)
 
     def precompile(self, built: "Environment", step: Step, progress: Progress) -> Observation | None:
         """What went wrong, if anything did."""
         from harness.runner.precompile import Precompiler
 
         def watch(command: Command) -> Observation:
-            limits = replace(self._recipe.limits, timeout=step.deadline.remaining())
+            # The whole limit, whatever was spent in waiting for another cell: that time is no hang.
+            limits = replace(self._recipe.limits, timeout=self._recipe.setup_timeout)
             return self._watch("precompile", command, limits, step, step.log.text())
 
-        seen = Precompiler(self._engine.store, self._workspace, built, watch).run(self._recipe, step, progress)
+        seen = Precompiler(self._engine, self._workspace, built, watch).run(self._recipe, step, progress)
         if seen is None:
             return None
         output = step.log.text()
@@ -56,39 +60,47 @@ class Attempt:
             return seen
         return replace(seen, bare_start=self._bare_start(seen))
 
-    def run_script(self, step: Step, earlier: str) -> Observation:
+    def run_script(self, built: "Environment | None", step: Step, earlier: str) -> Observation:
         """`earlier` is output from before, which the bug's `match` sees too."""
         workspace, script = self._workspace, self._staged.script
         command = self._host.command(workspace, workspace.work / script)
         seen = self._watch("run", command, self._recipe.limits, step, earlier)
+        if built:
+            from harness.runner.drift import swapped_package
+
+            manifest = built.folder(self._engine.store) / "Manifest.toml"
+            seen = replace(seen, swapped_package=swapped_package(built, workspace, manifest))
         if not self._host.has_started(workspace):
-            return replace(seen, unstarted_host=self._host.title)
+            seen = replace(seen, unstarted_host=self._host.title)
         if seen.outcome in ("pass", "slow") or f"{script.name}:" in seen.account.evidence:
             return seen
         return replace(seen, bare_start=self._bare_start(seen))
 
     def _watch(self, phase: Phase, command: Command, limits: Limits, step: Step, earlier: str) -> Observation:
-        workspace, staged = self._workspace, self._staged
-        scanner = Scanner(self._recipe.match, earlier.encode())
-        ended = self._engine.launch(command, limits, step.log.write, scanner.feed, workspace.root)
+        engine, recipe, workspace = self._engine, self._recipe, self._workspace
+        scanner = Scanner(self._source, recipe.match, earlier.encode())
+        ended = engine.launch(command, limits, step.log.write, scanner.feed, workspace.root)
         step.count(ended.usage)
-        seen = observe(phase, ended, scanner, staged.script.name, self._recipe.budget if phase == "run" else None)
-        evidence = seen.account.evidence
-        is_full = "No space left on device" in evidence or "ENOSPC" in evidence
+        reading = Reading(self._source, engine.secrets, recipe.signature, recipe.budget if phase == "run" else None)
+        seen = observe(phase, ended, scanner, reading, self._host.caught_errors(workspace))
+        if seen.outcome == "pass":
+            return seen
+        account = self._as_shown(seen.account)
+        uncopied = None
+        if seen.outcome == "error":
+            is_a_lack = seen.flaw is not None and seen.flaw.kind == "lack"
+            uncopied = staging.uncopied_file(account.headline, workspace.work, self._staged, is_a_lack=is_a_lack)
+        limit = machine.limit_reached(ended, account.evidence, workspace.root, engine.store.root)
         return replace(
-            seen,
-            account=self._as_shown(seen.account),
-            timeout=self._recipe.limits.timeout,
-            uncopied_file=staging.uncopied_file(evidence, workspace.work, staged.root),
-            full_disk=str(self._engine.store.root) if is_full else None,
+            seen, account=account, timeout=recipe.limits.timeout, uncopied_file=uncopied, limit_reached=limit
         )
 
     def _as_shown(self, account: Account) -> Account:
-        work, evidence = self._workspace.work, account.evidence
+        headline, evidence = self._source.local(account.headline), self._source.local(account.evidence)
         if dumps := sorted(path.name for path in self._workspace.root.glob("*.dmp")):
             note = f"The threads' stacks are in the minidump in the cell's folder: {', '.join(dumps)}."
             evidence = evidence.replace(NO_BACKTRACE, note)
-        return replace(account, headline=_local(account.headline, work), evidence=_local(evidence, work))
+        return replace(account, headline=headline, evidence=printable(redact(evidence)))
 
     def _bare_start(self, seen: Observation) -> BareStart:
         """Nothing shows that Julia got as far as the script. See whether it starts at all with these flags."""
@@ -106,10 +118,10 @@ class Attempt:
         return "fails"
 
 
-def _local(text: str, work: Path) -> str:
-    """Without the scratch folder's name, which Julia may shorten with `~`."""
+def _spellings(work: Path) -> tuple[str, ...]:
+    """Julia may shorten a folder with `~`, and doubles its backslashes in a string."""
     prefix, home = f"{work}{os.sep}", os.path.expanduser("~")
-    text = text.replace(prefix, "")
+    spellings = [prefix, prefix.replace("\\", "\\\\")]
     if prefix.startswith(home):
-        text = text.replace(f"~{prefix.removeprefix(home)}", "")
-    return printable(redact(text))
+        spellings.append(f"~{prefix.removeprefix(home)}")
+    return tuple(dict.fromkeys(spellings))

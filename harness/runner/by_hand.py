@@ -6,13 +6,13 @@ from harness.base.text import command_line, redact
 from harness.julia.model import Julia
 from harness.matrix.model import THIS_OS
 from harness.results.bundle import SCRIPTS
-from harness.runner.hosts import HOSTS
+from harness.runner.hosts.protocol import Host
 from harness.runner.recipe import Recipe
 
 _ADD_REGISTRIES = "import Pkg; foreach(url -> Pkg.Registry.add(Pkg.RegistrySpec(url=url)), ARGS)"
 
 
-def commands(recipe: Recipe, script: Path, julia: Julia, *, has_packages: bool) -> str:
+def commands(recipe: Recipe, host: Host, script: Path, julia: Julia, *, has_packages: bool) -> str:
     where = "in this folder, in PowerShell" if THIS_OS == "win" else "in this folder"
     lines = [
         f"# To run this cell without jlrepro, type these {where}.",
@@ -29,9 +29,10 @@ def commands(recipe: Recipe, script: Path, julia: Julia, *, has_packages: bool) 
         if others := [registry for registry in recipe.registries if registry != "General"]:
             lines.append(command_line([*program, "-e", _ADD_REGISTRIES, *others]))
         lines.append(command_line([*program, "-e", "import Pkg; Pkg.instantiate()"]))
-    if remark := HOSTS[recipe.host].by_hand:
-        lines.append(f"# {remark}")
-    lines.append(command_line([*program, *recipe.flags, "--", script.as_posix()]))
+    if host.by_hand:
+        lines.append(f"# {host.by_hand}")
+    file = [] if host.is_interactive else ["--", script.as_posix()]
+    lines.append(command_line([*program, *recipe.flags, *file]))
     return redact("\n".join(lines) + "\n")
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from harness.base import files
-from harness.base.errors import RuledOut, Untestable, explain_os_error
+from harness.base.errors import HarnessError, RuledOut, Untestable, explain_os_error
 from harness.base.progress import Progress
 from harness.base.text import printable, redact
 from harness.julia.model import Broken, Julia
@@ -15,7 +15,7 @@ from harness.results.bundle import SCRIPTS
 from harness.runner import staging
 from harness.runner.attempt import Attempt
 from harness.runner.engine import Engine
-from harness.runner.hosts import HOSTS
+from harness.runner.hosts import HOSTS, host_for, transcript
 from harness.runner.phases import Phases
 from harness.runner.recipe import Recipe
 from harness.runner.staging import Staged
@@ -38,11 +38,12 @@ class CellRun:
         self.staged: Staged | None = None
         self.julia: Julia | None = None
         self.built: Environment | None = None
+        self.host = HOSTS[recipe.host]
         self._engine = engine
         self._recipe = recipe
-        self._host = HOSTS[recipe.host]
         self._scripts = folder / SCRIPTS
         self._progress = progress
+        self._remarks: list[str] = []
         self._dumps: dict[str, bytes] = {}
 
     def observe(self, settles: Settles) -> Observation:
@@ -50,16 +51,19 @@ class CellRun:
         try:
             return self._on_a_sound_julia(settles)
         except Untestable as error:
-            return self._stopped_by(error)
+            return self.stopped_by(error)
         except OSError as error:
-            return self._stopped_by(explain_os_error(error))
+            return self.stopped_by(explain_os_error(error))
         finally:
             self.phases.end()
 
     def attachments(self) -> dict[str, bytes]:
         """The last run's logs and dumps, by their file names."""
-        logs = {f"{phase}.log": text.encode() for phase, text in self.phases.logs.items() if text or phase == "run"}
-        return logs | self._dumps
+        attached = dict(self._dumps)
+        for phase, text in self.phases.logs.items():
+            if text or phase == "run":
+                attached[f"{phase}.log"] = self._engine.secrets.mask(text).encode()
+        return attached
 
     def _on_a_sound_julia(self, settles: Settles) -> Observation:
         try:
@@ -72,8 +76,18 @@ class CellRun:
         self.julia = None
         return self._run(settles)
 
+    def _stage(self) -> Staged:
+        self.staged = staged = staging.stage(self._recipe.script, self._recipe.files, self._scripts)
+        self.host = host_for(self._recipe.host, staged.text)
+        self._remarks = self.host.remarks(staged.text)
+        if not transcript.has_code(staged.text):
+            self._remarks.append("the script has no code: it is empty, or all comment")
+        for remark in self._remarks:
+            self._progress.notice(self._engine.secrets.mask(f"{staged.script.name}: {remark}."))
+        return staged
+
     def _set_up(self) -> Julia:
-        spec, host = self._recipe.julia, self._host
+        spec, host = self._recipe.julia, self.host
         step = self.phases.begin("install")
         if spec.path is None:
             host.check_julia(spec.name)
@@ -87,15 +101,15 @@ class CellRun:
 
     def _run(self, settles: Settles) -> Observation:
         engine, recipe = self._engine, self._recipe
-        self.staged = self.staged or staging.stage(recipe.script, recipe.files, self._scripts)
+        staged = self.staged or self._stage()
         julia = self.julia or self._set_up()
         with engine.store.scratch() as scratch:
             workspace = Workspace(scratch, julia, recipe.flags, engine.settings.inherited)
-            workspace.variables = self._host.variables(workspace) | recipe.env
+            workspace.variables = self.host.variables(workspace) | recipe.env
             files.copy_tree(self._scripts, workspace.work)
-            seen = self._both_phases(Attempt(engine, recipe, workspace, self.staged), settles)
+            seen = self._both_phases(Attempt(engine, recipe, self.host, workspace, staged), settles)
             self._dumps = {dump.name: dump.read_bytes() for dump in scratch.glob("*.dmp")}
-        return seen
+        return replace(seen, remarks=(*seen.remarks, *self._remarks))
 
     def _both_phases(self, attempt: Attempt, settles: Settles) -> Observation:
         early, its_output = None, ""
@@ -107,10 +121,11 @@ class CellRun:
         if early and (early.outcome != "internal-error" or settles(early)):
             return early
         self._progress.doing("running")
-        return replace(attempt.run_script(self.phases.begin("run"), its_output), earlier=early)
+        return replace(attempt.run_script(self.built, self.phases.begin("run"), its_output), earlier=early)
 
-    def _stopped_by(self, error: Untestable) -> Observation:
-        lines = printable(redact(error.evidence)).strip().split("\n")
+    def stopped_by(self, error: HarnessError) -> Observation:
+        mask = self._engine.secrets.mask
+        lines = printable(redact(mask(error.evidence))).strip().split("\n")
         evidence = "\n".join(line[:300] for line in lines[:30])
-        setback = Setback(str(error), is_a_bound=isinstance(error, RuledOut))
+        setback = Setback(mask(str(error)), is_a_bound=isinstance(error, RuledOut))
         return Observation(phase=self.phases.current, account=Account("", evidence), setback=setback)

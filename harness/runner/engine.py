@@ -4,11 +4,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from harness.base.progress import Progress
+from harness.base.secrets import Secrets
 from harness.base.settings import Settings
 from harness.base.store import Store
 from harness.julia.checks import Checker
 from harness.julia.installers import choose_installer
 from harness.julia.model import Installer, Julia
+from harness.julia.pins import Pins
 from harness.julia.provider import Julias
 from harness.process.model import Launch
 from harness.process.run import run
@@ -28,7 +30,9 @@ class Engine:
         self.store = store
         self.installer = installer
         self.launch = launch
-        self.julias = Julias(installer, Checker(store, settings.inherited, settings.run))
+        self.secrets = Secrets(settings.inherited)
+        pins = Pins(store, settings.run) if settings.run_is_shared else None
+        self.julias = Julias(installer, Checker(store, settings.inherited, settings.run), pins)
 
     @classmethod
     def of(cls, settings: Settings) -> "Engine":

@@ -14,13 +14,13 @@ from pathlib import Path
 from harness.base import files
 from harness.base.errors import Untestable, did_you_mean
 from harness.base.progress import Progress
-from harness.base.store import Store
 from harness.base.text import digest
 from harness.packages import environment
 from harness.packages.environment import TOML_FILES, Environment
 from harness.process.model import Command
 from harness.process.output import Log
 from harness.process.step import Step
+from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
 from harness.runner.workspace import Workspace
 from harness.verdict.observation import Observation
@@ -30,9 +30,10 @@ _SCRIPT = Path(__file__).with_name("precompile.jl")
 
 class Precompiler:
     def __init__(
-        self, store: Store, workspace: Workspace, built: Environment, watch: Callable[[Command], Observation]
+        self, engine: Engine, workspace: Workspace, built: Environment, watch: Callable[[Command], Observation]
     ) -> None:
-        self._store = store
+        self._store = engine.store
+        self._secrets = engine.secrets
         self._workspace = workspace
         self._built = built
         self._watch = watch
@@ -67,7 +68,7 @@ class Precompiler:
                         return failure
                 if not self._is_movable():
                     return None
-                _seal(depot, step.log.text())
+                _seal(depot, self._secrets.mask(step.log.text()))
                 self._store.publish(depot, item)
         self._workspace.shared_depots.insert(0, item)
         return None

@@ -24,6 +24,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     watches_precompilation: bool
     """The bug shows there, so an earlier run's caches must not stand in for it."""
     match: str | None
+    signature: str | None
     limits: Limits
     setup_timeout: float
     budget: float | None
@@ -44,6 +45,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
             recompile=entry.recompile,
             watches_precompilation=entry.bug.phase == "precompile",
             match=entry.bug.match,
+            signature=entry.bug.signature,
             limits=Limits(entry.timeout, entry.idle_timeout, entry.memory),
             setup_timeout=entry.setup_timeout,
             budget=entry.budget,

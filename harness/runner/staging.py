@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from harness.base import files
 from harness.base.errors import Untestable
+from harness.base.text import decode
 
 _INCLUDE = re.compile(rb'\binclude\(\s*(?:joinpath\(\s*@__DIR__\s*,\s*)?"([^"$\\\n\0]{1,200})"\s*\)')
-_MISSING = re.compile(r'opening file "(.+?)": No such file|could not open file (.+)|IOError: \w+\("(.+?)".*\(ENOENT\)')
+# What a message may name a file by: anything in quotes, or the rest of Julia 1.6's line.
+_NAMED = re.compile(r"""["'`]([^"'`\n]{1,400})["'`]|could not open file (.+)""")
 
 
 class Staged(NamedTuple):
@@ -18,6 +20,9 @@ class Staged(NamedTuple):
     """The deepest folder that holds all the originals. Its copy is the run's working folder."""
     script: Path
     """Relative to `root`."""
+    text: str
+    included: str
+    """The text of the Julia files that go with it."""
 
 
 def inputs(script: Path, others: Sequence[Path]) -> list[Path]:
@@ -39,17 +44,24 @@ def stage(script: Path, others: Sequence[Path], target: Path) -> Staged:
         raise Untestable(f"cannot read the script and its files: {error}", "Check 'script' and 'files'.") from error
     for path in paths:
         files.copy_tree(path, target / path.relative_to(root))
-    return Staged(root, paths[0].relative_to(root))
+    included = [decode(path.read_bytes()) for path in paths[1:] if path.suffix == ".jl" and path.is_file()]
+    return Staged(root, script.relative_to(root), decode(script.read_bytes()), "\n".join(included))
 
 
-def uncopied_file(evidence: str, work: Path, root: Path) -> str | None:
-    """A file that the script could not open only because it was not copied."""
-    for found in _MISSING.findall(evidence):
+def uncopied_file(message: str, work: Path, staged: Staged, *, is_a_lack: bool) -> str | None:
+    """A file that an error names, and that is missing only because it was not copied."""
+    for found in _NAMED.findall(message):
         name = "".join(found).replace("\\\\", "\\").strip()
+        # In any other error, a word in quotes may be a folder's name by chance.
+        if not is_a_lack and not re.search(r"\w\.\w", name):
+            continue
         wanted = os.path.normpath(work / name)
         if os.path.lexists(wanted) or os.path.splitdrive(wanted)[0] != work.drive:
             continue
         relative = os.path.relpath(wanted, work)
-        if os.path.exists(root / relative) or (not os.path.isabs(name) and os.path.exists(name)):
+        places = [staged.root / relative]
+        if not os.path.isabs(name):
+            places += [staged.root / staged.script.parent / name, Path(name)]
+        if any(os.path.exists(place) for place in places) and not os.path.exists(work / staged.script.parent / name):
             return relative
     return None

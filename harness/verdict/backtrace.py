@@ -40,10 +40,10 @@ def _is_routine(frame: str) -> bool:
 
 
 def telling(frames: Iterable[str]) -> list[str]:
-    """Drop the frames that every backtrace has, and those of the Python that hosts the script."""
+    """Drop the frames that every backtrace has, and those of the host around the script."""
     kept = []
     for frame in frames:
-        if frame.startswith("jlrepro_host at "):
+        if frame.startswith(("jlrepro_host at ", "eval_user_input at ")):
             break
         if not _is_routine(frame):
             kept.append(frame)

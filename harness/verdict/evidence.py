@@ -11,7 +11,7 @@ from harness.process.model import Ended
 from harness.process.output import FRAME, is_users
 from harness.verdict import backtrace, signature
 from harness.verdict.outcome import cause_of_death
-from harness.verdict.scan import Scanner
+from harness.verdict.scan import Sign
 
 NO_BACKTRACE = "Julia printed no backtrace."
 _BOX = " \u2502\u250c\u2514"
@@ -23,26 +23,38 @@ class Account(Struct, frozen=True):
     signature: str | None = None
 
 
-def describe(outcome: Outcome, ended: Ended, scanner: Scanner, script: str) -> Account:
+class Output(NamedTuple):
+    """The parts of a run's output that may be shown, with secrets masked."""
+
+    found: dict[Sign, str]
+    tail: str
+    error: str = ""
+    """The report of the error that tells most."""
+    ending: str = ""
+    """A later error which only said that this one had happened."""
+
+
+def describe(outcome: Outcome, ended: Ended, output: Output, script: str) -> Account:
     """`script` is the script's file name: lines that mention it are always kept."""
     if outcome == "pass":
         return Account("passed")
     if outcome == "slow":
-        told = _Told(f"passed, but took {duration(ended.usage.seconds)}", _last_lines(scanner), "slow")
+        told = _Told(f"passed, but took {duration(ended.usage.seconds)}", _last_lines(output), "slow")
     elif outcome == "hang":
-        told = _hang(ended, scanner)
+        told = _hang(ended, output)
     elif outcome == "crash":
-        told = _crash(ended, scanner)
+        told = _crash(ended, output)
     elif outcome == "internal-error":
-        told = _internal_error(scanner.found["internal"])
+        told = _internal_error(output.found["internal"])
     elif outcome == "out-of-memory":
-        lines = _exception(scanner.found["memory"], script) if "memory" in scanner.found else _last_lines(scanner)
+        lines = _exception(output.found["memory"], script) if "memory" in output.found else _last_lines(output)
         told = _Told(f"out of memory at {size(ended.usage.peak_memory)}", lines, "out-of-memory")
     else:
-        told = _error(ended, scanner, script)
+        told = _error(ended, output, script)
     lines = _shortened(told.lines)
-    matched = _shortened(scanner.found.get("match", "").lstrip("\n").split("\n")[:3])
-    if matched[0].strip() and not any(matched[0].strip() in line for line in lines):
+    matched = _shortened(output.found.get("match", "").lstrip("\n").split("\n")[:3])
+    first = matched[0].strip()
+    if first and not any(first in line or first in line.replace(script, ".jl") for line in lines):
         lines = [*matched, "...", *lines]
     return Account(one_line(told.headline, 240), "\n".join(lines), told.signature)
 
@@ -57,8 +69,8 @@ def _shortened(lines: list[str]) -> list[str]:
     return [shorten(line.rstrip(), 300) for line in lines]
 
 
-def _last_lines(scanner: Scanner, count: int = 12) -> list[str]:
-    lines = backtrace.fold(scanner.tail.strip().split("\n"))
+def _last_lines(output: Output, count: int = 12) -> list[str]:
+    lines = backtrace.fold(output.tail.strip().split("\n"))
     return [line[-300:] for line in lines[-count:] if line]
 
 
@@ -72,7 +84,7 @@ def _top_level(text: str) -> list[str]:
     return re.findall(r"in expression starting at (?!none:0).{1,400}", text)[:1]
 
 
-def _hang(ended: Ended, scanner: Scanner) -> _Told:
+def _hang(ended: Ended, output: Output) -> _Told:
     stacks = backtrace.stacks(ended.backtrace)
     own = [frame for stack in stacks for frame in stack if is_users(frame)]
     is_spinning = ended.activity == "spinning"
@@ -91,15 +103,15 @@ def _hang(ended: Ended, scanner: Scanner) -> _Told:
         lines += _top_level(ended.backtrace)
     if not stacks:
         lines.append("Every task that Julia showed was idle." if ended.backtrace else NO_BACKTRACE)
-    if last := _last_lines(scanner, 4):
+    if last := _last_lines(output, 4):
         lines += ["", "Its last output:", *last]
     return _Told(headline, lines, signature.of_hang(ended.activity, is_compiling, own))
 
 
-def _crash(ended: Ended, scanner: Scanner) -> _Told:
-    cause = cause_of_death(ended, scanner.found)
-    report = scanner.found.get("signal", "").lstrip("\n")
-    prelude = scanner.found.get("crash", "").strip().partition("\n")[0]
+def _crash(ended: Ended, output: Output) -> _Told:
+    cause = cause_of_death(ended, output.found)
+    report = output.found.get("signal", "").lstrip("\n")
+    prelude = output.found.get("crash", "").strip().partition("\n")[0]
     frames = _frames(report)
 
     headline = cause
@@ -112,7 +124,7 @@ def _crash(ended: Ended, scanner: Scanner) -> _Told:
     if report:
         lines += [report.partition("\n")[0], *_top_level(report[:1000]), *backtrace.condense(frames)]
     else:
-        lines += [*_last_lines(scanner), f"Killed by {cause}; Julia printed no report."]
+        lines += [*_last_lines(output), f"Killed by {cause}; Julia printed no report."]
     return _Told(headline, lines, signature.of_crash(cause, prelude, frames))
 
 
@@ -141,20 +153,11 @@ def _exception(report: str, script: str) -> list[str]:
     return backtrace.trim(lines, min(stack, 10), [*top_of_stack, *own, *their_functions, *causes])
 
 
-def _error(ended: Ended, scanner: Scanner, script: str) -> _Told:
-    first = scanner.found.get("error")
-    if first is None:
-        return _Told(f"exit status {ended.code}", _last_lines(scanner), f"error: exit status {ended.code}")
-    report = scanner.found.get("last-error", first)
-    lines = _exception(report, script)
-    # These only say that something else failed earlier.
-    headline = report.partition("\n")[0]
-    earlier = None
-    if re.search(r"Some tests did not pass|There was an error during testing", headline):
-        earlier = scanner.found.get("test")
-    elif re.search(r"[Ff]ailed to precompile", headline) and first != report:
-        earlier = first
-    if earlier:
-        report, lines = earlier, [*_exception(earlier, script), "", *backtrace.trim(lines, 1, [])]
-    message = signature.message_of(report)
+def _error(ended: Ended, output: Output, script: str) -> _Told:
+    if not output.error:
+        return _Told(f"exit status {ended.code}", _last_lines(output), f"error: exit status {ended.code}")
+    lines = _exception(output.error, script)
+    if output.ending:
+        lines += ["", *backtrace.trim(_exception(output.ending, script), 1, [])]
+    message = signature.message_of(output.error)
     return _Told(message, lines, signature.of_error(message))

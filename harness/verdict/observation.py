@@ -1,14 +1,21 @@
 """What one run showed. It holds facts only: `rules` says what they mean for a bug."""
 
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from harness.base.secrets import Secrets
+from harness.base.text import one_line
 from harness.matrix.model import Outcome, Phase
 from harness.process.model import Ended
+from harness.verdict import errors, signature
 from harness.verdict import outcome as outcomes
-from harness.verdict.evidence import Account, describe
+from harness.verdict.evidence import Account, Output, describe
+from harness.verdict.flaws import REPL_REMEDY, Flaw
+from harness.verdict.reports import without_worker_prefixes
 from harness.verdict.scan import Scanner
+from harness.verdict.source import Source
 
 BareStart = Literal["untried", "works", "fails", "too-slow"]
 
@@ -30,18 +37,26 @@ class Observation(Struct, frozen=True, kw_only=True):
     matched: bool = False
     """The bug's `match` hit the output."""
     match_gave_up: bool = False
+    flaw: Flaw | None = None
+    """It failed on an error that is no bug, and `match` does not hit that error's own message."""
     killed_by: str | None = None
     """A signal that only another program sends."""
     worker_vanished: bool = False
     uncopied_file: str | None = None
     """One that the script could not open, although it lies beside the original."""
-    full_disk: str | None = None
-    """A folder on it."""
+    limit_reached: str | None = None
+    """One of the machine's."""
+    memory_ran_out: bool = False
+    """The machine's, or the share of it that `ulimit` gives; not the cell's own `memory`."""
+    swapped_package: str | None = None
+    """A recorded one, of which the run used another version."""
     bare_start: BareStart = "untried"
     """How Julia did with the same flags and no script."""
     broken_host: str | None = None
     """A package of the host's own that did not precompile."""
     unstarted_host: str | None = None
+    remarks: tuple[str, ...] = ()
+    """What the user should know, whatever the verdict."""
     earlier: "Observation | None" = None
     """An internal error while precompiling, after which the script was still run."""
 
@@ -53,18 +68,59 @@ class Observation(Struct, frozen=True, kw_only=True):
         return f"while precompiling, {what}" if self.phase == "precompile" else what
 
 
-def observe(phase: Phase, ended: Ended, scanner: Scanner, script: str, budget: float | None = None) -> Observation:
-    """All that the exit status and the output tell. `script` is the script's file name."""
+class Reading(NamedTuple):
+    """What a run's output is read with."""
+
+    source: Source
+    secrets: Secrets
+    signature: str | None = None
+    """Of several errors, the one to tell of."""
+    budget: float | None = None
+
+
+def observe(phase: Phase, ended: Ended, scanner: Scanner, reading: Reading, caught: Sequence[str] = ()) -> Observation:
+    """All that the exit status and the output tell. `caught` has the errors after which the host went on."""
     scanner.close()
-    outcome = outcomes.classify(ended, scanner.found, budget)
-    matched = outcome != "pass" and scanner.matches(ended.backtrace)
+    matched = scanner.matches(ended.backtrace)
+    known = errors.Errors(scanner, reading.source)
+    unhandled = known.unhandled()
+    failed_on = [error for error in unhandled if error.is_near_a_hit]
+    outcome = outcomes.classify(ended, scanner.found, reading.budget, has_erred=bool(caught or failed_on))
+    if outcome == "hang":  # a task that died of a typo leaves the others waiting for it
+        failed_on = [error for error in unhandled if error.flaw]
+    elif outcome != "error":
+        failed_on = []
+    elif caught or ended.code != 0:
+        failed_on += known.fatal(caught)
+    blamed = errors.to_blame(failed_on)
+    telling = blamed or (errors.most_telling(failed_on, reading.signature) if failed_on else None)
     return Observation(
         phase=phase,
-        account=describe(outcome, ended, scanner, script),
+        account=describe(outcome, ended, _shown(scanner, telling, reading), reading.source.file_name),
         outcome=outcome,
         seconds=round(ended.usage.seconds, 3),
         matched=matched,
         match_gave_up=scanner.gave_up,
+        flaw=blamed.flaw if blamed else None,
         killed_by=outcomes.killed_from_outside(ended),
         worker_vanished=outcomes.worker_vanished(scanner.found),
+        memory_ran_out=outcome == "out-of-memory" and ended.limit is None and (ended.oom_killed or ended.is_rationed),
+        remarks=tuple(_remarks(outcome, unhandled, scanner, reading.secrets)) if blamed is None else (),
     )
+
+
+def _shown(scanner: Scanner, error: errors.Error | None, reading: Reading) -> Output:
+    def tidy(text: str) -> str:
+        return without_worker_prefixes(reading.secrets.mask(text))
+
+    output = Output({sign: tidy(text) for sign, text in scanner.found.items()}, tidy(scanner.tail))
+    return output._replace(error=tidy(error.report), ending=tidy(error.ending)) if error else output
+
+
+def _remarks(outcome: Outcome, unhandled: list[errors.Error], scanner: Scanner, secrets: Secrets) -> Iterator[str]:
+    if outcome == "pass" and unhandled:
+        message = one_line(signature.message_of(secrets.mask(unhandled[0].report)), 100)
+        yield f"Julia reported an error that nothing handled ({message}), which counts only if 'match' hits it"
+    if scanner.soft_scoped:
+        name = scanner.soft_scoped[0]
+        yield f"at the REPL its loop would assign to the global {name}: if it was typed there, {REPL_REMEDY}"

@@ -16,6 +16,8 @@ _SIGNALS = {
     9: "SIGKILL",
     11: "SIGSEGV",
     15: "SIGTERM",
+    24: "SIGXCPU",
+    25: "SIGXFSZ",
 }
 _SENT_BY_OTHERS = ("SIGHUP", "SIGINT", "SIGKILL", "SIGTERM", "STATUS_CONTROL_C_EXIT")
 _NTSTATUS = {
@@ -67,12 +69,13 @@ def worker_vanished(found: dict[Sign, str]) -> bool:
     return "Failed to precompile" in first and "ERROR: " not in rest and found.keys().isdisjoint(("signal", "internal"))
 
 
-def classify(ended: Ended, found: dict[Sign, str], budget: float | None = None) -> Outcome:
+def classify(ended: Ended, found: dict[Sign, str], budget: float | None = None, *, has_erred: bool = False) -> Outcome:
+    """With `has_erred`, there was an error that the exit status does not show."""
     status = fatal_status(ended.code)
     failed = ended.code != 0
     if ended.limit == "memory" or status == "STATUS_NO_MEMORY" or (status == "SIGKILL" and ended.oom_killed):
         return "out-of-memory"
-    if failed and ("memory" in found or (ended.oom_killed and worker_vanished(found))):
+    if (failed or has_erred) and ("memory" in found or (ended.oom_killed and worker_vanished(found))):
         return "out-of-memory"
     if ended.limit:
         return "hang"
@@ -82,6 +85,6 @@ def classify(ended: Ended, found: dict[Sign, str], budget: float | None = None) 
         return "crash"
     if "internal" in found:
         return "internal-error"
-    if failed:
+    if failed or has_erred:
         return "error"
     return "slow" if budget is not None and ended.usage.seconds > budget else "pass"

@@ -3,7 +3,6 @@
 A rule gives its reason if it applies, and None if not. docs/results.md has the same table.
 """
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,9 +11,6 @@ from harness.matrix.model import Bug
 from harness.verdict import signature
 from harness.verdict.finding import Finding, Verdict, most_telling
 from harness.verdict.observation import Observation
-
-_UNDECLARED = re.compile(r"ArgumentError: Package (\w+) not found in current path")
-_DOWNLOAD = re.compile(r"RequestError|Unable to automatically (?:download/)?install|while requesting https?:")
 
 
 def ruled_out(bug: Bug, seen: Observation) -> str | None:
@@ -36,26 +32,36 @@ def no_time_to_start(bug: Bug, seen: Observation) -> str | None:
 
 
 def unstarted_host(bug: Bug, seen: Observation) -> str | None:
-    if seen.unstarted_host is None or _is_matched_symptom(bug, seen):
+    if seen.unstarted_host is None or seen.bare_start == "fails" or _is_matched_symptom(bug, seen):
         return None
     last_line = seen.account.evidence.strip().rpartition("\n")[2]
     return f"{seen.unstarted_host} did not start: {last_line if 'exit status' in seen.summary else seen.summary}"
 
 
+def swapped_package(bug: Bug, seen: Observation) -> str | None:
+    if seen.swapped_package is None:
+        return None
+    return f"the script replaced {seen.swapped_package} by another version. Remove its Pkg calls, or declare that one."
+
+
 def passed(bug: Bug, seen: Observation) -> str | None:
-    return seen.summary if seen.outcome == "pass" else None
+    if seen.outcome != "pass":
+        return None
+    return f"{seen.summary}, although 'match' hit its output" if seen.matched else seen.summary
+
+
+def machine_limit(bug: Bug, seen: Observation) -> str | None:
+    if seen.memory_ran_out and "out-of-memory" not in bug.outcome:
+        return "this machine's memory ran out. If that is the bug, declare 'outcome: out-of-memory' or a 'memory' cap."
+    if seen.flaw and seen.flaw.kind == "limit":
+        return seen.limit_reached or f"{seen.summary}; {seen.flaw.remedy}"
+    return seen.limit_reached
 
 
 def uncopied_file(bug: Bug, seen: Observation) -> str | None:
     if seen.uncopied_file is None or _is_matched_symptom(bug, seen):
         return None
     return f"the script reads {seen.uncopied_file}, which was not copied. Add it to 'files'."
-
-
-def full_disk(bug: Bug, seen: Observation) -> str | None:
-    if seen.full_disk is None or _is_matched_symptom(bug, seen):
-        return None
-    return f"the disk that holds {seen.full_disk} is full. Free some space."
 
 
 def rejected_flags(bug: Bug, seen: Observation) -> str | None:
@@ -70,6 +76,17 @@ def precompile_timeout(bug: Bug, seen: Observation) -> str | None:
     if seen.outcome == "hang" and seen.phase == "precompile" and bug.phase != "precompile":
         return f"{seen.summary}; raise 'setup_timeout', or declare 'phase: precompile' if this is the bug"
     return None
+
+
+def failed_download(bug: Bug, seen: Observation) -> str | None:
+    return f"{seen.summary}; {seen.flaw.remedy}" if seen.flaw and seen.flaw.kind == "download" else None
+
+
+def broken_script(bug: Bug, seen: Observation) -> str | None:
+    # A real bug can look like this too. Bisect and reduce learn its signature once another version runs cleanly.
+    if seen.flaw is None or signature.same(bug.signature, seen.account.signature):
+        return None
+    return f"{seen.summary}; {seen.flaw.remedy}"
 
 
 def other_outcome(bug: Bug, seen: Observation) -> str | None:
@@ -96,21 +113,8 @@ def no_match(bug: Bug, seen: Observation) -> str | None:
     return None
 
 
-def undeclared_package(bug: Bug, seen: Observation) -> str | None:
-    package = _UNDECLARED.match(seen.account.headline)
-    if package and _is_unmatched_error(seen):
-        return f"{seen.summary}; declare {package[1]} under 'packages', or give --package {package[1]}=VERSION"
-    return None
-
-
-def failed_download(bug: Bug, seen: Observation) -> str | None:
-    if _DOWNLOAD.search(seen.account.headline) and _is_unmatched_error(seen):
-        return f"{seen.summary}; a download failed"
-    return None
-
-
 def vanished_worker(bug: Bug, seen: Observation) -> str | None:
-    if seen.worker_vanished and _is_unmatched_error(seen):
+    if seen.worker_vanished and seen.outcome == "error" and not seen.matched:
         return f"{seen.summary}; its precompile worker ended without a word, as when it is killed"
     return None
 
@@ -139,11 +143,7 @@ def _fits(bug: Bug, seen: Observation) -> bool:
 
 def _is_matched_symptom(bug: Bug, seen: Observation) -> bool:
     """Whoever wrote `match` knows best, even about a failure that looks like a mishap."""
-    return seen.matched and _fits(bug, seen)
-
-
-def _is_unmatched_error(seen: Observation) -> bool:
-    return seen.outcome == "error" and not seen.matched
+    return seen.matched and seen.flaw is None and _fits(bug, seen)
 
 
 class Rule(NamedTuple):
@@ -164,18 +164,19 @@ RULES = (
     Rule(broken_host, "untestable", voids_the_run=True),
     Rule(no_time_to_start, "untestable", voids_the_run=True),
     Rule(unstarted_host, "untestable", voids_the_run=True),
+    Rule(swapped_package, "untestable", voids_the_run=True),
     Rule(passed, "clean"),
+    Rule(machine_limit, "untestable", voids_the_run=True),
     Rule(uncopied_file, "untestable", voids_the_run=True),
-    Rule(full_disk, "untestable", voids_the_run=True),
     Rule(rejected_flags, "other"),
     Rule(precompile_timeout, "untestable"),
+    Rule(failed_download, "untestable"),
     # Is its failure the bug?
+    Rule(broken_script, "other"),
     Rule(other_outcome, "other"),
     Rule(other_phase, "other"),
     Rule(match_too_slow, "untestable"),
     Rule(no_match, "other"),
-    Rule(undeclared_package, "other"),
-    Rule(failed_download, "untestable"),
     Rule(vanished_worker, "other"),
     Rule(other_signature, "other"),
     Rule(killed_from_outside, "other"),
@@ -196,7 +197,7 @@ def _finding(rule: Rule, reason: str, seen: Observation) -> Finding:
         rule=rule.name,
         verdict=rule.verdict,
         phase=seen.phase,
-        reason=one_line(reason, 600),
+        reason=one_line("; ".join([reason, *seen.remarks]), 600),
         outcome=None if rule.voids_the_run else seen.outcome,
         evidence=seen.account.evidence,
         signature=None if rule.voids_the_run else seen.account.signature,

@@ -1,9 +1,12 @@
 """Searching output of any length, in bounded memory, for the bug's `match` and for Julia's signs of failure."""
 
+import itertools
 import re
 from typing import Literal
 
+from harness.base import patterns
 from harness.base.text import ANSI
+from harness.verdict.source import Source
 
 SPAN = 4 * 1024 * 1024
 """One match may be this long."""
@@ -11,8 +14,10 @@ MATCH_SECONDS = 3.0
 """The time that `match` gets for each window of output."""
 _CONTEXT = 48 * 1024
 
-Sign = Literal["memory", "signal", "crash", "internal", "test", "error", "last-error", "match"]
+Sign = Literal["memory", "signal", "crash", "internal", "error", "last-error", "match"]
 
+_MAX_REPORTS, _REPORT_SIZE = 400, 16 * 1024
+_MARGIN = rb"^(?: *From worker \d+:)?[^\w\n]{0,9}"
 _FATAL = rb"(?:Segmentation fault|Abort|SIGABRT|Illegal instruction|Bus error|Floating.point exception|Trace/|Bad sys)"
 _INTERNAL = (
     rb"(?:encountered unexpected error (?:in runtime:\n|during compilation of )"
@@ -23,18 +28,18 @@ _SIGNS: list[tuple[Sign, bytes, bytes]] = [
     ("memory", b"OutOfMemoryError", rb"(?:ERROR|task error|On worker \d+):\s(?:\w+Error: ){0,9}OutOfMemoryError\("),
     ("memory", b"out of memory", rb"LLVM ERROR: out of memory"),
     ("memory", b"std::bad_alloc", rb"instance of 'std::bad_alloc'"),
-    ("signal", b"signal ", rb"^[^\w\n]{0,9}(?:\[\d+\] )?signal (?:\([\d.-]+\)|\d+(?: \(-?\d+\))?): " + _FATAL),
-    ("signal", b"EXCEPTION_", rb"^[^\w\n]{0,9}Exception: EXCEPTION_[A-Z_]+ at 0x"),
+    ("signal", b"signal ", _MARGIN + rb"(?:\[\d+\] )?signal (?:\([\d.-]+\)|\d+(?: \(-?\d+\))?): " + _FATAL),
+    ("signal", b"EXCEPTION_", _MARGIN + rb"Exception: EXCEPTION_[A-Z_]+ at 0x"),
     ("crash", b"Unreachable reached", rb"Unreachable reached at 0x"),
     ("crash", b"GC error", rb"GC error \(probable corruption\)"),
     ("crash", b"LLVM ERROR", rb"^LLVM ERROR: "),
     ("crash", b"Assertion ", rb"Assertion `[^\n]{0,300}' failed|^Assertion failed: "),
     ("crash", b"fatal: error thrown", rb"fatal: error thrown and no exception handler available"),
     ("internal", b"Internal error: ", rb"Internal error: " + _INTERNAL),
-    ("test", b"Test Failed at ", rb"Test Failed at "),
-    ("test", b"Error During Test at ", rb"Error During Test at "),
     ("error", b"ERROR: ", rb"(?<![A-Z] )ERROR: "),
 ]
+_REPORT_STARTS = (b"ERROR: ", b"Test Failed at ", b"Error During Test at ", b"Error in Timer:", b"running finalizer: ")
+_SOFT_SCOPE = b"` in soft scope is ambiguous"
 _ANSI = re.compile(ANSI.pattern.encode())
 _UNFINISHED = re.compile(rb"(?:\x1b(?:\[[0-?]{0,32}[ -/]{0,4}|\][^\x07\x1b\n]{0,500}\x1b?)?|\r)\Z")
 
@@ -42,11 +47,15 @@ _UNFINISHED = re.compile(rb"(?:\x1b(?:\[[0-?]{0,32}[ -/]{0,4}|\][^\x07\x1b\n]{0,
 class Scanner:
     """Feed it output, then `close` it. `found` then has each sign's text, from the start of its line onward."""
 
-    def __init__(self, pattern: str | None = None, earlier: bytes = b"") -> None:
+    def __init__(self, source: Source, pattern: str | None = None, earlier: bytes = b"") -> None:
         """`earlier` is the output of the phase before, which only `pattern` is held against."""
         self.pattern = pattern
         self.found: dict[Sign, str] = {}
+        self.reports: list[str] = []
+        """Of exceptions and failed tests, each up to the next."""
+        self.soft_scoped: list[str] = []
         self.gave_up = False
+        self._source = source
         self.tail = ""
         self._window = bytearray(earlier)
         self._signs_from = len(earlier)
@@ -71,10 +80,9 @@ class Scanner:
 
     def close(self) -> None:
         self._find_signs(len(self._window))
-        self.tail = self._window[max(self._signs_from, len(self._window) - 4000) :].decode(errors="replace")
+        self.tail = self._window[max(self._signs_from, len(self._window) - _REPORT_SIZE) :].decode(errors="replace")
 
     def matches(self, backtrace: str = "") -> bool:
-        """Ask only after a failure: a pass needs no search, nor the library for it."""
         if backtrace:
             self._window += f"\n{backtrace}".encode(errors="replace")
         self._find_match(None)
@@ -91,27 +99,62 @@ class Scanner:
         last = window.rfind(b"\nERROR: ", self._signs_from, end + 8)
         if last >= 0:
             self.found["last-error"] = self._from(last + 1)
+        self._find_reports(end)
+        for position in self._places(_SOFT_SCOPE, end):
+            name = window[max(0, position - 200) : position].rpartition(b"`")[2].decode(errors="replace")
+            self.soft_scoped.append(name)
 
-    def _from(self, start: int) -> str:
-        """The text from the start of that line, if the start is near."""
-        begin = self._window.rfind(b"\n", max(0, start - 100), start) + 1
-        if begin == 0 and start > 100:
-            begin = start
-        return self._window[begin : start + _CONTEXT].decode(errors="replace")
+    def _places(self, word: bytes, end: int) -> list[int]:
+        places: list[int] = []
+        position = self._window.find(word, self._signs_from, end + len(word) - 1)
+        while position >= 0 and len(places) < _MAX_REPORTS:
+            places.append(position)
+            position = self._window.find(word, position + 1, end + len(word) - 1)
+        return places
+
+    def _find_reports(self, end: int) -> None:
+        starts = {self._line_start(place) for word in _REPORT_STARTS for place in self._places(word, end)}
+        for start, stop in itertools.pairwise([*sorted(starts), len(self._window)]):
+            if len(self.reports) < _MAX_REPORTS:
+                self.reports.append(self._window[start : min(stop, start + _REPORT_SIZE)].decode(errors="replace"))
+
+    def _line_start(self, position: int) -> int:
+        """Or the position itself, far into a line."""
+        start = self._window.rfind(b"\n", max(0, position - 100), position) + 1
+        return position if start == 0 and position > 100 else start
+
+    def _from(self, position: int) -> str:
+        return self._window[self._line_start(position) : position + _CONTEXT].decode(errors="replace")
+
+    def hits(self, text: str, before: str = "", after: str = "") -> bool:
+        """Whether a hit of `match` takes in some of `text`, which stands between the other two."""
+        if self.pattern is None or self.gave_up:
+            return False
+        before, text, after = (self._source.for_match(part, self.pattern) for part in (before, text, after))
+        try:
+            for hit in patterns.compiled(self.pattern).finditer(before + text + after, timeout=MATCH_SECONDS):
+                if hit.start() < len(before + text) and hit.end() > len(before):
+                    return True
+        except (TimeoutError, MemoryError):
+            self.gave_up = True
+        return False
 
     def _find_match(self, end: int | None) -> None:
         """A hit counts if it starts before `end`."""
-        if self.pattern is None or self.gave_up or "match" in self.found:
+        pattern = self.pattern
+        if pattern is None or self.gave_up or "match" in self.found:
             return
-        import regex
 
-        text = self._window.decode(errors="replace")
+        def as_text(output: bytearray) -> str:
+            return self._source.for_match(output.decode(errors="replace"), pattern)
+
+        text = as_text(self._window)
         try:
-            hit = regex.search(self.pattern, text, regex.MULTILINE, self._match_from, timeout=MATCH_SECONDS)
+            hit = patterns.compiled(pattern).search(text, self._match_from, timeout=MATCH_SECONDS)
         except (TimeoutError, MemoryError):
             self.gave_up = True
             return
-        if hit and (end is None or hit.start() < len(self._window[:end].decode(errors="replace"))):
+        if hit and (end is None or hit.start() < len(as_text(self._window[:end]))):
             near = max(0, hit.start() - 100)
             begin = max(near, text.rfind("\n", near, hit.start()) + 1)
             self.found["match"] = text[begin : hit.start() + _CONTEXT]

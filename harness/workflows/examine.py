@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from harness.base.errors import explain
 from harness.base.progress import Progress
-from harness.base.text import redact
 from harness.matrix.expectation import expectation
 from harness.matrix.model import Bug, Cell
+from harness.process.step import Step
 from harness.results import bundle
 from harness.results.folder import Folder
 from harness.results.record import JuliaRecord, PhaseRecord, Result, unfinished
@@ -41,7 +42,10 @@ def examine(run: CellRun, bug: Bug, repeat: int, *, until_reproduced: bool = Fal
     attachments: dict[str, bytes] = {}
     for _ in range(repeat):
         julia = run.julia
-        finding = judge(bug, run.observe(lambda early: judge(bug, early).verdict == "reproduced"))
+        try:
+            finding = judge(bug, run.observe(lambda early: judge(bug, early).verdict == "reproduced"))
+        except Exception as error:  # a fault of our own must not stop the other cells
+            finding = judge(bug, run.stopped_by(explain(error)))
         if run.julia is not julia:  # what a Julia said before it had to be mended is not believed
             findings.clear()
         findings.append(finding)
@@ -56,13 +60,16 @@ def run_cell(
     engine: Engine, cell: Cell, recipe: Recipe, results: Folder, rerun: Sequence[str], progress: Progress
 ) -> Result:
     """Leaves the cell's folder in `results`."""
-    pending, began = unfinished(cell, results.run, [redact(word) for word in rerun]), time.monotonic()
+    pending, began = unfinished(cell, results.run, rerun), time.monotonic()
     with results.draft() as draft:
         run = CellRun(engine, recipe, draft, progress)
         examined = examine(run, cell.reproducer.bug, cell.reproducer.repeat)
         for name, content in examined.attachments.items():
             (draft / name).write_bytes(content)
-        _make_replayable(draft, engine, cell, recipe, run)
+        try:
+            _make_replayable(draft, engine, cell, recipe, run)
+        except Exception as error:
+            examined = Examined([judge(cell.reproducer.bug, run.stopped_by(explain(error)))], {})
         result = replace(_record(pending, cell, run, examined), seconds=round(time.monotonic() - began, 3))
         results.publish(draft, result)
     return result
@@ -71,14 +78,17 @@ def run_cell(
 def _make_replayable(folder: Path, engine: Engine, cell: Cell, recipe: Recipe, run: CellRun) -> None:
     if run.staged is None:
         return
-    bundle.save(folder, cell, run.staged.script)
+    bundle.save(folder, cell, run.staged.script, engine.secrets)
     if run.built:
         from harness.packages import portable
 
-        portable.export(engine.store, run.built, folder)
+        git, step = engine.resolver.git, Step("resolve", recipe.setup_timeout)
+        own = {name: Path(spec.path) for name, spec in recipe.packages.items() if spec.path}
+        ignored = {name: git.ignored_in(path, step) for name, path in own.items() if not recipe.manifest_from}
+        portable.export(engine.store, run.built, folder, ignored)
     if run.julia:
-        commands = by_hand.commands(recipe, run.staged.script, run.julia, has_packages=run.built is not None)
-        (folder / "commands.txt").write_bytes(commands.encode())
+        commands = by_hand.commands(recipe, run.host, run.staged.script, run.julia, has_packages=run.built is not None)
+        (folder / "commands.txt").write_bytes(engine.secrets.mask(commands).encode())
 
 
 def _record(pending: Result, cell: Cell, run: CellRun, examined: Examined) -> Result:
@@ -105,6 +115,7 @@ def _record(pending: Result, cell: Cell, run: CellRun, examined: Examined) -> Re
         phase=finding.phase,
         surprise=is_surprise(finding.verdict, expected),
         expected=expected,
+        rule=finding.rule,
         reason=finding.reason + count,
         evidence=finding.evidence,
         signature=finding.signature,

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 
+from harness.base.text import redact
 from harness.matrix.model import Cell
 from harness.report import terminal
 from harness.report.live import Board
@@ -22,7 +23,7 @@ class Recording:
     def __init__(self, engine: Engine, results: Folder, rerun: Rerun, board: Board) -> None:
         self._engine = engine
         self._folder = results
-        self._rerun = rerun
+        self._command_for = rerun
         self._board = board
         self._announced: set[str] = set()
         self._planned = 0
@@ -53,6 +54,9 @@ class Recording:
         """This process's results. Shards and sessions that share the run id add theirs to the files."""
         return [result for result in self._merge() if result.id in self._announced]
 
+    def _rerun(self, cell: Cell) -> list[str]:
+        return [redact(self._engine.secrets.mask(word)) for word in self._command_for(cell)]
+
     def _announce(self, cells: Iterable[Cell]) -> None:
         """From here until they finish, the merged files show these cells as untestable."""
         fresh = [cell for cell in cells if cell.id not in self._announced]
@@ -65,7 +69,14 @@ class Recording:
         began = time.monotonic()
         with self._folder.lock():
             results = self._folder.of_this_run()
-            write_merged(self._folder.path, results)
+            if not self._spares_merged_files(results):
+                write_merged(self._folder.path, results)
         # Merging a large run is slow, so it gets at most a fiftieth of the time.
         self._next_merge = time.monotonic() + 50 * (time.monotonic() - began)
         return results
+
+    def _spares_merged_files(self, results: list[Result]) -> bool:
+        """A bisect's probes never take the place of a run's results."""
+        if not results or not all(result.is_a_probe for result in results):
+            return False
+        return not all(result.is_a_probe for result in self._folder.merged())

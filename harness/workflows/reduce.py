@@ -4,11 +4,13 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from harness.base import files
 from harness.base.errors import UsageError
 from harness.base.parallel import in_parallel
 from harness.base.progress import Progress
-from harness.base.text import plural
+from harness.base.text import decode, plural
 from harness.matrix.model import JuliaSpec
 from harness.matrix.selection import Selection
 from harness.reduce import onset
@@ -16,9 +18,10 @@ from harness.reduce.parser import Parser
 from harness.reduce.reduction import Candidate, Failure, Reduction
 from harness.runner import staging
 from harness.runner.engine import Engine
+from harness.runner.hosts import host_for, transcript
 from harness.runner.recipe import Recipe
 from harness.workflows.held import hold
-from harness.workflows.trials import Trials, without
+from harness.workflows.trials import REPL, Trials, without
 
 
 class Reduced(NamedTuple):
@@ -26,7 +29,7 @@ class Reduced(NamedTuple):
     best: bytes
     runs: int
     dropped: tuple[str, ...]
-    """The packages and flags that are not needed."""
+    """The packages, flags and host that are not needed."""
     recipe: Recipe
     """Without those."""
     repeat: int
@@ -41,12 +44,18 @@ def reduce(
     recipe = Recipe.of(cell)
     _check_output(output, recipe)
     progress.notice(f"Holding {'; '.join(held)}.")
-    original = recipe.script.read_bytes()
+    given = recipe.script.read_bytes()
+    parser = Parser(engine, [recipe.julia, control] if control else [recipe.julia], recipe.setup_timeout, progress)
+    is_transcript = transcript.is_transcript(decode(given))
+    original = given
+    if is_transcript:
+        for remark in host_for(recipe.host, decode(given)).remarks(decode(given)):
+            progress.notice(engine.secrets.mask(f"{recipe.script.name}: {remark}."))
+        original, recipe = parser.converted(given, "plain"), replace(recipe, host="repl")
     if recipe.budget:
         jobs = 1
     with engine.store.scratch() as scratch:
         trials = Trials(engine, recipe, cell.reproducer.bug, cell.reproducer.repeat, control, scratch)
-        parser = Parser(engine, [recipe.julia, control] if control else [recipe.julia], recipe.setup_timeout, progress)
         failure = trials.learn(original, progress)
         if failure.hangs:
             files.write_atomically(output, original)
@@ -62,9 +71,17 @@ def reduce(
             return in_parallel(trials.shows_the_bug, candidates, jobs)
 
         reduction = Reduction(parser.parse, test, keep, progress, batch=jobs, full_timeout=recipe.limits.timeout)
-        best = reduction.run(original, failure, [*recipe.packages, *dict.fromkeys(recipe.flags)])
-    smaller = without(recipe, best.dropped)
-    return Reduced(original, best.source, trials.runs, best.dropped, smaller, cell.reproducer.repeat, failure.hangs)
+        best = reduction.run(original, failure, _droppable(recipe))
+    smaller, source = without(recipe, best.dropped), best.source
+    if is_transcript and smaller.host == "repl":  # behind prompts it still runs at the REPL unasked
+        source = parser.converted(source, "transcript")
+        files.write_atomically(output, source)
+    return Reduced(given, source, trials.runs, best.dropped, smaller, cell.reproducer.repeat, failure.hangs)
+
+
+def _droppable(recipe: Recipe) -> list[str]:
+    settings = [*recipe.packages, *dict.fromkeys(recipe.flags)]
+    return [*settings, REPL] if recipe.host == "repl" else settings
 
 
 def _check_output(output: Path, recipe: Recipe) -> None:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from harness.base.errors import UsageError
+from harness.base.errors import Untestable, UsageError
+from harness.base.secrets import MASK
 from harness.base.text import slug
 from harness.matrix import values, versions
 from harness.matrix.cells import MAX_ID
@@ -30,7 +31,8 @@ class Replayed(NamedTuple):
 def replay(
     engine: Engine, source: Path, out: Path | None, board: Board, *, julia: JuliaSpec | None, timeout: float | None
 ) -> Replayed:
-    cell, before = bundle.load(source)
+    cell, before, masked = bundle.load(source)
+    env = cell.env | _unmasked(masked, cell.env, engine.settings.inherited, board)
     if julia:
         cell = replace(cell, julia=julia, id=slug(f"{cell.id}-on_{julia.name}", MAX_ID))
     if timeout:
@@ -39,13 +41,27 @@ def replay(
     if before.os != THIS_OS:
         board.notice(f"This cell ran on {OS_NAMES[before.os]}. It is now judged as a cell for {OS_NAMES[THIS_OS]}.")
     julia = julia or _same_julia(cell.julia, before.julia.version or "")
-    recipe = replace(Recipe.of(cell), julia=julia, manifest_from=source.absolute())
+    recipe = replace(Recipe.of(cell), julia=julia, env=env, manifest_from=source.absolute())
     rerun = ["jlrepro", "replay", str(source)]
     recording = Recording(engine, Folder(out, engine.settings.run), lambda _: rerun, board)
     try:
         return Replayed(before, recording.run(cell, recipe), out)
     finally:
         recording.finish()
+
+
+def _unmasked(masked: list[str], env: dict[str, str], inherited: dict[str, str], board: Board) -> dict[str, str]:
+    """A run with `***` in place of a value would say nothing about the bug, so the user must supply it."""
+    for name in masked:
+        if name not in env:
+            raise Untestable(f"the folder does not hold the secret in the flag {name}", "Run the cell from its matrix.")
+        if name not in inherited or MASK in inherited[name]:
+            raise Untestable(
+                f"the folder does not hold the value of {name}, which was redacted as a secret",
+                f"Set {name} in your environment, and replay it again.",
+            )
+        board.notice(f"The folder does not hold the value of {name}, so it is taken from your environment.")
+    return {name: inherited[name] for name in masked}
 
 
 def _safe_folder(asked: Path | None, source: Path, cell_id: str) -> Path:

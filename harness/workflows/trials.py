@@ -24,9 +24,14 @@ class NothingToReduce(HarnessError):
     status = 1
 
 
+REPL = "the REPL"
+"""As a setting that can be dropped, beside packages and flags."""
+
+
 def without(recipe: Recipe, dropped: tuple[str, ...]) -> Recipe:
     return replace(
         recipe,
+        host="julia" if REPL in dropped else recipe.host,
         packages={name: spec for name, spec in recipe.packages.items() if name not in dropped},
         recompile=tuple(name for name in recipe.recompile if name not in dropped),
         flags=tuple(flag for flag in recipe.flags if flag not in dropped),
@@ -49,7 +54,9 @@ class Trials:
     def learn(self, original: bytes, progress: Progress) -> Failure:
         """Run the input. From here on, only its failure is the bug."""
         first = self._run(original, self._recipe, self._repeat, progress)
-        if first.verdict != "reproduced":
+        # What looks like a broken script is a bug, if the control runs the same script cleanly.
+        may_be_a_bug = first.rule == "broken-script" and self._control and self._bug.match is None
+        if first.verdict != "reproduced" and not (may_be_a_bug and self._bug.outcome in ((), ("error",))):
             julia = self._recipe.julia.name
             raise _refusal(first)(
                 f"the input does not reproduce on Julia {julia}; it is {first.verdict} ({first.reason})",
@@ -65,6 +72,7 @@ class Trials:
             seconds = max(seconds, _run_seconds(control))
         progress.notice(f"Keeping this failure: {first.signature}")
         self._bug = replace(self._bug, outcome=(first.outcome,), signature=first.signature)
+        self._recipe = replace(self._recipe, signature=first.signature)
         lines = re.findall(rf"{re.escape(self._script.name)}:(\d+)", first.evidence)
         return Failure(hangs, {int(line) for line in lines}, seconds)
 

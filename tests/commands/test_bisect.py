@@ -71,3 +71,36 @@ def test_a_bad_range_runs_nothing(project, words, said):
     project.declare("")
     assert said in project.jlrepro("bisect", "bug", *words.split(), status=2).stderr.replace("\n  ", ". ")
     assert project.launcher.ran == []
+
+
+@pytest.mark.parametrize(
+    ("script", "expected", "signature"),
+    [
+        ('if not before("1.10.3"): gone()', [("introduced", "1.10.2", "1.10.3")], "UndefVarError"),
+        (
+            'if VERSION != "1.10.2": gone()',
+            [("fixed", "1.10.1", "1.10.2"), ("introduced", "1.10.2", "1.10.3")],
+            "UndefVarError",
+        ),
+        (
+            'if VERSION == "1.10.2": gone()',
+            [("introduced", "1.10.1", "1.10.2"), ("fixed", "1.10.2", "1.10.3")],
+            "UndefVarError",
+        ),
+        ('if before("1.10.2"): too_new()\nif before("1.10.4"): crash()', [("fixed", "1.10.3", "1.10.4")], "SIGSEGV"),
+    ],
+    ids=["at an end", "at both ends", "inside", "giving way to a real failure"],
+)
+def test_what_looks_like_a_broken_script_is_learned_once_another_value_is_clean(project, script, expected, signature):
+    project.declare(script)
+    answer = project.bisect("bug", "--julia", "1.10")
+    assert [change[:3] for change in changes(answer)] == expected
+    assert signature in answer["signature"]
+    assert bool(answer["warnings"]) == (signature == "UndefVarError")
+    assert all(signature in cell["signature"] for cell in project.cells() if cell["verdict"] == "reproduced")
+
+
+def test_a_script_that_is_broken_everywhere_has_no_answer(project):
+    project.declare("typo()")
+    answer = project.bisect("bug", "--julia", "1.10", status=3)
+    assert (answer["signature"], {probe["verdict"] for probe in answer["probes"]}) == (None, {"other"})

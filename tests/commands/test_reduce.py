@@ -35,3 +35,9 @@ def test_an_input_that_does_not_reproduce_or_is_the_output(project):
     project.write("always.jl", 'error("boom")')
     reduce(project, "always.jl", "--julia", "1.10.4", "--control", "1.10.3", status=1)
     assert "does not pass on the control" in project.last.stderr
+
+
+def test_what_looks_like_a_broken_script_is_reduced_only_against_a_control(project):
+    project.declare('x = 1\nbefore("1.10.3") or gone()')
+    reduce(project, "bug", status=1)
+    assert reduce(project, "bug", "--control", "1.10.2") == 'before("1.10.3") or gone()\n'

@@ -118,3 +118,9 @@ def test_a_full_or_read_only_disk_is_named(project, mounted, options, said, whic
     arguments, env = (["--out", disk / "out"], {}) if which == "results" else ([], {"JLREPRO_HOME": disk})
     done = project.jlrepro("run", *arguments, status=3, **env)
     assert said in done.stdout + done.stderr
+
+
+def test_a_bus_error_on_a_full_disk_is_not_the_bug(project, mounted):
+    script = 'using Mmap\na = Mmap.mmap(open("m.bin", "w+"), Vector{UInt8}, 5_000_000)\nfill!(a, 1)'
+    project.declare(script, bug={"outcome": "crash", "match": "Bus error"})
+    assert "is full" in project.one(status=3, JLREPRO_HOME=mounted("size=1m"))["reason"]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from harness.base.errors import Untestable
 from harness.base.store import Store
+from harness.base.text import digest
 from harness.cli import main
 from harness.julia.model import Julia, Offer
 from harness.matrix import versions
@@ -30,7 +31,8 @@ class FakeInstaller:
         if name in self.failing or name not in self.channels:
             raise Untestable(f"no Julia {name} can be had")
         version = self.channels[name]
-        return Julia(f"/julias/{version}/bin/julia", version, "juliaup", f"commit-{version}", f"/julias/{version}/bin")
+        bindir = f"/julias/{version}/bin"
+        return Julia(f"{bindir}/julia", version, "juliaup", f"commit-{version}", bindir, fingerprint=digest([]))
 
     def offer(self, step, progress):
         return Offer(self, "juliaup", list(self.channels))

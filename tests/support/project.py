@@ -64,6 +64,12 @@ class Project:
     def declare(self, script, name="bug", **keys):
         """Write one more reproducer. JSON is YAML too."""
         self.write(f"reproducers/{name}.jl", script)
+        self._add_entry(name, keys)
+
+    def declare_file(self, script, name, **keys):
+        self._add_entry(name, keys | {"script": script})
+
+    def _add_entry(self, name, keys):
         matrix = self.path / "matrix.yaml"
         known = json.loads(matrix.read_text())["reproducers"] if matrix.exists() else {}
         entry = self.defaults | keys

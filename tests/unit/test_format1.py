@@ -7,6 +7,7 @@ import pytest
 from msgspec import NODEFAULT, to_builtins
 from msgspec.structs import fields
 
+from harness.base.secrets import Secrets
 from harness.matrix import model
 from harness.matrix.model import THIS_OS
 from harness.packages import environment
@@ -34,8 +35,8 @@ def test_report_opens_its_results_whole(project, name, status):
 @pytest.mark.skipif(THIS_OS != "linux", reason="a cell is loaded as one for this OS")
 @pytest.mark.parametrize("file", sorted(FORMAT1.glob("*/*/cell.json")), ids=lambda file: file.parent.name)
 def test_a_cell_is_read_whole_and_written_the_same(tmp_path, file):
-    cell, _ = bundle.load(file.parent)
-    bundle.save(tmp_path, cell, Path(cell.reproducer.script).relative_to(file.parent / "script"))
+    cell = bundle.load(file.parent).cell
+    bundle.save(tmp_path, cell, Path(cell.reproducer.script).relative_to(file.parent / "script"), Secrets({}))
     assert (tmp_path / "cell.json").read_bytes() == file.read_bytes()
 
 

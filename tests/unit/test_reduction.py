@@ -61,7 +61,7 @@ def test_the_onset_is_believed_only_once_the_script_has_been_stuck_there():
     timeouts = []
 
     def run(script, timeout):
-        assert b'"2")\nhang()' in script
+        assert b'"2");\nhang()' in script
         timeouts.append(timeout)
         return Onset({1}, 5) if timeout < 10 else Onset({2}, 10)
 

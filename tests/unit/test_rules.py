@@ -6,6 +6,7 @@ import pytest
 
 from harness.matrix.model import Bug
 from harness.verdict.evidence import Account
+from harness.verdict.flaws import Flaw
 from harness.verdict.observation import Observation, Setback
 from harness.verdict.rules import RULES, judge
 from support.project import ROOT
@@ -25,15 +26,16 @@ EXAMPLES = {
     "unstarted-host": (Bug(), seen("pass", unstarted_host="juliacall")),
     "passed": (MATCHED, seen("pass")),
     "uncopied-file": (Bug(), seen(uncopied_file="data.txt")),
-    "full-disk": (Bug(), seen(full_disk="/store")),
+    "machine-limit": (MATCHED, seen("crash", matched=True, limit_reached="the disk is full")),
+    "swapped-package": (Bug(), seen("pass", swapped_package="Stem 1.3.0")),
     "rejected-flags": (Bug(outcome=("error",)), seen(bare_start="fails")),
     "precompile-timeout": (Bug(outcome=("hang",)), seen("hang", phase="precompile")),
     "other-outcome": (Bug(outcome=("crash",), match="boom"), seen(matched=True)),
     "other-phase": (Bug(phase="precompile"), seen()),
     "match-too-slow": (MATCHED, seen(match_gave_up=True)),
     "no-match": (MATCHED, seen()),
-    "undeclared-package": (Bug(), seen(headline="ArgumentError: Package Foo not found in current path.")),
-    "failed-download": (Bug(), seen(headline="RequestError: 404")),
+    "failed-download": (MATCHED, seen(matched=True, flaw=Flaw("download", "a download failed"))),
+    "broken-script": (MATCHED, seen(matched=True, flaw=Flaw("typo", "nothing defines x"))),
     "vanished-worker": (Bug(), seen(worker_vanished=True)),
     "other-signature": (Bug(signature="error: bang"), seen()),
     "killed-from-outside": (Bug(), seen("crash", killed_by="SIGKILL")),
@@ -60,6 +62,18 @@ def test_match_overrules_a_mishap_unless_the_outcome_is_another(facts):
 
 def test_a_crash_as_julia_starts_can_be_the_bug():
     assert judge(Bug(), seen("crash", bare_start="fails")).verdict == "reproduced"
+
+
+def test_a_learned_signature_overrules_a_broken_script():
+    broken = seen(flaw=Flaw("typo", "nothing defines x"))
+    assert judge(Bug(signature="error: boom"), broken).verdict == "reproduced"
+    assert judge(Bug(signature="error: bang"), broken).rule == "broken-script"
+
+
+def test_the_machines_memory_is_the_bug_only_if_that_is_declared():
+    killed = seen("out-of-memory", memory_ran_out=True)
+    assert judge(Bug(), killed).verdict == "untestable"
+    assert judge(Bug(("out-of-memory",)), killed).verdict == "reproduced"
 
 
 def test_an_internal_error_while_precompiling_is_not_forgotten():

@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness.matrix.model import THIS_OS
+
 REGISTER = "from harness.sessions import register\nregister()\n"
 # As a nox would that no longer iterates over its manifest.
 UNHOOK = "import nox.manifest\nnox.manifest.Manifest.__iter__ = lambda manifest: manifest\n"
@@ -30,3 +32,12 @@ def test_a_nox_that_does_not_tell_its_selection_fails_loudly(project, noxfile, o
     done = project.nox(*options, status=1)
     assert "does not tell jlrepro which sessions it selected" in done.stdout + done.stderr
     assert not list(project.path.glob("results/bug-*"))
+
+
+def test_cells_that_another_session_notifies_are_recorded(project):
+    project.declare("", julia=NOWHERE)
+    notify = "import nox\n@nox.session(venv_backend='none')\ndef both(session):\n"
+    notify += f"    for label in 'ab': session.notify(f'repro-bug-{THIS_OS}(julia_{{label}})')\n"
+    project.write("noxfile.py", REGISTER + notify)
+    assert "2 cells" in project.nox("-s", "both", status=1).stdout
+    assert [cell["phase"] for cell in project.cells()] == ["install", "install"]

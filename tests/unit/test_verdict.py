@@ -2,15 +2,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.base.errors import UsageError
+from harness.base.secrets import Secrets
+from harness.matrix import values
 from harness.matrix.model import Bug
 from harness.process.model import Ended
 from harness.process.output import Frames
 from harness.verdict import backtrace, scan, signature
 from harness.verdict.finding import is_surprise
-from harness.verdict.observation import observe
+from harness.verdict.observation import Reading, observe
 from harness.verdict.rules import judge
 from harness.verdict.scan import Scanner
+from harness.verdict.source import Source
 
+SOURCE = Source("bug.jl", "x")
 SEGFAULT = "\n[7] signal 11 (1): Segmentation fault\nin expression starting at /a/bug.jl:1\nf at /a/bug.jl:1\n"
 INTERNAL = (
     "Internal error: during type inference of\nf(Int64)\nEncountered unexpected error in runtime:\nBoundsError(a)\n"
@@ -18,11 +23,11 @@ INTERNAL = (
 
 
 def finding(output, code=1, phase="run", size=1 << 16, ended=None, **bug):
-    scanner = Scanner(bug.get("match"))
+    scanner = Scanner(SOURCE, bug.get("match"))
     data = output if isinstance(output, bytes) else output.encode()
     for start in range(0, len(data), size):
         scanner.feed(data[start : start + size])
-    return judge(Bug(**bug), observe(phase, ended or Ended(code), scanner, "bug.jl"))
+    return judge(Bug(**bug), observe(phase, ended or Ended(code), scanner, Reading(SOURCE, Secrets({}))))
 
 
 @pytest.mark.parametrize(
@@ -62,7 +67,7 @@ def test_symptoms():
     assert finding("", ended=hang, match="spin at").verdict == "reproduced"
     assert finding("", ended=hang, phase="precompile").verdict == "untestable"
     assert finding("", -9).verdict == "other"
-    assert finding("", ended=Ended(-9, oom_killed=True)).outcome == "out-of-memory"
+    assert finding("", ended=Ended(-9, oom_killed=True), outcome=("out-of-memory",)).verdict == "reproduced"
 
 
 @pytest.mark.parametrize(
@@ -76,6 +81,42 @@ def test_symptoms():
 def test_a_mishap_is_the_bug_only_if_match_says_so(message, verdict):
     assert finding(f"ERROR: LoadError: {message}\n", outcome=("error",)).verdict == verdict
     assert finding(f"ERROR: LoadError: {message}\n", match=message[:12]).verdict == "reproduced"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "hits", "misses"),
+    [
+        ("Val{d}", "Val{d}", "Value"),
+        ("Foo{s<:Real}", "Foo{s<:Real}", "Foo"),
+        ("::Tuple{e,i}", "f(::Tuple{e,i})", "::Tuples"),
+        ("Tuple{}", "Tuple{}", "Tuple"),
+        ("Val{3}", "Val{3}", "Val{4}"),
+        ("^Size{3,2}$", "Size{3,2}", "Size"),
+        (r"Array\{Int, 2\}", "Array{Int, 2}", "Array{Int,2}"),
+        ("bo{2}m x{1,}y{,2}$", "boom xxy", "bo{2}m x"),
+        ("^ER{2}OR", "ERROR", "EROR"),
+        (r"^\D{2}\p{Lu}\N{DIGIT ONE}[{A]{2}$", "..B1{A", "..b1{A"),
+    ],
+)
+def test_braces_in_match(pattern, hits, misses):
+    assert values.pattern(pattern) == pattern
+    assert [finding(text, match=pattern).verdict for text in (hits, misses)] == ["reproduced", "other"]
+
+
+@given(st.text("aV{}<=,1:e()\\[]|", min_size=1, max_size=10))
+def test_a_match_that_loads_can_be_run(pattern):
+    try:
+        values.pattern(pattern)
+    except UsageError as error:
+        assert error.remedy
+    else:
+        assert finding("aV{1,e}", match=pattern).verdict in ("reproduced", "other")
+
+
+def test_a_crash_report_from_a_worker():
+    relayed = "".join(f"      From worker 2:\t{line}\n" for line in SEGFAULT.split("\n"))
+    found = finding(f"{relayed}ERROR: LoadError: ProcessExitedException(2)\n")
+    assert found.signature == finding(SEGFAULT, -11).signature == "crash: SIGSEGV @ f"
 
 
 def test_surprises():

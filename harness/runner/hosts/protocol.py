@@ -15,6 +15,8 @@ class Host(Protocol):
     title: str
     by_hand: str = ""
     """For commands.txt: how the plain `julia` command there differs from what ran."""
+    is_interactive: bool = False
+    """The script is typed at a prompt, and not given as a file."""
 
     def command(self, workspace: Workspace, script: Path) -> Command: ...
 
@@ -24,6 +26,14 @@ class Host(Protocol):
     def has_started(self, workspace: Workspace) -> bool:
         """After a run: whether it got as far as the script, or cannot tell."""
         return True
+
+    def caught_errors(self, workspace: Workspace) -> list[str]:
+        """After a run: the reports of errors that would have ended a plain script."""
+        return []
+
+    def remarks(self, text: str) -> list[str]:
+        """What the user should know about how it takes this script."""
+        return []
 
     def packages(self) -> dict[str, PackageSpec]:
         """Those that it needs itself."""

@@ -1,0 +1,45 @@
+"""Whether a run used other versions than its record says, as after a `Pkg.update()` in the script."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness.base.errors import Untestable
+from harness.packages import toml
+from harness.packages.environment import Environment
+from harness.runner.workspace import Workspace
+
+
+def swapped_package(built: Environment, workspace: Workspace, original: Path) -> str | None:
+    """A recorded package of which the run left traces of another copy. `original` is the Manifest that it got."""
+    for name in (*_in_the_manifest(built, workspace.project / "Manifest.toml", original), *_in_depot(built, workspace)):
+        return f"{name} {built.packages[name].version}"
+    return None
+
+
+def _in_the_manifest(built: Environment, manifest: Path, original: Path) -> Iterator[str]:
+    with contextlib.suppress(OSError, Untestable, LookupError, TypeError):  # the script may have done anything to it
+        if manifest.read_bytes() == original.read_bytes():
+            return
+        now = toml.manifest_entries(manifest)
+        for name, then in toml.manifest_entries(original).items():
+            if name in built.packages and name in now and _origin(now[name]) != _origin(then):
+                yield name
+
+
+def _origin(entry: dict[str, object]) -> tuple[object, ...]:
+    return entry.get("git-tree-sha1"), entry.get("path")
+
+
+def _in_depot(built: Environment, workspace: Workspace) -> Iterator[str]:
+    """From another environment or the load path. A compiled cache names the sources that it was made from."""
+    for cache in workspace.depot.glob("compiled/*/*/*.ji"):
+        name = cache.parent.name
+        if name in built.packages:
+            folder = Path(built.packages[name].folder).name
+            if folder.encode() not in cache.read_bytes():
+                yield name
+    for download in workspace.depot.glob("packages/*/*/"):
+        name = download.parent.name
+        if name in built.packages and download.is_dir() and download.name != Path(built.packages[name].folder).name:
+            yield name

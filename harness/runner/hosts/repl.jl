@@ -1,0 +1,58 @@
+# Runs a script through the REPL's own backend and display. Arguments: the script, `transcript` or `plain`, and a file
+# that is made once the REPL is up and then gets each error's report, followed by a NUL.
+import REPL
+
+Base.Experimental.@compiler_options compile=min optimize=0 infer=false  # for this module alone
+
+Base.include(@__MODULE__, joinpath(@__DIR__, "entries.jl"))
+
+# A real prompt has none of these below the entry's frames, so `match` must not see them.
+const OWN_FRAMES = r"^ *\[\d+\] .*\n +@ Main\.Prompt .*\n(?: .*\n)*"m
+
+function evaluate(ast, backend)
+    if applicable(REPL.eval_user_input, ast, backend, Main)
+        REPL.eval_user_input(ast, backend, Main)
+    else
+        REPL.eval_user_input(ast, backend)
+    end
+    return take!(backend.response_channel)
+end
+
+# The value goes to the display. Gives the report of an error in the entry, or in showing its value.
+function respond(response, shows_value)
+    report = IOBuffer()
+    io = IOContext(report, :module => Main)
+    if applicable(REPL.print_response, io, response, nothing, shows_value, false, nothing)
+        REPL.print_response(io, response, nothing, shows_value, false, nothing)
+    else
+        REPL.print_response(io, response, shows_value, false, nothing)
+    end
+    return replace(String(take!(report)), OWN_FRAMES => "")
+end
+
+function jlrepro_host(script, form, errors)
+    lines = read_lines(script)
+    entries = form == "transcript" ? transcript_entries(lines) : plain_entries(lines)
+    terminal = stdout
+    Core.eval(Base, :(is_interactive = true))
+    Core.eval(Main, :(using InteractiveUtils))
+    pushdisplay(REPL.REPLDisplay(REPL.BasicREPL(REPL.Terminals.TTYTerminal("dumb", stdin, terminal, stderr))))
+    # Nobody is there to answer an offer to install a missing package.
+    isdefined(REPL, :install_packages_hooks) && pushfirst!(REPL.install_packages_hooks, _ -> true)
+    backend = REPL.REPLBackend(Channel(1), Channel(1), false)
+    task_local_storage(:SOURCE_PATH, script)
+    touch(errors)
+    for entry in entries
+        ast = Base.invokelatest(Base.parse_input_line, "\n"^(entry.line - 1) * entry.code; filename=script)
+        report = respond(evaluate(ast, backend), !REPL.ends_with_semicolon(entry.code))
+        if !isempty(report)
+            open(file -> write(file, report, '\0'), errors, "a")
+            write(terminal, report)
+        end
+    end
+end
+
+let arguments = copy(ARGS)
+    empty!(ARGS)
+    jlrepro_host(arguments...)
+end

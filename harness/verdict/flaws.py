@@ -1,0 +1,149 @@
+"""The exceptions that tell of a broken script, a failed download or a limit of the machine, and not of a bug."""
+
+import re
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+from harness.verdict.reports import Thrown, is_the_scripts
+from harness.verdict.source import Source
+
+Kind = Literal["typo", "lack", "download", "limit"]
+"""A typo failed for the reporter too. What is lacking here, they had."""
+
+REPL_REMEDY = "give --repl, or declare 'host: repl'"
+# What InteractiveUtils and the prompt define.
+_OF_THE_REPL = re.compile(
+    r"@(?:code_\w+|which|edit|less|functionloc|time_imports|trace_compile|trace_dispatch)|code_(?:warntype|llvm|native)"
+    r"|ans|err|InteractiveUtils|versioninfo|subtypes|supertypes|methodswith|varinfo|apropos|peakflops|clipboard|less|edit"
+)
+_UNDEFINED = re.compile(r"UndefVarError(?:: `?(?P<name>[^\s`]+)`? not defined|\(:?(?P<symbol>[^\s,)]+)|\s*$)")
+# These throw on behalf of their caller.
+_LOOK_UP = re.compile(r"getproperty|getglobal|eval|_?include|include_string|invoke_?latest|exec_options|_start")
+_DOWNLOAD = re.compile(
+    r"RequestError|Unable to automatically (?:download/)?install|while requesting https?:|^DNSError|ConnectError"
+    r"|[Ff]ailed to (?:clone|fetch) from|^GitError\(Code:\w+, Class:(?:Net|HTTP|SSL|SSH|OS)|could not download"
+    r"|^failed process: .*?`\S*(?:curl|wget|git (?:-\S+ )*(?:clone|fetch|pull|ls-remote))\b"
+)
+_LIMIT = re.compile(
+    r"(?:SystemError|IOError)\b.*(File too large|Too many open files|quota exceeded|No space left on device"
+    r"|Resource temporarily unavailable|Cannot allocate memory)",
+    re.IGNORECASE,
+)
+_PACKAGE = re.compile(r"ArgumentError: Package (\w+) not found in current path")
+_LACKS = [
+    (re.compile(pattern), remedy)
+    for pattern, remedy in [
+        (r"IOError: could not spawn|failed process: .*ProcessExited\(12[67]\)", "a program that it runs is missing"),
+        (r"(?:error compiling \S+ )?could not load (?:library|symbol)", "a library that it calls is missing"),
+        (
+            r"ArgumentError: Package \w+ .*(?:does not seem to be installed|not found)"
+            r"|The following package names could not be resolved|expected package .* to be registered",
+            "a package that it uses is missing: declare it under 'packages'",
+        ),
+        (
+            r"SystemError\b.*(?:opening file|No such file)|IOError: .*\((?:ENOENT|EACCES|ENOTDIR)\)|could not open file"
+            r"|ArgumentError: .*(?:not a (?:valid )?(?:file|directory)|[Nn]o (?:such )?file|does(?:n't| not) exist)",
+            "a file that it needs is missing: put it beside the script, and list it under 'files'",
+        ),
+    ]
+]
+
+
+class Flaw(NamedTuple):
+    kind: Kind
+    remedy: str
+
+
+def flaw_of(thrown: Thrown, source: Source, soft_scoped: Collection[str]) -> Flaw | None:
+    """`soft_scoped` are the globals that Julia warned it would not assign to, as the REPL would have."""
+    line = thrown.message.partition("\n")[0]
+    if _DOWNLOAD.search(line):
+        return Flaw("download", "a download failed")
+    if limit := _LIMIT.match(line):
+        return Flaw("limit", f"the run reached a limit of this machine ({limit[1].lower()})")
+    if package := _PACKAGE.match(line):
+        return Flaw("lack", f"declare {package[1]} under 'packages', or give --package {package[1]}=VERSION")
+    for pattern, remedy in _LACKS:
+        if pattern.match(line):
+            return Flaw("lack", remedy)
+    if _is_a_syntax_error(thrown):
+        return Flaw("typo", "the script's own syntax is at fault")
+    if undefined := _UNDEFINED.match(line):
+        return _undefined(undefined["name"] or undefined["symbol"], thrown, source, soft_scoped)
+    return _lack_of_input(thrown, source) or _lack_of_the_repl(thrown, source, soft_scoped)
+
+
+def own_words(thrown: Thrown) -> str:
+    """A ParseError quotes the script, whose text is no part of its message."""
+    if "ParseError:\n" not in thrown.message:
+        return thrown.message
+    kept = re.findall(r"(?m)^.*ParseError:$|^ *# Error @.*|(?<=\u2500\u2500 ).*", thrown.message)
+    return "\n".join(kept)
+
+
+def _is_a_syntax_error(thrown: Thrown) -> bool:
+    """In the script itself: not in a package, nor in a text that the script hands to the parser."""
+    if place := re.match(r"(?:[\w.]+\.)?ParseError:\s+# Error @ (.*?):\d+", thrown.message):
+        return is_the_scripts(place[1]) and place[1] != "none"
+    return thrown.message.startswith("syntax: ") and all(frame.is_the_scripts for frame in thrown.frames[:1])
+
+
+def _undefined(name: str | None, thrown: Thrown, source: Source, soft_scoped: Collection[str]) -> Flaw | None:
+    if name is None:  # before Julia 1.11, @test_throws shows only the type
+        return Flaw("typo", "the script uses a name that is not defined")
+    if not _is_used_by_the_script(name, thrown, source):
+        return None
+    if _OF_THE_REPL.fullmatch(name):
+        return Flaw("lack", f"only the REPL defines {name}: {REPL_REMEDY}")
+    if name in soft_scoped:
+        return _soft_scope(name)
+    return Flaw("typo", f"the script uses {name}, which nothing defines")
+
+
+def _is_used_by_the_script(name: str, thrown: Thrown, source: Source) -> bool:
+    """An undefined name in Base or in a package is that code's bug."""
+    for frame in thrown.frames:
+        if frame.is_the_scripts:
+            return True
+        if frame.function.startswith("deserialize"):  # a worker was sent what only the first process defines
+            return True
+        if frame.function == "macro expansion":  # the macro's own code, or the script's that it wraps
+            if not source.mentions(name):
+                return False
+        elif not _LOOK_UP.fullmatch(frame.function):
+            return False
+    top_level = re.search(r"in expression starting at (.*):\d+", thrown.after)
+    return is_the_scripts(top_level[1]) if top_level else source.mentions(name)
+
+
+def _script_lines(thrown: Thrown, source: Source) -> list[int]:
+    return [frame.line for frame in thrown.frames if frame.file == source.name]
+
+
+def _fails_after(line: int | None, thrown: Thrown, source: Source) -> bool:
+    return line is not None and max(_script_lines(thrown, source), default=line) >= line
+
+
+def _lack_of_input(thrown: Thrown, source: Source) -> Flaw | None:
+    if _fails_after(source.reads_stdin_at, thrown, source):
+        return Flaw("lack", f"the script reads standard input on line {source.reads_stdin_at}, and a cell has none")
+    is_of_env = any(re.search(r"^\.[/\\]env\.jl$", frame.file) for frame in thrown.frames[:2])
+    if thrown.message.startswith("KeyError") and is_of_env:
+        return Flaw("lack", "the script reads a variable that is not set: declare it under 'env'")
+    is_of_no_strings = thrown.message.startswith("BoundsError: attempt to access 0-element Vector{String}")
+    if is_of_no_strings and source.has_on(_script_lines(thrown, source), "ARGS"):
+        return Flaw("lack", "the script reads ARGS, and a cell has none")
+    return None
+
+
+def _lack_of_the_repl(thrown: Thrown, source: Source, soft_scoped: Collection[str]) -> Flaw | None:
+    if _fails_after(source.reads_ans_at, thrown, source):  # from Julia 1.10 a script has one, which is `nothing`
+        return Flaw("lack", f"only the REPL sets ans: {REPL_REMEDY}")
+    for name in soft_scoped:
+        if source.has_on(_script_lines(thrown, source), name):
+            return _soft_scope(name)
+    return None
+
+
+def _soft_scope(name: str) -> Flaw:
+    return Flaw("lack", f"only at the REPL does its loop assign to the global {name}: {REPL_REMEDY}")

@@ -1,0 +1,133 @@
+"""Reading Julia's report of one exception: what it says, and where it was thrown."""
+
+import itertools
+import re
+from typing import NamedTuple
+
+_FROM_A_WORKER = re.compile(r"(?m)^ *From worker \d+:\t")
+_TEST = re.compile(r"(?:Test Failed|Error During Test) at ")
+_UNHANDLED = re.compile(r"(?:UNHANDLED TASK|Unhandled Task) ERROR: |Error in Timer:|error in running finalizer: ")
+# These only say that something else failed before.
+_FAILED_TESTS = re.compile(r"Some tests did not pass|There was an error during testing")
+_FAILED_CHILD = re.compile(r"[Ff]ailed to precompile|failed process|ProcessExitedException|errored during testing")
+# What comes before an exception's own words.
+_LEAD = re.compile(
+    rf"(?:ERROR: |{_UNHANDLED.pattern}|nested task error: |caused by: |Got exception outside of a @test\n"
+    # A test's expression may take several lines.
+    r"|Test threw exception\n(?:(?!.*Stacktrace:).*\n){1,40}?(?=  [\w.]+(?:Error|Exception)\b|  On worker )"
+    r"|Test threw exception\n.*\n"
+    r"|Thrown: (?:\w+\n(?= *\w+(?:Error|Exception): ))?)"
+    r"\s*(?:(?:LoadError|InitError): |On worker \d+:\s+)*"
+)
+_MESSAGE_END = re.compile(r"\n *(?:Stacktrace:|in expression starting at |caused by: )|\n\S+ at \S+:\d+")
+_FRAME = re.compile(
+    r"\[\d+\] (?P<function>[^\n(]*).*\n *@ (?:(?P<module>[\w.#\"]+) )?(?P<file>.*?):(?P<line>-?\d+)(?: \[.*\])?$",
+    re.MULTILINE,
+)
+# The lines that may follow a message and still belong to its report.
+_TRACE_LINE = re.compile(
+    r"\s|$|Stacktrace:|in expression starting|caused by: |\.\.\.and \d|\S.* at \S+:\d+|unknown func"
+)
+_EXIT_HOOK = re.compile(r"\] _atexit\(")
+_TYPED = re.compile(r"(?:\w+\.)*\w*(?:Error|Exception)\b")
+
+
+class Frame(NamedTuple):
+    function: str
+    file: str
+    line: int
+    is_the_scripts: bool
+
+
+class Thrown(NamedTuple):
+    """One exception. A report has several if one caused or wraps another."""
+
+    before: str
+    """The start of its message's line, such as `ERROR: LoadError: `."""
+    message: str
+    after: str
+    frames: list[Frame]
+
+
+def without_worker_prefixes(text: str) -> str:
+    return _FROM_A_WORKER.sub("", text) if "From worker" in text else text
+
+
+def _first_line(report: str) -> str:
+    return report.lstrip("\n").partition("\n")[0]
+
+
+def is_of_a_test(report: str) -> bool:
+    return bool(_TEST.search(_first_line(report)))
+
+
+def is_unhandled(report: str) -> bool:
+    """Julia prints these and carries on."""
+    return bool(_UNHANDLED.search(_first_line(report)))
+
+
+def is_of_failed_tests(report: str) -> bool:
+    return bool(_FAILED_TESTS.search(_first_line(report)))
+
+
+def is_of_a_failed_child(report: str) -> bool:
+    return bool(_FAILED_CHILD.search(_first_line(report)))
+
+
+def without_later_output(report: str) -> str:
+    """For a report after which the script went on printing."""
+    lines = report.split("\n")
+    in_trace = is_of_a_test(report)
+    for number, line in enumerate(lines[1:], 1):
+        if in_trace and not _TRACE_LINE.match(line):
+            return "\n".join(lines[:number])
+        if line.startswith("caused by: "):
+            in_trace = False
+        elif _MESSAGE_END.match(f"\n{line}"):
+            in_trace = True
+    return report
+
+
+def of_exit_hooks(tail: str) -> list[str]:
+    """Julia prints an error in an `atexit` hook with nothing to mark it, so it is known by its stack."""
+    reports = []
+    pieces = tail.split("\nStacktrace:\n")
+    for above, below in itertools.pairwise(pieces):
+        stack = without_later_output(f"\nStacktrace:\n{below}")
+        if _EXIT_HOOK.search(stack):
+            lines = above.split("\n")[-20:]
+            typed = [number for number, line in enumerate(lines) if _TYPED.match(line)]
+            reports.append("\n".join(lines[typed[-1] if typed else -1 :]) + stack)
+    return reports
+
+
+def last_shown(tail: str) -> list[str]:
+    """An exception that a script caught and printed itself, just before it gave up."""
+    shown = list(re.finditer(r"\b[A-Z]\w+Error[:(]", tail))
+    if not shown:
+        return []
+    report = tail[shown[-1].start() :]
+    is_last = "Stacktrace:" in report or len(report.strip().split("\n")) <= 3
+    return [report] if is_last else []
+
+
+def thrown_in(report: str) -> list[Thrown]:
+    starts = [lead.end() for lead in _LEAD.finditer(report)] or [0]
+    found = []
+    for start, end in zip(starts, [*starts[1:], len(report)], strict=True):
+        trace = _MESSAGE_END.search(report, start, end)
+        stop = trace.start() if trace else end
+        before = report[report.rfind("\n", 0, start) + 1 : start]
+        frames = [_frame(frame) for frame in _FRAME.finditer(report, stop, end)]
+        found.append(Thrown(before, report[start:stop], report[stop:], frames))
+    return found
+
+
+def is_the_scripts(file: str) -> bool:
+    """In text whose working folder has been taken out, only the script's files and its `eval`s have bare names."""
+    return not re.match(r"\.?[/\\]|~|[A-Za-z]:[/\\]", file)
+
+
+def _frame(found: re.Match[str]) -> Frame:
+    is_own = is_the_scripts(found["file"]) or (found["module"] or "").partition(".")[0] == "Main"
+    return Frame(found["function"].strip(), found["file"], int(found["line"]), is_own)

@@ -1,0 +1,86 @@
+"""The script whose output is being read: its place, and what its text tells."""
+
+import re
+from functools import cached_property
+
+_COMMENT_OR_STRING = re.compile(r'(?s)#=.*?=#|#[^\n]*|""".*?"""|"(?:[^"\\\n]|\\.)*"')
+_READS_STDIN = re.compile(
+    r"(?<![\w.])(?:Base\.)?(?:(?:readlines?|eachline)\(\s*(?:\)|;|keep\b)|prompt\(|getpass\()"
+    r"|\b(?:read\w*!?|eachline|eof|peek|deserialize)\(\s*(?:Base\.)?stdin\b"
+)
+# "Press enter to go on" needs no answer.
+_PAUSE = re.compile(r"(?:^|(?<=;))[ \t]*readline\((?:stdin)?\)[ \t]*(?:;|\r?$)", re.MULTILINE)
+_ANS = re.compile(r"(?<![\w.:])ans(?![\w!])")
+# As a variable or a parameter of the script's own.
+_SETS_ANS = re.compile(r"\bans\b(?:[\w, )]*(?:=(?!=)| in |->)|::)|\b(?:function|do) .*\bans\b")
+
+
+def without_comments(text: str) -> str:
+    """Its lines keep their numbers."""
+    return _COMMENT_OR_STRING.sub(lambda found: _blank(found[0]) if found[0].startswith("#") else found[0], text)
+
+
+def _blank(text: str) -> str:
+    return "\n" * text.count("\n")
+
+
+class Source:
+    def __init__(
+        self, name: str, text: str = "", included: str = "", folders: tuple[str, ...] = (), *, at_the_repl: bool = False
+    ) -> None:
+        """`name` is relative to the working folder. `folders` are the ways in which Julia writes that folder."""
+        self.name = name
+        self.file_name = re.split(r"[/\\]", name)[-1]
+        self._text = text
+        self._included = included
+        self._folders = folders
+        self._at_the_repl = at_the_repl
+
+    def local(self, output: str) -> str:
+        """With the paths of the script and its files made relative."""
+        for folder in self._folders:
+            output = output.replace(folder, "")
+        return output
+
+    def for_match(self, output: str, pattern: str) -> str:
+        """Only `.jl` is left of the script's path, unless the pattern names one of its lines, as in `bug\\.jl:2`."""
+        output = self.local(output)
+        if self.file_name not in output or f"{self.file_name}:" in pattern.replace("\\", ""):
+            return output
+        names = "|".join(re.escape(name) for name in (self.name, self.file_name))
+        return re.sub(rf"(?<![\w/\\.-])(?:{names})(?!\w)", ".jl", output)
+
+    @cached_property
+    def _code(self) -> str:
+        """Without comments, and with its strings emptied. Its lines keep their numbers."""
+        return _COMMENT_OR_STRING.sub(lambda found: f'""{_blank(found[0])}', without_comments(self._text))
+
+    def mentions(self, name: str) -> bool:
+        return _has_word(f"{self._text}\n{self._included}", name)
+
+    def has_on(self, lines: list[int], name: str) -> bool:
+        every = self._text.split("\n")
+        return any(_has_word(every[number - 1], name) for number in lines if 0 < number <= len(every))
+
+    @cached_property
+    def reads_stdin_at(self) -> int | None:
+        """The first line that waits for an answer, in a script that does not supply one itself."""
+        if "redirect_std" in self._code:
+            return None
+        return _first_line_with(_READS_STDIN, _PAUSE.sub("", self._code))
+
+    @cached_property
+    def reads_ans_at(self) -> int | None:
+        """The first line that takes `ans` for the last value, where nothing sets it to that."""
+        if self._at_the_repl or _SETS_ANS.search(self._code):
+            return None
+        return _first_line_with(_ANS, self._code)
+
+
+def _has_word(text: str, word: str) -> bool:
+    return re.search(rf"(?<![\w!]){re.escape(word)}(?![\w!])", text) is not None
+
+
+def _first_line_with(pattern: re.Pattern[str], code: str) -> int | None:
+    found = pattern.search(code)
+    return code.count("\n", 0, found.start()) + 1 if found else None
