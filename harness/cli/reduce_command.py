@@ -23,13 +23,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
     jobs, control = options.jobs(args), options.one_julia("--control", args.control)
+    engine = Engine.of(settings)
     with Board(settings.terminal) as board, board.task("reduce") as progress:
-        reduced = reduce(Engine.of(settings), options.selection(args), control, args.output, jobs, progress)
+        reduced = reduce(engine, options.selection(args), control, args.output, jobs, progress)
     before, after = len(reduced.original.splitlines()), len(reduced.best.splitlines())
     terminal.show(f"Reduced {plural(before, 'line')} to {after} in {plural(reduced.runs, 'run')}: {args.output}")
     if reduced.dropped:
         terminal.show(f"Not needed: {', '.join(reduced.dropped)}")
-    terminal.show(f"Run it with: {redact(command_line(['jlrepro', 'run', str(args.output), *_options(reduced)]))}")
+    words = [engine.secrets.mask(word) for word in ("jlrepro", "run", str(args.output), *_options(reduced))]
+    terminal.show(f"Run it with: {redact(command_line(words))}")
     recipe = reduced.recipe
     has_edits = any(spec.edit for spec in recipe.packages.values())
     if recipe.env or recipe.files or has_edits or recipe.host == "juliacall":

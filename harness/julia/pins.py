@@ -26,18 +26,19 @@ class Pins:
 
     def set(self, channel: str, julia: Julia) -> None:
         files.write_atomically(self._note(channel), files.to_json(julia))
+        for note in _notes(self._store):
+            if files.age(note) >= _KEPT_FOR:
+                files.remove(note)
 
     def _note(self, channel: str) -> Path:
         return self._store.note(f"pin-{digest(self._run, channel)}")
 
 
+def _notes(store: Store) -> list[Path]:
+    return list(store.root.glob("notes/pin-*.json"))
+
+
 def is_pinned(store: Store, folder: Path) -> bool:
-    """Whether a recent run may still come back for the Julia in this folder. Older pins are cleared."""
-    found = False
-    for note in store.root.glob("notes/pin-*.json"):
-        julia = files.recall(note, Julia)
-        if files.age(note) >= _KEPT_FOR:
-            files.remove(note)
-        elif julia and Path(julia.executable).is_relative_to(folder):
-            found = True
-    return found
+    """Whether a recent run may still come back for the Julia in this folder."""
+    recent = [files.recall(note, Julia) for note in _notes(store) if files.age(note) < _KEPT_FOR]
+    return any(julia and Path(julia.executable).is_relative_to(folder) for julia in recent)

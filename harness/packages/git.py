@@ -72,7 +72,8 @@ class Git:
             )
         if code != 0:
             raise Untestable(f"git cannot list what {folder} ignores: {one_line(listing, 200)}", "Check that folder.")
-        return {Path(name) for name in listing.split("\0") if name}
+        # Any warning comes in the same stream, on a line before a name.
+        return {Path(entry.rpartition("\n")[2]) for entry in listing.split("\0")[:-1]}
 
 
 class Repository:

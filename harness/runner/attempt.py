@@ -37,8 +37,6 @@ class Attempt:
         self._host = host
         self._workspace = workspace
         self._staged = staged
-        name, folders = str(staged.script), _spellings(workspace.work)
-        self._source = Source(name, staged.text, staged.included, folders, at_the_repl=host.is_interactive)
 
     def precompile(self, built: "Environment", step: Step, progress: Progress) -> Observation | None:
         """What went wrong, if anything did."""
@@ -78,25 +76,33 @@ class Attempt:
 
     def _watch(self, phase: Phase, command: Command, limits: Limits, step: Step, earlier: str) -> Observation:
         engine, recipe, workspace = self._engine, self._recipe, self._workspace
-        scanner = Scanner(self._source, recipe.match, earlier.encode())
+        source = self._source(phase)
+        scanner = Scanner(source, recipe.match, earlier.encode())
         ended = engine.launch(command, limits, step.log.write, scanner.feed, workspace.root)
         step.count(ended.usage)
-        reading = Reading(self._source, engine.secrets, recipe.signature, recipe.budget if phase == "run" else None)
+        reading = Reading(source, engine.secrets, recipe.signature, recipe.budget if phase == "run" else None)
         seen = observe(phase, ended, scanner, reading, self._host.caught_errors(workspace))
         if seen.outcome == "pass":
             return seen
-        account = self._as_shown(seen.account)
+        account = self._as_shown(seen.account, source)
         uncopied = None
         if seen.outcome == "error":
-            is_a_lack = seen.flaw is not None and seen.flaw.kind == "lack"
-            uncopied = staging.uncopied_file(account.headline, workspace.work, self._staged, is_a_lack=is_a_lack)
+            message = account.evidence.partition("Stacktrace:")[0]
+            lacks_a_file = seen.flaw is not None and seen.flaw.kind == "file"
+            uncopied = staging.uncopied_file(message, workspace.work, self._staged, lacks_a_file=lacks_a_file)
         limit = machine.limit_reached(ended, account.evidence, workspace.root, engine.store.root)
         return replace(
             seen, account=account, timeout=recipe.limits.timeout, uncopied_file=uncopied, limit_reached=limit
         )
 
-    def _as_shown(self, account: Account) -> Account:
-        headline, evidence = self._source.local(account.headline), self._source.local(account.evidence)
+    def _source(self, phase: Phase) -> Source:
+        staged, folders = self._staged, _spellings(self._workspace.work)
+        if phase != "run":  # the script has not begun, so its text explains nothing
+            return Source(str(staged.script), folders=folders)
+        return Source(str(staged.script), staged.text, staged.included, folders, at_the_repl=self._host.is_interactive)
+
+    def _as_shown(self, account: Account, source: Source) -> Account:
+        headline, evidence = source.local(account.headline), source.local(account.evidence)
         if dumps := sorted(path.name for path in self._workspace.root.glob("*.dmp")):
             note = f"The threads' stacks are in the minidump in the cell's folder: {', '.join(dumps)}."
             evidence = evidence.replace(NO_BACKTRACE, note)

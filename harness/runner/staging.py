@@ -44,16 +44,20 @@ def stage(script: Path, others: Sequence[Path], target: Path) -> Staged:
         raise Untestable(f"cannot read the script and its files: {error}", "Check 'script' and 'files'.") from error
     for path in paths:
         files.copy_tree(path, target / path.relative_to(root))
+    saved = script.read_bytes()
+    text = decode(saved)
+    if b"\0" in saved and "\0" not in text:  # Julia cannot read the UTF-16 that PowerShell writes
+        (target / script.relative_to(root)).write_bytes(text.encode())
     included = [decode(path.read_bytes()) for path in paths[1:] if path.suffix == ".jl" and path.is_file()]
-    return Staged(root, script.relative_to(root), decode(script.read_bytes()), "\n".join(included))
+    return Staged(root, script.relative_to(root), text, "\n".join(included))
 
 
-def uncopied_file(message: str, work: Path, staged: Staged, *, is_a_lack: bool) -> str | None:
+def uncopied_file(message: str, work: Path, staged: Staged, *, lacks_a_file: bool) -> str | None:
     """A file that an error names, and that is missing only because it was not copied."""
     for found in _NAMED.findall(message):
         name = "".join(found).replace("\\\\", "\\").strip()
         # In any other error, a word in quotes may be a folder's name by chance.
-        if not is_a_lack and not re.search(r"\w\.\w", name):
+        if not lacks_a_file and not re.search(r"\w\.\w", name):
             continue
         wanted = os.path.normpath(work / name)
         if os.path.lexists(wanted) or os.path.splitdrive(wanted)[0] != work.drive:

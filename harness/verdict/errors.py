@@ -105,6 +105,7 @@ def to_blame(errors: list[Error]) -> Error | None:
     for error in errors:
         if error.flaw is None:
             break
-        if error.flaw.kind != "typo":  # what fails later may fail for the lack of it
+        # What fails later may fail for the lack of it, or of what a task that died would have done.
+        if error.flaw.kind != "typo" or reports.is_unhandled(error.report):
             return error
     return None

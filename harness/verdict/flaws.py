@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from harness.verdict.reports import Thrown, is_the_scripts
 from harness.verdict.source import Source
 
-Kind = Literal["typo", "lack", "download", "limit"]
-"""A typo failed for the reporter too. What is lacking here, they had."""
+Kind = Literal["typo", "lack", "file", "download", "limit"]
+"""A typo failed for the reporter too. What is lacking here, such as a file, they had."""
 
 REPL_REMEDY = "give --repl, or declare 'host: repl'"
 # What InteractiveUtils and the prompt define.
@@ -30,28 +30,30 @@ _LIMIT = re.compile(
     re.IGNORECASE,
 )
 _PACKAGE = re.compile(r"ArgumentError: Package (\w+) not found in current path")
-_LACKS = [
-    (re.compile(pattern), remedy)
-    for pattern, remedy in [
-        (r"IOError: could not spawn|failed process: .*ProcessExited\(12[67]\)", "a program that it runs is missing"),
-        (r"(?:error compiling \S+ )?could not load (?:library|symbol)", "a library that it calls is missing"),
-        (
-            r"ArgumentError: Package \w+ .*(?:does not seem to be installed|not found)"
-            r"|The following package names could not be resolved|expected package .* to be registered",
-            "a package that it uses is missing: declare it under 'packages'",
-        ),
-        (
-            r"SystemError\b.*(?:opening file|No such file)|IOError: .*\((?:ENOENT|EACCES|ENOTDIR)\)|could not open file"
-            r"|ArgumentError: .*(?:not a (?:valid )?(?:file|directory)|[Nn]o (?:such )?file|does(?:n't| not) exist)",
-            "a file that it needs is missing: put it beside the script, and list it under 'files'",
-        ),
-    ]
-]
 
 
 class Flaw(NamedTuple):
     kind: Kind
     remedy: str
+
+
+_NO_PROGRAM = r"IOError: could not spawn|failed process: .*ProcessExited\(12[67]\)"
+_NO_LIBRARY = r"(?:error compiling \S+ )?could not load (?:library|symbol)"
+_NO_PACKAGE = (
+    r"ArgumentError: Package \w+ .*(?:does not seem to be installed|not found)"
+    r"|The following package names could not be resolved|expected package .* to be registered"
+)
+_NO_FILE = (
+    r"SystemError\b.*(?:opening file|No such file)|IOError: .*\((?:ENOENT|EACCES|ENOTDIR)\)|could not open file"
+    r"|ArgumentError: .*(?:not a (?:valid )?(?:file|directory)|[Nn]o (?:such )?file)"
+    r"|ArgumentError: .*(?:file|path|\.\w+\b).* does(?:n't| not) exist"
+)
+_MISSING = {
+    _NO_PROGRAM: Flaw("lack", "a program that it runs is missing"),
+    _NO_LIBRARY: Flaw("lack", "a library that it calls is missing"),
+    _NO_PACKAGE: Flaw("lack", "a package that it uses is missing: declare it under 'packages'"),
+    _NO_FILE: Flaw("file", "a file that it needs is missing: put it beside the script, and list it under 'files'"),
+}
 
 
 def flaw_of(thrown: Thrown, source: Source, soft_scoped: Collection[str]) -> Flaw | None:
@@ -63,9 +65,9 @@ def flaw_of(thrown: Thrown, source: Source, soft_scoped: Collection[str]) -> Fla
         return Flaw("limit", f"the run reached a limit of this machine ({limit[1].lower()})")
     if package := _PACKAGE.match(line):
         return Flaw("lack", f"declare {package[1]} under 'packages', or give --package {package[1]}=VERSION")
-    for pattern, remedy in _LACKS:
-        if pattern.match(line):
-            return Flaw("lack", remedy)
+    for pattern, flaw in _MISSING.items():
+        if re.match(pattern, line):
+            return flaw
     if _is_a_syntax_error(thrown):
         return Flaw("typo", "the script's own syntax is at fault")
     if undefined := _UNDEFINED.match(line):

@@ -84,14 +84,15 @@ def observe(phase: Phase, ended: Ended, scanner: Scanner, reading: Reading, caug
     matched = scanner.matches(ended.backtrace)
     known = errors.Errors(scanner, reading.source)
     unhandled = known.unhandled()
-    failed_on = [error for error in unhandled if error.is_near_a_hit]
-    outcome = outcomes.classify(ended, scanner.found, reading.budget, has_erred=bool(caught or failed_on))
+    matched_unhandled = [error for error in unhandled if error.is_near_a_hit]
+    outcome = outcomes.classify(ended, scanner.found, reading.budget, has_erred=bool(caught or matched_unhandled))
+    failed_on = []
     if outcome == "hang":  # a task that died of a typo leaves the others waiting for it
         failed_on = [error for error in unhandled if error.flaw]
-    elif outcome != "error":
-        failed_on = []
-    elif caught or ended.code != 0:
-        failed_on += known.fatal(caught)
+    elif outcome == "error" and (caught or ended.code != 0):
+        failed_on = [error for error in unhandled if error.flaw or error.is_near_a_hit] + known.fatal(caught)
+    elif outcome == "error":
+        failed_on = matched_unhandled
     blamed = errors.to_blame(failed_on)
     telling = blamed or (errors.most_telling(failed_on, reading.signature) if failed_on else None)
     return Observation(

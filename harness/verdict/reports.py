@@ -21,7 +21,7 @@ _LEAD = re.compile(
 )
 _MESSAGE_END = re.compile(r"\n *(?:Stacktrace:|in expression starting at |caused by: )|\n\S+ at \S+:\d+")
 _FRAME = re.compile(
-    r"\[\d+\] (?P<function>[^\n(]*).*\n *@ (?:(?P<module>[\w.#\"]+) )?(?P<file>.*?):(?P<line>-?\d+)(?: \[.*\])?$",
+    r"\[\d+\] (?P<function>[^\n(]*+).*\n *@ (?:(?P<module>[\w.#\"]+) )?(?P<file>.*?):(?P<line>-?\d+)(?: \[.*\])?$",
     re.MULTILINE,
 )
 # The lines that may follow a message and still belong to its report.

@@ -104,3 +104,8 @@ def test_an_entrys_host_holds_for_the_variants_that_name_none(project):
 
     assert hosts() == ["repl", "julia", "julia", "juliacall"]
     assert hosts("plain", "--repl") == ["repl", "juliacall"]
+
+
+def test_a_script_saved_as_utf_16_is_run_as_its_text(project):
+    (project.path / "wide.jl").write_text('error("\u03bb")\n', "utf-16")
+    assert project.one("wide.jl")["reason"] == "error: \u03bb"

@@ -12,7 +12,9 @@ TOKEN = "ghp_0123456789$abcdefXYZ"
 
 
 def test_secrets_are_masked_after_match_has_seen_them(project):
-    script = 'run(addenv(`sh -c "exit 1"`, "A" => "b"))'
+    # Julia prints only the ends of a long environment.
+    script = 'foreach(name -> occursin(r"MY_|DB_|^PATH$", name) || delete!(ENV, name), collect(keys(ENV)))\n'
+    script += 'run(addenv(`sh -c "exit 1"`, "A" => "b"))'
     project.declare(script, "dumps", bug={"match": "ghp_0123"}, env={"MINE": TOKEN})
     project.declare('filter(pair -> pair[1] == "MY_TOKEN", ENV)\nerror(ENV["MY_TOKEN"])', "shows", host="repl")
     cells = project.run(status=1, MY_TOKEN=TOKEN, DB_PASSWORD="xyzzy")
@@ -46,7 +48,7 @@ def test_waiting_for_another_cells_precompilation_is_no_hang(project):
     project.run("resolves", status=0)
     for name in ("one", "other"):
         project.declare("", name, setup_timeout=14, bug={"outcome": "hang", "phase": "precompile"}, **keys)
-    assert "reproduced" not in [cell["verdict"] for cell in project.run("one", "other", "-j2")]
+    assert [cell["verdict"] for cell in project.run("one", "other", "-j2")] == ["clean", "clean"]
 
 
 @pytest.mark.parametrize("julia", ["1.6.5", "1.12.5"])

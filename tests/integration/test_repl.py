@@ -31,7 +31,7 @@ ENTRIES = [
     "display(Loud(:displayed)); nothing",
     'Base.show(::IO, ::MIME"text/plain", ::Val{:bad}) = error(mark(:unshowable))',
     "Val(:bad)",
-    "Loud(filter(!=(:ans), names(Main)))",
+    "Loud(setdiff(names(Main), [:ans, :InteractiveUtils]))",
 ]
 
 

@@ -14,6 +14,10 @@ task-typo-leaves-a-wait:
   keys: {idle_timeout: 2}
   since: '1.7'
   verdict: other
+task-typo-fails-a-check:
+  script: "done = Ref(false)\nerrormonitor(@async (nope(); done[] = true))\nsleep(4)\n@assert done[]"
+  since: '1.7'
+  verdict: other
 timer: {script: "Timer(_ -> error(\"timer bug\"), 0.1)\nsleep(4)", match: timer bug, since: '1.8', verdict: reproduced}
 finalizer: {script: "finalizer(_ -> error(\"final bug\"), Ref(1))\nGC.gc()", match: final bug, verdict: reproduced}
 exit-hook: {script: 'atexit(() -> error("exit bug"))', match: exit bug, verdict: reproduced, outcome: error}

@@ -70,6 +70,10 @@ uncopied-for-readdlm:
   until: '1.8'
   verdict: untestable
 uncopied-for-an-assertion: {script: '@assert isfile("data.txt")', beside: {data.txt: '1'}, verdict: untestable}
+uncopied-in-a-testset:
+  script: "using Test\nname = \"data.txt\"\n@testset begin\n    @test read(name) == []\nend"
+  beside: {data.txt: '1'}
+  verdict: untestable
 failed-download: {script: "using Downloads\nDownloads.download(ENV[\"NOWHERE\"])", verdict: untestable}
 failed-download-in-a-testset:
   script: "using Downloads, Test\n@testset begin\n    @test isfile(Downloads.download(ENV[\"NOWHERE\"]))\nend"
