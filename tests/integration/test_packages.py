@@ -174,7 +174,6 @@ def counted(project, own_registry, julia="1.10.4", **keys):
 
 
 @EVERY_JULIA
-@pytest.mark.compiled
 def test_caches_are_reused_but_not_across_flags(project, own_registry, julia):
     variants = {
         "plain": {},
@@ -279,7 +278,7 @@ def test_replay_needs_only_the_folder(project, package_server, tmp_path, julia):
     keys = {
         "files": ["reproducers/data.txt"],
         "env": {"SET": 1},
-        "flags": ["--check-bounds=yes"],
+        "flags": ["--check-bounds=yes", "--compile=min"],
         "as_of": "2024-03-05",
     }
     packages = {"Top": "1.0.0", "Mine": {"path": local}}

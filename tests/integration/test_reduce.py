@@ -42,11 +42,11 @@ def test_wrappers_arguments_packages_and_flags_go(project, dated):
         end
     """
     project.declare(
-        script, julia="1.12.5", flags=["--depwarn=yes", "-O0"], packages={"Leaf": "1.0.0"}, registries=[dated.path]
+        script, julia="1.12.5", flags=["--compile=min", "-O0"], packages={"Leaf": "1.0.0"}, registries=[dated.path]
     )
     small = reduce(project, "bug")
     assert not re.search("testset|for|let|time|unused|noise|Test|println", small)
-    assert "Not needed: Leaf, --depwarn=yes" in project.last.stdout
+    assert "Not needed: Leaf, --compile=min" in project.last.stdout
     assert "--flag=-O0" in project.last.stdout
 
 
