@@ -1,15 +1,16 @@
 """The whole search: steady while runs agree, and by the odds once they do not."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from harness.bisect import flaky, steady
+from harness.bisect import across, flaky, steady
 from harness.bisect.flaky import Tally
 from harness.bisect.steady import Answer, Change, Space
 
 CONFIRMATIONS = 3
-"""Further runs of both sides of a boundary. A flaky bug gets past one such pair at most one time in four."""
+"""Further runs of both sides of a boundary. A flaky bug gets past them with a wrong one about one time in 200."""
+QUIET_CONFIRMATIONS = 14
+"""Further runs of each end if nothing failed. A bug that shows on 30% of runs gets past them one time in 200."""
 
 
 class Outlook(NamedTuple):
@@ -31,6 +32,20 @@ class Found(NamedTuple):
     unconfirmed: tuple[int, ...] = ()
 
 
+def _to_confirm(space: Space, known: dict[int, Answer]) -> tuple[list[int], int]:
+    """The values that a steady answer rests on, and how many more runs each one gets."""
+    judged = {index: answer for index, answer in known.items() if answer is not None}
+    if not judged:
+        return [], 0
+    sides = [side for change in steady.changes(known) for side in (change.before, change.after)]
+    # Without a change, it is the ends that may have misled us.
+    sides = list(dict.fromkeys(sides or [min(judged), max(judged)]))
+    if any(judged.values()):
+        return sides, CONFIRMATIONS
+    # A caller with little patience does not want a long look for a rare bug either.
+    return sides, min(QUIET_CONFIRMATIONS, max(CONFIRMATIONS, space.patience // 2))
+
+
 def search(
     space: Space, probe: Probe, *, is_flaky: bool = False, guess: Callable[[int], bool] = lambda _: False
 ) -> Found:
@@ -50,10 +65,8 @@ def search(
         while (index := steady.next_value(space, tally.known)) is not None:
             run(index, "searching", steady.next_value(space, tally.known | {index: guess(index)}))
         found = steady.changes(tally.known)
-        # Without a change, it is the ends that may have misled us.
-        sides = [side for change in found for side in (change.before, change.after)] or list(tally.runs)[:2]
-        sides = [side for side in dict.fromkeys(sides) if tally.answer(side) is not None]
-        for side in sides * CONFIRMATIONS:
+        sides, turns = _to_confirm(space, tally.known)
+        for side in sides * turns:
             if not tally.disagrees:
                 run(side, "confirming")
         if not tally.disagrees:
@@ -63,5 +76,5 @@ def search(
     for part in steady.runs_of(space.series) if space.every_series else [range(len(space.series))]:
         order = [part[index] for index in steady.exploration(space.series[part.start : part.stop])]
         stretches.append(flaky.search(part, order[: space.patience], tally, run))
-    known = {index: answer for stretch in stretches for index, answer in stretch.known.items()}
-    return Found(steady.changes(known), tally, math.prod(stretch.confidence for stretch in stretches))
+    changes, confidence = across.join(stretches, tally, run)
+    return Found(changes, tally, confidence)

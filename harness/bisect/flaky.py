@@ -1,22 +1,25 @@
-"""Finding the affected candidates of a bug that shows only on some runs, at a rate that nobody knows.
+"""Finding the affected candidates of a bug that shows only on some runs, while others may fail by chance.
 
-One run that shows the bug settles that candidate. A clean run only counts against it. The affected candidates are
-taken to be one unbroken stretch, and Bayes' rule gives the odds of each possible start and end, summed over all rates.
-Each run goes where it tells most about the less certain of the two.
+No single run settles anything. Each one goes where `odds` expects it to tell most, until one answer is likely enough.
 """
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from harness.bisect import steady
+from harness.bisect.odds import Odds, Sample
 from harness.bisect.steady import Answer
 
-CONFIDENCE = 0.993
+CONFIDENCE = 0.99
+NO_CHANGE = 0.99
+"""How sure it must be that none of the candidates that were run differ, to give up."""
+SOME_CHANGE = 0.998
+"""How sure it must be that anything changed, to report a change."""
 MAX_RUNS = 400
-RATES = [0.05 * step for step in range(1, 20)] + [0.99]
 _END_RUNS, _INNER_RUNS = 18, 6
 """How often each candidate is run while the bug has not shown at all."""
-_STRIKES = 2
+_STRIKES = 5
 """A candidate is dropped after this many runs in a row that cannot judge, or at once if it never could."""
 
 
@@ -44,88 +47,106 @@ class Tally:
     def is_usable(self, index: int) -> bool:
         return index not in self.runs or any(answer is not None for answer in self.runs[index][-_STRIKES:])
 
+    def sample(self, index: int) -> Sample:
+        return Sample(index, self.count(index, True), self.count(index, False))
+
 
 class Stretch(NamedTuple):
     known: dict[int, Answer]
-    """The likeliest truth about the candidates that were run."""
+    """The likeliest truth about the candidates that were run. Empty without a change."""
     confidence: float
+    level: list[int]
+    """Without a change, the candidates that were judged. They fail alike."""
 
 
-class _Side(NamedTuple):
-    """One edge of the stretch. `odds[k]` is the chance that it reaches exactly `k` candidates past the last
-    reproduction."""
+class _Evidence:
+    """The runs so far among some candidates, and what follows from them."""
 
-    outward: list[int]
-    odds: list[float]
+    def __init__(self, candidates: range, tally: Tally) -> None:
+        self.known: dict[int, Answer] = {}
+        self.samples: list[Sample] = []
+        for index in sorted(index for index in tally.runs if index in candidates):
+            self.known[index] = None
+            if tally.is_usable(index):
+                self.known[index] = tally.answer(index)
+                self.samples.append(tally.sample(index))
 
-    @property
-    def reach(self) -> int:
-        return max(range(len(self.odds)), key=self.odds.__getitem__)
+    def between(self, low: Sample, high: Sample) -> int | None:
+        return steady.inside(self.known, low.candidate, high.candidate)
 
-    def most_telling(self) -> int:
-        # Since a reproduction is proof and a clean run is not, even odds are not the best bet.
-        affected = list(itertools.accumulate(reversed(self.odds[1:])))[::-1]
-        return max(zip(self.outward, affected, strict=True), key=lambda pair: pair[1] * (1 - pair[1]) ** 1.2)[0]
+    def to_prove(self, stretch: range) -> Iterator[int]:
+        """What to run until each edge has a side that failed more often than the other, whatever the odds say."""
+        for inner, outer in self._edges(stretch):
+            if not inner.fails_more_than(outer):
+                yield min(inner, outer, key=lambda sample: sample.failures + sample.passes).candidate
+
+    def to_narrow(self, stretch: range) -> Iterator[int]:
+        for edge in self._edges(stretch):
+            if (index := self.between(*sorted(edge))) is not None:
+                yield index
+
+    def _edges(self, stretch: range) -> Iterator[tuple[Sample, Sample]]:
+        """The inner and the outer side of each."""
+        if stretch.start > 0:
+            yield self.samples[stretch.start], self.samples[stretch.start - 1]
+        if stretch.stop < len(self.samples):
+            yield self.samples[stretch.stop - 1], self.samples[stretch.stop]
+
+    def most_telling(self, odds: Odds, *, may_try_more: bool) -> int:
+        forecasts = odds.forecasts()
+        choices = {sample.candidate: forecast for sample, forecast in zip(self.samples, forecasts, strict=True)}
+        if may_try_more:
+            for low, high in itertools.pairwise(self.samples):
+                if (index := self.between(low, high)) is not None:
+                    choices[index] = choices[low.candidate].halfway_to(choices[high.candidate])
+        return max(choices, key=lambda index: choices[index].information())
+
+    def next_run(self, order: list[int]) -> int | None:
+        """None when the search is over."""
+        untried = next((index for index in order if index not in self.known), None)
+        if (outermost := steady.outside(self.known)) is not None:
+            return outermost
+        if len(self.samples) < 2:
+            return untried
+        if not any(sample.failures for sample in self.samples):
+            return None
+        odds = Odds(self.samples)
+        if odds.seen <= 1 - NO_CHANGE:
+            return untried
+        if odds.seen >= SOME_CHANGE and odds.of(stretch := odds.likeliest()) >= CONFIDENCE:
+            return next(itertools.chain(self.to_narrow(stretch), self.to_prove(stretch)), None)
+        has_patience = len(self.known) < len(order)
+        return self.most_telling(odds, may_try_more=has_patience or odds.seen > 0.5)
+
+    def conclusion(self) -> Stretch:
+        judged = [sample.candidate for sample in self.samples]
+        if len(judged) < 2:
+            return Stretch({}, 1.0, judged)
+        odds = Odds(self.samples)
+        stretch = odds.likeliest()
+        is_proven = next(self.to_prove(stretch), None) is None
+        if odds.seen >= SOME_CHANGE and is_proven and len(stretch) < len(judged):
+            return Stretch({index: place in stretch for place, index in enumerate(judged)}, odds.of(stretch), [])
+        return Stretch({}, odds.unchanged, judged)
 
 
-def _weigh(tally: Tally, usable: list[int], shown: list[int]) -> list[_Side]:
-    below = [index for index in reversed(usable) if index < shown[0]]
-    above = [index for index in usable if index > shown[-1]]
-    within = [index for index in tally.runs if shown[0] <= index <= shown[-1]]
-    hits = sum(tally.count(index, True) for index in within)
-    misses = sum(tally.count(index, False) for index in within)
-    to_the_end = max(1, len(usable) / 4)  # most stretches run to an end of the range
-
-    def chances(outward: list[int], rate: float) -> list[float]:
-        """For each reach, the chance that all the clean runs within it missed the bug."""
-        cleans = itertools.accumulate((tally.count(index, False) for index in outward), initial=0)
-        weights = [(1 - rate) ** count for count in cleans]
-        weights[-1] *= to_the_end
-        return weights
-
-    def side(outward: list[int], opposite: list[int]) -> _Side:
-        totals = [0.0] * (len(outward) + 1)
-        for rate in RATES:
-            elsewhere = rate**hits * (1 - rate) ** misses * sum(chances(opposite, rate))
-            for reach, chance in enumerate(chances(outward, rate)):
-                totals[reach] += elsewhere * chance
-        whole = sum(totals)
-        return _Side(outward, [total / whole for total in totals])
-
-    return [side(below, above), side(above, below)]
-
-
-def _first_sighting(tally: Tally, order: list[int], run: Callable[[int], Answer]) -> None:
+def _first_sighting(candidates: range, order: list[int], tally: Tally, run: Callable[[int], Answer]) -> None:
     """Alternate between the ends, where the bug most likely is, and the values inside."""
     ends, inner = order[:2] * _END_RUNS, order[2:] * _INNER_RUNS
     head = min(len(ends), 12)
     rest = (index for pair in itertools.zip_longest(ends[head:], inner) for index in pair if index is not None)
+    if any(answer for index, answer in tally.known.items() if index in candidates):
+        return
     for index in itertools.chain(ends[:head], rest):
-        if any(tally.count(candidate, True) for candidate in order):
+        if tally.is_usable(index) and run(index):
             return
-        if tally.is_usable(index):
-            run(index)
 
 
-def search(candidates: Sequence[int], order: list[int], tally: Tally, run: Callable[[int], Answer]) -> Stretch:
-    """`run` adds its answer to `tally`. `order` says where to look for a first reproduction, the two ends first."""
-    if not any(tally.count(index, True) for index in candidates):
-        _first_sighting(tally, order, run)
-    for runs in itertools.count():
-        known = {index: tally.answer(index) for index in candidates if index in tally.runs}
-        if not (shown := [index for index in candidates if known.get(index)]):
-            return Stretch(known, 1.0)
-        sides = _weigh(tally, [index for index in candidates if tally.is_usable(index)], shown)
-        confidence = sides[0].odds[sides[0].reach] * sides[1].odds[sides[1].reach]
-        # Each edge that is reported has a reproduction on its inside, and a run on its outside.
-        unproven = [
-            side.outward[max(0, side.reach - 1)]
-            for side in sides
-            if side.outward and (side.reach or side.outward[0] not in known)
-        ]
-        if (confidence >= CONFIDENCE and not unproven) or runs >= MAX_RUNS:
+def search(candidates: range, order: list[int], tally: Tally, run: Callable[[int], Answer]) -> Stretch:
+    """`run` adds its answer to `tally`. `order` says where to look while no change is in sight, the two ends first."""
+    _first_sighting(candidates, order, tally, run)
+    for _ in range(MAX_RUNS):
+        if (index := _Evidence(candidates, tally).next_run(order)) is None:
             break
-        doubtful = min(sides, key=lambda side: side.odds[side.reach])
-        run(unproven[0] if confidence >= CONFIDENCE else doubtful.most_telling())
-    inside = {index: True for index, answer in known.items() if answer is not None and shown[0] <= index <= shown[-1]}
-    return Stretch(known | inside, sides[0].odds[0] * sides[1].odds[0])
+        run(index)
+    return _Evidence(candidates, tally).conclusion()

@@ -74,7 +74,7 @@ def _width(gap: tuple[int, int]) -> int:
     return high - low
 
 
-def _inside(known: Mapping[int, Answer], low: int, high: int) -> int | None:
+def inside(known: Mapping[int, Answer], low: int, high: int) -> int | None:
     """What to try between two judged values. Around values that cannot be judged, the edges come first."""
     unjudged = sorted(index for index in known if low < index < high)
     if not unjudged:
@@ -85,7 +85,7 @@ def _inside(known: Mapping[int, Answer], low: int, high: int) -> int | None:
     return _first_middle(gaps)
 
 
-def _outside(known: Mapping[int, Answer]) -> int | None:
+def outside(known: Mapping[int, Answer]) -> int | None:
     """An end that cannot be judged gives way to the outermost value that can."""
     judged = [index for index, answer in known.items() if answer is not None]
     if not judged:
@@ -104,10 +104,10 @@ def _choices(space: Space, known: Mapping[int, Answer]) -> Iterator[int | None]:
         yield from landmarks(space.series)
     found = changes(known)
     for change in found:
-        yield _inside(known, change.before, change.after)
+        yield inside(known, change.before, change.after)
     if not found and len(known) < space.patience:
         yield from exploration(space.series)
-    yield _outside(known)
+    yield outside(known)
 
 
 def next_value(space: Space, known: Mapping[int, Answer]) -> int | None:
