@@ -1,1 +1,1 @@
-"""Finding where a bug comes and goes. `steady`, `flaky` and `boundaries` are pure."""
+"""Finding where a bug comes and goes. `boundaries` is pure, and so is all that it imports."""

@@ -72,7 +72,7 @@ class _Levels:
             if unchanged > 1 - flaky.SOME_CHANGE:
                 return _Labels(self._labelled(none), min(unchanged, 1.0), self._if_unsure(unchanged, places))
         affected = {place: chances[place] > 0.5 for place in places}
-        confidence = self._weight(affected) / evidence
+        confidence = odds.cautious(self._weight(affected) / evidence)
         least_sure = min(places, key=lambda place: abs(chances[place] - 0.5))
         return _Labels(self._labelled(affected), confidence, self._if_unsure(confidence, [least_sure]))
 

@@ -42,6 +42,8 @@ class Answers(Struct, frozen=True, kw_only=True):
     probes: list[Probe]
     untried: list[str]
     """In the range, but not run: not needed, or not to be had."""
+    flaky: bool
+    """The search went by the odds, since it was told to or runs disagreed."""
     confidence: float | None
     warnings: list[str]
     status: int

@@ -11,6 +11,8 @@ CONFIRMATIONS = 3
 """Further runs of both sides of a boundary. A flaky bug gets past them with a wrong one about one time in 200."""
 QUIET_CONFIRMATIONS = 14
 """Further runs of each end if nothing failed. A bug that shows on 30% of runs gets past them one time in 200."""
+_TO_CONFIRM = 0.9
+"""A search that ran out of runs with less confidence has only a guess."""
 
 
 class Outlook(NamedTuple):
@@ -30,6 +32,17 @@ class Found(NamedTuple):
     confidence: float | None = None
     """None for a steady bug."""
     unconfirmed: tuple[int, ...] = ()
+
+    def confirms(self, change: Change) -> bool:
+        if self.confidence is not None:
+            return self.confidence >= _TO_CONFIRM
+        return change.before not in self.unconfirmed and change.after not in self.unconfirmed
+
+    @property
+    def flukes(self) -> list[int]:
+        """The values that failed, and are taken to be unaffected all the same."""
+        failed = sorted(index for index, answer in self.tally.known.items() if answer)
+        return [index for index in failed if self.changes and not steady.is_affected(index, self.changes)]
 
 
 def _to_confirm(space: Space, known: dict[int, Answer]) -> tuple[list[int], int]:

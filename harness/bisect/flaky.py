@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from harness.bisect import steady
-from harness.bisect.odds import Odds, Sample
+from harness.bisect.odds import Odds, Sample, cautious
 from harness.bisect.steady import Answer
 
 CONFIDENCE = 0.99
@@ -113,7 +113,7 @@ class _Evidence:
         odds = Odds(self.samples)
         if odds.seen <= 1 - NO_CHANGE:
             return untried
-        if odds.seen >= SOME_CHANGE and odds.of(stretch := odds.likeliest()) >= CONFIDENCE:
+        if odds.seen >= SOME_CHANGE and cautious(odds.of(stretch := odds.likeliest())) >= CONFIDENCE:
             return next(itertools.chain(self.to_narrow(stretch), self.to_prove(stretch)), None)
         has_patience = len(self.known) < len(order)
         return self.most_telling(odds, may_try_more=has_patience or odds.seen > 0.5)
@@ -126,7 +126,8 @@ class _Evidence:
         stretch = odds.likeliest()
         is_proven = next(self.to_prove(stretch), None) is None
         if odds.seen >= SOME_CHANGE and is_proven and len(stretch) < len(judged):
-            return Stretch({index: place in stretch for place, index in enumerate(judged)}, odds.of(stretch), [])
+            known: dict[int, Answer] = {index: place in stretch for place, index in enumerate(judged)}
+            return Stretch(known, cautious(odds.of(stretch)), [])
         return Stretch({}, odds.unchanged, judged)
 
 

@@ -13,12 +13,14 @@ from typing import NamedTuple
 
 # Each rate with its prior weight.
 _INSIDE = {0.1: 0.08, 0.2: 0.12, 0.3: 0.15, 0.45: 0.15, 0.6: 0.15, 0.8: 0.15, 0.99: 0.2}
-_OUTSIDE = {0.0: 0.55, 0.04: 0.2, 0.1: 0.15, 0.2: 0.1}
+_OUTSIDE = {0.0: 0.45, 0.04: 0.2, 0.1: 0.15, 0.2: 0.12, 0.3: 0.08}
 # No change has even odds. It needs every rate above, or a stretch would win only by fitting the rate better.
 EVERYWHERE = {0.0: 0.25, 0.01: 0.1, 0.04: 0.15, 0.1: 0.1, 0.2: 0.08, 0.3: 0.08}
 EVERYWHERE |= {0.45: 0.05, 0.6: 0.05, 0.8: 0.04, 0.99: 0.1}
 _CONTRAST = 2.8
 """The least ratio of the two rates. Without one, no number of runs could rule out a change."""
+_CAUTION = 2
+"""Bayes' rule is right on average over the priors, and too sure at their edges. So the odds against are raised."""
 
 
 class Sample(NamedTuple):
@@ -70,6 +72,11 @@ class Forecast(NamedTuple):
         """How much one run is expected to tell about which of the three is true."""
         whole = Share(*map(sum, zip(*self, strict=True)))
         return _entropy(whole) - sum(map(_entropy, self))
+
+
+def cautious(probability: float) -> float:
+    """The confidence that may be stated."""
+    return probability / (probability + _CAUTION * (1 - probability))
 
 
 def _mean(one: Share, other: Share) -> Share:

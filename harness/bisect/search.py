@@ -1,8 +1,10 @@
 """A bisect from its axis to its answer."""
 
 import datetime
+import itertools
 import math
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -54,10 +56,7 @@ class Bisect:
         untried = [value for index, value in enumerate(values) if index not in known]
         if axis.missing:
             untried = sorted([*untried, *axis.missing], key=versions.order)
-        warnings = []
         symptom = self._prober.symptom
-        if symptom and (symptom.looks_broken or looks_unsupported(symptom.signature)):
-            warnings.append("That failure may only mean that the script needs another version. If so, give --match.")
         return Answers(
             axis=axis.kind,
             subject=axis.subject,
@@ -67,8 +66,9 @@ class Bisect:
             changes=changes,
             probes=[self._summary(values[index]) for index in known],
             untried=untried,
+            flaky=found.confidence is not None,
             confidence=found.confidence if changes else None,
-            warnings=warnings,
+            warnings=list(self._warnings(found)),
             status=0 if changes else _status_without_a_change(known, len(values)),
         )
 
@@ -78,6 +78,20 @@ class Bisect:
                 return boundaries.search(space, self._probe, is_flaky=self._method.is_flaky, guess=guess)
             except Relearned:
                 continue  # the runs that still hold are not repeated
+
+    def _warnings(self, found: Found) -> Iterator[str]:
+        symptom = self._prober.symptom
+        if symptom and (symptom.looks_broken or looks_unsupported(symptom.signature)):
+            yield "That failure may only mean that the script needs another version. If so, give --match."
+        if found.flukes:
+            probes = [self._summary(self._axis.values[index]) for index in found.flukes]
+            counts = [f"{probe.value} ({probe.reproductions} of {probe.runs} runs)" for probe in probes]
+            yield f"Taken to fail only by chance: {', '.join(counts)}."
+        if not found.changes:  # the symptom may have been learnt from a chance failure
+            results = itertools.chain.from_iterable(self._prober.results.values())
+            others = Counter(result.signature for result in results if result.rule == "other-signature")
+            for signature, count in others.most_common(1):
+                yield f"Another failure showed in {count} of the runs: {signature}. If that is the bug, give --match."
 
     def _cell(self, value: str) -> Cell:
         """Days that resolve alike share one cell."""
@@ -128,7 +142,7 @@ class Bisect:
             after,
             untested,
             across_series=axis.kind == "julia" and versions.series(before) != versions.series(after),
-            confirmed=edge.before not in found.unconfirmed and edge.after not in found.unconfirmed,
+            confirmed=found.confirms(edge),
             compare=axis.compare(before, after),
             packages=moved,
             guilty=guilty,

@@ -35,6 +35,14 @@ def changes(known: Mapping[int, Answer]) -> list[Change]:
     ]
 
 
+def is_affected(index: int, found: Sequence[Change]) -> bool:
+    """By the side of the changes on which it lies."""
+    for change in found:
+        if index < change.after:
+            return not change.introduced
+    return found[-1].introduced
+
+
 def runs_of(series: Sequence[str]) -> list[range]:
     starts = [index for index in range(len(series)) if index == 0 or series[index] != series[index - 1]]
     return [range(start, stop) for start, stop in itertools.pairwise([*starts, len(series)])]

@@ -51,25 +51,30 @@ def _details(answers: Answers, change: Change, titles: dict[str, str]) -> list[s
     if others:
         heading = "Also changed" if change.guilty or answers.axis != "as-of" else "Changed, and not told apart"
         lines.append(f"{heading}: {', '.join(others)}")
-    if not change.confirmed:
+    if not change.confirmed and not answers.flaky:
         lines.append("Not confirmed: running one side again gave no verdict.")
     if change.compare and not change.guilty:
         lines.append(change.compare)
     return lines
 
 
+def _seen_without_a_change(answers: Answers) -> str:
+    judged = [probe for probe in answers.probes if probe.verdict in ("reproduced", "clean")]
+    if not judged:
+        return "none could be judged"
+    runs, reproductions = sum(probe.runs for probe in judged), sum(probe.reproductions for probe in judged)
+    if answers.flaky and 0 < reproductions < runs:
+        return f"{reproductions} of {runs} runs reproduced, and chance can explain on which values they did"
+    return f"{judged[0].verdict} on all {len(judged)} that could be judged"
+
+
 def _nothing(answers: Answers) -> list[str]:
-    verdicts = [probe.verdict for probe in answers.probes if probe.verdict in ("reproduced", "clean")]
-    if not verdicts:
-        found = "none could be judged"
-    elif len(set(verdicts)) == 1:
-        found = f"{verdicts[0]} on all {len(verdicts)} that could be judged"
-    else:
-        found = "the clean runs lie between reproductions, as a flaky bug's would"
+    found = _seen_without_a_change(answers)
     untried = f"Not tried: {_list(answers, answers.untried)}." if answers.untried else "Every value was tried."
-    if answers.status == 1:
-        return [f"No change found: {found}.", untried, "If the bug shows only on some runs, add --flaky."]
-    return [f"Too little could be judged to say: {found}.", untried]
+    if answers.status != 1:
+        return [f"Too little could be judged to say: {found}.", untried]
+    advice = [] if answers.flaky else ["If the bug shows only on some runs, add --flaky."]
+    return [f"No change found: {found}.", untried, *advice]
 
 
 def _probe_table(answers: Answers, titles: dict[str, str]) -> str:
@@ -105,7 +110,9 @@ def _notes(answers: Answers) -> list[str]:
 def render(answers: Answers, titles: dict[str, str]) -> str:
     lines = [_probe_table(answers, titles), "", *_notes(answers)]
     for change in answers.changes:
-        lines += ["", sentence(answers, change)]
+        is_a_guess = answers.flaky and not change.confirmed
+        lead = "Not confirmed, since the two sides fail too much alike. The best guess: " if is_a_guess else ""
+        lines += ["", lead + sentence(answers, change)]
         lines += [f"  {line}" for line in _details(answers, change, titles)]
     if not answers.changes:
         lines += ["", *_nothing(answers)]

@@ -1,5 +1,6 @@
 import pytest
 
+from harness.bisect import flaky
 from support.project import changes
 
 
@@ -104,3 +105,34 @@ def test_a_script_that_is_broken_everywhere_has_no_answer(project):
     project.declare("typo()")
     answer = project.bisect("bug", "--julia", "1.10", status=3)
     assert (answer["signature"], {probe["verdict"] for probe in answer["probes"]}) == (None, {"other"})
+
+
+def test_a_chance_failure_on_the_last_good_release_does_not_move_the_answer(project):
+    project.declare('if not before("1.10.3") or (VERSION, TIMES) == ("1.10.2", 1): error("the bug")')
+    answer = project.bisect("bug", "--julia", "1.10")
+    assert changes(answer) == [("introduced", "1.10.2", "1.10.3", [])]
+    assert "Taken to fail only by chance: 1.10.2 (1 of " in project.said
+
+
+def test_one_rate_everywhere_is_no_change(project):
+    project.declare('if TIMES % 2: error("the bug")')
+    answer = project.bisect("bug", "--julia", "1.10.3..1.10.4", status=1)
+    assert (answer["changes"], answer["flaky"], answer["confidence"]) == ([], True, None)
+    assert "chance can explain" in project.said
+    assert "add --flaky" not in project.said
+
+
+def test_a_search_that_runs_out_gives_only_a_guess(project, monkeypatch):
+    monkeypatch.setattr(flaky, "MAX_RUNS", 3)
+    monkeypatch.setattr(flaky, "SOME_CHANGE", 0.5)
+    project.declare('if not before("1.10.3"): error("the bug")')
+    (change,) = project.bisect("bug", "--julia", "1.10", "--flaky")["changes"]
+    assert not change["confirmed"]
+    assert "The best guess: introduced" in project.said
+
+
+def test_a_symptom_learnt_from_a_chance_failure_does_not_hide_the_usual_one(project):
+    project.declare('if before("1.10.2"): error("usual")\nif (VERSION, TIMES) == ("1.10.4", 1): error("rare")')
+    answer = project.bisect("bug", "--julia", "1.10", status=3)
+    assert answer["changes"] == []
+    assert "error: usual. If that is the bug, give --match." in answer["warnings"][0]
