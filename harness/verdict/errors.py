@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.verdict import reports, signature
-from harness.verdict.flaws import Flaw, flaw_of, own_words
+from harness.verdict.flaws import Flaw, flaw_of, own_words, tells_of_a_missing_file
 from harness.verdict.reports import Thrown
 from harness.verdict.scan import Scanner
 from harness.verdict.source import Source
@@ -45,9 +45,9 @@ class Errors:
         return errors
 
     def unhandled(self) -> list[Error]:
-        """Those of tasks, timers, finalizers and exit hooks."""
+        """Those of tasks, timers, finalizers, exit hooks and `remote_do`."""
         marked = [reports.without_later_output(report) for report in self._reports if reports.is_unhandled(report)]
-        return [self._error(report) for report in marked + reports.of_exit_hooks(self._tidy(self._scanner.tail))]
+        return [self._error(report) for report in marked + reports.unmarked(self._tidy(self._scanner.tail))]
 
     def _tidy(self, text: str) -> str:
         return reports.without_worker_prefixes(self._source.local(text))
@@ -58,6 +58,7 @@ class Errors:
             earlier = [report for report in self._reports if reports.is_of_a_test(report)]
         elif reports.is_of_a_failed_child(ending) and own.flaw is None:
             earlier = [report for report in self._reports if _is_a_childs_error(report)]
+            earlier += filter(tells_of_a_missing_file, reports.last_words_of_a_program(self._scanner.tail))
         else:
             return [own]
         errors = [self._error(reports.without_later_output(report))._replace(ending=ending) for report in earlier]

@@ -21,7 +21,8 @@ _UNDEFINED = re.compile(r"UndefVarError(?:: `?(?P<name>[^\s`]+)`? not defined|\(
 _LOOK_UP = re.compile(r"getproperty|getglobal|eval|_?include|include_string|invoke_?latest|exec_options|_start")
 _DOWNLOAD = re.compile(
     r"RequestError|Unable to automatically (?:download/)?install|while requesting https?:|^DNSError|ConnectError"
-    r"|[Ff]ailed to (?:clone|fetch) from|^GitError\(Code:\w+, Class:(?:Net|HTTP|SSL|SSH|OS)|could not download"
+    r"|[Ff]ailed to (?:clone|fetch) from|^GitError\(Code:\w+, Class:(?:Net|HTTP|SSL|SSH|OS)(?!.*No such file)"
+    r"|could not download"
     r"|^failed process: .*?`\S*(?:curl|wget|git (?:-\S+ )*(?:clone|fetch|pull|ls-remote))\b"
 )
 _LIMIT = re.compile(
@@ -44,7 +45,8 @@ _NO_PACKAGE = (
     r"|The following package names could not be resolved|expected package .* to be registered"
 )
 _NO_FILE = (
-    r"SystemError\b.*(?:opening file|No such file)|IOError: .*\((?:ENOENT|EACCES|ENOTDIR)\)|could not open file"
+    r".*(?:No such file|not a file: )|could not open file"
+    r"|SystemError\b.*opening file|IOError: .*\((?:ENOENT|EACCES|ENOTDIR)\)"
     r"|ArgumentError: .*(?:not a (?:valid )?(?:file|directory)|[Nn]o (?:such )?file)"
     r"|ArgumentError: .*(?:file|path|\.\w+\b).* does(?:n't| not) exist"
 )
@@ -53,6 +55,8 @@ _MISSING = {
     _NO_LIBRARY: Flaw("lack", "a library that it calls is missing"),
     _NO_PACKAGE: Flaw("lack", "a package that it uses is missing: declare it under 'packages'"),
     _NO_FILE: Flaw("file", "a file that it needs is missing: put it beside the script, and list it under 'files'"),
+    # Before Julia 1.11, @test_throws shows only the type.
+    r"(?:SystemError|Base\.IOError)$": Flaw("lack", "a file or a program that it needs seems to be missing"),
 }
 
 
@@ -73,6 +77,11 @@ def flaw_of(thrown: Thrown, source: Source, soft_scoped: Collection[str]) -> Fla
     if undefined := _UNDEFINED.match(line):
         return _undefined(undefined["name"] or undefined["symbol"], thrown, source, soft_scoped)
     return _lack_of_input(thrown, source) or _lack_of_the_repl(thrown, source, soft_scoped)
+
+
+def tells_of_a_missing_file(line: str) -> bool:
+    """As other programs do, such as `cat: data.txt: No such file or directory`."""
+    return re.match(r"\S+: .*No such file or directory", line) is not None
 
 
 def own_words(thrown: Thrown) -> str:
@@ -109,7 +118,7 @@ def _is_used_by_the_script(name: str, thrown: Thrown, source: Source) -> bool:
             return True
         if frame.function.startswith("deserialize"):  # a worker was sent what only the first process defines
             return True
-        if frame.function == "macro expansion":  # the macro's own code, or the script's that it wraps
+        if frame.function in ("macro expansion", "top-level scope"):  # a macro's code, or the script's that it wraps
             if not source.mentions(name):
                 return False
         elif not _LOOK_UP.fullmatch(frame.function):

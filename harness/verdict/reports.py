@@ -16,7 +16,7 @@ _LEAD = re.compile(
     # A test's expression may take several lines.
     r"|Test threw exception\n(?:(?!.*Stacktrace:).*\n){1,40}?(?=  [\w.]+(?:Error|Exception)\b|  On worker )"
     r"|Test threw exception\n.*\n"
-    r"|Thrown: (?:\w+\n(?= *\w+(?:Error|Exception): ))?)"
+    r"|Thrown: (?:[\w.]+\n(?= *\w+(?:Error|Exception): ))?)"
     r"\s*(?:(?:LoadError|InitError): |On worker \d+:\s+)*"
 )
 _MESSAGE_END = re.compile(r"\n *(?:Stacktrace:|in expression starting at |caused by: )|\n\S+ at \S+:\d+")
@@ -27,8 +27,9 @@ _FRAME = re.compile(
 # The lines that may follow a message and still belong to its report.
 _TRACE_LINE = re.compile(
     r"\s|$|Stacktrace:|in expression starting|caused by: |\.\.\.and \d|\S.* at \S+:\d+|unknown func"
+    r"|(?:end|else|elseif|catch|finally)\b"  # of a test's expression
 )
-_EXIT_HOOK = re.compile(r"\] _atexit\(")
+_UNMARKED = re.compile(r"\] _atexit\(|\bRemoteDoMsg\b")
 _TYPED = re.compile(r"(?:\w+\.)*\w*(?:Error|Exception)\b")
 
 
@@ -88,13 +89,13 @@ def without_later_output(report: str) -> str:
     return report
 
 
-def of_exit_hooks(tail: str) -> list[str]:
-    """Julia prints an error in an `atexit` hook with nothing to mark it, so it is known by its stack."""
+def unmarked(tail: str) -> list[str]:
+    """Julia prints an error of an `atexit` hook or of `remote_do` with no mark, so it is known by its stack."""
     reports = []
     pieces = tail.split("\nStacktrace:\n")
     for above, below in itertools.pairwise(pieces):
         stack = without_later_output(f"\nStacktrace:\n{below}")
-        if _EXIT_HOOK.search(stack):
+        if _UNMARKED.search(stack):
             lines = above.split("\n")[-20:]
             typed = [number for number, line in enumerate(lines) if _TYPED.match(line)]
             reports.append("\n".join(lines[typed[-1] if typed else -1 :]) + stack)
@@ -109,6 +110,11 @@ def last_shown(tail: str) -> list[str]:
     report = tail[shown[-1].start() :]
     is_last = "Stacktrace:" in report or len(report.strip().split("\n")) <= 3
     return [report] if is_last else []
+
+
+def last_words_of_a_program(tail: str) -> list[str]:
+    """The few lines just above Julia's last error."""
+    return tail.rpartition("\nERROR: ")[0].split("\n")[-3:]
 
 
 def thrown_in(report: str) -> list[Thrown]:

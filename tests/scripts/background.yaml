@@ -30,6 +30,11 @@ worker-crash:
   keys: {bug: {outcome: crash}}
   verdict: reproduced
 worker-typo: {script: "using Distributed\naddprocs(1)\nf() = 1\nremotecall_fetch(f, 2)", verdict: other}
+worker-unhandled:
+  script: "using Distributed\naddprocs(1)\nremote_do(error, 2, \"worker bug\")\nsleep(8)"
+  match: worker bug
+  keys: {flags: []}
+  verdict: reproduced
 worker-error: {script: "using Distributed\nremotecall_fetch(() -> [1][2], 1)", verdict: reproduced}
 worker-missing-file: {script: "using Distributed\npmap(read, [\"/no/such\"])", verdict: other}
 too-many-files: {script: 'throw(SystemError("opening file \"a\"", 24))', verdict: untestable}

@@ -20,6 +20,8 @@ undefined-under-threads: {script: "Threads.@threads for i in 1:2\n    nope(i)\ne
 undefined-in-a-channel: {script: 'collect(Channel(c -> put!(c, nope)))', verdict: other}
 undefined-in-a-test: {script: "using Test\n@test nope(1) == 1", verdict: other}
 undefined-in-a-testset: {script: "using Test\n@testset begin\n    @test true\n    @test nope(1) == 1\nend", verdict: other}
+undefined-in-a-test-of-several-lines: {script: "using Test\n@test begin\n    x = 1\n    nope(x) == 1\nend", verdict: other}
+undefined-under-distributed: {script: "using Distributed\n@distributed (+) for i in 1:2\n    nope(i)\nend", verdict: other}
 undefined-then-wrapped: {script: "try\n    nope()\ncatch\n    error(\"the bug\")\nend", match: the bug, verdict: other}
 undefined-then-shown: {script: "try\n    nope()\ncatch e\n    showerror(stderr, e)\n    exit(1)\nend", verdict: other}
 undefined-after-chatter: {script: "println(\"ERROR: none so far\")\nnope()", verdict: other}
@@ -48,6 +50,10 @@ missing-folder: {script: 'readdir("no-such-folder")', verdict: other}
 missing-include: {script: 'include("setup.jl")', verdict: other}
 missing-for-cd: {script: 'cd("/no/such")', verdict: other}
 missing-for-cp: {script: 'cp("none.txt", "copy.txt")', verdict: other}
+missing-for-toml: {script: "using TOML\nTOML.parsefile(\"conf.toml\")", verdict: other}
+missing-for-a-program: {script: 'run(`cat /no/such/file`)', verdict: other, says: a file that it needs}
+failing-program: {script: 'run(`sh -c "echo wrong; exit 1"`)', verdict: reproduced}
+missing-under-test-throws: {script: "using Test\n@test_throws BoundsError run(`no-such-tool`)", verdict: other}
 missing-program: {script: 'run(`no-such-tool --version`)', verdict: other, says: a program}
 missing-program-in-a-shell: {script: 'run(`sh -c no-such-tool`)', verdict: other}
 missing-library: {script: 'ccall((:foo, "libnothere"), Cint, ())', verdict: other, says: a library}
