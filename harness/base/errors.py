@@ -80,7 +80,7 @@ def explain(error: Exception) -> HarnessError:
     if isinstance(error, OSError):
         return explain_os_error(error)
     if isinstance(error, UnicodeEncodeError):
-        return UsageError("a path or value is not valid UTF-8", "Rename that file or folder.")
+        return UsageError("a path or value is not valid UTF-8", "Rename that file or folder, or use a UTF-8 locale.")
     import traceback
 
     frames = traceback.extract_tb(error.__traceback__)
