@@ -119,12 +119,19 @@ def _is_used_by_the_script(name: str, thrown: Thrown, source: Source) -> bool:
         if frame.function.startswith("deserialize"):  # a worker was sent what only the first process defines
             return True
         if frame.function in ("macro expansion", "top-level scope"):  # a macro's code, or the script's that it wraps
-            if not source.mentions(name):
+            if not _may_be_the_scripts(name, thrown, source):
                 return False
         elif not _LOOK_UP.fullmatch(frame.function):
             return False
     top_level = re.search(r"in expression starting at (.*):\d+", thrown.after)
     return is_the_scripts(top_level[1]) if top_level else source.mentions(name)
+
+
+def _may_be_the_scripts(name: str, thrown: Thrown, source: Source) -> bool:
+    """From Julia 1.11 the message names the module, and a script reaches into another's only as `Module.name`."""
+    if re.match(r".* not defined in `(?!Main\b)", thrown.message):
+        return source.qualifies(name)
+    return source.mentions(name)
 
 
 def _script_lines(thrown: Thrown, source: Source) -> list[int]:

@@ -58,6 +58,9 @@ class Source:
     def mentions(self, name: str) -> bool:
         return _has_word(f"{self._text}\n{self._included}", name)
 
+    def qualifies(self, name: str) -> bool:
+        return re.search(rf"\.{re.escape(name)}(?![\w!])", f"{self._text}\n{self._included}") is not None
+
     def has_on(self, lines: list[int], name: str) -> bool:
         every = self._text.split("\n")
         return any(_has_word(every[number - 1], name) for number in lines if 0 < number <= len(every))

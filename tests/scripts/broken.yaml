@@ -10,6 +10,8 @@ undefined-type: {script: "struct A\n    x::Flaot64\nend", verdict: other}
 undefined-under-a-macro: {script: '@time solve(1)', verdict: other}
 undefined-in-a-module: {script: "module M\nf() = helper()\nend\nM.f()", verdict: other}
 undefined-in-base: {script: 'Base.no_such_function(1)', verdict: other}
+undefined-in-base-under-a-macro: {script: '@time Base.no_such_function(1)', verdict: other}
+undefined-in-a-module-under-a-macro: {script: "module M\n@time solve(1)\nend", verdict: other}
 undefined-submodule: {script: 'using Base.NoSuchModule', verdict: other}
 undefined-local-module: {script: 'using .Mine', verdict: other}
 undefined-by-eval: {script: 'eval(Symbol("x", 1))', verdict: other}

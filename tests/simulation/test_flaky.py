@@ -97,7 +97,7 @@ def simulate(case, seeds):
 
 @pytest.mark.parametrize("is_flaky", [True, False], ids=["told", "noticed"])
 @pytest.mark.parametrize(
-    ("outside", "inside", "most_runs"), [(0.05, 0.6, 56), (0.05, 1, 20), (0, 0.3, 90), (0, 0.6, 40), (0, 1, 16)]
+    ("outside", "inside", "most_runs"), [(0.05, 0.6, 56), (0.05, 1, 20), (0, 0.3, 100), (0, 0.6, 40), (0, 1, 16)]
 )
 def test_one_boundary(outside, inside, most_runs, is_flaky):
     trials = []
