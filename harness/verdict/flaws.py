@@ -114,6 +114,8 @@ def _undefined(name: str | None, thrown: Thrown, source: Source, soft_scoped: Co
 def _is_used_by_the_script(name: str, thrown: Thrown, source: Source) -> bool:
     """An undefined name in Base or in a package is that code's bug."""
     for frame in thrown.frames:
+        if frame.could_be_anyones:
+            return _may_be_the_scripts(name, thrown, source)
         if frame.is_the_scripts:
             return True
         if frame.function.startswith("deserialize"):  # a worker was sent what only the first process defines
@@ -145,13 +147,19 @@ def _fails_after(line: int | None, thrown: Thrown, source: Source) -> bool:
 def _lack_of_input(thrown: Thrown, source: Source) -> Flaw | None:
     if _fails_after(source.reads_stdin_at, thrown, source):
         return Flaw("lack", f"the script reads standard input on line {source.reads_stdin_at}, and a cell has none")
-    is_of_env = any(re.search(r"^\.[/\\]env\.jl$", frame.file) for frame in thrown.frames[:2])
-    if thrown.message.startswith("KeyError") and is_of_env:
+    if thrown.message.startswith("KeyError") and _is_of_env(thrown, source):
         return Flaw("lack", "the script reads a variable that is not set: declare it under 'env'")
     is_of_no_strings = thrown.message.startswith("BoundsError: attempt to access 0-element Vector{String}")
     if is_of_no_strings and source.has_on(_script_lines(thrown, source), "ARGS"):
         return Flaw("lack", "the script reads ARGS, and a cell has none")
     return None
+
+
+def _is_of_env(thrown: Thrown, source: Source) -> bool:
+    key = re.search(r'".*"', thrown.message)
+    if key and thrown.frames and thrown.frames[0].could_be_anyones:
+        return source.mentions(f"ENV[{key[0]}]")
+    return any(re.search(r"^\.[/\\]env\.jl$", frame.file) for frame in thrown.frames[:2])
 
 
 def _lack_of_the_repl(thrown: Thrown, source: Source, soft_scoped: Collection[str]) -> Flaw | None:

@@ -38,6 +38,8 @@ class Frame(NamedTuple):
     file: str
     line: int
     is_the_scripts: bool
+    could_be_anyones: bool
+    """An inlined generator or closure may have no file. Old Julias' `asyncmap` rethrows without the first stack."""
 
 
 class Thrown(NamedTuple):
@@ -136,4 +138,6 @@ def is_the_scripts(file: str) -> bool:
 
 def _frame(found: re.Match[str]) -> Frame:
     is_own = is_the_scripts(found["file"]) or (found["module"] or "").partition(".")[0] == "Main"
-    return Frame(found["function"].strip(), found["file"], int(found["line"]), is_own)
+    is_rethrow = found["module"] == "Base" and found["file"].endswith("asyncmap.jl")
+    could_be_anyones = is_rethrow or (found["module"] is None and found["file"] in ("./none", ".\\none"))
+    return Frame(found["function"].strip(), found["file"], int(found["line"]), is_own, could_be_anyones)

@@ -20,6 +20,12 @@ undefined-in-a-task: {script: 'fetch(@async nope())', verdict: other}
 undefined-under-sync: {script: "@sync for i in 1:2\n    Threads.@spawn nope(i)\nend", verdict: other}
 undefined-under-threads: {script: "Threads.@threads for i in 1:2\n    nope(i)\nend", verdict: other}
 undefined-in-a-channel: {script: 'collect(Channel(c -> put!(c, nope)))', verdict: other}
+undefined-in-asyncmap: {script: 'asyncmap(i -> nope(i), 1:2)', verdict: other}
+undefined-in-pmap: {script: "using Distributed\npmap(i -> nope(i), 1:2)", verdict: other}
+undefined-in-a-generator: {script: 'sum(nope(i) for i in 1:2)', keys: {flags: []}, verdict: other}
+undefined-in-a-comprehension: {script: "f() = [nope(i) for i in 1:2]\nf()", keys: {flags: []}, verdict: other}
+undefined-on-a-worker: {script: "using Distributed\naddprocs(1)\npmap(i -> nope(i), 1:2)", keys: {flags: []}, since: '1.12', verdict: other}
+unset-variable-in-asyncmap: {script: 'asyncmap(i -> ENV["NOT_SET"], 1:2)', verdict: other}
 undefined-in-a-test: {script: "using Test\n@test nope(1) == 1", verdict: other}
 undefined-in-a-testset: {script: "using Test\n@testset begin\n    @test true\n    @test nope(1) == 1\nend", verdict: other}
 undefined-in-a-test-of-several-lines: {script: "using Test\n@test begin\n    x = 1\n    nope(x) == 1\nend", verdict: other}
@@ -32,6 +38,13 @@ undefined-in-a-packages-code:
   script: |
     folder = mktempdir(); pushfirst!(LOAD_PATH, folder)
     write(joinpath(folder, "Buggy.jl"), "__precompile__(false)\nmodule Buggy\nf() = lost\nend")
+    import Buggy
+    Buggy.f()
+  verdict: reproduced
+undefined-in-a-packages-asyncmap: # the name is split, so that only the package has it
+  script: |
+    folder = mktempdir(); pushfirst!(LOAD_PATH, folder)
+    write(joinpath(folder, "Buggy.jl"), "__precompile__(false)\nmodule Buggy\nf() = asyncmap(i -> lo" * "st, 1:2)\nend")
     import Buggy
     Buggy.f()
   verdict: reproduced
