@@ -124,9 +124,16 @@ def _is_used_by_the_script(name: str, thrown: Thrown, source: Source) -> bool:
             if not _may_be_the_scripts(name, thrown, source):
                 return False
         elif not _LOOK_UP.fullmatch(frame.function):
-            return False
+            return _was_handed_the_scripts_code(thrown, source) and _may_be_the_scripts(name, thrown, source)
     top_level = re.search(r"in expression starting at (.*):\d+", thrown.after)
     return is_the_scripts(top_level[1]) if top_level else source.mentions(name)
+
+
+def _was_handed_the_scripts_code(thrown: Thrown, source: Source) -> bool:
+    """Up to Julia 1.10, a small function that is inlined into one such as `map` can leave no frame."""
+    arguments = next((frame.arguments for frame in thrown.frames if frame.arguments), "")
+    has_a_closure = re.search(r'(?:(?<![\w.])|Main\.)var"#', arguments) is not None
+    return has_a_closure or any(source.defines(name) for name in re.findall(r"typeof\(([\w!]+)\)", arguments))
 
 
 def _may_be_the_scripts(name: str, thrown: Thrown, source: Source) -> bool:

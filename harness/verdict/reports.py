@@ -21,7 +21,8 @@ _LEAD = re.compile(
 )
 _MESSAGE_END = re.compile(r"\n *(?:Stacktrace:|in expression starting at |caused by: )|\n\S+ at \S+:\d+")
 _FRAME = re.compile(
-    r"\[\d+\] (?P<function>[^\n(]*+).*\n *@ (?:(?P<module>[\w.#\"]+) )?(?P<file>.*?):(?P<line>-?\d+)(?: \[.*\])?$",
+    r"\[\d+\] (?P<function>[^\n(]*+)(?P<arguments>.*)\n"
+    r" *@ (?:(?P<module>[\w.#\"]+) )?(?P<file>.*?):(?P<line>-?\d+)(?: \[.*\])?$",
     re.MULTILINE,
 )
 # The lines that may follow a message and still belong to its report.
@@ -35,6 +36,8 @@ _TYPED = re.compile(r"(?:\w+\.)*\w*(?:Error|Exception)\b")
 
 class Frame(NamedTuple):
     function: str
+    arguments: str
+    """Their types. An inlined frame has none."""
     file: str
     line: int
     is_the_scripts: bool
@@ -140,4 +143,5 @@ def _frame(found: re.Match[str]) -> Frame:
     is_own = is_the_scripts(found["file"]) or (found["module"] or "").partition(".")[0] == "Main"
     is_rethrow = found["module"] == "Base" and found["file"].endswith("asyncmap.jl")
     could_be_anyones = is_rethrow or (found["module"] is None and found["file"] in ("./none", ".\\none"))
-    return Frame(found["function"].strip(), found["file"], int(found["line"]), is_own, could_be_anyones)
+    function = found["function"].strip()
+    return Frame(function, found["arguments"], found["file"], int(found["line"]), is_own, could_be_anyones)

@@ -61,6 +61,11 @@ class Source:
     def qualifies(self, name: str) -> bool:
         return re.search(rf"\.{re.escape(name)}(?![\w!])", f"{self._text}\n{self._included}") is not None
 
+    def defines(self, function: str) -> bool:
+        name = re.escape(function)
+        definition = rf"\bfunction +{name}\(|(?<![\w!.]){name}\([^\n]{{0,200}}?\) *=(?!=)"
+        return re.search(definition, f"{self._text}\n{self._included}") is not None
+
     def has_on(self, lines: list[int], name: str) -> bool:
         every = self._text.split("\n")
         return any(_has_word(every[number - 1], name) for number in lines if 0 < number <= len(every))

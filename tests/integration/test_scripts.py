@@ -45,3 +45,19 @@ def test_each_gets_its_verdict(project, mirror, kind, julia):
     ]
     assert not wrong, "\n".join(wrong)
     assert cells.keys() == cases.keys()
+
+
+def test_a_typo_whose_frame_was_inlined_away(project):
+    scripts = {
+        "comprehension": "[nope for i in 1:2]",
+        "closure": "sum(x -> nope, [1, 2])",
+        "broadcast": "(x -> nope).([1, 2])",
+        "named": "f() = nope\nget!(f, Dict(), 1)",
+        "transcript": "julia> [nope for i in 1:2]",
+        "in-base": '@eval Base include_string(Base, "buggy(f) = f(1) + lo" * "st", "/base.jl")\nBase.buggy(x -> x)',
+    }
+    for name, text in scripts.items():
+        project.write(f"{name}.jl", text)
+        project.declare_file(project.path / f"{name}.jl", name, julia="1.10.4", flags=[])
+    verdicts = {name: cell["verdict"] for name, cell in by_name(project.run("-j2")).items()}
+    assert verdicts == dict.fromkeys(scripts, "other") | {"in-base": "reproduced"}

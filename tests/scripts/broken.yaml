@@ -22,8 +22,6 @@ undefined-under-threads: {script: "Threads.@threads for i in 1:2\n    nope(i)\ne
 undefined-in-a-channel: {script: 'collect(Channel(c -> put!(c, nope)))', verdict: other}
 undefined-in-asyncmap: {script: 'asyncmap(i -> nope(i), 1:2)', verdict: other}
 undefined-in-pmap: {script: "using Distributed\npmap(i -> nope(i), 1:2)", verdict: other}
-undefined-in-a-generator: {script: 'sum(nope(i) for i in 1:2)', keys: {flags: []}, verdict: other}
-undefined-in-a-comprehension: {script: "f() = [nope(i) for i in 1:2]\nf()", keys: {flags: []}, verdict: other}
 undefined-on-a-worker: {script: "using Distributed\naddprocs(1)\npmap(i -> nope(i), 1:2)", keys: {flags: []}, since: '1.12', verdict: other}
 unset-variable-in-asyncmap: {script: 'asyncmap(i -> ENV["NOT_SET"], 1:2)', verdict: other}
 undefined-in-a-test: {script: "using Test\n@test nope(1) == 1", verdict: other}
