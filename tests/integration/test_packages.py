@@ -157,7 +157,8 @@ def test_general_is_mirrored_thinly_and_once(project, dated):
 
 def counted(project, own_registry, julia="1.10.4", **keys):
     """Two packages that note each time they are compiled, on a Julia that notes each start."""
-    note = 'open(io -> println(io, @__MODULE__), ENV["COMPILED"], "a")'
+    # Julia's own "a" mode only seeks to the end, so cells that run together would overwrite each other's lines.
+    note = 'run(pipeline(`echo $(@__MODULE__)`; stdout=ENV["COMPILED"], append=true))'
     own_registry.release("Low", "1.0.0", "2024-01-01", note)
     own_registry.release("High", "1.0.0", "2024-01-01", note, {"Low": "1"})
     wrapper = project.write(
