@@ -58,7 +58,7 @@ class Prober:
 
     def _learn(self, bug: Bug) -> bool:
         """With no exact symptom declared, take one from the runs so far. Says whether that changes any answer."""
-        symptom = self._better_symptom() if self.is_learning and _is_undeclared(bug) else None
+        symptom = self._better_symptom() if self.is_learning and bug.is_undeclared else None
         if symptom is None:
             return False
         self._journal.symptom = symptom
@@ -150,11 +150,6 @@ def _is_misjudged(result: Result, symptom: Symptom) -> bool:
     if result.verdict == "reproduced":
         return not is_the_bug
     return is_the_bug and result.rule in ("broken-script", "other-signature")
-
-
-def _is_undeclared(bug: Bug) -> bool:
-    """`outcome: error` alone declares next to nothing: a typo or a missing function is an error too."""
-    return bug.match is None and bug.outcome in ((), ("error",))
 
 
 def _numbered(cell: Cell, run: int) -> Cell:

@@ -60,6 +60,11 @@ class Bug(Struct, frozen=True, omit_defaults=True):
     signature: str | None = None
     """What bisect or reduce learned from a failing run. It is no key of the matrix."""
 
+    @property
+    def is_undeclared(self) -> bool:
+        """`outcome: error` alone declares next to nothing: a typo or a missing function is an error too."""
+        return self.match is None and self.outcome in ((), ("error",))
+
 
 class Reproducer(Struct, frozen=True, omit_defaults=True):
     name: str

@@ -46,10 +46,11 @@ def reduce(
     progress.notice(f"Holding {'; '.join(held)}.")
     given = recipe.script.read_bytes()
     parser = Parser(engine, [recipe.julia, control] if control else [recipe.julia], recipe.setup_timeout, progress)
-    is_transcript = transcript.is_transcript(decode(given))
+    text = decode(given)
+    is_transcript = transcript.is_transcript(text)
     original = given
     if is_transcript:
-        for remark in host_for(recipe.host, decode(given)).remarks(decode(given)):
+        for remark in host_for(recipe.host, text).remarks(text):
             progress.notice(engine.secrets.mask(f"{recipe.script.name}: {remark}."))
         original, recipe = parser.converted(given, "plain"), replace(recipe, host="repl")
     if recipe.budget:

@@ -55,8 +55,8 @@ class Trials:
         """Run the input. From here on, only its failure is the bug."""
         first = self._run(original, self._recipe, self._repeat, progress)
         # What looks like a broken script is a bug, if the control runs the same script cleanly.
-        may_be_a_bug = first.rule == "broken-script" and self._control and self._bug.match is None
-        if first.verdict != "reproduced" and not (may_be_a_bug and self._bug.outcome in ((), ("error",))):
+        may_be_a_bug = first.rule == "broken-script" and self._control and self._bug.is_undeclared
+        if first.verdict != "reproduced" and not may_be_a_bug:
             julia = self._recipe.julia.name
             raise _refusal(first)(
                 f"the input does not reproduce on Julia {julia}; it is {first.verdict} ({first.reason})",
