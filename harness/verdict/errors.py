@@ -47,7 +47,8 @@ class Errors:
     def unhandled(self) -> list[Error]:
         """Those of tasks, timers, finalizers, exit hooks and `remote_do`."""
         marked = [reports.without_later_output(report) for report in self._reports if reports.is_unhandled(report)]
-        return [self._error(report) for report in marked + reports.unmarked(self._tidy(self._scanner.tail))]
+        unmarked = reports.unmarked(self._source.local(self._scanner.tail))
+        return [self._error(report) for report in marked + unmarked]
 
     def _tidy(self, text: str) -> str:
         return reports.without_worker_prefixes(self._source.local(text))

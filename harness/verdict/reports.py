@@ -4,7 +4,7 @@ import itertools
 import re
 from typing import NamedTuple
 
-_FROM_A_WORKER = re.compile(r"(?m)^ *From worker \d+:\t")
+_FROM_A_WORKER = re.compile(r"(?m)^ *From worker (\d+):\t")
 _TEST = re.compile(r"(?:Test Failed|Error During Test) at ")
 _UNHANDLED = re.compile(r"(?:UNHANDLED TASK|Unhandled Task) ERROR: |Error in Timer:|error in running finalizer: ")
 # These only say that something else failed before.
@@ -31,6 +31,7 @@ _TRACE_LINE = re.compile(
     r"|(?:end|else|elseif|catch|finally)\b"  # of a test's expression
 )
 _UNMARKED = re.compile(r"\] _atexit\(|\bRemoteDoMsg\b")
+_STACK_END = re.compile(r":-?\d+(?: \[.*\])?\s*\Z")
 _TYPED = re.compile(r"(?:\w+\.)*\w*(?:Error|Exception)\b")
 
 
@@ -97,14 +98,25 @@ def without_later_output(report: str) -> str:
 def unmarked(tail: str) -> list[str]:
     """Julia prints an error of an `atexit` hook or of `remote_do` with no mark, so it is known by its stack."""
     reports = []
-    pieces = tail.split("\nStacktrace:\n")
-    for above, below in itertools.pairwise(pieces):
-        stack = without_later_output(f"\nStacktrace:\n{below}")
-        if _UNMARKED.search(stack):
-            lines = above.split("\n")[-20:]
-            typed = [number for number, line in enumerate(lines) if _TYPED.match(line)]
-            reports.append("\n".join(lines[typed[-1] if typed else -1 :]) + stack)
+    for worker, output in _by_worker(tail).items():
+        for above, below in itertools.pairwise(re.split(r"\nStacktrace:$", output, flags=re.MULTILINE)):
+            stack = without_later_output(f"\nStacktrace:{below}")
+            # A worker takes seconds to print its first stack. If the exit cut that short, nothing waited for it.
+            is_cut_short = worker is not None and output.endswith(stack) and not _STACK_END.search(stack)
+            if is_cut_short or _UNMARKED.search(stack):
+                lines = above.split("\n")[-20:]
+                typed = [number for number, line in enumerate(lines) if _TYPED.match(line)]
+                reports.append("\n".join(lines[typed[-1] if typed else -1 :]) + stack)
     return reports
+
+
+def _by_worker(text: str) -> dict[str | None, str]:
+    """Each process's own output, as their lines mix. The main process is `None`."""
+    lines: dict[str | None, list[str]] = {}
+    for line in text.split("\n"):
+        prefix = _FROM_A_WORKER.match(line)
+        lines.setdefault(prefix[1] if prefix else None, []).append(without_worker_prefixes(line))
+    return {worker: "\n".join(own) for worker, own in lines.items()}
 
 
 def last_shown(tail: str) -> list[str]:

@@ -31,7 +31,11 @@ worker-crash:
   verdict: reproduced
 worker-typo: {script: "using Distributed\naddprocs(1)\nf() = 1\nremotecall_fetch(f, 2)", verdict: other}
 worker-unhandled:
-  script: "using Distributed\naddprocs(1)\nremote_do(error, 2, \"worker bug\")\nsleep(8)"
+  script: |
+    using Distributed
+    addprocs(1)
+    remote_do(() -> (global failing = current_task(); error("worker bug")), 2)
+    remotecall_wait(Core.eval, 2, Main, :(wait(failing)))
   match: worker bug
   keys: {flags: []}
   verdict: reproduced

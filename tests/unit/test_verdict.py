@@ -58,6 +58,32 @@ def test_outcomes(output, code, outcome):
     assert finding(output, code).outcome == outcome
 
 
+def from_worker(number, text):
+    return "".join(f"      From worker {number}:\t{line}\n" for line in text.split("\n"))
+
+
+FIRST_FRAME = "boom\nStacktrace:\n [1] error(s::String)\n   @ Base ./error.jl:35"
+REMOTE_DO_FRAME = ' [2] (::Distributed.var"#1#2"{Distributed.RemoteDoMsg})()\n   @ Distributed ./task.jl:411'
+
+
+@pytest.mark.parametrize(
+    ("output", "verdict"),
+    [
+        (from_worker(2, "boom\nStacktrace:"), "reproduced"),
+        (from_worker(2, "boom\nStacktrace:\n [1] error(s::String)\n   @ "), "reproduced"),
+        (from_worker(2, "boom\nStacktrace:") + "Warning: busy workers\n" + from_worker(2, " [1] f()"), "reproduced"),
+        (from_worker(2, FIRST_FRAME) + from_worker(3, "done") + from_worker(2, REMOTE_DO_FRAME), "reproduced"),
+        (from_worker(2, "boom") + from_worker(3, "bang\nStacktrace:"), "clean"),
+        (from_worker(2, FIRST_FRAME), "clean"),
+        (from_worker(2, FIRST_FRAME + " [inlined]\nwent on"), "clean"),
+        (from_worker(2, "boom\nStacktrace:\nwent on"), "clean"),
+        ("boom\nStacktrace:\n", "clean"),
+    ],
+)
+def test_a_workers_error_counts_when_the_exit_cuts_it_short(output, verdict):
+    assert finding(output, 0, match="boom").verdict == verdict
+
+
 def test_symptoms():
     hang = Ended(None, limit="timeout", backtrace="spin at /a/bug.jl:2")
     assert finding("boom", 0, match="boom").verdict == "clean"
