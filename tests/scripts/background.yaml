@@ -34,8 +34,10 @@ worker-unhandled:
   script: |
     using Distributed
     addprocs(1)
-    remote_do(() -> (global failing = current_task(); error("worker bug")), 2)
-    remotecall_wait(Core.eval, 2, Main, :(wait(failing)))
+    @everywhere tasks = Channel(1)
+    @everywhere fail() = (put!(tasks, current_task()); error("worker bug"))
+    remote_do(fail, 2)
+    @everywhere 2 wait(take!(tasks))
   match: worker bug
   keys: {flags: []}
   verdict: reproduced
