@@ -28,6 +28,9 @@ def diagnose(hang: Hang, launch: Launch) -> None:
     end = time.monotonic() + BUDGET
     leaves, waiting = suspects(hang.tree)
     _ask(hang, leaves, PEEK, 2.0, end)
+    if hang.is_spinning and hang.frames.lines and not hang.frames.shows_user_code:
+        # Now and then Julia's unwinder skips frames of code that is running.
+        _ask(hang, leaves, PEEK, 1.0, end)
     if hang.frames.lines and waiting and not hang.frames.shows_user_code:
         _ask(hang, waiting, PEEK, 1.0, end)
     if hang.frames.shows_user_code:

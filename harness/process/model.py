@@ -81,6 +81,7 @@ class Hang(Struct, frozen=True):
     """A tree that has passed its limit, and where what it tells us goes."""
 
     tree: Tree
+    is_spinning: bool
     frames: Frames
     log: Sink
     dumps: Path

@@ -29,7 +29,7 @@ def run(command: Command, limits: Limits, log: Sink, scan: Sink | None = None, d
         if ended is None and limit != "memory" and dumps:
             activity = meter.activity()
             pump.sinks = [log, frames.write]
-            PLATFORM.ask_for_stacks(Hang(tree, frames, log, dumps, command.env), run)
+            PLATFORM.ask_for_stacks(Hang(tree, activity == "spinning", frames, log, dumps, command.env), run)
     finally:
         tree.end()
         pump.finish()

@@ -139,6 +139,20 @@ def test_a_backtrace_that_stalls_halfway_is_waited_for(tmp_path):
     assert "spin at /mine/Stuck.jl:4" in ended.backtrace
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there a hang leaves a minidump")
+def test_a_spinning_process_is_asked_again_if_its_answer_lost_the_users_frame(tmp_path):
+    code = """
+        import signal
+        frames = ["spin at /mine/Stuck.jl:4", "__vdso_gettimeofday at linux-vdso.so.1 (unknown line)"]
+        def answer(*_):
+            print(f"signal (10): User defined signal 1\\n{frames.pop()}\\nunknown function (ip: (nil))", flush=True)
+        signal.signal(getattr(signal, "SIGINFO", signal.SIGUSR1), answer)
+        while True: pass
+    """
+    ended, _ = python(code, tmp_path, Limits(4), dumps=tmp_path)
+    assert "spin at /mine/Stuck.jl:4" in ended.backtrace
+
+
 def test_the_memory_cap(tmp_path):
     ended, _ = python("import time; x = b'x' * 400_000_000; time.sleep(600)", tmp_path, Limits(60, memory=200_000_000))
     assert classify(ended, {}) == "out-of-memory"
