@@ -30,7 +30,9 @@ _TRACE_LINE = re.compile(
     r"\s|$|Stacktrace:|in expression starting|caused by: |\.\.\.and \d|\S.* at \S+:\d+|unknown func"
     r"|(?:end|else|elseif|catch|finally)\b"  # of a test's expression
 )
-_UNMARKED = re.compile(r"\] _atexit\(|\bRemoteDoMsg\b")
+_UNMARKED = re.compile(r"\] _atexit\(|\{(?:Distributed\.)?RemoteDoMsg\}")
+# Julia 1.12 prints this in the middle of a frame, if the function is newer than the task that shows the stack.
+_WORLD_AGE_WARNING = re.compile(r"WARNING: Detected access to binding (?:.*\n){1,9}?To make this warning an error.*\n")
 _STACK_END = re.compile(r":-?\d+(?: \[.*\])?\s*\Z")
 _TYPED = re.compile(r"(?:\w+\.)*\w*(?:Error|Exception)\b")
 
@@ -103,7 +105,7 @@ def unmarked(tail: str) -> list[str]:
             stack = without_later_output(f"\nStacktrace:{below}")
             # A worker takes seconds to print its first stack. If the exit cut that short, nothing waited for it.
             is_cut_short = worker is not None and output.endswith(stack) and not _STACK_END.search(stack)
-            if is_cut_short or _UNMARKED.search(stack):
+            if is_cut_short or _UNMARKED.search(below):
                 lines = above.split("\n")[-20:]
                 typed = [number for number, line in enumerate(lines) if _TYPED.match(line)]
                 reports.append("\n".join(lines[typed[-1] if typed else -1 :]) + stack)
@@ -116,7 +118,7 @@ def _by_worker(text: str) -> dict[str | None, str]:
     for line in text.split("\n"):
         prefix = _FROM_A_WORKER.match(line)
         lines.setdefault(prefix[1] if prefix else None, []).append(without_worker_prefixes(line))
-    return {worker: "\n".join(own) for worker, own in lines.items()}
+    return {worker: _WORLD_AGE_WARNING.sub("", "\n".join(own)) for worker, own in lines.items()}
 
 
 def last_shown(tail: str) -> list[str]:

@@ -41,6 +41,18 @@ worker-unhandled:
   match: worker bug
   keys: {flags: []}
   verdict: reproduced
+worker-unhandled-typo:
+  script: |
+    using Distributed
+    addprocs(1)
+    @everywhere tasks = Channel(1)
+    @everywhere fail() = (put!(tasks, current_task()); nope)
+    remote_do(fail, 2)
+    @everywhere 2 wait(take!(tasks))
+  match: Stacktrace
+  keys: {flags: []}
+  verdict: other
+  says: uses nope
 worker-error: {script: "using Distributed\nremotecall_fetch(() -> [1][2], 1)", verdict: reproduced}
 worker-missing-file: {script: "using Distributed\npmap(read, [\"/no/such\"])", verdict: other}
 too-many-files: {script: 'throw(SystemError("opening file \"a\"", 24))', verdict: untestable}

@@ -84,6 +84,32 @@ def test_a_workers_error_counts_when_the_exit_cuts_it_short(output, verdict):
     assert finding(output, 0, match="boom").verdict == verdict
 
 
+WORLD_AGE = """WARNING: Detected access to binding `Main.f` in a world prior to its definition world.
+  Julia 1.12 has introduced more strict world age semantics for global bindings.
+  !!! This code may malfunction under Revise.
+  !!! This code will error in future versions of Julia.
+Hint: Add an appropriate `invokelatest` around the access to this binding.
+To make this warning an error, and hence obtain a stack trace, use `julia --depwarn=error`.
+"""
+
+
+@pytest.mark.parametrize("interruption", [WORLD_AGE, "step 3 done\nstep 4 done\n"])
+def test_a_workers_error_counts_when_other_output_lands_in_its_stack(interruption):
+    output = from_worker(2, f"boom\nStacktrace:\n [1] {interruption}f()\n   @ Main bug.jl:1\n{REMOTE_DO_FRAME}")
+    assert finding(output, 0, match="boom").verdict == "reproduced"
+
+
+def test_a_frame_that_julias_own_warning_splits_still_tells_whose_typo_it_is():
+    stack = f"Stacktrace:\n [1] {WORLD_AGE}f()\n   @ Main bug.jl:1\n{REMOTE_DO_FRAME}"
+    output = from_worker(2, f"UndefVarError: `nope` not defined in `Main`\n{stack}")
+    assert "the script uses nope" in finding(output, 0, match="Stacktrace").reason
+
+
+def test_a_printed_stack_is_not_made_unhandled_by_later_words():
+    output = from_worker(2, f"{FIRST_FRAME}\nsent a RemoteDoMsg")
+    assert finding(output, 0, match="boom").verdict == "clean"
+
+
 def test_symptoms():
     hang = Ended(None, limit="timeout", backtrace="spin at /a/bug.jl:2")
     assert finding("boom", 0, match="boom").verdict == "clean"
