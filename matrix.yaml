@@ -23,7 +23,7 @@ reproducers:
     tags: [core]
     bug:
       outcome: crash
-      match: 'Unreachable reached at 0x[0-9a-f]+[\s\S]*check_triple'
+      match: '(?:Unreachable reached|Trace/BPT trap)[\s\S]*check_triple' # on Apple silicon it is a trap
       affects: [{julia: 1.6.5..1.10.0}]
       may_affect: [{julia: ..1.6.4}]
 

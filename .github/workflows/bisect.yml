@@ -36,7 +36,7 @@ env:
 jobs:
   bisect:
     name: bisect
-    runs-on: ${{ fromJSON('{"win":"windows-latest","mac":"macos-latest","mac-intel":"macos-15-intel","linux":"ubuntu-latest"}')[inputs.os] }}
+    runs-on: ${{ fromJSON('{"win":"windows-2025","mac":"macos-15","mac-intel":"macos-15-intel","linux":"ubuntu-24.04"}')[inputs.os] }}
     timeout-minutes: 355
     permissions:
       contents: read

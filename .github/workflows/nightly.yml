@@ -28,7 +28,7 @@ env:
 jobs:
   plan:
     name: plan
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
       contents: read
@@ -69,14 +69,16 @@ jobs:
       - name: Install jlrepro
         run: python -m pip install --quiet "${JLREPRO_SOURCE:?Set the repository variable JLREPRO_SOURCE to the git URL of jlrepro}"
       # Downloads only. A cached environment or compiled cache could mask a precompile bug.
-      - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      - id: cache
+        uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
         with:
           key: jlrepro-${{ runner.os }}-${{ runner.arch }}-${{ matrix.cache }}
           path: |
             ${{ runner.temp }}/jlrepro/tools
             ${{ runner.temp }}/jlrepro/julias
             ${{ runner.temp }}/jlrepro/repositories
-            ${{ runner.temp }}/jlrepro/downloads/depot
+            ${{ runner.temp }}/jlrepro/downloads/packages
+            ${{ runner.temp }}/jlrepro/downloads/artifacts
       - name: Run the sessions
         timeout-minutes: 335 # leaves time to upload what finished
         env:
@@ -89,12 +91,23 @@ jobs:
           name: results-${{ matrix.job }}
           path: results
           overwrite: true
+      # actions/cache alone saves nothing in a red job, and a job stays red for as long as its surprise lasts.
+      - if: always() && steps.cache.outcome == 'success' && steps.cache.outputs.cache-hit != 'true'
+        uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        with:
+          key: ${{ steps.cache.outputs.cache-primary-key }}
+          path: |
+            ${{ runner.temp }}/jlrepro/tools
+            ${{ runner.temp }}/jlrepro/julias
+            ${{ runner.temp }}/jlrepro/repositories
+            ${{ runner.temp }}/jlrepro/downloads/packages
+            ${{ runner.temp }}/jlrepro/downloads/artifacts
 
   report:
     name: report
     needs: [plan, run]
     if: always() && needs.plan.result == 'success'
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 20
     permissions:
       contents: read

@@ -9,6 +9,10 @@ from msgspec import Struct
 from harness.base import files
 
 RUN_VARIABLE = "JLREPRO_RUN"
+_CI_VARIABLES = (
+    *("APPVEYOR", "CI", "CI_SERVER", "CIRCLECI", "CONTINUOUS_INTEGRATION", "GITHUB_ACTIONS", "GITLAB_CI"),
+    *("JULIA_CI", "JULIA_PKGEVAL", "JULIA_REGISTRYCI_AUTOMERGE", "TF_BUILD", "TRAVIS"),
+)
 
 
 class GitHub(Struct, frozen=True):
@@ -39,7 +43,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     conda_cache: Path | None
     package_server: str | None
     """None leaves the choice to Pkg, and empty turns the server off."""
-    registry_preference: str | None
+    package_server_headers: dict[str, str]
+    """Those of Pkg's by which the server chooses between its newest registry and one that lags."""
     github: GitHub
     terminal: Terminal
 
@@ -50,6 +55,21 @@ def _path(text: str | None) -> Path | None:
 
 def _new_run_id() -> str:
     return f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}-{files.token()}"
+
+
+def _ci_state(value: str | None) -> str:
+    if value is None:
+        return "n"
+    if value.lower() in ("true", "t", "1", "yes", "y"):
+        return "t"
+    return "f" if value.lower() in ("false", "f", "0", "no", "n") else "o"
+
+
+def _package_server_headers(variables: Mapping[str, str]) -> dict[str, str]:
+    headers = {"Julia-CI-Variables": ";".join(f"{name}={_ci_state(variables.get(name))}" for name in _CI_VARIABLES)}
+    if preference := variables.get("JULIA_PKG_SERVER_REGISTRY_PREFERENCE"):
+        headers["Julia-Registry-Preference"] = preference
+    return headers
 
 
 def read_settings(variables: Mapping[str, str]) -> Settings:
@@ -67,7 +87,7 @@ def read_settings(variables: Mapping[str, str]) -> Settings:
         juliaup_depot=get("JULIAUP_DEPOT_PATH", "").strip() or "~/.julia",
         conda_cache=_path(get("RATTLER_CACHE_DIR")),
         package_server=get("JULIA_PKG_SERVER"),
-        registry_preference=get("JULIA_PKG_SERVER_REGISTRY_PREFERENCE"),
+        package_server_headers=_package_server_headers(variables),
         github=GitHub(
             api=get("GITHUB_API_URL", "").rstrip("/") or GitHub().api,
             token=(get("GITHUB_TOKEN") or get("GH_TOKEN") or "").strip(),

@@ -13,7 +13,7 @@ from harness.verdict import backtrace, signature
 _EXCEPTION = r"\b(?:[A-Z]\w{1,40}\.){0,3}[A-Z]\w{0,40}(?:Error|Exception)(?:: ?\S|\(\)|:$)"
 # What the runtime, the OS or LLVM prints as a process dies.
 _CRASH = (
-    r"Unreachable reached|GC error \(probable corruption\)|EXCEPTION_[A-Z_]{5,40}"
+    r"Unreachable reached|GC error \(probable corruption\)|EXCEPTION_[A-Z_]{5,40}|Exception: UNKNOWN"
     r"|Segmentation fault|Illegal instruction|Bus error"
     r"|(?<=\): )Abort(?:ed| trap)|SIGABRT|Assertion `.{1,200}' failed|LLVM ERROR: .{1,80}"
 )

@@ -11,6 +11,7 @@ from harness.base import files
 from harness.base.errors import CannotStart
 from harness.base.store import Store
 from harness.base.text import digest, one_line
+from harness.julia import mending
 from harness.julia.isolation import QUIET_FLAGS, isolated
 from harness.julia.model import Broken, Julia, Source
 from harness.matrix import versions
@@ -21,6 +22,10 @@ from harness.process.step import Step
 PROGRAM = f"julia{PLATFORM.program_suffix}"
 _READY = "ready.json"
 _PROBE = 'println("\\njlrepro-probe|", VERSION, "|", Base.GIT_VERSION_INFO.commit, "|", Sys.BINDIR)'
+_EXECUTABLE_STACK = (
+    "This glibc refuses that build. Name its release instead, so that jlrepro installs and mends its own copy, "
+    "or run 'patchelf --clear-execstack' on that library."
+)
 
 
 def _fingerprint(julia: Julia, *, own: bool) -> str:
@@ -76,16 +81,18 @@ class Checker:
         version = versions.parse(answer[0])
         if code != 0 or len(answer) != 3 or version is None:
             said = one_line(output, 200) or "it printed nothing"
-            raise Broken(f"{executable} does not start as a Julia (exit status {code}): {said}")
+            remedy = _EXECUTABLE_STACK if mending.REFUSAL in output else ""
+            raise Broken(f"{executable} does not start as a Julia (exit status {code}): {said}", remedy)
         if expected and version._replace(build="") != versions.parse(expected.partition("~")[0]):
             raise Broken(f"asked for Julia {expected}, but the build says that it is {version}")
         number, commit, bindir = answer
         return Julia(str(executable), number, source, commit, bindir, checked_in=self._run)
 
     def seal(self, folder: Path, executable: Path, source: Source, expected: str | None, step: Step) -> Julia:
-        """Check a new install in the store. Without the note that this writes last, it counts as half-finished."""
+        """Mend and check a new install in the store. It counts as half-finished until this has written its note."""
+        mended = mending.mend(executable.parents[1])
         julia = self.start(executable, source, expected, step)
-        julia = replace(julia, fingerprint=_fingerprint(julia, own=True))
+        julia = replace(julia, fingerprint=_fingerprint(julia, own=True), mended=mended)
         files.write_atomically(folder / _READY, files.to_json(julia))
         return julia
 

@@ -58,15 +58,15 @@ class Conda:
                 files.write_atomically(note, files.to_json([self._freshness.run, known]))
         return Offer(self, "conda-forge", sorted(known, key=versions.order))
 
-    def juliaup(self, step: Step, progress: Progress) -> Path:
-        folder = self._store.use("tools", "juliaup")
+    def juliaup(self, step: Step, progress: Progress, at_least: str | None = None) -> Path:
+        folder = self._store.use("tools", f"juliaup-from-{at_least}" if at_least else "juliaup")
         with self._store.lock(folder, step.deadline):
             program = _juliaup_in(folder)
             if program and files.recall(folder / "ready.json", int) == program.stat().st_size:
                 return program
             progress.doing("installing juliaup from conda-forge")
             self._store.discard(folder)
-            self._rattler(step, "install", "juliaup", folder)
+            self._rattler(step, "install", f"juliaup>={at_least}" if at_least else "juliaup", folder)
             program = _juliaup_in(folder)
             if program is None:
                 raise Broken("conda-forge's juliaup package holds no juliaup", "Install juliaup yourself.")

@@ -24,8 +24,16 @@ from harness.julia.model import Broken, Julia, Offer
 from harness.julia.pins import is_pinned
 from harness.julia.users_depot import UsersDepot
 from harness.matrix import versions
+from harness.matrix.model import THIS_OS
 from harness.process.model import Command
 from harness.process.step import Step
+
+FOR_PULL_REQUESTS = "1.20.8"
+"""An older juliaup looks for their builds where Julia's CI no longer puts them."""
+_FAULTY_ON_APPLE_SILICON = ("1.7.0", "1.7.1", "1.7.2")
+
+FetchProgram = Callable[[Step, Progress, str | None], Path]
+"""Gives a juliaup of at least that version."""
 
 
 class Unreachable(NetworkFault):
@@ -39,8 +47,7 @@ class _Catalogue(Struct, frozen=True):
 
 
 class Juliaup:
-    def __init__(self, store: Store, settings: Settings, fetch_program: Callable[[Step, Progress], Path]) -> None:
-        """`fetch_program` gives a juliaup, if there is none on PATH."""
+    def __init__(self, store: Store, settings: Settings, fetch_program: FetchProgram) -> None:
         self._store = store
         self._inherited = settings.inherited
         self._server = settings.juliaup_server
@@ -53,7 +60,7 @@ class Juliaup:
 
     def find(self, name: str, step: Step, *, even_stale: bool = False) -> Julia | None:
         """What we or the user have installed already, without the network."""
-        julia = None
+        julia, name = None, _sound_build(name)
         if target := self._channels.target(name, even_stale=even_stale):
             julia = sealed(self._folder(target)) or self._of_the_user(target, step)
         if julia is None and even_stale:
@@ -66,7 +73,7 @@ class Juliaup:
         try:
             if "nightly" in name or name.startswith("pr"):
                 return self._get_unreleased(name, step, progress)
-            return self._get_released(name, step, progress)
+            return self._get_released(_sound_build(name), step, progress)
         except NetworkFault:
             stale = self.find(name, step, even_stale=True)
             if stale is None:
@@ -111,15 +118,17 @@ class Juliaup:
     def _folder(self, name: str) -> Path:
         return self._store.use("julias", f"juliaup-{name}")
 
-    def _run(self, words: list[str], depot: Path, step: Step, progress: Progress, limit: float) -> tuple[int, str]:
-        program = Path(shutil.which("juliaup") or self._fetch_program(step, progress)).absolute()
+    def _program(self, step: Step, progress: Progress) -> Path:
+        return Path(shutil.which("juliaup") or self._fetch_program(step, progress, None)).absolute()
+
+    def _run(self, program: Path, words: list[str], depot: Path, step: Step, limit: float) -> tuple[int, str]:
         env = self._inherited | {"JULIAUP_DEPOT_PATH": str(depot), "RUST_BACKTRACE": "0", "NO_COLOR": "1"}
         return step.run(Command.of([program, *words], env, self._store.open()), limit)
 
     def _list(self, step: Step, progress: Progress) -> dict[str, str]:
         with self._store.scratch() as depot:
             for action in ("update", "list"):  # in an empty depot, `update` only fetches the list
-                code, output = self._run([action], depot, step, progress, limit=90)
+                code, output = self._run(self._program(step, progress), [action], depot, step, limit=90)
                 if code != 0:
                     raise NetworkFault(_cause(output))
         return dict(re.findall(r"^\s*(\S+)\s+(\d+\.\d+\.\d+[^+\s]*)\+", output, re.MULTILINE))
@@ -169,10 +178,29 @@ class Juliaup:
                     store.discard(old)
         return julia
 
+    def _add(self, channel: str, depot: Path, step: Step, progress: Progress) -> tuple[int, str]:
+        program = self._program(step, progress)
+        code, output = self._run(program, ["add", channel], depot, step, limit=1e9)
+        if code == 0 or not channel.startswith("pr"):
+            return code, output
+        found = re.search(r"\d+\.\d+\.\d+", self._run(program, ["--version"], depot, step, limit=90)[1])
+        if not found or versions.at_least(found[0], FOR_PULL_REQUESTS):
+            return code, output
+        try:
+            newer = self._fetch_program(step, progress, FOR_PULL_REQUESTS)
+        except (Broken, NetworkFault) as error:
+            raise Untestable(
+                f"Julia {channel} needs juliaup {FOR_PULL_REQUESTS} or later, but {program} is {found[0]}, "
+                "and conda-forge gave no newer one",
+                "Put a current juliaup on PATH ('juliaup self update' updates one).",
+                output,
+            ) from error
+        return self._run(newer, ["add", channel], depot, step, limit=1e9)
+
     def _install(self, channel: str, depot: Path, expected: str | None, step: Step, progress: Progress) -> Julia:
         def attempt() -> Julia:
             self._store.discard(depot)
-            code, output = self._run(["add", channel], depot, step, progress, limit=1e9)
+            code, output = self._add(channel, depot, step, progress)
             if "is not a valid Julia version" in output:
                 raise Untestable(f"juliaup knows no Julia '{channel}' for this platform", "See 'juliaup list'.")
             if code != 0:
@@ -192,10 +220,18 @@ class Juliaup:
                 return julia
             progress.doing(f"installing Julia {expected or channel} with juliaup")
             try:
-                return step.retrying(attempt)
+                julia = step.retrying(attempt)
             except Untestable:
                 self._store.discard(depot)
                 raise
+        for change in julia.mended:
+            progress.notice(f"Julia {julia.version}: {change} in jlrepro's own copy, as glibc 2.41 and later need.")
+        return julia
+
+
+def _sound_build(name: str) -> str:
+    """Those native builds crash by themselves, which would pass for the bug. The Intel ones run under Rosetta."""
+    return f"{name}~x64" if THIS_OS == "mac" and name in _FAULTY_ON_APPLE_SILICON else name
 
 
 def _cause(output: str) -> str:

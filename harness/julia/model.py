@@ -25,6 +25,8 @@ class Julia(Struct, frozen=True):
     fingerprint: str = ""
     checked_in: str = ""
     """The run that last started it."""
+    mended: tuple[str, ...] = ()
+    """What was changed in the build as it was installed."""
 
     @property
     def identity(self) -> tuple[str, ...]:

@@ -72,17 +72,18 @@ class Plan(Struct, frozen=True):
 
 
 def runner_for(cell: Cell, overrides: dict[OS, str]) -> str:
+    """Never a `-latest` label: a new image would change verdicts with no change in the matrix."""
     if cell.os in overrides:
         return overrides[cell.os]
     if cell.os == "win":
-        return "windows-latest"
+        return "windows-2025"
     channel = cell.julia.name if cell.julia.path is None else ""
     release, _, arch = channel.partition("~")
     if cell.os == "mac":
-        # macos-latest is arm64, for which Julia has builds from 1.8.
+        # macos-15 is arm64, for which Julia has sound builds from 1.8.
         old = versions.Range(None, versions.parse("1.7")).holds(release.removesuffix("-nightly"))
-        return "macos-15-intel" if old or arch == "x64" else "macos-latest"
-    return "ubuntu-24.04-arm" if arch == "aarch64" else "ubuntu-latest"
+        return "macos-15-intel" if old or arch == "x64" else "macos-15"
+    return "ubuntu-24.04-arm" if arch == "aarch64" else "ubuntu-24.04"
 
 
 def _seconds(cell: Cell) -> float:

@@ -35,7 +35,7 @@ def find_server(store: Store, settings: Settings, get_julia: Callable[[], Julia]
         return None
     if "://" not in address:
         address = f"https://{address}"
-    return Server(address.rstrip("/"), settings.registry_preference, store)
+    return Server(address.rstrip("/"), settings.package_server_headers, store)
 
 
 def _ask_pkg(julia: Julia, store: Store, inherited: dict[str, str], step: Step) -> str:
@@ -48,10 +48,10 @@ def _ask_pkg(julia: Julia, store: Store, inherited: dict[str, str], step: Step) 
 
 
 class Server:
-    def __init__(self, address: str, preference: str | None, store: Store) -> None:
+    def __init__(self, address: str, headers: dict[str, str], store: Store) -> None:
         self._address = address
         self._title = f"the package server {redact(address)}"
-        self._headers = {"Julia-Registry-Preference": preference} if preference else {}
+        self._headers = headers
         self._store = store
 
     def current(self, step: Step) -> dict[str, str]:

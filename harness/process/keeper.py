@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import psutil
 
 MARK = "JLREPRO_TREE"
-_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, _SIGKILL = 1, 36, 9
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, _PR_SET_PTRACER, _SIGKILL = 1, 36, 0x59616D61, 9
 
 
 def members(keeper: int | None, session: int, mark: str, adopted: bool) -> "list[psutil.Process]":
@@ -35,7 +35,7 @@ def members(keeper: int | None, session: int, mark: str, adopted: bool) -> "list
         try:
             if os.getsid(process.pid) == session or process.environ().get(MARK) == mark:
                 found.update([process, *process.children(recursive=True)])
-        except (psutil.Error, OSError):
+        except (psutil.Error, OSError, SystemError):  # the last is how psutil 7.2.2 says no on macOS
             continue
     return [process for process in found if _alive(process)]
 
@@ -76,13 +76,14 @@ def _tell(status: int, *words: object) -> None:
         pass  # the harness is gone, and the tree must still be ended
 
 
-def _become(argv: list[str], env: dict[str, str], folder: str, status: int) -> None:
+def _become(argv: list[str], env: dict[str, str], folder: str, status: int, harness: int) -> None:
     import _signal  # type: ignore[import-not-found]
     import resource
 
     try:
         os.setsid()
         _prctl(_PR_SET_PDEATHSIG, _SIGKILL)
+        _prctl(_PR_SET_PTRACER, harness)  # under ptrace_scope=1, or the gdb that it starts could not attach
         resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
         for number in (_signal.SIGPIPE, _signal.SIGXFSZ, _signal.SIGINT, _signal.SIGQUIT, _signal.SIGHUP):
             _signal.signal(number, _signal.SIG_DFL)
@@ -112,9 +113,9 @@ def main() -> None:
     argv, env, folder, adopt, import_path = marshal.load(sys.stdin.buffer)
     sys.path += import_path
     adopted = adopt and _prctl(_PR_SET_CHILD_SUBREAPER, 1)
-    started = time.monotonic()
+    started, harness = time.monotonic(), os.getppid()
     if (child := os.fork()) == 0:
-        _become(argv, env, folder, status)
+        _become(argv, env, folder, status, harness)
     _tell(status, "started", child, int(adopted))
 
     def end_when_stdin_closes() -> None:

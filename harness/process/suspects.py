@@ -23,7 +23,7 @@ def suspects(tree: Tree) -> Suspects:
     """Only Julias, or else the command itself: other programs would die of our signals."""
     julias, parents, root = [], set(), []
     for process in tree.members():
-        with contextlib.suppress(psutil.Error, OSError):
+        with contextlib.suppress(psutil.Error, OSError, SystemError):  # as in `keeper.members`
             if process.pid == tree.pid:
                 root.append(process)
             if os.path.basename(process.exe()).lower().startswith("julia"):

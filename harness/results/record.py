@@ -18,6 +18,7 @@ class JuliaRecord(Struct, frozen=True):
     source: str | None = None
     path: str | None = None
     commit: str | None = None
+    mended: tuple[str, ...] = ()
 
 
 class PhaseRecord(Struct, frozen=True):

@@ -18,6 +18,7 @@ def commands(recipe: Recipe, host: Host, script: Path, julia: Julia, *, has_pack
         f"# To run this cell without jlrepro, type these {where}.",
         f"# It ran on Julia {julia.version} (source: {julia.source}), with a timeout of {recipe.limits.timeout:g} s.",
     ]
+    lines += [f"# jlrepro {change}, as glibc 2.41 and later need." for change in julia.mended]
     program = [julia.executable, "--startup-file=no"]
     if recipe.julia.path is None and "DEV" not in julia.version:
         program = ["julia", f"+{julia.version}", "--startup-file=no"]

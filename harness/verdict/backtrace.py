@@ -8,7 +8,8 @@ from harness.process.output import FRAME, LAST_FRAME, is_users
 _PLUMBING = re.compile(
     r"(?:_?i?jl_(?:apply|invoke|f__|interpret_toplevel|toplevel_eval|eval_|load|repl_entry|fptr|call_toplevel)\w*"
     r"|do_call|do_apply|eval_(?:value|stmt_value|body)|true_main|main|repl_entrypoint|_+start\w*|_+libc_start\w*"
-    r"|start_task|start_thread|_*clone3?|\?\?|jfptr\S*|japi\d_\S*)$"
+    r"|start_task|start_thread|_*clone3?|\?\?|jfptr\S*|japi\d_\S*"
+    r"|\w*CRTStartup|BaseThreadInitThunk|RtlUserThreadStart|jl_sysimg_fvars_base)$"
 )
 _LOADING = re.compile(r"(?:eval|include_string|_include|include|exec_options|#invokelatest#\d+|invokelatest)$")
 _COMPILER = re.compile(

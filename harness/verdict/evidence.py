@@ -75,9 +75,11 @@ def _last_lines(output: Output, count: int = 12) -> list[str]:
 
 
 def _frames(report: str) -> list[str]:
-    below_the_banner = report.partition("\nAllocations: ")[0].split("\n")[1:]
-    lines = [line[:1000].strip(_BOX) for line in below_the_banner]
-    return backtrace.telling(line for line in lines if FRAME.match(line) and not line.startswith("in expression"))
+    lines = [line[:1000].strip(_BOX) for line in report.partition("\nAllocations: ")[0].split("\n")]
+    # On Windows the banner has the innermost frames, on several lines, and the backtrace then repeats them.
+    heading = next((number for number, line in enumerate(lines[:20]) if line.startswith("in expression")), 0)
+    below = lines[heading + 1 :]
+    return backtrace.telling(line for line in below if FRAME.match(line) and not line.startswith("in expression"))
 
 
 def _top_level(text: str) -> list[str]:
@@ -122,7 +124,7 @@ def _crash(ended: Ended, output: Output) -> _Told:
 
     lines = [prelude] if prelude else []
     if report:
-        lines += [report.partition("\n")[0], *_top_level(report[:1000]), *backtrace.condense(frames)]
+        lines += [report.partition("\n")[0], *_top_level(report[:2000]), *backtrace.condense(frames)]
     else:
         lines += [*_last_lines(output), f"Killed by {cause}; Julia printed no report."]
     return _Told(headline, lines, signature.of_crash(cause, prelude, frames))

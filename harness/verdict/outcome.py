@@ -12,7 +12,9 @@ _SIGNALS = {
     2: "SIGINT",
     3: "SIGQUIT",
     4: "SIGILL",
+    5: "SIGTRAP",
     6: "SIGABRT",
+    8: "SIGFPE",
     9: "SIGKILL",
     11: "SIGSEGV",
     15: "SIGTERM",
@@ -28,9 +30,11 @@ _NTSTATUS = {
     0xC000013A: "STATUS_CONTROL_C_EXIT",
     0xC0000374: "STATUS_HEAP_CORRUPTION",
     0xC0000409: "STATUS_STACK_BUFFER_OVERRUN",
+    0x80000001: "EXCEPTION_GUARD_PAGE",
     0x80000003: "EXCEPTION_BREAKPOINT",
 }
-_BANNERS = {"Segmentation": "SIGSEGV", "Abort": "SIGABRT", "SIGABRT": "SIGABRT", "Illegal": "SIGILL", "Bus": "SIGBUS"}
+# The signals of Julia's crash reports. 10 and 12 are macOS's, and 22 is Windows'.
+_REPORTED = _SIGNALS | {7: "SIGBUS", 10: "SIGBUS", 12: "SIGSYS", 22: "SIGABRT", 31: "SIGSYS"}
 
 
 def fatal_status(code: int | None) -> str | None:
@@ -49,12 +53,12 @@ def fatal_status(code: int | None) -> str | None:
 def cause_of_death(ended: Ended, found: dict[Sign, str]) -> str:
     """Prefers Julia's banner, since the one that died may be a worker whose parent exits 1."""
     banner = found.get("signal", "").strip().partition("\n")[0]
-    if exception := re.search(r"EXCEPTION_[A-Z_]+", banner):
-        return exception[0]
-    for word, name in _BANNERS.items():
-        if word in banner:
-            return name
-    return fatal_status(ended.code) or banner.rpartition(": ")[2] or "a fatal error"
+    if exception := re.search(r"Exception: (\w+)", banner):
+        return "an unknown exception" if exception[1] == "UNKNOWN" else exception[1]
+    if number := re.search(r"signal \(?(\d+)", banner):
+        return _REPORTED[int(number[1])]
+    # All that is left of the banners is that of Windows' own abort().
+    return "SIGABRT" if banner else fatal_status(ended.code) or "a fatal error"
 
 
 def killed_from_outside(ended: Ended) -> str | None:
@@ -81,7 +85,7 @@ def classify(ended: Ended, found: dict[Sign, str], budget: float | None = None, 
         return "hang"
     # With exit 0 a banner may be the script's own words, unless the rest of Julia's crash report follows it.
     banner = found.get("signal")
-    if status or (banner and (failed or "in expression starting at " in banner[:400])):
+    if status or (banner and (failed or "in expression starting at " in banner[:2000])):
         return "crash"
     if "internal" in found:
         return "internal-error"

@@ -33,7 +33,8 @@ _NOISE = [
     ]
 ]
 _SAYS_NOTHING = re.compile(
-    r"(?:_*(?:GI_+)?(?:pthread_kill\w*|gsignal|raise|abort|assert_fail\w*|jl_(?:critical_error|raise))"
+    r"(?:_*(?:GI_+)?(?:pthread_kill\w*|gsignal|raise|abort|w?assert(?:_fail\w*|_rtn)?|jl_(?:critical_error|raise)"
+    r"|crt_sig_handler|(?:Unwind_)?RaiseException|cxa_throw)"
     r"|top-level scope|macro expansion)$"
 )
 
@@ -100,7 +101,7 @@ def of_internal_error(report: str) -> str:
 
 def of_crash(cause: str, prelude: str, frames: list[str]) -> str:
     if prelude:  # Julia said why, which is steadier than where
-        why = re.sub(r"^.*(?=Assertion)| at 0x.*| *:$", "", prelude)
+        why = re.sub(r"^.*(?=Assertion)| at (?:0x|[0-9A-Fa-f]{8}).*| *:$", "", prelude)
         return f"crash: {cause} ({_plain(why)})"
     return _with(f"crash: {cause}", functions(frames)[:3])
 

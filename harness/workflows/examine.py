@@ -98,7 +98,7 @@ def _record(pending: Result, cell: Cell, run: CellRun, examined: Examined) -> Re
     versions = dict(result.packages)
     if julia := run.julia:
         versions["julia"] = julia.version
-        ran_on = JuliaRecord(cell.julia.name, julia.version, julia.source, julia.executable, julia.commit)
+        ran_on = JuliaRecord(cell.julia.name, julia.version, julia.source, julia.executable, julia.commit, julia.mended)
         result = replace(result, julia=ran_on)
     finding, expected = examined.deciding, expectation(cell, versions)
     runs = len(examined.ran)

@@ -5,9 +5,15 @@ import subprocess
 
 import pytest
 
+from harness.base.progress import Silent
+from harness.base.settings import read_settings
+from harness.base.store import Store
+from harness.julia.juliaup import Juliaup
+from harness.process.step import Step
 from support import julias
 from support.http import dead_url
 from support.project import verdicts
+from support.registry import write
 
 pytestmark = pytest.mark.cold
 
@@ -94,6 +100,79 @@ def test_a_julia_that_stops_starting_is_never_the_bug(project, mirror):
     assert project.one("ok.jl", "--julia", "1.10.4")["verdict"] == "clean"
     project.write("broken", "")
     assert "does not start" in project.one("ok.jl", "--julia", "1.10.4", status=3)["reason"]
+
+
+@pytest.fixture
+def official(project, mirror):
+    """A build with the real libopenlibm, flagged as in the official ones, that starts only as glibc 2.41 lets it."""
+    real = julias.julia("1.10.4")
+    library = (real.parents[1] / "lib" / "libopenlibm.so").read_bytes()
+    before, header, after = library.partition(b"Q\xe5td")  # PT_GNU_STACK, which its flags follow
+    sound, flagged = (before + header + flags + after[1:] for flags in (b"\6", b"\7"))
+    mirror.libraries = {"libopenlibm.so.4.0": flagged, "libopenlibm.so": "libopenlibm.so.4.0"}
+    (project.path / "sound").write_bytes(sound)
+    mirror.builds["1.10.4"] = project.write(
+        "julia",
+        f"""
+        #!/bin/sh
+        cmp -s "$(dirname "$0")/../lib/julia/libopenlibm.so" {project.path}/sound && exec {real} "$@"
+        echo "libopenlibm.so: cannot enable executable stack as shared object requires: Invalid argument"; exit 1
+        """,
+    )
+    mirror.builds["1.10.4"].chmod(0o755)
+    return flagged
+
+
+def test_a_build_that_glibc_refuses_is_mended_and_the_record_says_so(project, official):
+    for _ in ("cold", "warm"):
+        cell = project.one("ok.jl", "--julia", "1.10.4", status=0)
+        assert cell["julia"]["mended"] == ["cleared the executable-stack flag of libopenlibm.so.4.0"]
+    assert "executable-stack" in (project.path / "results" / cell["id"] / "commands.txt").read_text()
+
+
+def test_the_users_own_refused_build_is_never_written_to(project, official):
+    subprocess.run([julias.juliaup(), "add", "1.10.4"], env=project.env, check=True, capture_output=True)
+    (theirs,) = project.home.glob(".julia/juliaup/julia-*")
+    assert project.one("ok.jl", "--julia", "1.10.4", status=0)["julia"]["path"].startswith(str(project.store))
+    assert "patchelf --clear-execstack" in project.one("ok.jl", "--julia", theirs, status=3)["reason"]
+    assert (theirs / "lib" / "julia" / "libopenlibm.so").read_bytes() == official
+
+
+def test_a_library_outside_the_install_is_never_written_to(project, mirror, official):
+    (outside := project.path / "outside.so").write_bytes(official)
+    mirror.libraries = {"libopenlibm.so": outside}
+    project.run("ok.jl", "--julia", "1.10.4", status=3)
+    assert outside.read_bytes() == official
+
+
+def test_a_pull_request_that_an_old_juliaup_cannot_find_gets_a_newer_one(project, mirror):
+    """Once conda-forge has a newer juliaup, that one would ask GitHub. So here the store has it already."""
+    old = project.write(
+        "old/juliaup", '#!/bin/sh\n[ "$1" = --version ] && echo Juliaup 1.19.9 && exit\necho 404; exit 1\n'
+    )
+    newer = project.store / "tools" / "juliaup-from-1.20.8" / "bin" / "juliaup"
+    write(newer, f"#!/bin/sh\nexec {julias.juliaup()} add nightly\n")
+    write(newer.parents[1] / "ready.json", str(newer.stat().st_size))
+    for program in (old, newer):
+        program.chmod(0o755)
+    path = f"{old.parent}{os.pathsep}{project.env['PATH']}"
+    assert project.one("ok.jl", "--julia", "pr123", status=0, PATH=path)["julia"]["version"] == "1.12.5"
+    newer.unlink()
+    nowhere = {"https_proxy": dead_url(), "HTTPS_PROXY": dead_url(), "no_proxy": None, "NO_PROXY": None}
+    cell = project.one("ok.jl", "--julia", "pr124", status=3, PATH=path, RATTLER_CACHE_DIR=None, **nowhere)
+    assert "needs juliaup 1.20.8 or later" in cell["reason"]
+    assert "is 1.19.9" in cell["reason"]
+
+
+def test_a_mac_gets_the_intel_build_where_the_native_one_is_faulty(project, mirror, monkeypatch):
+    mirror.channels |= {"1.7.1~x64": "1.7.1"}
+    del mirror.channels["1.7.1"]
+    monkeypatch.setattr("harness.julia.juliaup.THIS_OS", "mac")
+    installer = Juliaup(Store(project.store), read_settings(project.env), lambda *_: julias.juliaup())
+    for name, folder in {"1.7.1": "juliaup-1.7.1~x64", "1.10.4": "juliaup-1.10.4"}.items():
+        step = Step("install", 120)
+        assert installer.get(name, step, Silent()) == installer.find(name, step)
+        assert f"/{folder}/" in installer.find(name, step).executable
 
 
 def test_processes_that_want_one_julia_install_it_once(project, mirror):

@@ -70,6 +70,16 @@ def test_the_package_server_is_used_without_a_date(project, package_server, juli
     assert package_server.requests == []
 
 
+@pytest.mark.cold
+def test_in_ci_the_server_is_asked_for_the_registry_that_pkg_would_get(project, package_server):
+    project.declare("", packages={"Leaf": "1.2.0"})
+    project.one(status=0, CI="true", GITHUB_ACTIONS="true", TRAVIS="no", JULIA_PKG_SERVER_REGISTRY_PREFERENCE="eager")
+    ours, pkgs = package_server.headers[0], package_server.headers[-1]
+    assert (ours["User-Agent"], pkgs["Julia-Version"]) == ("jlrepro", "1.10.4")
+    assert ours["Julia-CI-Variables"] == pkgs["Julia-CI-Variables"]
+    assert ours["Julia-Registry-Preference"] == pkgs["Julia-Registry-Preference"] == "eager"
+
+
 @OLDEST_AND_NEWEST
 def test_causes_are_told_apart(project, dated, julia):
     cases = {

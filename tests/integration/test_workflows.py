@@ -63,7 +63,7 @@ class Runner:
     def night(self, label):
         _, output, _ = self.job("plan", f"{label}-plan")
         for job in json.loads(output.removeprefix("jobs="))["include"]:
-            if job["runner"] == "ubuntu-latest":
+            if job["runner"] == "ubuntu-24.04":
                 self.job(
                     "run",
                     f"{label}-{job['job']}",

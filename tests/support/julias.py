@@ -53,6 +53,8 @@ class Mirror(Server):
         self.channels = {version: version for version in RELEASES} | {"release": "1.10.4", "1.10": "1.10.4"}
         self.builds = {"latest": "1.12.5"}
         """What an archive really holds, where that is not its name: a version, a path, or None for nothing."""
+        self.libraries = {}
+        """Files for each archive's lib/julia, by name: their content, or the target of a link."""
 
     def answer(self, path):
         if path.endswith("DBVERSION"):
@@ -66,14 +68,14 @@ class Mirror(Server):
             ).encode()
         if path.endswith(".tar.gz"):
             name = path.rpartition("/")[2].split("-")[1]
-            return _archive(self.builds.get(name, name))
+            return _archive(self.builds.get(name, name), self.libraries)
         return b"" if path == "/bin/" else None
 
 
-def _archive(build):
+def _archive(build, libraries):
     data = io.BytesIO()
     with tarfile.open(fileobj=data, mode="w:gz") as archive:
-        for name in ("julia", "julia/bin"):
+        for name in ("julia", "julia/bin", "julia/lib", "julia/lib/julia"):
             folder = tarfile.TarInfo(name)
             folder.type, folder.mode = tarfile.DIRTYPE, 0o755
             archive.addfile(folder)
@@ -81,4 +83,12 @@ def _archive(build):
             link = tarfile.TarInfo("julia/bin/julia")
             link.type, link.linkname = tarfile.SYMTYPE, str(build if isinstance(build, Path) else julia(build))
             archive.addfile(link)
+        for name, content in libraries.items():
+            entry = tarfile.TarInfo(f"julia/lib/julia/{name}")
+            if isinstance(content, bytes):
+                entry.size, entry.mode = len(content), 0o555
+                archive.addfile(entry, io.BytesIO(content))
+            else:
+                entry.type, entry.linkname = tarfile.SYMTYPE, str(content)
+                archive.addfile(entry)
     return data.getvalue()

@@ -1,9 +1,11 @@
+import struct
 import sys
 
 import pytest
 
 from harness.base import files
 from harness.base.text import decode, redact
+from harness.julia.mending import without_executable_stack
 
 
 @pytest.mark.parametrize(
@@ -68,3 +70,20 @@ def test_bad_usage_has_a_remedy(project, words, said):
 def test_a_bad_matrix_stops_nox_with_its_line(project):
     project.declare("", timout=5)
     assert "matrix.yaml:6: unknown key 'timout'" in project.nox("-l", status=2).stderr
+
+
+@pytest.mark.parametrize("order", ["<", ">"])
+@pytest.mark.parametrize("bits", [32, 64])
+def test_only_the_stack_of_a_library_loses_its_right_to_execute(bits, order):
+    def library(stack_flags):
+        start = b"\x7fELF" + bytes([bits // 32, 1 + (order == ">")]) + bytes(10)
+        if bits == 64:
+            head = struct.pack(f"{order}HHIQQQIHHH6x", 3, 62, 1, 0, 64, 0, 0, 64, 56, 2)
+            table = [struct.pack(f"{order}II48x", *entry) for entry in [(1, 5), (0x6474E551, stack_flags)]]
+        else:
+            head = struct.pack(f"{order}HHIIIIIHHH6x", 3, 3, 1, 0, 52, 0, 0, 52, 32, 2)
+            table = [struct.pack(f"{order}I20xI4x", *entry) for entry in [(1, 5), (0x6474E551, stack_flags)]]
+        return start + head + b"".join(table)
+
+    assert without_executable_stack(library(7)) == library(6)
+    assert without_executable_stack(library(7)[:70]) == library(7)[:70]

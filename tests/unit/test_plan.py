@@ -17,12 +17,12 @@ def test_a_job_for_each_os_and_julia_on_a_runner_that_has_it(project):
     project.declare("", "old", julia=["1.6.7", "1.10.4"], default=False, tags=["rare"])
     project.declare("", "new", julia=["1.10.4"], os=["linux"])
     assert [(job["name"], job["runner"], job["cells"]) for job in jobs(project)] == [
-        ("linux Julia 1.6.7", "ubuntu-latest", 1),
-        ("linux Julia 1.10.4", "ubuntu-latest", 2),
+        ("linux Julia 1.6.7", "ubuntu-24.04", 1),
+        ("linux Julia 1.10.4", "ubuntu-24.04", 2),
         ("mac Julia 1.6.7", "macos-15-intel", 1),
-        ("mac Julia 1.10.4", "macos-latest", 1),
-        ("win Julia 1.6.7", "windows-latest", 1),
-        ("win Julia 1.10.4", "windows-latest", 1),
+        ("mac Julia 1.10.4", "macos-15", 1),
+        ("win Julia 1.6.7", "windows-2025", 1),
+        ("win Julia 1.10.4", "windows-2025", 1),
     ]
     assert [sum(job["cells"] for job in jobs(project, f"--filter={words}")) for words in ("new", "rare new")] == [1, 7]
     assert "Did you mean 'rare'?" in project.jlrepro("plan", "--filter", "rar", status=2).stderr
