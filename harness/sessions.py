@@ -117,7 +117,10 @@ class _Sessions:
 
         names = {cell.id: name for name, cell in self.cells.items()}
         results = Folder(self.out, self.settings.run)
-        return Recording(Engine.of(self.settings), results, lambda cell: ["nox", "-s", names[cell.id]], self.board)
+        engine = Engine.of(self.settings)
+        if self.is_child:  # nox's other children have the other cores, and compile what they share with this one
+            engine = engine.with_jobs(1)
+        return Recording(engine, results, lambda cell: ["nox", "-s", names[cell.id]], self.board)
 
     def add_slice(self, name: str, cells: list[Cell], tags: list[str]) -> None:
         reproducer, system = cells[0].reproducer, cells[0].os

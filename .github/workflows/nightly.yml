@@ -77,8 +77,7 @@ jobs:
             ${{ runner.temp }}/jlrepro/tools
             ${{ runner.temp }}/jlrepro/julias
             ${{ runner.temp }}/jlrepro/repositories
-            ${{ runner.temp }}/jlrepro/downloads/packages
-            ${{ runner.temp }}/jlrepro/downloads/artifacts
+            ${{ runner.temp }}/jlrepro/downloads/depot
       - name: Run the sessions
         timeout-minutes: 335 # leaves time to upload what finished
         env:
@@ -100,8 +99,7 @@ jobs:
             ${{ runner.temp }}/jlrepro/tools
             ${{ runner.temp }}/jlrepro/julias
             ${{ runner.temp }}/jlrepro/repositories
-            ${{ runner.temp }}/jlrepro/downloads/packages
-            ${{ runner.temp }}/jlrepro/downloads/artifacts
+            ${{ runner.temp }}/jlrepro/downloads/depot
 
   report:
     name: report

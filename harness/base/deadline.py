@@ -1,6 +1,8 @@
 """The time that a piece of set-up work has left."""
 
+import contextlib
 import time
+from collections.abc import Iterator
 
 from harness.base import interrupt
 from harness.base.errors import Untestable
@@ -20,6 +22,14 @@ class Deadline:
         if left <= 0:
             raise self.missed()
         return left
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        began = time.monotonic()
+        try:
+            yield
+        finally:
+            self._end += time.monotonic() - began
 
     def missed(self) -> Untestable:
         return Untestable(f"{self._name} timed out after {duration(self._seconds)}", "Raise 'setup_timeout'.")

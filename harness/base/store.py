@@ -53,8 +53,29 @@ class Store:
         self._used: set[Path] = set()
 
     def lock(self, item: Path, deadline: Deadline | None = None) -> contextlib.AbstractContextManager[None]:
-        path = self.root / "locks" / digest(item.relative_to(self.root).as_posix())
-        return locked(path, deadline.remaining if deadline else interrupt.check)
+        return locked(self._lock_file(item), deadline.remaining if deadline else interrupt.check)
+
+    @contextlib.contextmanager
+    def queue_for(self, item: Path, deadline: Deadline) -> Iterator[None]:
+        """As `lock`, but the wait does not count: whoever holds it has a deadline of their own."""
+        with contextlib.ExitStack() as held:
+            with deadline.paused():
+                held.enter_context(self.lock(item))
+            yield
+
+    @contextlib.contextmanager
+    def if_free(self, item: Path) -> Iterator[bool]:
+        """Hold its lock, unless another does. Tells which."""
+        with contextlib.ExitStack() as held:
+            try:
+                held.enter_context(FileLock(self._lock_file(item), timeout=0))
+                is_ours = True
+            except Timeout:
+                is_ours = False
+            yield is_ours
+
+    def _lock_file(self, item: Path) -> Path:
+        return self.root / "locks" / digest(item.relative_to(self.root).as_posix())
 
     def note(self, name: str) -> Path:
         """The file for a small fact that can be found out again."""
@@ -97,11 +118,14 @@ class Store:
     def in_use(self) -> set[Path]:
         """What other living processes use. Hold `lock(root)` for as long as the answer must stay true."""
         used: set[Path] = set()
-        for folder in self._workspaces(alive=True):
-            uses = folder / "uses"
-            if folder != self._workspace and uses.exists():
+        for uses in self.of_the_living("uses"):
+            if uses.parent != self._workspace:
                 used.update(self.root / line for line in uses.read_text("utf-8").splitlines())
         return used
+
+    def of_the_living(self, pattern: str) -> list[Path]:
+        """Those files in the workspace of each living process. The caller holds `lock(root)`."""
+        return [file for folder in self._workspaces(alive=True) for file in folder.glob(pattern)]
 
     def open(self) -> Path:
         """Make this process's workspace, and clear those of dead processes."""

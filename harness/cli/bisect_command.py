@@ -38,6 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", dest="every_series", help="look in every release series")
     parser.add_argument("--patience", default="32", metavar="N", help="values to try when the ends agree (default: 32)")
     options.add_settings(parser, ranges=True)
+    options.add_jobs(parser, "packages to compile")
     options.add_out(parser)
     options.add_json(parser)
 
@@ -110,8 +111,9 @@ def _take_range(args: argparse.Namespace) -> axes.Span:
 def main(args: argparse.Namespace, settings: Settings) -> int:
     span = _take_range(args)
     method = Method(args.flaky, args.every_series, options.read("--patience", values.count, args.patience))
+    engine = Engine.of(settings).with_jobs(options.jobs(args))
     with Board(settings.terminal) as board:
-        answers, text = bisect(Engine.of(settings), options.selection(args), span, method, args.out, board)
+        answers, text = bisect(engine, options.selection(args), span, method, args.out, board)
     github.add_to_summary(settings.github, lambda _: f"{markdown.fenced(text)}\n")
     if args.json:
         options.print_json(answers)

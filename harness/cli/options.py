@@ -71,8 +71,8 @@ def add_out(parser: argparse.ArgumentParser, default: str | None = "results", ab
     parser.add_argument("--out", type=Path, default=default, metavar="DIR", help=f"the folder for results ({about})")
 
 
-def add_jobs(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-j", "--jobs", metavar="N", help="how many to run at once (default: one per core, up to 8)")
+def add_jobs(parser: argparse.ArgumentParser, what: str = "scripts to run or packages to compile") -> None:
+    parser.add_argument("-j", "--jobs", metavar="N", help=f"how many {what} at once (default: one per core, up to 8)")
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

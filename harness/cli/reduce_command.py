@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
     jobs, control = options.jobs(args), options.one_julia("--control", args.control)
-    engine = Engine.of(settings)
+    engine = Engine.of(settings).with_jobs(jobs)
     with Board(settings.terminal) as board, board.task("reduce") as progress:
         reduced = reduce(engine, options.selection(args), control, args.output, jobs, progress)
     before, after = len(reduced.original.splitlines()), len(reduced.best.splitlines())
@@ -34,8 +34,8 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     terminal.show(f"Run it with: {redact(command_line(words))}")
     recipe = reduced.recipe
     has_edits = any(spec.edit for spec in recipe.packages.values())
-    if recipe.env or recipe.files or has_edits or recipe.host == "juliacall":
-        terminal.show("It was reduced with its entry's env, files, host and edits, which only a matrix can give.")
+    if recipe.env or recipe.preferences or recipe.files or has_edits or recipe.host == "juliacall":
+        terminal.show("It was reduced with its entry's env, preferences, files, host and edits, which need a matrix.")
     return 0
 
 

@@ -40,7 +40,7 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
         return ["jlrepro", "run", *options.repeated(args, cell.reproducer.name), "--cell", cell.id]
 
     with Board(settings.terminal) as board:
-        results = run(Engine.of(settings), cells, args.out, jobs, rerun, board)
+        results = run(Engine.of(settings).with_jobs(jobs), cells, args.out, jobs, rerun, board)
     if args.json:
         options.print_json({"format": 1, "cells": results})
     elif results:

@@ -26,3 +26,11 @@ def isolated(inherited: Mapping[str, str], scratch: Path, depots: Iterable[Path]
     for name in PLATFORM.temporary_variables:
         env[name] = str(temporary)
     return env
+
+
+def write_empty_registry(depot: Path) -> None:
+    """With no registry at all, Pkg would install General."""
+    folder = depot / "registries" / "Empty"
+    folder.mkdir(parents=True, exist_ok=True)
+    index = 'name = "Empty"\nuuid = "00000000-0000-4000-8000-000000000000"\nrepo = ""\n[packages]\n'
+    (folder / "Registry.toml").write_bytes(index.encode())

@@ -22,6 +22,7 @@ class Node(NamedTuple):
     key_line: int = 0
     weight: int = 1
     """How many values it holds once its aliases are expanded."""
+    is_quoted: bool = False
 
 
 class Mistake(UsageError):
@@ -86,7 +87,7 @@ class _Builder:
             return self.anchors[event.anchor]
         if isinstance(event, yaml.ScalarEvent):
             empty = not event.style and event.value in ("", "~", "null", "Null", "NULL")
-            node = Node(None if empty else event.value, line)
+            node = Node(None if empty else event.value, line, is_quoted=bool(event.style))
         else:
             node = self._collection(event, line, depth)
         if anchor := getattr(event, "anchor", None):

@@ -1,7 +1,7 @@
 """What a matrix declares. Paths are absolute; times are seconds; sizes are bytes."""
 
 import sys
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
@@ -10,10 +10,21 @@ Outcome = Literal["out-of-memory", "hang", "crash", "internal-error", "error", "
 Phase = Literal["install", "resolve", "precompile", "run"]
 Host = Literal["julia", "juliacall", "repl"]
 Selector = dict[str, tuple[str, ...]]
+Preferences = dict[str, dict[str, Any]]
+"""By package, and then by key."""
 
 SYSTEMS: tuple[OS, ...] = get_args(OS)
 OS_NAMES: dict[OS, str] = {"linux": "Linux", "mac": "macOS", "win": "Windows"}
 THIS_OS: OS = "win" if sys.platform == "win32" else "mac" if sys.platform == "darwin" else "linux"
+
+
+def overlaid(*layers: Preferences) -> Preferences:
+    """A later layer wins, key by key."""
+    merged: Preferences = {}
+    for layer in layers:
+        for name, table in layer.items():
+            merged[name] = merged.get(name, {}) | table
+    return merged
 
 
 class JuliaSpec(Struct, frozen=True, omit_defaults=True):
@@ -49,6 +60,7 @@ class Variant(Struct, frozen=True, omit_defaults=True):
     flags: tuple[str, ...] = ()
     env: dict[str, str] = {}
     host: Host = "julia"
+    preferences: Preferences = {}
 
 
 class Bug(Struct, frozen=True, omit_defaults=True):
@@ -80,6 +92,7 @@ class Reproducer(Struct, frozen=True, omit_defaults=True):
     flags: tuple[str, ...] = ()
     env: dict[str, str] = {}
     host: Host = "julia"
+    preferences: Preferences = {}
     variants: dict[str, Variant] = {}
     timeout: float = 600
     setup_timeout: float = 3600
@@ -125,6 +138,10 @@ class Cell(Struct, frozen=True):
     @property
     def env(self) -> dict[str, str]:
         return self.reproducer.env | self._variant.env
+
+    @property
+    def preferences(self) -> Preferences:
+        return overlaid(self.reproducer.preferences, self._variant.preferences)
 
     @property
     def host(self) -> Host:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from harness.base.errors import UsageError
 from harness.matrix import paths, values
 from harness.matrix.model import SYSTEMS, Bug, Edit, JuliaSpec, PackageSpec, Variant
-from harness.matrix.shapes import Shape, either, many, named, optional, record, scalar, then, with_folder
+from harness.matrix.shapes import Shape, either, free_form, many, named, optional, record, scalar, then, with_folder
 
 FORMAT = 1
 Spec = TypeVar("Spec", JuliaSpec, PackageSpec)
@@ -111,7 +111,8 @@ PACKAGE = either(
 )
 _PACKAGES = named(then(many(PACKAGE, required=True), distinct), values.package_name)
 HOST = scalar(values.host, ("julia", "repl", "juliacall")).about("How the script is run.")
-VARIANT = record({"flags": FLAGS, "env": ENV, "host": HOST}, Variant)
+PREFERENCES = named(named(free_form(values.preference)), values.package_name).about("Each package's preferences.")
+VARIANT = record({"flags": FLAGS, "env": ENV, "host": HOST, "preferences": PREFERENCES}, Variant)
 OUTCOME = scalar(values.outcome, ("error", "crash", "hang", "internal-error", "out-of-memory", "slow"))
 BUG = record(
     {
@@ -137,7 +138,8 @@ REPRODUCER = record(
         "flags": FLAGS,
         "env": ENV,
         "host": HOST,
-        "variants": named(VARIANT, _word).about("One more axis: flags, env and a host."),
+        "preferences": PREFERENCES,
+        "variants": named(VARIANT, _word).about("One more axis: flags, env, a host and preferences."),
         "timeout": DURATION.about("The limit for the run."),
         "setup_timeout": DURATION.about("The limit for each phase before the run."),
         "idle_timeout": optional(DURATION).about("No CPU and no output for this long is a hang."),

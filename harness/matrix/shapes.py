@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness.base.errors import UsageError, did_you_mean
-from harness.matrix.document import Mistake, Node
+from harness.matrix.document import MAX_DEPTH, Mistake, Node
 
 
 class Shape(NamedTuple):
@@ -138,6 +138,21 @@ def optional(shape: Shape) -> Shape:
 
 def then(shape: Shape, convert: Callable[[Any], Any]) -> Shape:
     return Shape(lambda node, base: at_line(node.line, convert, shape.read(node, base)), shape.schema)
+
+
+def free_form(bare: Callable[[str], Any]) -> Shape:
+    """Lists and mappings of any depth. `bare` reads a scalar that is not in quotes."""
+
+    def read(node: Node, depth: int) -> Any:
+        if depth > MAX_DEPTH:  # through aliases
+            raise Mistake(node.line, f"nested more than {MAX_DEPTH} levels deep", "Flatten it.")
+        if isinstance(node.value, list):
+            return [read(item, depth + 1) for item in node.value]
+        if isinstance(node.value, dict):
+            return {key: read(item, depth + 1) for key, item in node.value.items()}
+        return text_of(node) if node.is_quoted else at_line(node.line, bare, text_of(node))
+
+    return Shape(lambda node, _: read(node, 0), {})
 
 
 def with_folder(convert: Callable[[str, Path], Any]) -> Shape:

@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import re
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from typing import TypeVar
 
 from harness.base import patterns
@@ -196,3 +197,15 @@ def package_version(text: str) -> str:
     if not version.exact:
         raise UsageError(f"'{text}' is not an exact version", f"Did you mean '{versions.Version(version.padded)}'?")
     return str(version)
+
+
+def preference(text: str) -> bool | int | float | str:
+    """Unlike all else in a matrix, it has a type, which the package sees."""
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    if not re.fullmatch(r"-?[0-9]{1,18}(\.[0-9]{1,18})?([eE][-+]?[0-9]{1,2})?", text):
+        return text
+    number = int(text) if text.lstrip("-").isdigit() else float(text)
+    if "e" not in text.lower() and text != format(Decimal(repr(number)), "f"):
+        raise UsageError(f"{text} may be a number or a version", f"Write {number} or '{text}'.")
+    return number

@@ -11,11 +11,13 @@ from harness.base import files
 from harness.base.errors import RuledOut, Untestable
 from harness.base.store import Store
 from harness.base.text import digest, redact
+from harness.julia.isolation import write_empty_registry
 from harness.matrix import versions
-from harness.packages import checks, environment, toml
+from harness.matrix.model import Preferences
+from harness.packages import checks, downloads, environment, preferences, toml
 from harness.packages.environment import Environment, Origin, Package
-from harness.packages.pkg import Conflict, Pkg
-from harness.packages.registry import Registry, write_empty_registry
+from harness.packages.pkg import Conflict, Installed, Pkg
+from harness.packages.registry import Registry
 from harness.packages.sources import Source
 from harness.process.step import Step
 
@@ -24,9 +26,10 @@ OriginOf = Callable[[str], Origin | None]
 
 
 class Builder:
-    """`given` has the packages that do not come from a registry."""
+    """`given` has the packages that do not come from a registry. Preferences can choose a package's artifacts."""
 
-    def __init__(self, pkg: Pkg, store: Store, given: dict[str, Source]) -> None:
+    def __init__(self, pkg: Pkg, store: Store, given: dict[str, Source], chosen: Preferences) -> None:
+        self._preferences = chosen
         self._pkg = pkg
         self._julia = pkg.julia
         self._store = store
@@ -39,6 +42,7 @@ class Builder:
         arguments = [f"{name}={uuids.get(name, '')}={version or ''}" for name, version in pins.items()]
         with self._store.scratch() as scratch:
             self._prepare(scratch, registries, packed=self._pkg.reads_archives)
+            preferences.write(scratch / "project", self._preferences, uuids, self._julia)
             try:
                 built = self.install(scratch, arguments, lambda uuid: _origin(registries, uuid), step)
             except Conflict as conflict:
@@ -55,15 +59,15 @@ class Builder:
 
     def install(self, scratch: Path, arguments: list[str], origin_of: OriginOf, step: Step) -> Environment:
         """Run Pkg on `scratch/project`, and move that into the store."""
-        # Pkg builds only what it downloads.
-        builds = [f"build={name}" for name, own in self._given.items() if Path(own.folder, "deps", "build.jl").exists()]
-        folders = self._pkg.install(scratch, arguments + builds, step)
+        installed = self._pkg.install(scratch, arguments, step)
         project = scratch / "project"
         paths = {name: source.folder for name, source in self._given.items()}
         manifest, declared = project / "Manifest.toml", project / "Project.toml"
         files.write_atomically(manifest, redact(toml.with_paths(manifest.read_text("utf-8"), paths)))
-        files.write_atomically(declared, toml.without_sources(declared.read_text("utf-8")))
-        built = self._describe(project, folders | {name: Path(path) for name, path in paths.items()}, origin_of)
+        files.write_atomically(declared, toml.only_deps(declared.read_text("utf-8")))
+        files.remove(project / preferences.FILE)
+        installed.folders.update({name: Path(path) for name, path in paths.items()})
+        built = self._describe(project, installed, origin_of)
         files.write_atomically(project / environment.RECORD, files.to_json(built))
         item = built.folder(self._store)
         with self._store.lock(item, step.deadline):
@@ -96,7 +100,7 @@ class Builder:
             lifted = [each.without_julia_bounds(scratch / f"{index}.tar.gz") for index, each in enumerate(registries)]
             self._prepare(scratch, lifted, packed=False)
             try:
-                self._pkg.offline().call(scratch, scratch / "downloads", arguments, step)
+                self._pkg.offline().call(scratch, arguments, step)
             except Conflict:
                 return False
             except Untestable as failure:
@@ -104,27 +108,26 @@ class Builder:
                 return "nowhere" in failure.cause  # it got as far as downloading
         return True
 
-    def _describe(self, project: Path, folders: dict[str, Path], origin_of: OriginOf) -> Environment:
-        """Its name is the hash of its content, so that cells which resolve alike share their compiled caches."""
+    def _describe(self, project: Path, installed: Installed, origin_of: OriginOf) -> Environment:
+        """Its name is the hash of its content, so that cells which resolve alike share it."""
         root = self._store.root
-        packages, standard, artifacts = {}, {}, set()
+        packages, standard = {}, {}
         for name, entry in toml.manifest_entries(project / "Manifest.toml").items():
             if "git-tree-sha1" not in entry and "path" not in entry:
                 standard[name] = entry.get("version", self._julia.version)
                 continue
-            folder = folders[name]
+            folder = installed.folders[name]
             if not folder.is_relative_to(root):
                 raise Untestable(f"{name} comes from {folder}, outside the cell", "Declare it under 'packages'.")
             origin = origin_of(entry["uuid"]) if "git-tree-sha1" in entry else None
             commit = self._given[name].commit if name in self._given else None
             packages[name] = _package(entry, folder.relative_to(root), origin, commit)
-            for file in folder.glob("*Artifacts.toml"):
-                artifacts.update(re.findall(r'git-tree-sha1 = "([0-9a-f]{40})"', file.read_text("utf-8", "replace")))
-        downloaded = environment.depot(self._store) / "artifacts"
+        artifacts = downloads.artifacts_of(root / package.folder for package in packages.values())
+        downloaded = downloads.artifacts_depot(self._store) / "artifacts"
         present = tuple(tree for tree in sorted(artifacts) if (downloaded / tree).exists())
         direct = tuple(toml.parse((project / "Project.toml").read_bytes(), "Project.toml").get("deps", ()))
-        name = digest(self._julia.identity, direct, sorted(packages.items()))
-        return Environment(name, self._julia.version, direct, packages, present, standard)
+        name = digest(self._julia.identity, direct, sorted(packages.items()), self._preferences)
+        return Environment(name, self._julia.version, direct, packages, present, standard, installed.preloaded)
 
 
 def _bounded_package(explanation: str) -> str:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from harness.base import files
 from harness.base.store import Store
+from harness.packages import downloads
 
 RECORD = "environment.json"
 TOML_FILES = ("Project.toml", "Manifest.toml")
@@ -41,6 +42,8 @@ class Environment(Struct, frozen=True):
     artifacts: tuple[str, ...] = ()
     standard: dict[str, str] = {}
     """The versions of the standard libraries in the Manifest, where it has them."""
+    preloaded: tuple[str, ...] = ()
+    """The modules of Julia's system image."""
 
     @property
     def versions(self) -> dict[str, str]:
@@ -54,19 +57,6 @@ class Environment(Struct, frozen=True):
     def folder(self, store: Store) -> Path:
         return store.use("environments", self.name)
 
-    def dependents(self, names: set[str]) -> set[str]:
-        """These packages, and all that need them directly or not."""
-        while True:
-            users = {name for name, package in self.packages.items() if not names.isdisjoint(package.needs)}
-            if users <= names:
-                return names
-            names = names | users
-
-
-def depot(store: Store) -> Path:
-    """Where Pkg downloads packages and artifacts for every cell."""
-    return store.use("downloads", "depot")
-
 
 def load(store: Store, name: str) -> Environment | None:
     """None unless it, and all that it refers to, is still there."""
@@ -75,7 +65,7 @@ def load(store: Store, name: str) -> Environment | None:
     if environment is None:
         return None
     needed = [folder / file for file in TOML_FILES]
-    needed += [depot(store) / "artifacts" / tree for tree in environment.artifacts]
+    needed += [downloads.artifacts_depot(store) / "artifacts" / tree for tree in environment.artifacts]
     for package_name, package in environment.packages.items():
         store.use(*package.folder.split("/")[:2])
         needed.append(store.root / package.folder / "src" / f"{package_name}.jl")

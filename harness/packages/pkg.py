@@ -1,10 +1,11 @@
-"""Running the cell's own Pkg against the shared download depot."""
+"""Running the cell's own Pkg."""
 
-import contextlib
 import os
 import re
-from collections.abc import Iterator, Mapping
+import shutil
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.base import files
 from harness.base.errors import NetworkFault, Untestable
@@ -13,12 +14,13 @@ from harness.base.text import one_line
 from harness.julia.isolation import QUIET_FLAGS, isolated
 from harness.julia.model import Julia
 from harness.matrix import versions
-from harness.packages import environment
+from harness.packages import downloads
 from harness.process.model import Command
 from harness.process.step import Step
 
 _SCRIPT = Path(__file__).with_name("resolve.jl")
-_NO_SIDE_EFFECTS = {"JULIA_PKG_PRECOMPILE_AUTO": "0", "JULIA_PKG_GC_AUTO": "false", "GIT_TERMINAL_PROMPT": "0"}
+_TREE_HASHES = Path(__file__).with_name("tree_hashes.jl")
+NO_SIDE_EFFECTS = {"JULIA_PKG_PRECOMPILE_AUTO": "0", "JULIA_PKG_GC_AUTO": "false", "GIT_TERMINAL_PROMPT": "0"}
 _NETWORK = re.compile(
     r"failed to (?:clone|fetch|connect|download)|Unable to automatically|RequestError"
     r"|could not (?:download|resolve host)|timed out|Connection (?:refused|reset)|HTTP/\S+ [45]\d\d",
@@ -28,6 +30,11 @@ _NETWORK = re.compile(
 
 class Conflict(Untestable):
     """No set of versions meets all requirements."""
+
+
+class Installed(NamedTuple):
+    folders: dict[str, Path]
+    preloaded: tuple[str, ...]
 
 
 class Pkg:
@@ -49,32 +56,58 @@ class Pkg:
         is_told_to_unpack = "JULIA_PKG_UNPACK_REGISTRY" in self._env
         return versions.at_least(self.julia.version, "1.7") and server != "" and not is_told_to_unpack
 
-    def install(self, scratch: Path, arguments: list[str], step: Step) -> dict[str, Path]:
-        """Download into the shared depot. Gives each package's folder."""
-        depot, project = environment.depot(self._store), scratch / "project"
+    def install(self, scratch: Path, arguments: list[str], step: Step) -> Installed:
+        """It downloads into a depot of its own, so that Pkgs run side by side and a failed one leaves nothing."""
+        own, project = scratch / "downloads", scratch / "project"
         initial = {path: path.read_bytes() for path in project.iterdir()}
 
-        def attempt() -> dict[str, Path]:
+        def attempt() -> str:
             for path in project.iterdir():
                 if path in initial:
                     path.write_bytes(initial[path])
                 else:
                     files.remove(path)
-            with self._store.lock(depot, step.deadline), _transaction(self._store, depot):
-                return self.call(scratch, depot, arguments, step)
+            for name in ("packages", "clones"):  # Pkg takes a half-written one for whole
+                files.remove(own / name)
+            return self.call(scratch, arguments, step)
 
-        return step.retrying(attempt)
+        output = step.retrying(attempt)
+        downloads.adopt(self._store, own)
+        folders = {}
+        for name, text in re.findall(r"jlrepro-source\|(.*?)\|([^\r\n]*)", output):
+            folder = Path(text)
+            is_new = folder.is_relative_to(own)
+            folders[name] = downloads.packages_depot(self._store) / folder.relative_to(own) if is_new else folder
+        preloaded = output.partition("jlrepro-preloaded|")[2].partition("\n")[0].split()
+        return Installed(folders, tuple(sorted(preloaded)))
 
-    def call(self, scratch: Path, downloads: Path, arguments: list[str], step: Step) -> dict[str, Path]:
-        env = isolated(self._inherited, scratch, self.julia.bundled_depots)
-        env["JULIA_DEPOT_PATH"] = f"{downloads}{os.pathsep}{env['JULIA_DEPOT_PATH']}"
-        env |= self._env | _NO_SIDE_EFFECTS
+    def call(self, scratch: Path, arguments: list[str], step: Step) -> str:
+        shared = [downloads.packages_depot(self._store), downloads.artifacts_depot(self._store)]
+        env = isolated(self._inherited, scratch, [*shared, *self.julia.bundled_depots])
+        env["JULIA_DEPOT_PATH"] = f"{scratch / 'downloads'}{os.pathsep}{env['JULIA_DEPOT_PATH']}"
+        env |= self._env | NO_SIDE_EFFECTS
         # -O0 halves the time, most of which goes to compiling Pkg itself.
         program = [self.julia.executable, *QUIET_FLAGS, "-O0", f"--project={scratch / 'project'}"]
         code, output = step.run(Command.of([*program, _SCRIPT, *arguments], env, self._store.open()))
         if code != 0:
             raise _failure(code, output)
-        return {name: Path(folder) for name, folder in re.findall(r"jlrepro-source\|(.*?)\|([^\r\n]*)", output)}
+        return output
+
+    def keep_artifacts(self, depot: Path, declared: Collection[str], step: Step) -> None:
+        """Share those of `declared` that a run has downloaded into `depot`, if it has left them as they came."""
+        shared = downloads.artifacts_depot(self._store) / "artifacts"
+        new = [folder for folder in depot.glob("artifacts/*") if folder.name in declared]
+        new = [folder for folder in new if folder.is_dir() and not (shared / folder.name).exists()]
+        if not new:
+            return
+        with self._store.scratch() as scratch:
+            env = isolated(self._inherited, scratch, self.julia.bundled_depots)
+            words: list[str | Path] = [self.julia.executable, *QUIET_FLAGS, _TREE_HASHES, *new]
+            _, output = step.run(Command.of(words, env, scratch))
+            for folder in new:
+                if f"jlrepro-tree|{folder.name}|{folder.name}" in output:
+                    shutil.copytree(folder, scratch / "whole" / "artifacts" / folder.name, symlinks=True)
+            downloads.adopt(self._store, scratch / "whole")
 
 
 def _failure(code: int, output: str) -> Untestable:
@@ -90,26 +123,3 @@ def _failure(code: int, output: str) -> Untestable:
     if _NETWORK.search(message):
         return NetworkFault(f"a download failed: {said}", "Check the network and JULIA_PKG_SERVER.", message)
     return Untestable(f"Pkg failed: {said}", "See resolve.log.", message or output[-2000:])
-
-
-@contextlib.contextmanager
-def _transaction(store: Store, depot: Path) -> Iterator[None]:
-    """Pkg takes a half-written or half-built package for a whole one, so a run that did not finish is undone."""
-    journal = depot / "before.json"
-
-    def present() -> set[str]:
-        paths = [*depot.glob("packages/*/*"), *depot.glob("clones/*")]
-        return {path.relative_to(depot).as_posix() for path in paths}
-
-    before_a_failed_run = files.recall(journal, set[str])
-    if before_a_failed_run is not None:
-        for name in present() - before_a_failed_run:
-            store.discard(depot / name)
-    for pidfile in [*depot.glob("*/*.pid"), *depot.glob("packages/*/*.pid")]:
-        files.remove(pidfile)  # Pkg would wait for the dead process that made it
-    files.write_atomically(journal, files.to_json(sorted(present())))
-    try:
-        yield
-    finally:
-        files.remove(depot / "compiled")  # a build script's caches must not reach other cells
-    journal.unlink()

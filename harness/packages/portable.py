@@ -9,16 +9,21 @@ from harness.base.errors import Untestable
 from harness.base.progress import Progress
 from harness.base.store import Store
 from harness.base.text import slug
-from harness.packages import checks, environment, sources, toml
+from harness.julia.isolation import write_empty_registry
+from harness.julia.model import Julia
+from harness.matrix.model import Preferences
+from harness.packages import checks, environment, preferences, sources, toml
 from harness.packages.builder import Builder
 from harness.packages.environment import Environment
 from harness.packages.pkg import Pkg
-from harness.packages.registry import write_empty_registry, write_registry
+from harness.packages.registry import write_registry
 from harness.process.step import Step
 from harness.results import stored
 
 
-def export(store: Store, built: Environment, target: Path, ignored: dict[str, set[Path]]) -> None:
+def export(
+    store: Store, built: Environment, target: Path, ignored: dict[str, set[Path]], chosen: Preferences, julia: Julia
+) -> None:
     """`ignored` has the paths to leave out of each package: a result folder gets passed on."""
     folder = built.folder(store)
     own = {name: f"dev/{slug(name)}" for name, package in built.packages.items() if package.tree is None}
@@ -27,11 +32,12 @@ def export(store: Store, built: Environment, target: Path, ignored: dict[str, se
     files.copy_tree(folder / "Project.toml", target / "Project.toml")
     manifest = toml.with_paths((folder / "Manifest.toml").read_text("utf-8"), own)
     (target / "Manifest.toml").write_bytes(manifest.encode())
+    _write_preferences(target, built, chosen, julia)
     record = stored.convert(built, stored.Environment)
     (target / stored.ENVIRONMENT).write_bytes(files.to_json(record))
 
 
-def restore(folder: Path, pkg: Pkg, store: Store, step: Step, progress: Progress) -> Environment:
+def restore(folder: Path, pkg: Pkg, store: Store, chosen: Preferences, step: Step, progress: Progress) -> Environment:
     """Install exactly what the folder's Manifest names. Nothing is resolved, and no registry is fetched."""
     record = files.recall(folder / stored.ENVIRONMENT, stored.Environment)
     if record is None or not all((folder / file).is_file() for file in environment.TOML_FILES):
@@ -52,7 +58,8 @@ def restore(folder: Path, pkg: Pkg, store: Store, step: Step, progress: Progress
         paths = {name: source.folder for name, source in given.items()}
         manifest = toml.with_paths((folder / "Manifest.toml").read_text("utf-8"), paths)
         files.write_atomically(scratch / "project" / "Manifest.toml", manifest)
-        built = Builder(pkg, store, given).install(scratch, ["instantiate"], origins.get, step)
+        _write_preferences(scratch / "project", saved, chosen, pkg.julia)
+        built = Builder(pkg, store, given, chosen).install(scratch, ["instantiate"], origins.get, step)
     version = pkg.julia.version
     if version != saved.julia:
         progress.notice(f"This Manifest was resolved for Julia {saved.julia}, and may not suit {version}.")
@@ -60,6 +67,10 @@ def restore(folder: Path, pkg: Pkg, store: Store, step: Step, progress: Progress
             if (store.root / package.folder / "Project.toml").exists():
                 checks.check_source(name, sources.describe(name, store.root / package.folder, name), version)
     return built
+
+
+def _write_preferences(project: Path, built: Environment, chosen: Preferences, julia: Julia) -> None:
+    preferences.write(project, chosen, {name: package.uuid for name, package in built.packages.items()}, julia)
 
 
 def _write_registries(depot: Path, saved: Environment) -> None:

@@ -115,8 +115,3 @@ def write_registry(depot: Path, name: str, uuid: str, packages: dict[str, Packag
         toml.write(folder / str(number) / "Package.toml", entry)
         toml.write(folder / str(number) / "Versions.toml", {package.version: {"git-tree-sha1": package.tree or ""}})
     toml.write(folder / "Registry.toml", {"name": name, "uuid": uuid, "repo": "", "packages": index})
-
-
-def write_empty_registry(depot: Path) -> None:
-    """With no registry at all, Pkg would install General."""
-    write_registry(depot, "Empty", "00000000-0000-4000-8000-000000000000", {})

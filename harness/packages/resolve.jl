@@ -1,6 +1,10 @@
-# Builds the active project. Arguments: NAME=UUID=VERSION to add, where UUID and VERSION may be empty,
-# and build=NAME for a package given by path. With `instantiate`, it downloads what the Manifest names.
+# Builds the active project. Arguments: NAME=UUID=VERSION to add, where UUID and VERSION may be empty.
+# With `instantiate`, it downloads what the Manifest names.
+println("jlrepro-preloaded|", join((id.name for id in keys(Base.loaded_modules)), ' '))
 import Pkg
+
+# Nothing is built here, since all cells share these downloads. Pkg.add has no option for that.
+@eval Pkg.Operations buildfile(::String) = ""
 
 # The registries are in the state that the cell asked for. Pkg must neither update them nor add General.
 Pkg.UPDATED_REGISTRY_THIS_SESSION[] = true
@@ -22,7 +26,6 @@ try
         isempty(specs) ? Pkg.resolve() : Pkg.add(specs)
         Pkg.instantiate()
     end
-    foreach(word -> length(word) == 2 && Pkg.build(String(word[2])), words)
     for (uuid, package) in Pkg.dependencies()
         println("jlrepro-source|", package.name, "|", package.source)
     end

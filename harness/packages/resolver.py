@@ -1,6 +1,7 @@
 """From a cell's packages to an environment in the store, without starting Pkg if it is there already."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,8 +14,8 @@ from harness.base.store import Store
 from harness.base.text import digest, redact
 from harness.julia.freshness import Freshness
 from harness.julia.model import Julia
-from harness.matrix.model import PackageSpec
-from harness.packages import checks, environment, portable, snapshots, sources
+from harness.matrix.model import PackageSpec, Preferences
+from harness.packages import checks, downloads, environment, portable, snapshots, sources
 from harness.packages.builder import Builder
 from harness.packages.environment import Environment
 from harness.packages.git import Git
@@ -31,6 +32,7 @@ class Request(Struct, frozen=True):
     registries: tuple[str, ...]
     as_of: str | None
     env: dict[str, str]
+    preferences: Preferences
 
     @property
     def registered(self) -> dict[str, PackageSpec]:
@@ -53,9 +55,17 @@ class Resolver:
         self._inherited = settings.inherited
         self._freshness = Freshness.of(settings)
 
-    def restore(self, folder: Path, julia: Julia, env: dict[str, str], step: Step, progress: Progress) -> Environment:
+    def restore(self, folder: Path, request: Request, step: Step, progress: Progress) -> Environment:
         """The environment that a cell's folder holds."""
-        return portable.restore(folder, Pkg(julia, self._store, self._inherited, env), self._store, step, progress)
+        pkg = Pkg(request.julia, self._store, self._inherited, request.env)
+        return portable.restore(folder, pkg, self._store, request.preferences, step, progress)
+
+    def install_registries(self, request: Request, depot: Path, step: Step, progress: Progress) -> None:
+        """For a Pkg that is not ours. As plain folders, which it never updates."""
+        states = self.snapshots.of(request.registries, request.as_of, lambda: request.julia, step, progress)
+        with self._store.scratch() as scratch:
+            for registry in snapshots.read(states, [], scratch, step, progress):
+                registry.install(depot, packed=False)
 
     def resolve(self, request: Request, step: Step, progress: Progress) -> Environment:
         def states_of(registries: list[str]) -> list[Snapshot]:
@@ -67,7 +77,7 @@ class Resolver:
         note = self._store.note(f"resolved-{_key(request, given, remote, local_states)}")
         # Exact pins need no network for a while. `latest` always asks.
         is_pinned = all(spec.version for spec in request.registered.values())
-        with self._store.lock(note, step.deadline):
+        with self._store.queue_for(note, step.deadline):
             last = files.recall(note, _Resolution) or _Resolution([])
             answer = self._answer_of(last)
             is_recent = is_pinned and not self._freshness.is_stale(note)
@@ -83,12 +93,24 @@ class Resolver:
             ids = [state.id for state in states]
             if answer is None or ids != last.state:
                 try:
-                    answer = self._build(request, states, given, step, progress)
+                    with self._after_the_first_download(request, step):
+                        answer = self._build(request, states, given, step, progress)
                     last = _Resolution(ids, answer.name)
                 except RuledOut as ruling:
                     answer, last = ruling, _Resolution(ids, ruled_out=ruling.cause)
             files.write_atomically(note, files.to_json(last))
         return _unless_ruled_out(answer)
+
+    @contextlib.contextmanager
+    def _after_the_first_download(self, request: Request, step: Step) -> Iterator[None]:
+        """The cells of a grid want nearly the same gigabytes. One gets them, and the others then go side by side."""
+        done = downloads.packages_depot(self._store) / f"first-{digest(sorted(request.packages))}"
+        with self._store.queue_for(done, step.deadline):
+            if not done.exists():
+                yield
+                files.write_atomically(done, "")
+                return
+        yield
 
     def _answer_of(self, resolution: _Resolution) -> Environment | RuledOut | None:
         if resolution.ruled_out:
@@ -122,7 +144,7 @@ class Resolver:
 
             registries = snapshots.read(states, list(registered), scratch, step, progress)
             pins = {name: _pin(name, request, registries, today) for name in registered}
-            built = Builder(pkg, store, given).resolve(registries, pins, step)
+            built = Builder(pkg, store, given, request.preferences).resolve(registries, pins, step)
             edited = {}
             for name, spec in registered.items():
                 if spec.edit:
@@ -133,7 +155,7 @@ class Resolver:
             if not edited:
                 return built
             # An edit may change what the package needs, so everything is resolved again around the edited copy.
-            return Builder(pkg, store, given | edited).resolve(registries, pins, step)
+            return Builder(pkg, store, given | edited, request.preferences).resolve(registries, pins, step)
 
 
 def _key(request: Request, given: dict[str, Source], remote: list[str], local_states: list[Snapshot]) -> str:
@@ -145,6 +167,7 @@ def _key(request: Request, given: dict[str, Source], remote: list[str], local_st
         [redact(registry) for registry in remote] + [state.id for state in local_states],
         (request.as_of, snapshots.has_ended(request.as_of)),
         sorted((name, value) for name, value in request.env.items() if name.startswith("JULIA_PKG_")),
+        request.preferences,
     )
 
 

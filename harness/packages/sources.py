@@ -17,6 +17,9 @@ from harness.matrix.model import Edit, PackageSpec
 from harness.packages import registry, toml
 from harness.packages.git import Repository
 
+_UNBUILT = "unbuilt"
+"""In each name, since an older store has copies that were built and written to."""
+
 
 class Source(Struct, frozen=True):
     folder: str
@@ -28,7 +31,7 @@ class Source(Struct, frozen=True):
 
 def from_git(name: str, git: Repository, spec: PackageSpec, store: Store, deadline: Deadline) -> Source:
     commit = git.commit(spec.rev)
-    item = store.use("sources", digest(commit, spec.subdir, spec.edit))
+    item = store.use("sources", digest(_UNBUILT, commit, spec.subdir, spec.edit))
     with store.lock(item, deadline), store.scratch() as scratch:
         if not item.exists():
             git.archive(commit, scratch / "tar")
@@ -41,7 +44,7 @@ def from_git(name: str, git: Repository, spec: PackageSpec, store: Store, deadli
 
 def from_folder(name: str, folder: Path, edits: tuple[Edit, ...], store: Store, deadline: Deadline) -> Source:
     describe(name, folder, str(folder))  # before reading all of a folder that may be no package
-    item = store.use("sources", digest(files.tree_digest(folder), edits))
+    item = store.use("sources", digest(_UNBUILT, files.tree_digest(folder), edits))
     with store.lock(item, deadline), store.scratch() as scratch:
         if not item.exists():
             files.copy_tree(folder, scratch / "tree")

@@ -1,5 +1,7 @@
 """Reading and writing Pkg's TOML files."""
 
+import json
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,13 +9,16 @@ from typing import Any
 
 from harness.base import files
 from harness.base.errors import Untestable
+from harness.base.text import decode
 
 # tomlkit is imported where it is used: a warm cell writes no TOML.
+
+_ENTRY_OR_PATH = re.compile(r'^\[\[(?:deps\.)?"?(?P<name>[^"\]]+)"?\]\]|^path = .*', re.MULTILINE)
 
 
 def parse(data: bytes, name: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(data.decode("utf-8-sig"))
+        return tomllib.loads(decode(data))
     except ValueError as error:
         raise Untestable(f"{name} is not valid TOML: {error}", "Mend that file.") from error
 
@@ -25,7 +30,11 @@ def write(path: Path, content: Mapping[str, object]) -> None:
 
 
 def manifest_entries(manifest: Path) -> dict[str, dict[str, Any]]:
-    tables = _packages_in(parse(manifest.read_bytes(), str(manifest)))
+    return entries_in(manifest.read_bytes(), str(manifest))
+
+
+def entries_in(manifest: bytes, shown: str) -> dict[str, dict[str, Any]]:
+    tables = _packages_in(parse(manifest, shown))
     return {name: entries[0] for name, entries in tables.items()}
 
 
@@ -35,22 +44,25 @@ def _packages_in(manifest: Any) -> Any:
 
 
 def with_paths(manifest: str, paths: Mapping[str, str]) -> str:
-    """A Manifest whose entries point at other folders."""
-    if not paths:
-        return manifest
-    import tomlkit
+    """A Manifest whose entries point at other folders. It goes by Pkg's layout of lines, since it is called for each
+    package that is compiled, and parsing a large Manifest takes longer than some of those."""
+    name = ""
 
-    document = tomlkit.parse(manifest)
-    for name, entries in _packages_in(document).items():
-        if name in paths and "path" in entries[0]:
-            entries[0]["path"] = paths[name]
-    return document.as_string()
+    def moved(line: re.Match[str]) -> str:
+        nonlocal name
+        name = line["name"] or name
+        if line["name"] or name not in paths:
+            return line[0]
+        return f"path = {json.dumps(paths[name], ensure_ascii=False)}"
+
+    return _ENTRY_OR_PATH.sub(moved, manifest)
 
 
-def without_sources(project: str) -> str:
-    """Pkg repeats a package's path under [sources], where it would name this machine's store."""
+def only_deps(project: str) -> str:
+    """Under [sources] Pkg names this machine's store, and [extras] goes with preferences."""
     import tomlkit
 
     document = tomlkit.parse(project)
     document.pop("sources", None)
+    document.pop("extras", None)
     return document.as_string()

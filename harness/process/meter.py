@@ -21,6 +21,10 @@ class Meter:
         self._cpu_when_active = 0.0
         self._printed_when_active = 0
 
+    def restart(self) -> None:
+        """The caller's clock is back at zero."""
+        self._sampled_at = self._active_at = 0.0
+
     def exceeded(self, elapsed: float, printed: int) -> Limit | None:
         if elapsed - self._sampled_at >= self._interval:
             self._sampled_at = elapsed

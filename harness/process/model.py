@@ -30,6 +30,8 @@ class Limits(Struct, frozen=True):
     timeout: float
     idle: float | None = None
     memory: int | None = None
+    lap: Callable[[], object] | None = None
+    """For a process that does several jobs: its time counts anew whenever this gives another value."""
 
 
 class Usage(Struct, frozen=True):

@@ -35,22 +35,26 @@ class Log:
 
     PART = 256 * 1024
 
-    def __init__(self) -> None:
+    def __init__(self, part: int = PART) -> None:
+        self._part = part
         self._head = bytearray()
         self._tail = bytearray()
         self._total = 0
 
     def write(self, data: bytes) -> None:
         self._total += len(data)
-        room = self.PART - len(self._head)
+        room = self._part - len(self._head)
         self._head += data[:room]
         self._tail += data[room:]
-        del self._tail[: -self.PART]
+        del self._tail[: -self._part]
 
-    def text(self) -> str:
+    def data(self) -> bytes:
         missing = self._total - len(self._head) - len(self._tail)
         gap = f"\n[... {size(missing)} left out ...]\n".encode() if missing else b""
-        return redact(ANSI.sub("", (self._head + gap + self._tail).decode(errors="replace")))
+        return bytes(self._head + gap + self._tail)
+
+    def text(self) -> str:
+        return redact(ANSI.sub("", self.data().decode(errors="replace")))
 
 
 class Frames:

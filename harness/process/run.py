@@ -46,12 +46,16 @@ def run(command: Command, limits: Limits, log: Sink, scan: Sink | None = None, d
 def _wait(tree: Tree, meter: Meter, pump: Pump) -> tuple[Limit | None, float]:
     """Until the command ends or passes a limit. Gives that limit, and the seconds that count against it."""
     elapsed, last = 0.0, time.monotonic()
+    lap = None
     while tree.wait(TICK) is None:
         interrupt.check()
         now = time.monotonic()
         # While we were suspended nobody drained the pipe, so that time is not held against the process.
         elapsed += min(now - last, 2)
         last = now
+        if meter.limits.lap and (current := meter.limits.lap()) != lap:
+            elapsed, lap = 0.0, current
+            meter.restart()
         if limit := meter.exceeded(elapsed, pump.total):
             return limit, elapsed
     return None, elapsed

@@ -1,8 +1,10 @@
 """Progress on standard error: a live list of what is running on a terminal, and plain lines elsewhere."""
 
 import contextlib
+import re
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
@@ -13,6 +15,9 @@ from harness.report import terminal
 
 if TYPE_CHECKING:
     import rich.progress
+
+_COUNT_INTERVAL = 5.0
+"""Seconds between a log's lines such as "precompiling 37 of 180"."""
 
 
 class Board:
@@ -59,9 +64,16 @@ class Board:
         live = self._live
         row = live.add_task(name) if live else None
 
+        counted_at = float("-inf")
+
         def doing(text: str) -> None:
+            nonlocal counted_at
             if live and row is not None:
                 live.update(row, description=f"{name}: {one_line(text)}")
+            elif re.match(r"\w+ \d+ of \d+", text):
+                if time.monotonic() > counted_at + _COUNT_INTERVAL:
+                    counted_at = time.monotonic()
+                    self.say(f"{name}: {one_line(text)}")
             elif text != "running":  # a log gets one line for a quick cell
                 self.say(f"{name}: {one_line(text)}")
 

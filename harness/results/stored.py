@@ -4,7 +4,7 @@ Users keep these files, so a field here is never renamed, retyped or removed, an
 in-memory model is free to change: `bundle` and `packages.portable` convert between the two.
 """
 
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -49,6 +49,7 @@ class Variant(Struct, frozen=True, omit_defaults=True):
     flags: tuple[str, ...] = ()
     env: dict[str, str] = {}
     host: str = "julia"
+    preferences: dict[str, dict[str, Any]] = {}
 
 
 class Bug(Struct, frozen=True, omit_defaults=True):
@@ -74,6 +75,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     flags: tuple[str, ...] = ()
     env: dict[str, str] = {}
     host: str = "julia"
+    preferences: dict[str, dict[str, Any]] = {}
     variants: dict[str, Variant] = {}
     timeout: float = 600
     setup_timeout: float = 3600

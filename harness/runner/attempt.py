@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from harness.base.progress import Progress
 from harness.base.text import printable, redact
 from harness.matrix.model import Phase
-from harness.process.model import Command, Limits
+from harness.process.model import Ended, Limits
 from harness.process.step import Step
 from harness.runner import machine, staging
 from harness.runner.engine import Engine
@@ -24,6 +23,7 @@ from harness.verdict.source import Source
 
 if TYPE_CHECKING:
     from harness.packages.environment import Environment
+    from harness.runner.stack.schedule import Made
 
 _SHORT_TIMEOUT = 3
 
@@ -38,18 +38,28 @@ class Attempt:
         self._workspace = workspace
         self._staged = staged
 
-    def precompile(self, built: "Environment", step: Step, progress: Progress) -> Observation | None:
-        """What went wrong, if anything did."""
-        from harness.runner.precompile import Precompiler
-
-        def watch(command: Command) -> Observation:
-            # The whole limit, whatever was spent in waiting for another cell: that time is no hang.
-            limits = replace(self._recipe.limits, timeout=self._recipe.setup_timeout)
-            return self._watch("precompile", command, limits, step, step.log.text())
-
-        seen = Precompiler(self._engine, self._workspace, built, watch).run(self._recipe, step, progress)
-        if seen is None:
+    def after_precompiling(self, made: "Made", step: Step) -> Observation | None:
+        """What went wrong, if anything did. A unit's output counts alike whether it was made now or long ago."""
+        failure, source = made.failure, self._source("precompile")
+        if failure and failure.is_of_the_build:
+            # Pkg's own words, which a report of this failure has.
+            scanner = Scanner(source, self._recipe.match, f"ERROR: Error building `{failure.part.name}`: \n".encode())
+        else:
+            scanner = Scanner(source, self._recipe.match)
+            for unit in made.units:
+                printed = unit.output()
+                scanner.feed(printed)
+                step.log.write(printed)
+        if failure:
+            scanner.feed(failure.attempted.output)
+            step.log.write(failure.attempted.log)
+        seen = self._read("precompile", failure.attempted.ended if failure else Ended(0), scanner)
+        if seen.outcome == "pass":
             return None
+        if failure is None:
+            return seen
+        if failure.is_of_the_build:
+            return replace(seen, failed_build=failure.part.name)
         output = step.log.text()
         for name in self._host.packages().keys() - self._recipe.packages.keys():
             if f"Failed to precompile {name}" in output:
@@ -61,12 +71,15 @@ class Attempt:
     def run_script(self, built: "Environment | None", step: Step, earlier: str) -> Observation:
         """`earlier` is output from before, which the bug's `match` sees too."""
         workspace, script = self._workspace, self._staged.script
+        manifest = (workspace.project / "Manifest.toml").read_bytes() if built else b""
         command = self._host.command(workspace, workspace.work / script)
-        seen = self._watch("run", command, self._recipe.limits, step, earlier)
+        scanner = Scanner(self._source("run"), self._recipe.match, earlier.encode())
+        ended = self._engine.launch(command, self._recipe.limits, step.log.write, scanner.feed, workspace.root)
+        step.count(ended.usage)
+        seen = self._read("run", ended, scanner)
         if built:
             from harness.runner.drift import swapped_package
 
-            manifest = built.folder(self._engine.store) / "Manifest.toml"
             seen = replace(seen, swapped_package=swapped_package(built, workspace, manifest))
         if not self._host.has_started(workspace):
             seen = replace(seen, unstarted_host=self._host.title)
@@ -74,12 +87,9 @@ class Attempt:
             return seen
         return replace(seen, bare_start=self._bare_start(seen))
 
-    def _watch(self, phase: Phase, command: Command, limits: Limits, step: Step, earlier: str) -> Observation:
+    def _read(self, phase: Phase, ended: Ended, scanner: Scanner) -> Observation:
         engine, recipe, workspace = self._engine, self._recipe, self._workspace
         source = self._source(phase)
-        scanner = Scanner(source, recipe.match, earlier.encode())
-        ended = engine.launch(command, limits, step.log.write, scanner.feed, workspace.root)
-        step.count(ended.usage)
         reading = Reading(source, engine.secrets, recipe.signature, recipe.budget if phase == "run" else None)
         seen = observe(phase, ended, scanner, reading, self._host.caught_errors(workspace))
         if seen.outcome == "pass":

@@ -1,6 +1,8 @@
 """The one way in which a cell is run: for nox, run, bisect, reduce and replay alike."""
 
-from collections.abc import Callable
+import contextlib
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,8 +13,9 @@ from harness.base.errors import HarnessError, RuledOut, Untestable, explain_os_e
 from harness.base.progress import Progress
 from harness.base.text import printable, redact
 from harness.julia.model import Broken, Julia
+from harness.matrix.model import overlaid
 from harness.results.bundle import SCRIPTS
-from harness.runner import staging
+from harness.runner import local_preferences, staging
 from harness.runner.attempt import Attempt
 from harness.runner.engine import Engine
 from harness.runner.hosts import HOSTS, host_for, transcript
@@ -25,6 +28,7 @@ from harness.verdict.observation import Observation, Setback
 
 if TYPE_CHECKING:
     from harness.packages.environment import Environment
+    from harness.runner.stack.layout import Layout
 
 Settles = Callable[[Observation], bool]
 """Whether an internal error while precompiling is all that the caller wants to see."""
@@ -39,8 +43,10 @@ class CellRun:
         self.julia: Julia | None = None
         self.built: Environment | None = None
         self.host = HOSTS[recipe.host]
+        self.recipe = recipe
+        """Once the script is staged, with the preferences of its files too."""
+        self._declared_preferences = recipe.preferences
         self._engine = engine
-        self._recipe = recipe
         self._scripts = folder / SCRIPTS
         self._progress = progress
         self._remarks: list[str] = []
@@ -72,56 +78,114 @@ class CellRun:
             if self.julia is None:
                 raise
         # It started once and no longer does, so it is installed anew.
-        self._engine.julias.distrust(self._recipe.julia, self.julia)
+        self._engine.julias.distrust(self.recipe.julia, self.julia)
         self.julia = None
         return self._run(settles)
 
     def _stage(self) -> Staged:
-        self.staged = staged = staging.stage(self._recipe.script, self._recipe.files, self._scripts)
-        self.host = host_for(self._recipe.host, staged.text)
-        self._remarks = self.host.remarks(staged.text)
+        self.staged = staged = staging.stage(self.recipe.script, self.recipe.files, self._scripts)
+        self.host = host_for(self.recipe.host, staged.text)
+        from_files = local_preferences.from_files(self._scripts, staged)
+        self.recipe = replace(self.recipe, preferences=overlaid(from_files, self._declared_preferences))
+        for remark in [*self.host.remarks(staged.text), *local_preferences.left_behind(self._scripts, staged)]:
+            self._remark(staged, remark)
         if not transcript.has_code(staged.text):
-            self._remarks.append("the script has no code: it is empty, or all comment")
-        for remark in self._remarks:
-            self._progress.notice(self._engine.secrets.mask(f"{staged.script.name}: {remark}."))
+            self._remark(staged, "the script has no code: it is empty, or all comment")
         return staged
 
-    def _set_up(self) -> Julia:
-        spec, host = self._recipe.julia, self.host
+    def _remark(self, staged: Staged, remark: str) -> None:
+        if remark not in self._remarks:
+            self._remarks.append(remark)
+            self._progress.notice(self._engine.secrets.mask(f"{staged.script.name}: {remark}."))
+
+    def _set_up(self, staged: Staged) -> Julia:
+        spec, host = self.recipe.julia, self.host
         step = self.phases.begin("install")
         if spec.path is None:
             host.check_julia(spec.name)
         self.julia = julia = self._engine.julias.get(spec, step, self._progress)
         host.check_julia(julia.version)
-        if self._recipe.packages or host.packages():
-            built = self._engine.environment(self._recipe, julia, self.phases.begin("resolve"), self._progress)
+        if self.recipe.packages or host.packages():
+            built = self._engine.environment(self.recipe, julia, self.phases.begin("resolve"), self._progress)
             host.check_packages(built.versions)
             self.built = built
+        self._check_preferences(staged, julia)
         return julia
 
+    def _check_preferences(self, staged: Staged, julia: Julia) -> None:
+        if not self.recipe.preferences or staged.needs_registries:  # the script may add their packages itself
+            return
+        packages = self.built.packages if self.built else {}
+        for name in local_preferences.strangers(self.recipe.preferences, packages, julia):
+            if name in self._declared_preferences:
+                raise local_preferences.refusal(name, packages)
+            self._remark(staged, f"its preferences for {name} are not used, as the cell has no such package")
+
     def _run(self, settles: Settles) -> Observation:
-        engine, recipe = self._engine, self._recipe
         staged = self.staged or self._stage()
-        julia = self.julia or self._set_up()
-        with engine.store.scratch() as scratch:
-            workspace = Workspace(scratch, julia, recipe.flags, engine.settings.inherited)
-            workspace.variables = self.host.variables(workspace) | recipe.env
-            files.copy_tree(self._scripts, workspace.work)
-            seen = self._both_phases(Attempt(engine, recipe, self.host, workspace, staged), settles)
-            self._dumps = {dump.name: dump.read_bytes() for dump in scratch.glob("*.dmp")}
+        julia = self.julia or self._set_up(staged)
+        if self.built is None:
+            with self._engine.cores.one(), self._workspace(julia) as workspace:
+                local_preferences.write(workspace, self.recipe.preferences)
+                seen = self._run_script(workspace, staged, "")
+        else:
+            seen = self._on_sound_units(self.built, staged, julia, settles)
         return replace(seen, remarks=(*seen.remarks, *self._remarks))
 
-    def _both_phases(self, attempt: Attempt, settles: Settles) -> Observation:
-        early, its_output = None, ""
-        if self.built:
-            step = self.phases.begin("precompile")
-            early = attempt.precompile(self.built, step, self._progress)
-            its_output = step.log.text()
-        # After an internal error the caches are there, and the bug may still be to come.
-        if early and (early.outcome != "internal-error" or settles(early)):
-            return early
+    def _on_sound_units(self, built: "Environment", staged: Staged, julia: Julia, settles: Settles) -> Observation:
+        from harness.runner.stack.layout import Layout
+        from harness.runner.stack.unit import Damaged
+
+        layout = Layout(self._engine, self.recipe, built)
+        for _ in layout.entries:  # each try finds at least one damaged unit
+            with contextlib.suppress(Damaged):
+                return self._both_phases(layout, staged, julia, settles)
+        return self._both_phases(layout, staged, julia, settles)
+
+    def _both_phases(self, layout: "Layout", staged: Staged, julia: Julia, settles: Settles) -> Observation:
+        from harness.runner.stack.precompile import precompile
+        from harness.runner.stack.sharing import undisturbed
+
+        engine, step = self._engine, self.phases.begin("precompile")
+        with self._workspace(julia) as for_compiling:
+            made = precompile(engine, self.recipe, layout, for_compiling, step, self._progress)
+            early = Attempt(engine, self.recipe, self.host, for_compiling, staged).after_precompiling(made, step)
+            # After an internal error the caches are there, and the bug may still be to come.
+            if early and (made.failure or early.outcome != "internal-error" or settles(early)):
+                return early
+
+            def run(_: object) -> Observation:
+                with self._workspace(julia) as workspace:
+                    layout.furnish(workspace, made.units)
+                    seen = self._run_script(workspace, staged, step.log.text())
+                    layout.keep_artifacts(workspace.depot, julia)
+                return seen
+
+            with engine.cores.one():
+                return replace(undisturbed(engine.store, made.units, run, self._progress), earlier=early)
+
+    @contextlib.contextmanager
+    def _workspace(self, julia: Julia) -> Iterator[Workspace]:
+        with self._engine.store.scratch() as scratch:
+            workspace = Workspace(scratch, julia, self.recipe.flags, self._engine.settings.inherited)
+            workspace.variables = self.host.variables(workspace) | self.recipe.env
+            files.copy_tree(self._scripts, workspace.work)
+            yield workspace
+            self._dumps |= {dump.name: dump.read_bytes() for dump in scratch.glob("*.dmp")}
+
+    def _run_script(self, workspace: Workspace, staged: Staged, earlier: str) -> Observation:
+        no_registry = None
+        if staged.needs_registries:
+            try:
+                self._engine.install_registries(self.recipe, workspace.julia, workspace.registries, self._progress)
+            except Untestable as failure:  # the script may get by without
+                no_registry = self._engine.secrets.mask(str(failure))
         self._progress.doing("running")
-        return replace(attempt.run_script(self.built, self.phases.begin("run"), its_output), earlier=early)
+        attempt = Attempt(self._engine, self.recipe, self.host, workspace, staged)
+        seen = attempt.run_script(self.built, self.phases.begin("run"), earlier)
+        self.phases.end()
+        has_failed_in_pkg = seen.outcome == "error" and re.search(r"\bPkg[./\\]", seen.account.evidence)
+        return replace(seen, no_registry=no_registry) if has_failed_in_pkg else seen
 
     def stopped_by(self, error: HarnessError) -> Observation:
         mask = self._engine.secrets.mask

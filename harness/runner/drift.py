@@ -10,19 +10,19 @@ from harness.packages.environment import Environment
 from harness.runner.workspace import Workspace
 
 
-def swapped_package(built: Environment, workspace: Workspace, original: Path) -> str | None:
+def swapped_package(built: Environment, workspace: Workspace, original: bytes) -> str | None:
     """A recorded package of which the run left traces of another copy. `original` is the Manifest that it got."""
     for name in (*_in_the_manifest(built, workspace.project / "Manifest.toml", original), *_in_depot(built, workspace)):
         return f"{name} {built.packages[name].version}"
     return None
 
 
-def _in_the_manifest(built: Environment, manifest: Path, original: Path) -> Iterator[str]:
+def _in_the_manifest(built: Environment, manifest: Path, original: bytes) -> Iterator[str]:
     with contextlib.suppress(OSError, Untestable, LookupError, TypeError):  # the script may have done anything to it
-        if manifest.read_bytes() == original.read_bytes():
+        if manifest.read_bytes() == original:
             return
         now = toml.manifest_entries(manifest)
-        for name, then in toml.manifest_entries(original).items():
+        for name, then in toml.entries_in(original, manifest.name).items():
             if name in built.packages and name in now and _origin(now[name]) != _origin(then):
                 yield name
 

@@ -1,8 +1,10 @@
 """What the cells of a run share: the store, the Julias, and the resolver."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness.base.parallel import Cores, default_jobs
 from harness.base.progress import Progress
 from harness.base.secrets import Secrets
 from harness.base.settings import Settings
@@ -20,16 +22,19 @@ from harness.runner.recipe import Recipe
 
 if TYPE_CHECKING:
     from harness.packages.environment import Environment
-    from harness.packages.resolver import Resolver
+    from harness.packages.resolver import Request, Resolver
 
 
 class Engine:
-    def __init__(self, settings: Settings, store: Store, installer: Installer, launch: Launch) -> None:
+    def __init__(
+        self, settings: Settings, store: Store, installer: Installer, launch: Launch, cores: Cores | None = None
+    ) -> None:
         """`launch` runs every Julia that is given a user's script."""
         self.settings = settings
         self.store = store
         self.installer = installer
         self.launch = launch
+        self.cores = cores or Cores(default_jobs())
         self.secrets = Secrets(settings.inherited)
         pins = Pins(store, settings.run) if settings.run_is_shared else None
         self.julias = Julias(installer, Checker(store, settings.inherited, settings.run), pins)
@@ -40,7 +45,10 @@ class Engine:
         return cls(settings, store, choose_installer(store, settings), run)
 
     def with_installer(self, installer: Installer) -> "Engine":
-        return Engine(self.settings, self.store, installer, self.launch)
+        return Engine(self.settings, self.store, installer, self.launch, self.cores)
+
+    def with_jobs(self, jobs: int) -> "Engine":
+        return Engine(self.settings, self.store, self.installer, self.launch, Cores(jobs))
 
     @cached_property
     def resolver(self) -> "Resolver":
@@ -49,10 +57,17 @@ class Engine:
         return Resolver(self.store, self.settings)
 
     def environment(self, recipe: Recipe, julia: Julia, step: Step, progress: Progress) -> "Environment":
-        from harness.packages.resolver import Request
-
         if recipe.manifest_from and (recipe.manifest_from / "Manifest.toml").exists():
-            return self.resolver.restore(recipe.manifest_from, julia, recipe.env, step, progress)
-        packages = HOSTS[recipe.host].packages() | recipe.packages
-        request = Request(julia, packages, recipe.registries, recipe.as_of, recipe.env)
-        return self.resolver.resolve(request, step, progress)
+            return self.resolver.restore(recipe.manifest_from, _request(recipe, julia), step, progress)
+        return self.resolver.resolve(_request(recipe, julia), step, progress)
+
+    def install_registries(self, recipe: Recipe, julia: Julia, depot: Path, progress: Progress) -> None:
+        step = Step("resolve", recipe.setup_timeout)
+        self.resolver.install_registries(_request(recipe, julia), depot, step, progress)
+
+
+def _request(recipe: Recipe, julia: Julia) -> "Request":
+    from harness.packages.resolver import Request
+
+    packages = HOSTS[recipe.host].packages() | recipe.packages
+    return Request(julia, packages, recipe.registries, recipe.as_of, recipe.env, recipe.preferences)

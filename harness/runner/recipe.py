@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from harness.matrix.model import Cell, Host, JuliaSpec, PackageSpec
+from harness.matrix.model import Cell, Host, JuliaSpec, PackageSpec, Preferences
 from harness.process.model import Limits
 
 
@@ -16,6 +16,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     flags: tuple[str, ...]
     env: dict[str, str]
     packages: dict[str, PackageSpec]
+    preferences: Preferences
     registries: tuple[str, ...]
     as_of: str | None
     manifest_from: Path | None = None
@@ -40,6 +41,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
             flags=cell.flags,
             env=cell.env,
             packages=cell.packages,
+            preferences=cell.preferences,
             registries=entry.registries,
             as_of=entry.as_of,
             recompile=entry.recompile,

@@ -13,6 +13,7 @@ from harness.base.text import decode
 _INCLUDE = re.compile(rb'\binclude\(\s*(?:joinpath\(\s*@__DIR__\s*,\s*)?"([^"$\\\n\0]{1,200})"\s*\)')
 # What a message may name a file by: anything in quotes, or the rest of Julia 1.6's line.
 _NAMED = re.compile(r"""["'`]([^"'`\n]{1,400})["'`]|could not open file (.+)""")
+_PKG_ACTION = re.compile(r"(?<!@)\b(?:add|up|update|test|instantiate|resolve|dev|develop|build|pin|free|Registry)\b")
 
 
 class Staged(NamedTuple):
@@ -23,6 +24,12 @@ class Staged(NamedTuple):
     text: str
     included: str
     """The text of the Julia files that go with it."""
+
+    @property
+    def needs_registries(self) -> bool:
+        """It seems to ask Pkg for something that takes them. Laying them out takes seconds, so no other run does."""
+        code = re.sub(r"(?m)^\s*#.*", "", f"{self.text}\n{self.included}")
+        return re.search(r"\bPkg\b", code) is not None and _PKG_ACTION.search(code) is not None
 
 
 def inputs(script: Path, others: Sequence[Path]) -> list[Path]:

@@ -1,9 +1,10 @@
 """One run's scratch folder, and the commands that start Julia in it."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from harness.julia.isolation import QUIET_FLAGS, isolated
+from harness.julia.isolation import QUIET_FLAGS, isolated, write_empty_registry
 from harness.julia.model import Julia
 from harness.process.model import Command
 from harness.process.platform import PLATFORM
@@ -20,13 +21,21 @@ class Workspace:
         self.project = root / "project"
         self.depot = root / "depot"
         self.shared_depots: list[Path] = []
+        self.registries = root / "registries-depot"
+        """Where the script's own Pkg finds them."""
         self.variables: dict[str, str] = {}
         """The host's and the cell's own."""
         self._inherited = inherited
-        self.project.mkdir()
+        self.project.mkdir(parents=True)
+        write_empty_registry(self.registries)
+
+    @property
+    def depots(self) -> list[Path]:
+        return [self.depot, *self.shared_depots, self.registries, *self.julia.bundled_depots]
 
     def command(self, *words: str | Path) -> Command:
-        env = isolated(self._inherited, self.root, self.shared_depots + self.julia.bundled_depots)
+        env = isolated(self._inherited, self.root)
+        env["JULIA_DEPOT_PATH"] = os.pathsep.join(map(str, self.depots))
         env["JULIA_PROJECT"] = str(self.project)  # not a flag, so that the script's own workers get it too
         return Command.of(words, env | PLATFORM.debugger_variables() | self.variables, self.work)
 

@@ -55,6 +55,10 @@ class Observation(Struct, frozen=True, kw_only=True):
     broken_host: str | None = None
     """A package of the host's own that did not precompile."""
     unstarted_host: str | None = None
+    failed_build: str | None = None
+    """The package whose build script this was."""
+    no_registry: str | None = None
+    """Why the script's own Pkg, on which it failed, had none of the cell's registries."""
     remarks: tuple[str, ...] = ()
     """What the user should know, whatever the verdict."""
     earlier: "Observation | None" = None
@@ -65,6 +69,8 @@ class Observation(Struct, frozen=True, kw_only=True):
         what = self.account.headline
         if self.outcome not in ("pass", "slow", "out-of-memory"):
             what = f"{self.outcome}: {what}"
+        if self.failed_build:
+            return f"while building {self.failed_build}, {what}"
         return f"while precompiling, {what}" if self.phase == "precompile" else what
 
 

@@ -38,6 +38,18 @@ def unstarted_host(bug: Bug, seen: Observation) -> str | None:
     return f"{seen.unstarted_host} did not start: {last_line if 'exit status' in seen.summary else seen.summary}"
 
 
+def failed_build(bug: Bug, seen: Observation) -> str | None:
+    if seen.failed_build is None or _is_matched_symptom(bug, seen):
+        return None
+    return f"{seen.summary}; see precompile.log, and if this is the bug, name it in 'match'"
+
+
+def no_registry(bug: Bug, seen: Observation) -> str | None:
+    if seen.no_registry is None or _is_matched_symptom(bug, seen):
+        return None
+    return f"the script's own Pkg had no registry: {seen.no_registry}"
+
+
 def swapped_package(bug: Bug, seen: Observation) -> str | None:
     if seen.swapped_package is None:
         return None
@@ -164,6 +176,8 @@ RULES = (
     Rule(broken_host, "untestable", voids_the_run=True),
     Rule(no_time_to_start, "untestable", voids_the_run=True),
     Rule(unstarted_host, "untestable", voids_the_run=True),
+    Rule(failed_build, "untestable", voids_the_run=True),
+    Rule(no_registry, "untestable", voids_the_run=True),
     Rule(swapped_package, "untestable", voids_the_run=True),
     Rule(passed, "clean"),
     Rule(machine_limit, "untestable", voids_the_run=True),

@@ -18,7 +18,7 @@ KINDS = {
     "repositories": "thin git mirrors",
     "sources": "copies of local, git and edited packages",
     "environments": "resolved environments",
-    "compiled": "compiled caches",
+    "compiled": "built and compiled packages",
 }
 
 

@@ -79,13 +79,13 @@ def _make_replayable(folder: Path, engine: Engine, cell: Cell, recipe: Recipe, r
     if run.staged is None:
         return
     bundle.save(folder, cell, run.staged.script, engine.secrets)
-    if run.built:
+    if run.built and run.julia:
         from harness.packages import portable
 
         git, step = engine.resolver.git, Step("resolve", recipe.setup_timeout)
         own = {name: Path(spec.path) for name, spec in recipe.packages.items() if spec.path}
         ignored = {name: git.ignored_in(path, step) for name, path in own.items() if not recipe.manifest_from}
-        portable.export(engine.store, run.built, folder, ignored)
+        portable.export(engine.store, run.built, folder, ignored, run.recipe.preferences, run.julia)
     if run.julia:
         commands = by_hand.commands(recipe, run.host, run.staged.script, run.julia, has_packages=run.built is not None)
         (folder / "commands.txt").write_bytes(engine.secrets.mask(commands).encode())

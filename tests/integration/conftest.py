@@ -21,7 +21,7 @@ def mirror():
 
 @pytest.fixture(scope="session")
 def warm_store(tmp_path_factory):
-    """One for each worker, since a store lets only one Pkg run at a time."""
+    """One for each worker."""
     return tmp_path_factory.mktemp("store").resolve()
 
 

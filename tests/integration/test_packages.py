@@ -198,7 +198,7 @@ def test_caches_are_reused_but_not_across_flags(project, own_registry, julia):
     project.run(status=0)
     assert len(compiled()) == 6
     assert "resolve.jl" not in (project.path / "starts").read_text()
-    assert "precompile.jl" not in (project.path / "starts").read_text()
+    assert "compile.jl" not in (project.path / "starts").read_text()
 
 
 @OLDEST_AND_NEWEST
@@ -212,12 +212,18 @@ def test_recompile_forces_only_the_named_package(project, own_registry, julia):
 def test_a_damaged_store_is_rebuilt_and_is_never_the_bug(project, own_registry):
     compiled = counted(project, own_registry)
     project.run(status=0)
-    shutil.rmtree(project.store / "downloads" / "depot" / "packages" / "Low")
+    (in_use,) = project.store.glob("compiled/*/packages/Low")
+    shutil.rmtree(in_use)
     project.run(status=0)
+    assert compiled() == ["Low", "High"]
+    for every_copy in list(project.store.rglob("packages/Low")):
+        shutil.rmtree(every_copy)
+    project.run(status=0)
+    assert compiled() == ["Low", "High"] * 2
     for cache in project.store.rglob("High/*.ji"):
         cache.write_bytes(b"")
     project.run(status=0)
-    assert compiled() == ["Low", "High"] * 3
+    assert compiled() == ["Low", "High"] * 2 + ["High"]
 
 
 @pytest.mark.parametrize("julia", ["1.10.4", "1.12.5"])
@@ -263,19 +269,6 @@ def test_an_internal_error_while_precompiling_shows_on_every_run(project):
     packages = {"Odd": {"path": write_package(project.path / "Odd", "Odd", "1.0.0", code)}}
     project.declare("using Odd", julia="1.10.0", packages=packages, registries=[], bug={"outcome": "internal-error"})
     assert [project.one()["verdict"] for _ in ("cold", "warm")] == ["reproduced"] * 2
-
-
-def test_build_scripts_run_and_a_failed_one_stays_untestable(project, own_registry):
-    write(
-        own_registry.repository("Built") / "deps" / "build.jl",
-        'isfile(ENV["ALLOW"]) || error("no")\nwrite("made.jl", "")',
-    )
-    own_registry.release("Built", "1.0.0", "2024-01-01", 'include("../deps/made.jl")')
-    project.declare("using Built", packages={"Built": ["1.0.0", {"path": own_registry.repository("Built")}]},
-                    registries=[own_registry.path], env={"ALLOW": project.path / "allow"})  # fmt: skip
-    project.run(status=3)
-    project.write("allow", "")
-    assert [cell["verdict"] for cell in project.run()] == ["clean", "clean"]
 
 
 @OLDEST_AND_NEWEST

@@ -35,8 +35,16 @@ def write(path, text, mode="w"):
         file.write(text)
 
 
+STANDARD = {
+    "Artifacts": "56f22d72-fd6d-98f1-02f0-08ddc0907c33",
+    "LazyArtifacts": "4af54fe1-eca0-43a8-85a7-787d91b784e3",
+    "Random": "9a3f8284-a2c9-5f02-9a11-845980a1fd5c",
+    "Test": "8dfed614-e22c-5e08-85e1-65c5234f0b40",
+}
+
+
 def uuid_of(name):
-    return str(uuid.uuid5(uuid.NAMESPACE_OID, name))
+    return STANDARD.get(name) or str(uuid.uuid5(uuid.NAMESPACE_OID, name))
 
 
 def write_package(folder, name, version, code, deps=(), extra=""):
@@ -68,10 +76,13 @@ class Registry:
     def repository(self, name):
         return self.folder / f"{name}.jl"
 
-    def release(self, name, version, day, code="", deps=None, julia="1", extra=""):
+    def release(self, name, version, day, code="", deps=None, julia="1", extra="", files=None):
         deps = deps or {}
+        for file, text in (files or {}).items():
+            write(self.repository(name) / file, text)
         write_package(self.repository(name), name, version, code, deps, extra)
-        self.register(name, uuid_of(name), version, day, {dep: uuid_of(dep) for dep in deps}, deps | {"julia": julia})
+        bounds = {dep: bound for dep, bound in deps.items() if dep not in STANDARD}
+        self.register(name, uuid_of(name), version, day, {dep: uuid_of(dep) for dep in deps}, bounds | {"julia": julia})
 
     def register(self, name, package_uuid, version, day, deps, compat):
         repository, entry = self.repository(name), self.path / name

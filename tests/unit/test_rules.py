@@ -27,6 +27,8 @@ EXAMPLES = {
     "passed": (MATCHED, seen("pass")),
     "uncopied-file": (Bug(), seen(uncopied_file="data.txt")),
     "machine-limit": (MATCHED, seen("crash", matched=True, limit_reached="the disk is full")),
+    "failed-build": (Bug(), seen("error", failed_build="Stem")),
+    "no-registry": (Bug(), seen("error", no_registry="the package server cannot be reached")),
     "swapped-package": (Bug(), seen("pass", swapped_package="Stem 1.3.0")),
     "rejected-flags": (Bug(outcome=("error",)), seen(bare_start="fails")),
     "precompile-timeout": (Bug(outcome=("hang",)), seen("hang", phase="precompile")),

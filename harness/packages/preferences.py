@@ -1,0 +1,40 @@
+"""Preferences, where Julia looks for them: in a LocalPreferences.toml beside the project that names their packages."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from harness.julia.model import Julia
+from harness.matrix.model import Preferences
+from harness.packages import toml
+
+FILE = "LocalPreferences.toml"
+
+
+def read(file: Path) -> Preferences:
+    tables = toml.parse(file.read_bytes(), file.name)
+    return {name: table for name, table in tables.items() if isinstance(table, dict)}
+
+
+def of_project(project: Path) -> Preferences:
+    return read(project / FILE) if (project / FILE).exists() else {}
+
+
+def standard_uuid(name: str, julia: Julia) -> str | None:
+    for file in julia.prefix.glob("share/julia/stdlib/v*/*/Project.toml"):
+        if file.parent.name == name:
+            return str(toml.parse(file.read_bytes(), str(file))["uuid"])
+    return None
+
+
+def write(project: Path, preferences: Preferences, uuids: Mapping[str, str], julia: Julia) -> None:
+    """Julia ignores those of a package that the project does not name, so an indirect one goes under [extras]."""
+    if not preferences:
+        return
+    file = project / "Project.toml"
+    content = toml.parse(file.read_bytes(), file.name) if file.exists() else {}
+    for name in preferences:
+        uuid = uuids.get(name) or standard_uuid(name, julia)
+        if uuid and name not in content.get("deps", {}):
+            content.setdefault("extras", {})[name] = uuid
+    toml.write(file, content)
+    toml.write(project / FILE, preferences)

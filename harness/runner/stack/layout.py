@@ -1,0 +1,77 @@
+"""Showing units to a Julia: its project, its preferences and its depots."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.base import files
+from harness.base.errors import Untestable
+from harness.julia.model import Julia
+from harness.matrix.model import Preferences, overlaid
+from harness.packages import downloads, preferences, toml
+from harness.packages.environment import Environment
+from harness.packages.pkg import Pkg
+from harness.process.step import Step
+from harness.runner.engine import Engine
+from harness.runner.recipe import Recipe
+from harness.runner.stack.unit import Unit, copy_data, place_of
+from harness.runner.workspace import Workspace
+
+_LONGEST_VARIABLE = 32_000 if sys.platform == "win32" else 130_000
+
+
+class Layout:
+    def __init__(self, engine: Engine, recipe: Recipe, built: Environment) -> None:
+        folder = built.folder(engine.store)
+        self.built = built
+        self.entries = toml.manifest_entries(folder / "Manifest.toml")
+        self._engine = engine
+        self._recipe = recipe
+        self._project = (folder / "Project.toml").read_bytes()
+        self._manifest = (folder / "Manifest.toml").read_text("utf-8")
+        self._uuids = {name: entry["uuid"] for name, entry in self.entries.items()}
+
+    def declared_for(self, name: str | None) -> Preferences:
+        """The preferences that are its own, and those of whatever is no part. None asks for all."""
+        declared = sorted(self._recipe.preferences.items())
+        return {owner: table for owner, table in declared if name in (None, owner) or owner not in self.built.packages}
+
+    def furnish(self, workspace: Workspace, units: Sequence[Unit], making: str | None = None) -> None:
+        """For a run, or for `making` a part in the workspace's first depot."""
+        homes = {unit.name: unit.depot.path for unit in units}
+        if making:
+            homes[making] = workspace.depot
+        moved = {}
+        for name, package in self.built.packages.items():
+            if package.tree is None and name in homes:
+                moved[name] = str(homes[name] / place_of(name, package))
+        files.write_atomically(workspace.project / "Manifest.toml", toml.with_paths(self._manifest, moved))
+        files.write_atomically(workspace.project / "Project.toml", self._project)
+        # A unit's project has the preferences that it was given, and those that it set while it was compiled.
+        chosen = overlaid(self.declared_for(making), *(preferences.of_project(unit.depot.project) for unit in units))
+        preferences.write(workspace.project, chosen, self._uuids, workspace.julia)
+        copy_data(units, workspace.depot)
+        filled = [unit.depot.path for unit in reversed(units) if unit.seal.folders]
+        workspace.shared_depots = [*filled, downloads.artifacts_depot(self._engine.store)]
+        if len(os.pathsep.join(map(str, workspace.depots))) > _LONGEST_VARIABLE:
+            raise Untestable(f"the paths of {len(filled)} packages do not fit in one variable", "Shorten JLREPRO_HOME.")
+
+    def project_for_a_build(self, name: str, furnished: Path, target: Path) -> Path:
+        """One in which the package and all that it names can be loaded."""
+        files.copy_tree(furnished / "Manifest.toml", target / "Manifest.toml")
+        deps = {dep: self._uuids[dep] for dep in (name, *self.built.packages[name].needs)}
+        chosen = preferences.of_project(furnished)
+        extras = {owner: self._uuids[owner] for owner in chosen if owner in self._uuids}
+        toml.write(target / "Project.toml", {"deps": deps, "extras": extras})
+        toml.write(target / preferences.FILE, chosen)
+        return target
+
+    def keep_artifacts(self, first_depot: Path, julia: Julia) -> None:
+        """The packages' lazy artifacts, which Julia has downloaded there."""
+        if not (first_depot / "artifacts").is_dir():
+            return
+        store = self._engine.store
+        pkg = Pkg(julia, store, self._engine.settings.inherited, {})
+        declared = downloads.artifacts_of(store.root / package.folder for package in self.built.packages.values())
+        pkg.keep_artifacts(first_depot, declared, Step("resolve", self._recipe.setup_timeout))
