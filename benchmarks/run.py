@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
 from harness.matrix import versions  # noqa: E402
-from support import julias, registry  # noqa: E402
+from support import julias, registry, stack  # noqa: E402
 from support.padding import padded, size  # noqa: E402
 from support.results import result, save  # noqa: E402
 
@@ -114,6 +114,48 @@ def packages(folder):
     compare("12 package cells, `run -j1`; a `Pkg.add` loop", f"{JLREPRO} run -j1", "sh loop.sh", folder, 1)
 
 
+def stacks(folder):
+    """Its packages are tiny, so that it shows what jlrepro itself costs, and then take about 3 s each."""
+    artifacts = stack.ArtifactServer()
+    for version, work in (("1.10.4", 0), ("1.12.5", 0), ("1.10.4", 12)):
+        (here := folder / f"{version}-{work}").mkdir()
+        generated = registry.Registry(here / "generated")
+        stack.generate(generated, artifacts, layers=5, width=12, versions=32, work=work)
+        _stack(here, f"Julia {version}, {'working' if work else 'tiny'} packages", version, generated, artifacts)
+    artifacts.close()
+
+
+def _stack(folder, title, version, generated, artifacts):
+    (folder / "bug.jl").write_text("using Top\nTop.answer() < 20 || exit(1)")
+    julia = julias.julia(version)
+    entry = {"script": "bug.jl", "julia": {"path": julia}, "registries": [generated.path]}
+    for work, count in (("one cold cell", 1), ("a cold grid of six versions", 6)):
+        tops = [f"1.{number}.0" for number in range(count)]
+        declare(folder, {"bug": entry | {"packages": {"Top": tops}}})
+        loop = [
+            "set -e; d=$(mktemp -d -p $PWD); mkdir $d/registries",
+            f"cp -r {generated.path} $d/registries/General; rm -rf $d/registries/General/.git",
+            f"export JULIA_DEPOT_PATH=$d:{julia.parents[1]}/share/julia",
+        ]
+        for top in tops:
+            add = f'import Pkg; Pkg.add(name="Top", version=v"{top}")'
+            loop += [f"{julia} --project=$d/{top} -e '{add}'", f"{julia} --project=$d/{top} bug.jl"]
+        (folder / "loop.sh").write_text("\n".join(loop))
+        compare(f"{title}: {work}", f"JLREPRO_HOME=$(mktemp -d -p .) {JLREPRO} run", "sh loop.sh", folder, 3, False)
+
+    def count_work(words):
+        (noted := folder / "compiled").write_text("")
+        artifacts.requests.clear()
+        seconds, _ = measure(f"COMPILED={noted} JLREPRO_HOME=store {JLREPRO} {words}", folder)
+        names = [name for name in noted.read_text().split() if name != "Top"]
+        tops = noted.read_text().split().count("Top")
+        done = f"{len(names)} compilations of {len(set(names))} dependencies, {tops} of Top"
+        print(f"| `{words}`: {done}, {len(artifacts.requests)} downloads | {seconds:.1f} s | | | |", flush=True)
+
+    for words in ("bisect bug --package Top=1.0.0..1.31.0", "run", "run"):
+        count_work(words)
+
+
 def bisect(folder):
     every = ",".join(version for version in julias.offered() if versions.at_least(version, "1.6"))
     common = f"ntuple-assert-unreachable -m {ROOT / 'matrix.yaml'}"
@@ -163,7 +205,7 @@ def reduce(folder):
 
 
 if __name__ == "__main__":
-    known = {work.__name__: work for work in (grid, mixed, packages, bisect, listing, scale, reduce)}
+    known = {work.__name__: work for work in (grid, mixed, packages, stacks, bisect, listing, scale, reduce)}
     if unknown := set(sys.argv[1:]) - set(known):
         sys.exit(f"No such benchmark: {', '.join(unknown)}. Choose from: {', '.join(known)}.")
     print("| work; beside | jlrepro | beside | ratio | peak memory |\n| --- | --- | --- | --- | --- |")

@@ -42,7 +42,8 @@ class Builder:
         arguments = [f"{name}={uuids.get(name, '')}={version or ''}" for name, version in pins.items()]
         with self._store.scratch() as scratch:
             self._prepare(scratch, registries, packed=self._pkg.reads_archives)
-            preferences.write(scratch / "project", self._preferences, uuids, self._julia)
+            if preferences.reads_extras(self._julia):  # under [deps] they would change what resolves
+                preferences.write(scratch / "project", self._preferences, uuids, self._julia)
             try:
                 built = self.install(scratch, arguments, lambda uuid: _origin(registries, uuid), step)
             except Conflict as conflict:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from harness.julia.model import Julia
+from harness.matrix import versions
 from harness.matrix.model import Preferences
 from harness.packages import toml
 
@@ -26,15 +27,20 @@ def standard_uuid(name: str, julia: Julia) -> str | None:
     return None
 
 
+def reads_extras(julia: Julia) -> bool:
+    return versions.at_least(julia.version, "1.7.3")
+
+
 def write(project: Path, preferences: Preferences, uuids: Mapping[str, str], julia: Julia) -> None:
-    """Julia ignores those of a package that the project does not name, so an indirect one goes under [extras]."""
+    """Julia ignores those of a package that the project does not name, so an indirect one is added to it."""
     if not preferences:
         return
     file = project / "Project.toml"
     content = toml.parse(file.read_bytes(), file.name) if file.exists() else {}
+    table = "extras" if reads_extras(julia) else "deps"
     for name in preferences:
         uuid = uuids.get(name) or standard_uuid(name, julia)
         if uuid and name not in content.get("deps", {}):
-            content.setdefault("extras", {})[name] = uuid
+            content.setdefault(table, {})[name] = uuid
     toml.write(file, content)
     toml.write(project / FILE, preferences)

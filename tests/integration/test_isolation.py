@@ -116,7 +116,7 @@ def test_a_failed_build_is_the_bug_only_if_match_names_it(project, touchy, julia
     keys = {"julia": julia, "registries": [touchy.path], "env": {"BACKEND": "broken"}}
     for name, bug in {
         "named": {"match": r"building `Built`[\s\S]*build bug"},
-        "other": {"match": "no"},
+        "other": {"match": "elsewhere"},
         "any": {},
     }.items():
         project.declare("using Built", name, packages={"Built": "1.0.0"}, bug=bug, **keys)
@@ -172,8 +172,8 @@ def test_preferences_come_from_a_file_an_entry_and_a_variant(project, touchy, ju
 def test_a_scripts_own_pkg_sees_the_cells_registries_on_its_day(project, package_server, julia):
     """The package server has a newer state of the same registry, to which Pkg must not move on."""
     keys = {"julia": julia, "registries": [package_server.registry.path], "as_of": "2024-03-05"}
-    adds = 'using Pkg\nPkg.activate(temp=true)\nPkg.Registry.update()\nPkg.add("Top")\nusing Top\nprint("\\n", Top.answer())'
-    project.declare(adds, "adds", **keys)
+    adds = 'using Pkg\nPkg.activate(temp=true)\nPkg.Registry.update()\nPkg.add("Top")\n'
+    project.declare(adds + 'using Top\nprint("\\n", Top.answer())', "adds", **keys)
     extra = f'[extras]\nLeaf = "{uuid_of("Leaf")}"\n[targets]\ntest = ["Leaf"]\n'
     mine = write_package(project.path / "Mine", "Mine", "1.0.0", "", extra=extra)
     project.write("Mine/test/runtests.jl", 'using Leaf\nprintln("twice is ", Leaf.twice(1))')

@@ -57,14 +57,12 @@ class Layout:
         if len(os.pathsep.join(map(str, workspace.depots))) > _LONGEST_VARIABLE:
             raise Untestable(f"the paths of {len(filled)} packages do not fit in one variable", "Shorten JLREPRO_HOME.")
 
-    def project_for_a_build(self, name: str, furnished: Path, target: Path) -> Path:
+    def project_for_a_build(self, name: str, furnished: Workspace, target: Path) -> Path:
         """One in which the package and all that it names can be loaded."""
-        files.copy_tree(furnished / "Manifest.toml", target / "Manifest.toml")
+        files.copy_tree(furnished.project / "Manifest.toml", target / "Manifest.toml")
         deps = {dep: self._uuids[dep] for dep in (name, *self.built.packages[name].needs)}
-        chosen = preferences.of_project(furnished)
-        extras = {owner: self._uuids[owner] for owner in chosen if owner in self._uuids}
-        toml.write(target / "Project.toml", {"deps": deps, "extras": extras})
-        toml.write(target / preferences.FILE, chosen)
+        toml.write(target / "Project.toml", {"deps": deps})
+        preferences.write(target, preferences.of_project(furnished.project), self._uuids, furnished.julia)
         return target
 
     def keep_artifacts(self, first_depot: Path, julia: Julia) -> None:

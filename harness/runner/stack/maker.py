@@ -114,7 +114,7 @@ class Maker:
         self._progress.doing(f"building {name}")
         with engine.store.scratch() as scratch:
             its_own = copy.copy(workspace)
-            its_own.project = self._layout.project_for_a_build(name, workspace.project, scratch / "project")
+            its_own.project = self._layout.project_for_a_build(name, workspace, scratch / "project")
             if building.has_own_packages(source):
                 engine.install_registries(self._recipe, workspace.julia, scratch, self._progress)
                 its_own.shared_depots = [*workspace.shared_depots, scratch]
