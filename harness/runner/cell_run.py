@@ -143,12 +143,12 @@ class CellRun:
         return self._both_phases(layout, staged, julia, settles)
 
     def _both_phases(self, layout: "Layout", staged: Staged, julia: Julia, settles: Settles) -> Observation:
-        from harness.runner.stack.precompile import precompile
+        from harness.runner.stack.precompile import Precompiler
         from harness.runner.stack.sharing import undisturbed
 
         engine, step = self._engine, self.phases.begin("precompile")
         with self._workspace(julia) as for_compiling:
-            made = precompile(engine, self.recipe, layout, for_compiling, step, self._progress)
+            made = Precompiler(engine, self.recipe, layout, for_compiling, step, self._progress).run()
             early = Attempt(engine, self.recipe, self.host, for_compiling, staged).after_precompiling(made, step)
             # After an internal error the caches are there, and the bug may still be to come.
             if early and (made.failure or early.outcome != "internal-error" or settles(early)):

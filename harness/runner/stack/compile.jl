@@ -1,20 +1,12 @@
-# Precompiles what it is told to, one job after another, without loading anything here. Arguments: the file in which each
-# job appears, and what to print after it. A job's lines are a project, a depot path, and targets: NAME=UUID, or
-# NAME=UUID=EXTENSION followed by the extensions that it may load. After a `?`, an extension may fail.
-# An empty job is the last.
+# Precompiles one job after another, without loading anything here. Arguments: the file in which each job appears, and
+# what to print after it. A job's lines are a project, a depot path, and the fields of each `parts.Target`. An empty job
+# is the last. The code is this plain since Julia would take two seconds to compile a few calls of `split`.
 #
-# This is the call that `using` makes. Pkg.precompile would hold back or drop the workers' output, and with it
+# It makes the call that `using` makes. Pkg.precompile would hold back or drop the workers' output, and with it
 # an internal error or a hang's backtrace.
 Base.Experimental.@compiler_options compile=min optimize=0 infer=false
 
-function identify(target)
-    name, uuid, extension... = String.(split(target, '='))
-    parent = Base.UUID(uuid)
-    return isempty(extension) ? Base.PkgId(parent, name) : Base.PkgId(Base.uuid5(parent, extension[1]), extension[1])
-end
-
 function is_cached(id)
-    Base.root_module_exists(id) && return true
     caches = Base.find_all_in_cache_path(id)
     isempty(caches) && return false
     isdefined(Base, :isprecompiled) && return Base.isprecompiled(id)
@@ -30,18 +22,31 @@ function compile_extension(id, loadable)
     end
 end
 
-function compile(line)
-    may_fail = startswith(line, '?')
-    target, loadable... = split(lstrip(line, '?'))
-    id, is_an_extension = identify(target), count(==('='), target) == 2
-    is_an_extension && !isdefined(Base, :get_extension) && return
-    is_cached(id) && return
-    is_an_extension || return Base.compilecache(id)
-    try
-        compile_extension(id, Base.PkgId[identify(other) for other in loadable])
-    catch problem
-        may_fail || rethrow()
-        @error "Error during loading of extension $(id.name) of $(split(target, '=')[1])" problem  # as `using` goes on
+function work(job)
+    ENV["JULIA_PROJECT"] = readline(job)
+    ENV["JULIA_DEPOT_PATH"] = readline(job)
+    Base.init_active_project()
+    Base.init_depot_path()
+    loadable = Base.PkgId[]
+    while Base.JLOptions().use_compiled_modules == 1 && !eof(job)
+        action, name, uuid, extension = readline(job), readline(job), Base.UUID(readline(job)), readline(job)
+        if isempty(extension)
+            id = Base.PkgId(uuid, name)
+            Base.root_module_exists(id) || is_cached(id) || Base.compilecache(id)
+        elseif isdefined(Base, :get_extension)
+            id = Base.PkgId(Base.uuid5(uuid, extension), extension)
+            if action == "allow"
+                push!(loadable, id)
+                continue
+            end
+            try
+                is_cached(id) || compile_extension(id, loadable)
+            catch problem
+                action == "try" || rethrow()
+                @error "Error during loading of extension $extension of $name" problem
+            end
+            empty!(loadable)
+        end
     end
 end
 
@@ -50,18 +55,12 @@ function jlrepro_host(inbox, done)
         while !isfile(inbox)
             Libc.systemsleep(0.003)
         end
-        job = readlines(inbox)
+        job = IOBuffer(read(inbox))
         rm(inbox)
-        isempty(job) && return
-        project, depots, targets... = job
-        ENV["JULIA_PROJECT"], ENV["JULIA_DEPOT_PATH"] = project, depots
-        Base.ACTIVE_PROJECT[] = project
-        append!(empty!(DEPOT_PATH), split(depots, Sys.iswindows() ? ';' : ':'))
-        for line in targets
-            Base.JLOptions().use_compiled_modules == 1 && compile(line)
-        end
+        eof(job) && return
+        work(job)
         print(done)
     end
 end
 
-jlrepro_host(ARGS...)
+jlrepro_host(ARGS[1], ARGS[2])

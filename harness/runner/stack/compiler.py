@@ -1,6 +1,7 @@
 """A Julia that compiles one part after another. Starting one for each would take as long as a small package does."""
 
 import contextlib
+import itertools
 import os
 import threading
 import time
@@ -14,6 +15,7 @@ from msgspec.structs import replace
 from harness.base import files, interrupt
 from harness.process.model import Ended, Launch, Limits, Usage
 from harness.process.output import Log
+from harness.runner.stack.parts import Target
 from harness.runner.workspace import Workspace
 
 _SCRIPT = Path(__file__).with_name("compile.jl")
@@ -43,9 +45,9 @@ class Compiler:
         limits = replace(limits, lap=self._lap)
         self._ended = self._thread.submit(launch, command, limits, self._write, self._scan, workspace.root)
 
-    def compile(self, project: Path, depots: Sequence[Path], targets: Sequence[str]) -> Attempted:
+    def compile(self, project: Path, depots: Sequence[Path], targets: Sequence[Target]) -> Attempted:
         began = time.monotonic()
-        self._begin([str(project), os.pathsep.join(map(str, depots)), *targets])
+        self._begin([str(project), os.pathsep.join(map(str, depots)), *itertools.chain(*targets)])
         while not self._is_idle.wait(0.05) and not self._ended.done():
             interrupt.check()
         ended = Ended(0) if self._is_idle.is_set() else self._ended.result()

@@ -24,7 +24,7 @@ from harness.runner.recipe import Recipe
 from harness.runner.stack import building
 from harness.runner.stack.compiler import KEPT, Attempted, Compiler
 from harness.runner.stack.layout import Layout
-from harness.runner.stack.parts import Part
+from harness.runner.stack.parts import Part, Target
 from harness.runner.stack.sharing import undisturbed
 from harness.runner.stack.unit import Depot, Unit, place_of
 from harness.runner.workspace import Workspace
@@ -86,8 +86,7 @@ class Maker:
             if unit is None:
                 files.remove(depot.path)
 
-    def rest(self) -> None:
-        """End the compilers that have nothing to do."""
+    def end_idle_compilers(self) -> None:
         while compiler := self._take_idle():
             self._count(compiler)
 
@@ -128,7 +127,7 @@ class Maker:
                 files.remove(folder)
         return Attempted(ended, log.data(), log.data())
 
-    def _compile(self, workspace: Workspace, targets: Sequence[str]) -> Attempted:
+    def _compile(self, workspace: Workspace, targets: Sequence[Target]) -> Attempted:
         limits = replace(self._recipe.limits, timeout=self._recipe.setup_timeout)
         compiler = self._take_idle() or Compiler(self._engine.launch, self._workspace, limits)
         is_sound = False

@@ -1,6 +1,6 @@
 """What there is to compile in an environment, and in which order. Pure."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from harness.packages.environment import Environment
@@ -9,18 +9,30 @@ Kind = Literal["package", "standard", "extension", "rest"]
 Manifest = Mapping[str, Mapping[str, Any]]
 
 
+class Target(NamedTuple):
+    action: Literal["compile", "try", "allow"]
+    """An extension that is tried may fail, as under `using`. One that is allowed may be loaded by the next."""
+    package: str
+    uuid: str
+    extension: str = ""
+
+
 class Part(NamedTuple):
     name: str
     kind: Kind
     beneath: frozenset[str]
     """All that its compilation may load."""
-    targets: tuple[str, ...]
-    """For compile.jl."""
+    targets: tuple[Target, ...]
+    """Its own is the last."""
+
+    @property
+    def module(self) -> str:
+        return self.name.rpartition(" ")[2]
 
 
 class _Extension(NamedTuple):
     name: str
-    target: str
+    target: Target
     triggers: frozenset[str]
     """With its parent."""
     loads: frozenset[str]
@@ -31,10 +43,7 @@ class _Extension(NamedTuple):
 
 
 def plan(built: Environment, manifest: Manifest) -> list[Part]:
-    """Each comes after what is beneath it, and the longest chains begin first.
-
-    The last is the rest: whatever `using` would still compile. That is nothing, unless some part was left out.
-    """
+    """Each comes after what is beneath it, and the longest chains begin first."""
     loads = {name: _reach(name, manifest) for name in manifest}
     extensions = _extensions(built, loads)
     parts = []
@@ -44,17 +53,23 @@ def plan(built: Environment, manifest: Manifest) -> list[Part]:
         below = {other for other in loads[name] if name not in loads[other]}  # which also breaks a cycle
         triggered = [extension.name for extension in extensions if extension.loads <= below]
         kind: Kind = "package" if name in built.packages else "standard"
-        parts.append(Part(name, kind, frozenset([*below, *triggered]), (f"{name}={entry['uuid']}",)))
+        parts.append(Part(name, kind, frozenset([*below, *triggered]), (Target("compile", name, entry["uuid"]),)))
     for extension in extensions:
         smaller = [other for other in extensions if other.loads <= extension.loads and other.size < extension.size]
-        loadable = [other.target for other in smaller if other.triggers < extension.triggers]
+        loadable = [other.target._replace(action="allow") for other in smaller if other.triggers < extension.triggers]
         beneath = extension.loads | {other.name for other in smaller}
-        parts.append(Part(extension.name, "extension", beneath, (" ".join([extension.target, *loadable]),)))
+        parts.append(Part(extension.name, "extension", beneath, (*loadable, extension.target)))
     names = frozenset(part.name for part in parts)
-    ordered = _longest_chains_first([part._replace(beneath=part.beneath & names) for part in parts])
-    wanted = [part.targets[0] for part in ordered if part.name in built.direct]
-    wanted += [f"?{part.targets[0]}" for part in ordered if part.kind == "extension"]
-    return [*ordered, Part("the rest", "rest", names, tuple(wanted))]
+    return _longest_chains_first([part._replace(beneath=part.beneath & names) for part in parts])
+
+
+def the_rest(parts: Sequence[Part], direct: Collection[str]) -> Part:
+    """Whatever `using` would still compile, after these."""
+    targets = [part.targets[-1] for part in parts if part.name in direct]
+    for part in parts:
+        if part.kind == "extension":
+            targets += [*part.targets[:-1], part.targets[-1]._replace(action="try")]
+    return Part("the rest", "rest", frozenset(part.name for part in parts), tuple(targets))
 
 
 def above(parts: Iterable[Part], names: Collection[str]) -> set[str]:
@@ -77,10 +92,10 @@ def _extensions(built: Environment, loads: Mapping[str, frozenset[str]]) -> list
     found = []
     for parent, package in built.packages.items():
         for name, triggers in package.extensions.items():
-            awaited = {parent, *triggers}.difference(built.preloaded) | {parent}
+            awaited = set(triggers).difference(built.preloaded) | {parent}
             if awaited <= loads.keys():
                 its_loads = frozenset().union(*(loads[trigger] for trigger in awaited))
-                target = f"{parent}={package.uuid}={name}"
+                target = Target("compile", parent, package.uuid, name)
                 found.append(_Extension(f"{parent}'s {name}", target, frozenset([parent, *triggers]), its_loads))
     return found
 

@@ -10,54 +10,67 @@ from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
 from harness.runner.stack.layout import Layout
 from harness.runner.stack.maker import Failure, Maker
-from harness.runner.stack.parts import Part, above, plan
+from harness.runner.stack.parts import Part, above, plan, the_rest
 from harness.runner.stack.schedule import Made, Schedule
 from harness.runner.workspace import Workspace
 
 
-def precompile(
-    engine: Engine, recipe: Recipe, layout: Layout, workspace: Workspace, step: Step, progress: Progress
-) -> Made:
-    """A dependency that fails may be one that nothing loads. So it and the parts above it are then left to the rest,
-    which compiles just as `using` does."""
-    built = layout.built
-    parts = plan(built, layout.entries)
-    afresh = above(parts, _named_afresh(recipe, built))
-    maker = Maker(engine, recipe, layout, workspace, step, progress)
-    note = engine.store.note(f"uncompiled-{digest(built.name, [maker.key(part, []) for part in parts])}")
-    left_to_the_rest = files.recall(note, set[str]) or set()
-    setbacks: list[Made] = []
-    try:
-        while True:
-            todo = [part._replace(targets=()) if part.name in left_to_the_rest else part for part in parts]
-            made = Schedule(engine, maker, todo, afresh, workspace.root / "afresh", progress).run()
-            if made.failure is None or _is_final(made.failure, built):
-                break
-            setbacks.append(made)
+class Precompiler:
+    def __init__(
+        self, engine: Engine, recipe: Recipe, layout: Layout, workspace: Workspace, step: Step, progress: Progress
+    ) -> None:
+        self._engine = engine
+        self._built = layout.built
+        self._parts = plan(layout.built, layout.entries)
+        self._rest = the_rest(self._parts, layout.built.direct)
+        self._afresh = above([*self._parts, self._rest], _named_afresh(recipe, layout.built))
+        self._home = workspace.root / "afresh"
+        self._maker = Maker(engine, recipe, layout, workspace, step, progress)
+        self._progress = progress
+
+    def run(self) -> Made:
+        try:
+            return self._around_failures()
+        finally:
+            self._maker.end_idle_compilers()
+
+    def _around_failures(self) -> Made:
+        """A dependency that fails may be one that nothing loads. So it and the parts above it are then left to the
+        rest, which compiles just as `using` does."""
+        keys = [self._maker.key(part, []) for part in self._parts]
+        note = self._engine.store.note(f"left-to-the-rest-{digest(self._built.name, keys)}")
+        left = files.recall(note, set[str]) or set()
+        setbacks: dict[Part, Made] = {}
+        while (made := self._all_but(left)).failure:
             part = made.failure.part
+            if self._is_final(made.failure):
+                return made
+            setbacks[part] = made
             # `using` goes on after an extension that fails.
-            left_to_the_rest |= {part.name} if part.kind == "extension" else above(parts[:-1], [part.name])
-    finally:
-        maker.rest()
-    if made.failure or not setbacks:
+            left |= {part.name} if part.kind == "extension" else above(self._parts, [part.name])
+        for part, setback in setbacks.items():
+            if part.module in made.units[-1].compiled_modules():
+                return setback  # it is loaded, and fails only now and then
+        if setbacks:
+            files.write_atomically(note, files.to_json(sorted(left)))
+            names = ", ".join(part.name for part in setbacks)
+            self._progress.notice(f"{names} cannot be precompiled, but `using` gets by without.")
         return made
-    for setback in setbacks:
-        if setback.failure and made.units[-1].has_a_cache_of(_module_of(setback.failure.part)):
-            return setback  # it is loaded, and fails only now and then
-    files.write_atomically(note, files.to_json(sorted(left_to_the_rest)))
-    names = ", ".join(setback.failure.part.name for setback in setbacks if setback.failure)
-    progress.notice(f"{names} cannot be precompiled, but `using` gets by without.")
-    return made
 
+    def _all_but(self, left: set[str]) -> Made:
+        parts = [part._replace(targets=()) if part.name in left else part for part in self._parts]
+        made = self._make(parts)
+        # One that compiled another too may have left the caches at odds, as extensions that load each other do.
+        is_tidy = all(unit.compiled_modules() <= {part.module} for part, unit in zip(parts, made.units, strict=False))
+        return made if made.failure or (is_tidy and not left) else self._make([*parts, self._rest])
 
-def _is_final(failure: Failure, built: Environment) -> bool:
-    part, ended = failure.part, failure.attempted.ended
-    is_needed = part.kind == "rest" or part.name in built.direct or not part.targets
-    return is_needed or failure.is_of_the_build or ended.limit is not None
+    def _make(self, parts: list[Part]) -> Made:
+        return Schedule(self._engine, self._maker, parts, self._afresh, self._home, self._progress).run()
 
-
-def _module_of(part: Part) -> str:
-    return part.name.rpartition(" ")[2]
+    def _is_final(self, failure: Failure) -> bool:
+        part = failure.part
+        is_needed = part.kind == "rest" or part.name in self._built.direct or not part.targets
+        return is_needed or failure.is_of_the_build or failure.attempted.ended.limit is not None
 
 
 def _named_afresh(recipe: Recipe, built: Environment) -> set[str]:

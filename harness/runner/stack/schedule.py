@@ -80,7 +80,7 @@ class Schedule:
             else:
                 interrupt.sleep(0.05)
             if time.monotonic() > last_busy + _PATIENCE:
-                self._maker.rest()
+                self._maker.end_idle_compilers()
             interrupt.check()
 
     def _beneath(self, part: Part) -> list[Unit]:

@@ -89,8 +89,8 @@ class Unit:
     def output(self) -> bytes:
         return self.depot.log.read_bytes()
 
-    def has_a_cache_of(self, name: str) -> bool:
-        return any(file.split("/")[2:3] == [name] for file in self.seal.caches)
+    def compiled_modules(self) -> set[str]:
+        return {file.split("/")[2] for file in self.seal.caches if file.startswith("compiled/")}
 
     def listing(self) -> Listing:
         return dict(_list(self.depot.path))
