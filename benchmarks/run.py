@@ -115,17 +115,17 @@ def packages(folder):
 
 
 def stacks(folder):
-    """Its packages are tiny, so that it shows what jlrepro itself costs, and then take about 3 s each."""
+    """Its packages are tiny, so that it shows what jlrepro itself costs."""
     artifacts = stack.ArtifactServer()
-    for version, work in (("1.10.4", 0), ("1.12.5", 0), ("1.10.4", 12)):
-        (here := folder / f"{version}-{work}").mkdir()
-        generated = registry.Registry(here / "generated")
-        stack.generate(generated, artifacts, layers=5, width=12, versions=32, work=work)
-        _stack(here, f"Julia {version}, {'working' if work else 'tiny'} packages", version, generated, artifacts)
+    generated = registry.Registry(folder / "generated")
+    stack.generate(generated, artifacts, layers=5, width=12, versions=32)
+    for version in ("1.10.4", "1.12.5"):
+        (here := folder / version).mkdir()
+        _stack(here, version, generated, artifacts)
     artifacts.close()
 
 
-def _stack(folder, title, version, generated, artifacts):
+def _stack(folder, version, generated, artifacts):
     (folder / "bug.jl").write_text("using Top\nTop.answer() < 20 || exit(1)")
     julia = julias.julia(version)
     entry = {"script": "bug.jl", "julia": {"path": julia}, "registries": [generated.path]}
@@ -141,7 +141,14 @@ def _stack(folder, title, version, generated, artifacts):
             add = f'import Pkg; Pkg.add(name="Top", version=v"{top}")'
             loop += [f"{julia} --project=$d/{top} -e '{add}'", f"{julia} --project=$d/{top} bug.jl"]
         (folder / "loop.sh").write_text("\n".join(loop))
-        compare(f"{title}: {work}", f"JLREPRO_HOME=$(mktemp -d -p .) {JLREPRO} run", "sh loop.sh", folder, 3, False)
+        compare(
+            f"Julia {version}, {work}; Pkg",
+            f"JLREPRO_HOME=$(mktemp -d -p .) {JLREPRO} run",
+            "sh loop.sh",
+            folder,
+            3,
+            False,
+        )
 
     def count_work(words):
         (noted := folder / "compiled").write_text("")

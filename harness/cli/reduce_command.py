@@ -45,9 +45,10 @@ def _options(reduced: Reduced) -> list[str]:
     for name, spec in recipe.packages.items():
         value = f"{spec.url}#{spec.rev or 'HEAD'}" if spec.url else spec.path or spec.version or "latest"
         words += ["--package", f"{name}={value}"]
-    if recipe.packages and recipe.as_of:
+    uses_registries = bool(recipe.packages) or b"Pkg" in reduced.best
+    if uses_registries and recipe.as_of:
         words += ["--as-of", recipe.as_of]
-    if recipe.packages and recipe.registries != ("General",):
+    if uses_registries and recipe.registries != ("General",):
         for registry in recipe.registries:
             words += ["--registry", registry]
     if recipe.host == "repl":

@@ -33,6 +33,7 @@ def without(recipe: Recipe, dropped: tuple[str, ...]) -> Recipe:
         recipe,
         host="julia" if REPL in dropped else recipe.host,
         packages={name: spec for name, spec in recipe.packages.items() if name not in dropped},
+        preferences={name: table for name, table in recipe.preferences.items() if name not in dropped},
         recompile=tuple(name for name in recipe.recompile if name not in dropped),
         flags=tuple(flag for flag in recipe.flags if flag not in dropped),
     )

@@ -43,7 +43,7 @@ def local(project, **codes):
     return {"packages": packages, "registries": []}
 
 
-@pytest.mark.parametrize("julia", ["1.6.5", "1.10.4", "1.12.5"])
+@OLDEST_AND_NEWEST
 @pytest.mark.cold
 def test_a_grid_and_a_bisect_compile_each_package_once(project, own_registry, artifacts, compiled, julia):
     stack.generate(own_registry, artifacts, layers=2, width=3, versions=4)

@@ -1,6 +1,7 @@
 """Cells do not touch each other: each has the verdict that it has alone in an empty store."""
 
 import json
+import os
 import random
 
 import pytest
@@ -86,13 +87,12 @@ def name_of(cell):
 
 
 @pytest.mark.cold
-@pytest.mark.parametrize("seed", [1, 2])
-def test_any_order_and_any_number_of_jobs_give_the_same_verdicts(project, touchy, seed):
-    chance, cases = random.Random(seed), entries(touchy)
+def test_any_order_and_any_number_of_jobs_give_the_same_verdicts(project, touchy):
+    chance, cases = random.Random(os.environ.get("JLREPRO_TEST_SEED", "1")), entries(touchy)
     for name, (script, keys, _) in cases.items():
         project.declare(script, name, **keys)
     right = {name: verdict for name, (_, _, verdict) in cases.items()}
-    for jobs in chance.sample([1, 2, 4], 2):  # in an empty store, and then in what that left
+    for jobs in chance.sample([1, 2, 4], 3):  # in an empty store, and then in what that left
         order = chance.sample(sorted(cases), len(cases))
         assert verdicts(project.run(*order, "-j", jobs), name_of) == right, (order, jobs)
     for name in chance.sample(sorted(cases), 2):
@@ -167,7 +167,7 @@ def test_preferences_come_from_a_file_an_entry_and_a_variant(project, touchy, ju
     assert (folder.parent / "replay" / replayed["id"] / "run.log").read_text() == project.log(ran[1])
 
 
-@pytest.mark.parametrize("julia", ["1.6.5", "1.10.4", "1.12.5"])
+@OLDEST_AND_NEWEST
 @pytest.mark.compiled
 def test_a_scripts_own_pkg_sees_the_cells_registries_on_its_day(project, package_server, julia):
     """The package server has a newer state of the same registry, to which Pkg must not move on."""

@@ -36,18 +36,12 @@ class ArtifactServer(Server):
         return self._archives.get(path)
 
 
-def generate(registry, artifacts, *, layers, width, versions, work=0):
-    """`Top` 1.0.0, 1.1.0... over `layers` of `width` packages. Each precompiles `work` methods of its own.
+def generate(registry, artifacts, *, layers, width, versions):
+    """`Top` 1.0.0, 1.1.0... over `layers` of `width` packages.
 
     `Top.answer()` is the version's middle number.
     """
     chance, day, below = random.Random(1), "2024-01-01", []
-    workload = (
-        f"for n in 1:{work}\n"
-        "    @eval weigh(::Val{$n}, xs) = sum(x -> abs2(x) + $n, sort(xs))\n"
-        "    precompile(weigh, (Val{n}, Vector{Float64}))\n"
-        "end\n"
-    )
     special = {
         "L0P0": (f"space = nothing\n__init__() = global space = {scratch('L0P0')}", {}, {}),
         "L0P1": ('include("../deps/deps.jl")', {}, {"deps/build.jl": 'write("deps.jl", "const BUILT = true")'}),
@@ -62,7 +56,7 @@ def generate(registry, artifacts, *, layers, width, versions, work=0):
         for number, name in enumerate(names):
             code, own, files = special.get(name, ("", {}, {}))
             deps = dict.fromkeys([below[number], *chance.sample(below, 2)] if below else [], "1")
-            registry.release(name, "1.0.0", day, NOTE + workload + code, deps | own, files=files)
+            registry.release(name, "1.0.0", day, NOTE + code, deps | own, files=files)
         below = names
     for number in range(versions):
-        registry.release("Top", f"1.{number}.0", day, f"{NOTE}{workload}answer() = {number}", dict.fromkeys(below, "1"))
+        registry.release("Top", f"1.{number}.0", day, f"{NOTE}answer() = {number}", dict.fromkeys(below, "1"))

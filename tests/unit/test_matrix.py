@@ -238,3 +238,26 @@ def test_any_bytes_load_or_are_explained(folder, place, junk):
 
 def test_sizes():
     assert [values.byte_count(text) for text in ("8GB", "1.5 GiB", "500m")] == [8e9, 1.5 * 2**30, 5e8]
+
+
+def test_preferences_have_types_and_a_variant_adds_to_them(folder):
+    own = "{on: True, off: 'false', n: -3, x: 0.00001, e: 1e-3, v: '12.10', word: yes, deep: {list: [1, 1.2.3]}}"
+    (cell,) = cells(
+        folder, entry(f"os: linux\npreferences: {{A: {own}}}\nvariants: {{v: {{preferences: {{A: {{n: 4}}}}}}}}")
+    )
+    typed = {"on": True, "off": "false", "n": 4, "x": 1e-5, "e": 0.001, "v": "12.10", "word": "yes"}
+    assert repr(cell.preferences) == repr({"A": typed | {"deep": {"list": [1, "1.2.3"]}}})
+
+
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [
+        ("{A: {version: 12.10}}", "Write 12.1 or '12.10'"),
+        ("{A: {n: 007}}", "Write 7 or '007'"),
+        ("{A: {n: }}", "a value is missing"),
+        ("{A: fast}", "expected a mapping"),
+    ],
+)
+def test_an_unclear_preference_is_refused(folder, given, said):
+    with pytest.raises(UsageError, match=re.escape(said)):
+        cells(folder, entry(f"preferences: {given}"))

@@ -28,3 +28,11 @@ def test_the_schema_file_is_current():
 def test_the_noxfile_asks_for_the_projects_dependencies():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     assert nox.project.load_toml(ROOT / "noxfile.py")["dependencies"] == declared
+
+
+def test_no_workflow_has_a_moving_runner_and_a_red_job_saves_what_it_restores():
+    workflows = [*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("harness/workflows/templates/*.yml")]
+    assert [file.name for file in workflows if "-latest" in file.read_text()] == []
+    steps = yaml.safe_load((ROOT / "harness/workflows/templates/nightly.yml").read_bytes())["jobs"]["run"]["steps"]
+    restore, save = (step for step in steps if step.get("uses", "").startswith("actions/cache"))
+    assert (restore["with"]["path"], save["if"][:8]) == (save["with"]["path"], "always()")

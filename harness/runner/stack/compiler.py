@@ -61,8 +61,8 @@ class Compiler:
     def close(self) -> Usage:
         """Gives what it used."""
         if self._is_idle.is_set():
-            self._begin([])
-            with contextlib.suppress(TimeoutError):
+            with contextlib.suppress(OSError):  # a timeout is one too
+                self._begin([])
                 self._ended.exception(timeout=5)
         self._cancelled.set()
         self._thread.shutdown()

@@ -15,7 +15,6 @@ from msgspec.structs import replace
 from harness.base import files
 from harness.base.progress import Progress
 from harness.base.text import digest, redact
-from harness.julia.isolation import isolated
 from harness.process.model import Limits
 from harness.process.output import Log
 from harness.process.step import Step
@@ -59,7 +58,7 @@ class Maker:
         if source := self._source_of(part):
             own.append(self._layout.built.packages[part.name].folder)
             if building.has_a_script(source):
-                own.append(building.variables_read(source, isolated(self._engine.settings.inherited, workspace.root)))
+                own.append(building.variables_read(source, self._engine.settings.inherited))
                 own.append(building.has_own_packages(source) and (recipe.registries, recipe.as_of))
         tokens = sorted(unit.seal.token for unit in beneath)
         return digest(workspace.julia.identity, _cpu(), settings, part.name, own, tokens)
