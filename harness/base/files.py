@@ -65,6 +65,8 @@ def remove(path: Path) -> None:
     """Delete a file or a tree as far as possible, read-only parts too, without following links."""
     if path.is_symlink() or not path.is_dir():
         with contextlib.suppress(OSError):
+            if sys.platform == "win32" and not path.is_symlink():
+                path.chmod(stat.S_IWRITE)
             path.unlink()
         return
     shutil.rmtree(path, ignore_errors=True)

@@ -13,6 +13,7 @@ Selector = dict[str, tuple[str, ...]]
 Preferences = dict[str, dict[str, Any]]
 """By package, and then by key."""
 
+SETUP_TIMEOUT = 3600
 SYSTEMS: tuple[OS, ...] = get_args(OS)
 OS_NAMES: dict[OS, str] = {"linux": "Linux", "mac": "macOS", "win": "Windows"}
 THIS_OS: OS = "win" if sys.platform == "win32" else "mac" if sys.platform == "darwin" else "linux"
@@ -95,7 +96,7 @@ class Reproducer(Struct, frozen=True, omit_defaults=True):
     preferences: Preferences = {}
     variants: dict[str, Variant] = {}
     timeout: float = 600
-    setup_timeout: float = 3600
+    setup_timeout: float = SETUP_TIMEOUT
     idle_timeout: float | None = None
     budget: float | None = None
     memory: int | None = None

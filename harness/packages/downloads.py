@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from harness.base import files
 from harness.base.store import Store
 
 
@@ -19,6 +20,15 @@ def packages_depot(store: Store) -> Path:
 
 def artifacts_depot(store: Store) -> Path:
     return _home(store) / "shared"
+
+
+def generation(store: Store) -> str:
+    """Changes when the downloads are cleaned."""
+    file = artifacts_depot(store) / "generation.json"
+    with store.lock(file):
+        if (token := files.recall(file, str)) is None:
+            files.write_atomically(file, files.to_json(token := files.token()))
+    return token
 
 
 def artifacts_of(packages: Iterable[Path]) -> set[str]:

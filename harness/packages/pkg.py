@@ -93,21 +93,20 @@ class Pkg:
             raise _failure(code, output)
         return output
 
-    def keep_artifacts(self, depot: Path, declared: Collection[str], step: Step) -> None:
+    def keep_artifacts(self, depot: Path, declared: Collection[str], step: Step) -> bool:
         """Share those of `declared` that a run has downloaded into `depot`, if it has left them as they came."""
-        shared = downloads.artifacts_depot(self._store) / "artifacts"
-        new = [folder for folder in depot.glob("artifacts/*") if folder.name in declared]
-        new = [folder for folder in new if folder.is_dir() and not (shared / folder.name).exists()]
+        new = [folder for folder in depot.glob("artifacts/*") if folder.name in declared and folder.is_dir()]
         if not new:
-            return
+            return False
         with self._store.scratch() as scratch:
             env = isolated(self._inherited, scratch, self.julia.bundled_depots)
             words: list[str | Path] = [self.julia.executable, *QUIET_FLAGS, _TREE_HASHES, *new]
             _, output = step.run(Command.of(words, env, scratch))
-            for folder in new:
-                if f"jlrepro-tree|{folder.name}|{folder.name}" in output:
-                    shutil.copytree(folder, scratch / "whole" / "artifacts" / folder.name, symlinks=True)
+            whole = [folder for folder in new if f"jlrepro-tree|{folder.name}|{folder.name}" in output]
+            for folder in whole:
+                shutil.copytree(folder, scratch / "whole" / "artifacts" / folder.name, symlinks=True)
             downloads.adopt(self._store, scratch / "whole")
+        return bool(whole)
 
 
 def _failure(code: int, output: str) -> Untestable:

@@ -29,6 +29,7 @@ from harness.verdict.observation import Observation, Setback
 if TYPE_CHECKING:
     from harness.packages.environment import Environment
     from harness.runner.stack.layout import Layout
+    from harness.runner.stack.unit import Unit
 
 Settles = Callable[[Observation], bool]
 """Whether an internal error while precompiling is all that the caller wants to see."""
@@ -113,13 +114,18 @@ class CellRun:
         return julia
 
     def _check_preferences(self, staged: Staged, julia: Julia) -> None:
-        if not self.recipe.preferences or staged.needs_registries:  # the script may add their packages itself
+        if not self.recipe.preferences:
             return
+        if re.search(r"\bactivate\b", staged.text):
+            self._remark(staged, "the cell's preferences do not hold in another project that it activates")
         packages = self.built.packages if self.built else {}
         for name in local_preferences.strangers(self.recipe.preferences, packages, julia):
-            if name in self._declared_preferences:
+            if staged.needs_registries:
+                self._remark(staged, f"its preferences for {name} are used only if it adds that package")
+            elif name in self._declared_preferences:
                 raise local_preferences.refusal(name, packages)
-            self._remark(staged, f"its preferences for {name} are not used, as the cell has no such package")
+            else:
+                self._remark(staged, f"its preferences for {name} are not used, as the cell has no such package")
 
     def _run(self, settles: Settles) -> Observation:
         staged = self.staged or self._stage()
@@ -144,25 +150,42 @@ class CellRun:
 
     def _both_phases(self, layout: "Layout", staged: Staged, julia: Julia, settles: Settles) -> Observation:
         from harness.runner.stack.precompile import Precompiler
-        from harness.runner.stack.sharing import undisturbed
 
         engine, step = self._engine, self.phases.begin("precompile")
         with self._workspace(julia) as for_compiling:
             made = Precompiler(engine, self.recipe, layout, for_compiling, step, self._progress).run()
             early = Attempt(engine, self.recipe, self.host, for_compiling, staged).after_precompiling(made, step)
+            if early and made.failure:
+                return early
+            if early and early.outcome != "internal-error":  # such as an extension's crash, which `using` survives
+                made.units[-1].forget()
+                return early
             # After an internal error the caches are there, and the bug may still be to come.
-            if early and (made.failure or early.outcome != "internal-error" or settles(early)):
+            if early and settles(early):
                 return early
 
-            def run(_: object) -> Observation:
-                with self._workspace(julia) as workspace:
-                    layout.furnish(workspace, made.units)
-                    seen = self._run_script(workspace, staged, step.log.text())
-                    layout.keep_artifacts(workspace.depot, julia)
-                return seen
+            return replace(self._run_over(layout, made.units, staged, julia, step.log.text()), earlier=early)
 
-            with engine.cores.one():
-                return replace(undisturbed(engine.store, made.units, run, self._progress), earlier=early)
+    def _run_over(
+        self, layout: "Layout", units: "list[Unit]", staged: Staged, julia: Julia, earlier: str
+    ) -> Observation:
+        from harness.runner.stack.sharing import undisturbed
+
+        def run(_: object) -> tuple[Observation, bool]:
+            with self._workspace(julia) as workspace:
+                layout.furnish(workspace, units)
+                seen = self._run_script(workspace, staged, earlier)
+                return seen, layout.keep_artifacts(workspace.depot, julia)
+
+        with self._engine.cores.one():
+            seen, has_downloaded = undisturbed(self._engine.store, units, run, self._progress)
+            if has_downloaded and seen.outcome in ("hang", "slow"):  # the download may be what took the time
+                seen, _ = undisturbed(self._engine.store, units, run, self._progress)
+        if seen.outcome == "hang" and re.search(r"Downloading artifact: .*\Z", seen.account.evidence):
+            raise Untestable(
+                "the run timed out while it downloaded an artifact", "Check the network, or raise 'timeout'."
+            )
+        return seen
 
     @contextlib.contextmanager
     def _workspace(self, julia: Julia) -> Iterator[Workspace]:

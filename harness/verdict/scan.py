@@ -20,7 +20,8 @@ _MAX_REPORTS, _REPORT_SIZE = 400, 16 * 1024
 _MARGIN = rb"^(?: *From worker \d+:)?[^\w\n]{0,9}"
 # A signal's name follows the locale, so it goes by its number. Only macOS's 10 and 12 need their names, which it
 # never translates: on Linux those numbers are harmless.
-_FATAL = rb"signal \(?(?:(?:[4-8]|11|22|31)(?!\d)[ (.\d)-]{0,12}: |1[02][ (.\d)-]{0,12}: (?:Bus error|Bad sys))"
+_SIGNAL = rb"(?:signal \(|\[\d+\] signal \(?)"
+_FATAL = rb"(?:[4-8]|11|22|31|1[02](?=.{0,12}: (?:Bus error|Bad sys)))(?!\d)[ (.\d)-]{0,12}: "
 _INTERNAL = (
     rb"(?:encountered unexpected error (?:in runtime:\n|during compilation of )"
     rb"|during type inference of\n|stack overflow in type inference of )"
@@ -30,7 +31,7 @@ _SIGNS: list[tuple[Sign, bytes, bytes]] = [
     ("memory", b"OutOfMemoryError", rb"(?:ERROR|task error|On worker \d+):\s(?:\w+Error: ){0,9}OutOfMemoryError\("),
     ("memory", b"out of memory", rb"LLVM ERROR: out of memory"),
     ("memory", b"std::bad_alloc", rb"instance of 'std::bad_alloc'"),
-    ("signal", b"signal ", _MARGIN + rb"(?:\[\d+\] )?" + _FATAL),
+    ("signal", b"signal ", _MARGIN + _SIGNAL + _FATAL),
     ("signal", b"Exception: ", _MARGIN + rb"Exception: (?:EXCEPTION_[A-Z_]+|UNKNOWN) at 0x"),
     ("signal", b"in an unusual way", _MARGIN + rb"This application has requested the Runtime to terminate it"),
     ("crash", b"Unreachable reached", rb"Unreachable reached at (?:0x|[0-9A-Fa-f]{8})"),

@@ -74,6 +74,36 @@ def test_a_lazy_artifact_is_downloaded_once_unless_a_run_spoils_it(project, own_
     assert (len(artifacts.requests), compiled()) == (2, {"Lazy": 1})
 
 
+@pytest.mark.cold
+@pytest.mark.compiled
+def test_a_lazy_artifacts_download_is_neither_a_hang_nor_slow(project, own_registry, artifacts):
+    files = {"Artifacts.toml": artifacts.offer("big", lazy=True)}
+    code = 'using LazyArtifacts\nfile() = artifact"big"'
+    own_registry.release("Lazy", "1.0.0", DAY, code, {"LazyArtifacts": "1"}, files=files)
+    keys = {"packages": {"Lazy": "1.0.0"}, "registries": [own_registry.path]}
+    project.declare("using Lazy\nLazy.file()", "stalls", idle_timeout=3, bug={"outcome": "hang"}, **keys)
+    # It takes its time only in the run that downloads.
+    project.declare("using Lazy\nstartswith(Lazy.file(), DEPOT_PATH[1]) && sleep(600)", "once", idle_timeout=3, **keys)
+    artifacts.faults["big"] = ["stall"]
+    assert "timed out while it downloaded an artifact" in project.one("stalls", status=3)["reason"]
+    assert project.one("once", status=0)["verdict"] == "clean"
+
+
+def test_a_package_may_load_one_that_it_does_not_declare(project, dated, compiled):
+    keys = local(project, Reaches=f'{NOTE}Base.require(Base.PkgId(Base.UUID("{uuid_of("Leaf")}"), "Leaf"))')
+    project.declare("using Reaches", registries=[dated.path], packages=keys["packages"] | {"Leaf": "1.0.0"})
+    project.run(status=0)
+    compiled()
+    project.run(status=0)
+    assert compiled() == {}
+
+
+def test_a_packages_peak_of_memory_is_its_own(project):
+    keys = local(project, Greedy="sum(ones(UInt8, 900_000_000))")
+    project.declare("", memory="700MB", **keys)
+    assert [project.one()["outcome"] for _ in ("cold", "warm")] == ["out-of-memory"] * 2
+
+
 def test_a_shared_packages_output_reaches_match_in_every_cell(project, compiled):
     keys = local(project, Low=f'{NOTE}println(stderr, "low warns")', High=(NOTE, "Low"))
     bug = {"match": r"low warns[\s\S]*in the script"}

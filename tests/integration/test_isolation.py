@@ -145,6 +145,7 @@ def test_a_build_gets_its_own_packages_as_of_the_cells_day(project, dated, julia
     keys = {"julia": julia, "packages": {"Mine": {"path": mine}}, "registries": [dated.path], "as_of": "2024-03-05"}
     project.declare("using Mine\nprint(Mine.TWO)", **keys)
     assert project.log(project.one(status=0)) == "3"
+    assert project.log(project.one("--package", "Leaf=1.1.0", status=0)) == "2"
 
 
 @OLDEST_AND_NEWEST

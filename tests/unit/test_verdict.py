@@ -46,6 +46,7 @@ def finding(output, code=1, phase="run", size=1 << 16, ended=None, **bug):
         ("\u2502  [9] signal (11.1): Segmentation fault\n", 1, "crash"),
         (SEGFAULT, 0, "crash"),
         ("\n[9] signal (15): Terminated\n", 1, "error"),
+        ("signal 4: 0.25\nERROR: LoadError: boom", 1, "error"),
         (INTERNAL, 0, "internal-error"),
         (INTERNAL + "ERROR: later", 1, "internal-error"),
         (INTERNAL + SEGFAULT, -11, "crash"),

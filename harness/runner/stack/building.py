@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from harness.base import files
 from harness.julia.isolation import QUIET_FLAGS
@@ -12,19 +13,25 @@ from harness.process.model import Command
 from harness.runner.workspace import Workspace
 
 _THROUGH_PKG = Path(__file__).with_name("build.jl")
-_PROJECT_FILES = ("JuliaProject.toml", "Project.toml")
 
 
 def has_a_script(source: Path) -> bool:
     return (source / "deps" / "build.jl").is_file()
 
 
-def has_own_packages(source: Path) -> bool:
-    """Only Pkg can find those, and it needs the registries for that."""
-    if any((source / "deps" / name).is_file() for name in _PROJECT_FILES):
-        return True
-    projects = [source / name for name in _PROJECT_FILES if (source / name).is_file()]
-    return any("build" in toml.parse(file.read_bytes(), str(file)).get("targets", {}) for file in projects)
+def own_packages(source: Path) -> list[str] | None:
+    """Those that it names for its build alone. Only Pkg can find them, and it needs the registries for that."""
+    if (project := _project_in(source / "deps")) is not None:
+        return list(project.get("deps", ()))
+    names: list[str] | None = (_project_in(source) or {}).get("targets", {}).get("build")
+    return names
+
+
+def _project_in(folder: Path) -> dict[str, Any] | None:
+    for file in (folder / "JuliaProject.toml", folder / "Project.toml"):
+        if file.is_file():
+            return toml.parse(file.read_bytes(), str(file))
+    return None
 
 
 def variables_read(source: Path, inherited: Mapping[str, str]) -> list[tuple[str, str]]:
@@ -39,7 +46,7 @@ def variables_read(source: Path, inherited: Mapping[str, str]) -> list[tuple[str
 def command(workspace: Workspace, source: Path, uuid: str) -> Command:
     """Without the cell's flags, as a package is built before anyone runs it with those."""
     julia = [workspace.julia.executable, *QUIET_FLAGS, "-O0"]
-    if has_own_packages(source):
+    if own_packages(source) is not None:
         built = workspace.command(*julia, _THROUGH_PKG, uuid)
         return Command(built.argv, built.env | NO_SIDE_EFFECTS, built.folder)
     built = workspace.command(*julia, "-e", "include(pop!(ARGS))", source / "deps" / "build.jl")

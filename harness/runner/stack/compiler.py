@@ -13,7 +13,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from harness.base import files, interrupt
-from harness.process.model import Ended, Launch, Limits, Usage
+from harness.process.model import Ended, Launch, Limits
 from harness.process.output import Log
 from harness.runner.stack.parts import Target
 from harness.runner.workspace import Workspace
@@ -58,15 +58,14 @@ class Compiler:
         output, log = (stream.data().replace(self._marker, b"") for stream in (self._output, self._log))
         return Attempted(ended, output, log)
 
-    def close(self) -> Usage:
-        """Gives what it used."""
+    def close(self) -> Ended:
         if self._is_idle.is_set():
             with contextlib.suppress(OSError):  # a timeout is one too
                 self._begin([])
                 self._ended.exception(timeout=5)
         self._cancelled.set()
         self._thread.shutdown()
-        return Usage() if self._ended.exception() else self._ended.result().usage
+        return Ended(None) if self._ended.exception() else self._ended.result()
 
     def _begin(self, lines: list[str]) -> None:
         self._log, self._output, self._recent = Log(KEPT), Log(KEPT), b""

@@ -32,6 +32,11 @@ class Layout:
         self._manifest = (folder / "Manifest.toml").read_text("utf-8")
         self._uuids = {name: entry["uuid"] for name, entry in self.entries.items()}
 
+    def source_of(self, name: str) -> Path | None:
+        """As it was downloaded, if it is a package."""
+        package = self.built.packages.get(name)
+        return self._engine.store.root / package.folder if package else None
+
     def declared_for(self, name: str | None) -> Preferences:
         """The preferences that are its own, and those of whatever is no part. None asks for all."""
         declared = sorted(self._recipe.preferences.items())
@@ -65,11 +70,11 @@ class Layout:
         preferences.write(target, preferences.of_project(furnished.project), self._uuids, furnished.julia)
         return target
 
-    def keep_artifacts(self, first_depot: Path, julia: Julia) -> None:
-        """The packages' lazy artifacts, which Julia has downloaded there."""
+    def keep_artifacts(self, first_depot: Path, julia: Julia) -> bool:
+        """The packages' lazy artifacts, which Julia has downloaded there. Tells whether there was one."""
         if not (first_depot / "artifacts").is_dir():
-            return
+            return False
         store = self._engine.store
         pkg = Pkg(julia, store, self._engine.settings.inherited, {})
         declared = downloads.artifacts_of(store.root / package.folder for package in self.built.packages.values())
-        pkg.keep_artifacts(first_depot, declared, Step("resolve", self._recipe.setup_timeout))
+        return pkg.keep_artifacts(first_depot, declared, Step("resolve", self._recipe.setup_timeout))

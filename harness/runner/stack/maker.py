@@ -1,12 +1,9 @@
 """Making one part into a unit: its source copied, its build script run, and the result compiled."""
 
-import contextlib
 import copy
-import platform
 import shutil
 import threading
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +11,8 @@ from msgspec.structs import replace
 
 from harness.base import files
 from harness.base.progress import Progress
-from harness.base.text import digest, redact
-from harness.process.model import Limits
+from harness.base.text import redact
+from harness.process.model import Ended, Limits
 from harness.process.output import Log
 from harness.process.step import Step
 from harness.runner.engine import Engine
@@ -50,19 +47,6 @@ class Maker:
         self._idle: list[Compiler] = []
         self._guard = threading.Lock()
 
-    def key(self, part: Part, beneath: Sequence[Unit]) -> str:
-        """All that a unit depends on."""
-        recipe, workspace = self._recipe, self._workspace
-        settings = (recipe.flags, sorted(recipe.env.items()), sorted(workspace.variables), recipe.limits.memory)
-        own: list[object] = [part.targets, self._layout.declared_for(part.name)]
-        if source := self._source_of(part):
-            own.append(self._layout.built.packages[part.name].folder)
-            if building.has_a_script(source):
-                own.append(building.variables_read(source, self._engine.settings.inherited))
-                own.append(building.has_own_packages(source) and (recipe.registries, recipe.as_of))
-        tokens = sorted(unit.seal.token for unit in beneath)
-        return digest(workspace.julia.identity, _cpu(), settings, part.name, own, tokens)
-
     def make(self, part: Part, beneath: Sequence[Unit], depot: Depot) -> Unit | Failure:
         def attempt(alone: list[Unit]) -> Attempted | Failure:
             self._engine.store.discard(depot.path)
@@ -87,16 +71,12 @@ class Maker:
 
     def end_idle_compilers(self) -> None:
         while compiler := self._take_idle():
-            self._count(compiler)
-
-    def _source_of(self, part: Part) -> Path | None:
-        package = self._layout.built.packages.get(part.name)
-        return self._engine.store.root / package.folder if package else None
+            self._end(compiler)
 
     def _attempt(self, part: Part, beneath: Sequence[Unit], depot: Depot) -> Attempted | Failure:
         workspace = copy.copy(self._workspace)
         workspace.project, workspace.depot = depot.project, depot.path
-        if original := self._source_of(part):
+        if original := self._layout.source_of(part.name):
             source = depot.path / place_of(part.name, self._layout.built.packages[part.name])
             shutil.copytree(original, source, symlinks=True)
         self._layout.furnish(workspace, beneath, making=part.name)
@@ -113,7 +93,7 @@ class Maker:
         with engine.store.scratch() as scratch:
             its_own = copy.copy(workspace)
             its_own.project = self._layout.project_for_a_build(name, workspace, scratch / "project")
-            if building.has_own_packages(source):
+            if building.own_packages(source) is not None:
                 engine.install_registries(self._recipe, workspace.julia, scratch, self._progress)
                 its_own.shared_depots = [*workspace.shared_depots, scratch]
             command = building.command(its_own, source, self._layout.built.packages[name].uuid)
@@ -129,30 +109,24 @@ class Maker:
     def _compile(self, workspace: Workspace, targets: Sequence[Target]) -> Attempted:
         limits = replace(self._recipe.limits, timeout=self._recipe.setup_timeout)
         compiler = self._take_idle() or Compiler(self._engine.launch, self._workspace, limits)
-        is_sound = False
         try:
             attempted = compiler.compile(workspace.project, workspace.depots, targets)
-            is_sound = attempted.ended.code == 0
-            return attempted
-        finally:
-            if is_sound:
-                self._idle.append(compiler)
-            else:
-                self._count(compiler)
+        except BaseException:
+            self._end(compiler)
+            raise
+        # A short peak of memory shows only as the process ends, so under a cap each part has its own.
+        if attempted.ended.code == 0 and limits.memory is None:
+            self._idle.append(compiler)
+        elif (ended := self._end(compiler)).limit == "memory":
+            return attempted._replace(ended=replace(ended, code=None))
+        return attempted
 
     def _take_idle(self) -> Compiler | None:
         with self._guard:
             return self._idle.pop() if self._idle else None
 
-    def _count(self, compiler: Compiler) -> None:
-        used = compiler.close()
+    def _end(self, compiler: Compiler) -> Ended:
+        ended = compiler.close()
         with self._guard:
-            self._step.count(used)
-
-
-@cache
-def _cpu() -> str:
-    """On a cluster one store serves several kinds of machine, and Julia rejects the caches of another."""
-    with contextlib.suppress(OSError), open("/proc/cpuinfo", encoding="utf-8") as info:
-        return next((line for line in info if line.startswith(("flags", "Features"))), "")
-    return platform.processor()
+            self._step.count(ended.usage)
+        return ended

@@ -44,7 +44,7 @@ class _Extension(NamedTuple):
 
 def plan(built: Environment, manifest: Manifest) -> list[Part]:
     """Each comes after what is beneath it, and the longest chains begin first."""
-    loads = {name: _reach(name, manifest) for name in manifest}
+    loads = {name: reach(name, manifest) for name in manifest}
     extensions = _extensions(built, loads)
     parts = []
     for name, entry in manifest.items():
@@ -77,7 +77,7 @@ def above(parts: Iterable[Part], names: Collection[str]) -> set[str]:
     return {part.name for part in parts if part.name in names or not part.beneath.isdisjoint(names)}
 
 
-def _reach(name: str, manifest: Manifest) -> frozenset[str]:
+def reach(name: str, manifest: Manifest) -> frozenset[str]:
     """It, and all that it needs, directly or not."""
     found, pending = {name}, [name]
     while pending:

@@ -8,10 +8,12 @@ from harness.packages.environment import Environment
 from harness.process.step import Step
 from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
+from harness.runner.stack.keys import Keys
 from harness.runner.stack.layout import Layout
 from harness.runner.stack.maker import Failure, Maker
 from harness.runner.stack.parts import Part, above, plan, the_rest
 from harness.runner.stack.schedule import Made, Schedule
+from harness.runner.stack.unit import Depot, Unit
 from harness.runner.workspace import Workspace
 
 
@@ -25,6 +27,7 @@ class Precompiler:
         self._rest = the_rest(self._parts, layout.built.direct)
         self._afresh = above([*self._parts, self._rest], _named_afresh(recipe, layout.built))
         self._home = workspace.root / "afresh"
+        self._keys = Keys(engine, recipe, layout, workspace)
         self._maker = Maker(engine, recipe, layout, workspace, step, progress)
         self._progress = progress
 
@@ -37,7 +40,7 @@ class Precompiler:
     def _around_failures(self) -> Made:
         """A dependency that fails may be one that nothing loads. So it and the parts above it are then left to the
         rest, which compiles just as `using` does."""
-        keys = [self._maker.key(part, []) for part in self._parts]
+        keys = [self._keys.of(part, []) for part in self._parts]
         note = self._engine.store.note(f"left-to-the-rest-{digest(self._built.name, keys)}")
         left = files.recall(note, set[str]) or set()
         setbacks: dict[Part, Made] = {}
@@ -45,15 +48,16 @@ class Precompiler:
             part = made.failure.part
             if self._is_final(made.failure):
                 return made
-            setbacks[part] = made
+            if not _reaches_aside(made.failure):
+                setbacks[part] = made
             # `using` goes on after an extension that fails.
             left |= {part.name} if part.kind == "extension" else above(self._parts, [part.name])
         for part, setback in setbacks.items():
             if part.module in made.units[-1].compiled_modules():
                 return setback  # it is loaded, and fails only now and then
-        if setbacks:
+        if left:
             files.write_atomically(note, files.to_json(sorted(left)))
-            names = ", ".join(part.name for part in setbacks)
+        if names := ", ".join(part.name for part in setbacks):
             self._progress.notice(f"{names} cannot be precompiled, but `using` gets by without.")
         return made
 
@@ -65,12 +69,25 @@ class Precompiler:
         return made if made.failure or (is_tidy and not left) else self._make([*parts, self._rest])
 
     def _make(self, parts: list[Part]) -> Made:
-        return Schedule(self._engine, self._maker, parts, self._afresh, self._home, self._progress).run()
+        return Schedule(self._engine, self._maker, parts, self._place, self._progress).run()
+
+    def _place(self, part: Part, beneath: list[Unit]) -> Depot:
+        key = self._keys.of(part, beneath)
+        if part.name in self._afresh:
+            return Depot(self._home / key, is_private=True)
+        return Depot(self._engine.store.use("compiled", key))
 
     def _is_final(self, failure: Failure) -> bool:
         part = failure.part
-        is_needed = part.kind == "rest" or part.name in self._built.direct or not part.targets
-        return is_needed or failure.is_of_the_build or failure.attempted.ended.limit is not None
+        if part.kind == "rest" or not part.targets or failure.is_of_the_build:
+            return True
+        has_hung = failure.attempted.ended.limit in ("timeout", "idle")
+        return has_hung or (part.name in self._built.direct and not _reaches_aside(failure))
+
+
+def _reaches_aside(failure: Failure) -> bool:
+    """For a package that it does not declare, as FileIO does. Only the rest sees all of them."""
+    return b"does not seem to be installed" in failure.attempted.output
 
 
 def _named_afresh(recipe: Recipe, built: Environment) -> set[str]:

@@ -3,9 +3,8 @@
 import contextlib
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from pathlib import Path
 from typing import NamedTuple
 
 from harness.base import interrupt
@@ -17,6 +16,10 @@ from harness.runner.stack.unit import Depot, Unit
 
 _PATIENCE = 2.0
 """Seconds of waiting for other cells, after which our idle compilers give their memory back."""
+
+
+Place = Callable[[Part, list[Unit]], Depot]
+"""Where a part belongs, over these units."""
 
 
 class Made(NamedTuple):
@@ -36,21 +39,17 @@ class _Job(NamedTuple):
 class Schedule:
     """Of several failures it gives the first in the parts' order, so that no verdict depends on the number of cores."""
 
-    def __init__(
-        self, engine: Engine, maker: Maker, parts: list[Part], afresh: Collection[str], home: Path, progress: Progress
-    ) -> None:
-        """The parts in `afresh` are made in `home`, and not kept."""
+    def __init__(self, engine: Engine, maker: Maker, parts: list[Part], place: Place, progress: Progress) -> None:
         self._engine = engine
         self._maker = maker
-        self._afresh = afresh
-        self._home = home
+        self._place = place
         self._progress = progress
         self._parts = parts
         self._counted = {part.name for part in parts if part.kind in ("package", "extension")}
         self._depots: dict[str, Depot] = {}
         self._units: dict[str, Unit] = {}
         self._jobs: dict[str, _Job] = {}
-        self._failure: Failure | None = None
+        self._failure: Failure | BaseException | None = None
 
     def run(self) -> Made:
         with ThreadPoolExecutor(self._engine.cores.count) as pool:
@@ -62,6 +61,8 @@ class Schedule:
                 pool.shutdown()
                 for job in self._jobs.values():
                     job.held.close()
+        if isinstance(self._failure, BaseException):
+            raise self._failure
         return Made([self._units[part.name] for part in self._parts], self._failure)
 
     def _work(self, pool: ThreadPoolExecutor) -> None:
@@ -84,13 +85,13 @@ class Schedule:
             interrupt.check()
 
     def _beneath(self, part: Part) -> list[Unit]:
-        return [self._units[other.name] for other in self._parts if other.name in part.beneath]
+        """In an order that is the same in every environment."""
+        parts = [other for other in self._parts if other.name in part.beneath]
+        return [self._units[other.name] for other in sorted(parts, key=lambda one: (len(one.beneath), one.name))]
 
     def _depot_of(self, part: Part) -> Depot:
         if part.name not in self._depots:
-            key = self._maker.key(part, self._beneath(part))
-            is_kept = part.name not in self._afresh
-            self._depots[part.name] = Depot(self._engine.store.use("compiled", key) if is_kept else self._home / key)
+            self._depots[part.name] = self._place(part, self._beneath(part))
         return self._depots[part.name]
 
     def _find(self, part: Part) -> bool:
@@ -106,7 +107,7 @@ class Schedule:
         with contextlib.ExitStack() as held:
             if not held.enter_context(engine.cores.if_free()):
                 return
-            is_ours = part.name in self._afresh or held.enter_context(engine.store.if_free(depot.path))
+            is_ours = depot.is_private or held.enter_context(engine.store.if_free(depot.path))
             if not is_ours or self._find(part):
                 return
             beneath = self._beneath(part)
@@ -126,15 +127,15 @@ class Schedule:
             job.held.close()
             if job.cancelled.is_set():
                 continue
-            result = job.result.result()
+            result = job.result.exception() or job.result.result()
             if isinstance(result, Unit):
                 self._units[job.part.name] = result
             else:
-                self._fail(result)
+                self._fail(job.part, result)
 
-    def _fail(self, failure: Failure) -> None:
+    def _fail(self, part: Part, failure: Failure | BaseException) -> None:
         self._failure = failure
-        self._parts = self._parts[: self._parts.index(failure.part)]
+        self._parts = self._parts[: self._parts.index(part)]
         for job in self._jobs.values():
             if job.part not in self._parts:
                 job.cancelled.set()

@@ -1,7 +1,8 @@
 """Letting runs share units, although any of them may write in one.
 
 Runs use a unit side by side, and look afterwards whether it is unchanged. If it is not, they may have seen each other's
-files, so they run again. From then on each run has that unit to itself, and puts it back as it was.
+files, so they run again. Each then has that unit to itself, and puts it back as it was. One that writes
+in it marks it, so that later runs take turns from the start.
 """
 
 import contextlib
@@ -24,8 +25,9 @@ class _Turn(NamedTuple):
 
 def undisturbed(store: Store, units: Sequence[Unit], work: Callable[[list[Unit]], T], progress: Progress) -> T:
     """`units` are in their order. `work` is given those that it has to itself."""
+    changed: list[Unit] = []
     while True:
-        alone = [unit for unit in units if unit.depot.mark.exists()]
+        alone = [unit for unit in units if unit in changed or unit.depot.mark.exists()]
         with _turn(store, _Turn(_names(units), _names(alone))):
             try:
                 for unit in alone:
@@ -33,15 +35,21 @@ def undisturbed(store: Store, units: Sequence[Unit], work: Callable[[list[Unit]]
                     for other in units:
                         unit.take_from(other)
                 result = work(alone)
+                # Only now is it known who writes. A backup that was put back looks changed too, but just once.
+                _mark([unit for unit in changed if not unit.is_as_sealed()], progress)
             finally:
                 for unit in alone:
                     unit.restore()
-            changed = [unit for unit in units if unit not in alone and not unit.is_as_sealed()]
-            for unit in changed:
-                unit.depot.mark.touch()
-        if not changed:
+            newly = [unit for unit in units if unit not in alone and not unit.is_as_sealed()]
+        if not newly:
             return result
-        names = ", ".join(unit.name for unit in changed)
+        changed += newly
+
+
+def _mark(written_to: list[Unit], progress: Progress) -> None:
+    for unit in written_to:
+        unit.depot.mark.touch()
+    if names := ", ".join(unit.name for unit in written_to):
         progress.notice(f"Something writes in the folder of {names}, so the runs that use it take turns.")
 
 
@@ -63,7 +71,8 @@ def _turn(store: Store, turn: _Turn) -> Iterator[None]:
                 ahead = [other for other in store.of_the_living("turn-*") if other in ahead]
         yield
     finally:
-        files.remove(ticket)
+        with store.lock(store.root):  # Windows cannot remove it while another reads it
+            files.remove(ticket)
 
 
 def _clashes(turn: _Turn, ticket: Path) -> bool:

@@ -47,8 +47,9 @@ def place_of(name: str, package: Package) -> Path:
 class Depot:
     """A unit's folder, finished or not."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, is_private: bool = False) -> None:
         self.path = path
+        self.is_private = is_private
         self.project = path / _OURS / "project"
         self.log = path / _OURS / "log"
         self.pristine = path / _OURS / "pristine"
@@ -113,6 +114,9 @@ class Unit:
             _copy(entry, self.depot.path / entry.name)
         self._note_state()
 
+    def forget(self) -> None:
+        files.remove(self.depot.seal_file)
+
     def take_from(self, above: "Unit") -> None:
         """What making that one wrote here."""
         left = above.depot.left / self.depot.path.name
@@ -128,19 +132,22 @@ class Unit:
 
     def _damaged(self, *, is_still_there: bool) -> Damaged:
         if is_still_there:
-            files.remove(self.depot.seal_file)
+            self.forget()
         return Damaged(f"the store's copy of {self.name} is damaged", "Run 'jlrepro cache clean compiled'.")
 
 
 def copy_data(units: Iterable[Unit], first_depot: Path) -> None:
-    """Scratch spaces and the like, which a package looks for in the first depot. Of each file, the newest."""
-    newest: dict[str, tuple[int, Path]] = {}
+    """Scratch spaces and the like, which a package looks for in the first depot. Of each file, the last that a
+    unit wrote itself: one that it only got from beneath still has that one's time."""
+    homes: dict[str, Path] = {}
+    seen = set()
     for unit in units:
         for folder in set(unit.seal.folders).difference(_UNWATCHED, _SOURCES):
-            for name, (_, written, *_) in _list_entry(unit.depot.pristine / folder, folder):
-                if written >= newest.get(name, (written,))[0]:
-                    newest[name] = (written, unit.depot.pristine)
-    for name, (_, root) in newest.items():
+            for name, (size, written, _) in _list_entry(unit.depot.pristine / folder, folder):
+                if (name, size, written) not in seen:
+                    seen.add((name, size, written))
+                    homes[name] = unit.depot.pristine
+    for name, root in homes.items():
         _copy_over(root, [name], first_depot)
 
 
