@@ -1,0 +1,128 @@
+"""One run of a cell that is set up: through precompiling and the script, each in a workspace of its own."""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
+
+from harness.base import files
+from harness.base.errors import Untestable
+from harness.base.progress import Progress
+from harness.julia.model import Julia
+from harness.runner import local_preferences
+from harness.runner.attempt import Attempt
+from harness.runner.engine import Engine
+from harness.runner.hosts.protocol import Host
+from harness.runner.phases import Phases
+from harness.runner.recipe import Recipe
+from harness.runner.staging import Staged
+from harness.runner.workspace import Workspace
+from harness.verdict.observation import Observation
+
+if TYPE_CHECKING:  # a cell without packages does not pay for importing these
+    from harness.packages.environment import Environment
+    from harness.runner.stack.layout import Layout
+    from harness.runner.stack.unit import Unit
+
+Settles = Callable[[Observation], bool]
+"""Whether an internal error while precompiling is all that the caller wants to see."""
+
+
+class SetUp(NamedTuple):
+    recipe: Recipe
+    host: Host
+    staged: Staged
+    scripts: Path
+    """The copy of the script and its files."""
+    julia: Julia
+    built: "Environment | None"
+
+
+class OneRun:
+    def __init__(self, engine: Engine, cell: SetUp, phases: Phases, progress: Progress) -> None:
+        self.dumps: dict[str, bytes] = {}
+        self._engine = engine
+        self._cell = cell
+        self._phases = phases
+        self._progress = progress
+
+    def observe(self, settles: Settles) -> Observation:
+        if self._cell.built:
+            return self._on_sound_units(self._cell.built, settles)
+        with self._engine.cores.one(), self._workspace() as workspace:
+            local_preferences.write(workspace, self._cell.recipe.preferences)
+            return self._run_script(workspace, "")
+
+    def _on_sound_units(self, built: "Environment", settles: Settles) -> Observation:
+        from harness.runner.stack.layout import Layout
+        from harness.runner.stack.unit import Damaged
+
+        layout = Layout(self._engine, self._cell.recipe, built)
+        for _ in layout.entries:  # each try finds at least one damaged unit
+            with contextlib.suppress(Damaged):
+                return self._both_phases(layout, settles)
+        return self._both_phases(layout, settles)
+
+    def _both_phases(self, layout: "Layout", settles: Settles) -> Observation:
+        from harness.runner.stack.precompile import Precompiler
+
+        step = self._phases.begin("precompile")
+        with self._workspace() as workspace:
+            made = Precompiler(self._engine, self._cell.recipe, layout, workspace, step, self._progress).run()
+            early = self._attempt(workspace).after_precompiling(made, step)
+            if early and made.failure:
+                return early
+            if early and early.outcome != "internal-error":  # such as an extension's crash, which `using` survives
+                made.units[-1].forget()
+                return early
+            # After an internal error the caches are there, and the bug may still be to come.
+            if early and settles(early):
+                return early
+            return replace(self._run_over(layout, made.units, step.log.text()), earlier=early)
+
+    def _run_over(self, layout: "Layout", units: "list[Unit]", earlier: str) -> Observation:
+        from harness.runner.stack.sharing import undisturbed
+
+        def run(_: object) -> tuple[Observation, bool]:
+            with self._workspace() as workspace:
+                layout.furnish(workspace, units)
+                seen = self._run_script(workspace, earlier)
+                return seen, layout.keep_artifacts(workspace.depot, workspace.julia)
+
+        with self._engine.cores.one():
+            seen, has_downloaded = undisturbed(self._engine.store, units, run, self._progress)
+            if has_downloaded and seen.outcome in ("hang", "slow"):  # the download may be what took the time
+                seen, _ = undisturbed(self._engine.store, units, run, self._progress)
+        if seen.outcome == "hang" and re.search(r"Downloading artifact: .*\Z", seen.account.evidence):
+            remedy = "Check the network, or raise 'timeout'."
+            raise Untestable("the run timed out while it downloaded an artifact", remedy)
+        return seen
+
+    def _run_script(self, workspace: Workspace, earlier: str) -> Observation:
+        cell, no_registry = self._cell, None
+        if cell.staged.needs_registries:
+            try:
+                self._engine.install_registries(cell.recipe, cell.julia, workspace.registries, self._progress)
+            except Untestable as failure:  # the script may get by without
+                no_registry = self._engine.secrets.mask(str(failure))
+        self._progress.doing("running")
+        seen = self._attempt(workspace).run_script(cell.built, self._phases.begin("run"), earlier)
+        self._phases.end()
+        has_failed_in_pkg = seen.outcome == "error" and re.search(r"\bPkg[./\\]", seen.account.evidence)
+        return replace(seen, no_registry=no_registry) if has_failed_in_pkg else seen
+
+    def _attempt(self, workspace: Workspace) -> Attempt:
+        return Attempt(self._engine, self._cell.recipe, self._cell.host, workspace, self._cell.staged)
+
+    @contextlib.contextmanager
+    def _workspace(self) -> Iterator[Workspace]:
+        cell = self._cell
+        with self._engine.store.scratch() as scratch:
+            workspace = Workspace(scratch, cell.julia, cell.recipe.flags, self._engine.settings.inherited)
+            workspace.variables = cell.host.variables(workspace) | cell.recipe.env
+            files.copy_tree(cell.scripts, workspace.work)
+            yield workspace
+            self.dumps |= {dump.name: dump.read_bytes() for dump in scratch.glob("*.dmp")}
