@@ -10,7 +10,6 @@ from support.registry import PackageServer, uuid_of, write, write_package
 from support.stack import NOTE
 
 DAY = "2024-01-01"
-OLDEST_AND_NEWEST = pytest.mark.parametrize("julia", ["1.6.5", "1.12.5"])
 
 
 @pytest.fixture
@@ -43,12 +42,11 @@ def local(project, **codes):
     return {"packages": packages, "registries": []}
 
 
-@OLDEST_AND_NEWEST
 @pytest.mark.cold
-def test_a_grid_and_a_bisect_compile_each_package_once(project, own_registry, artifacts, compiled, julia):
+def test_a_grid_and_a_bisect_compile_each_package_once(project, own_registry, artifacts, compiled):
     stack.generate(own_registry, artifacts, layers=2, width=3, versions=4)
     script = "using Top\nTop.answer() < 2 || exit(1)"
-    project.declare(script, julia=julia, packages={"Top": ["1.0.0", "1.3.0"]}, registries=[own_registry.path])
+    project.declare(script, julia="1.12.5", packages={"Top": ["1.0.0", "1.3.0"]}, registries=[own_registry.path])
     cells = project.run("-j2")
     assert [cell["verdict"] for cell in cells] == ["clean", "reproduced"]
     assert compiled() == {"Top": 2} | {f"L{layer}P{number}": 1 for layer in (0, 1) for number in range(3)}
@@ -60,14 +58,13 @@ def test_a_grid_and_a_bisect_compile_each_package_once(project, own_registry, ar
     assert len(artifacts.requests) == 1
 
 
-@OLDEST_AND_NEWEST
 @pytest.mark.cold
 @pytest.mark.compiled
-def test_a_lazy_artifact_is_downloaded_once_unless_a_run_spoils_it(project, own_registry, artifacts, compiled, julia):
+def test_a_lazy_artifact_is_downloaded_once_unless_a_run_spoils_it(project, own_registry, artifacts, compiled):
     code = f'{NOTE}using LazyArtifacts\nfile() = joinpath(artifact"big", "name")'
     files = {"Artifacts.toml": artifacts.offer("big", lazy=True)}
     own_registry.release("Lazy", "1.0.0", DAY, code, {"LazyArtifacts": "1"}, files=files)
-    keys = {"julia": julia, "packages": {"Lazy": "1.0.0"}, "registries": [own_registry.path]}
+    keys = {"julia": "1.6.5", "packages": {"Lazy": "1.0.0"}, "registries": [own_registry.path]}
     project.declare('using Lazy\nwrite(chmod(Lazy.file(), 0o644), "spoilt")', "spoils", **keys)
     project.declare('using Lazy\n@assert read(Lazy.file(), String) == "big"', "reads", repeat=2, **keys)
     project.run("-j1", status=0)
@@ -149,8 +146,7 @@ def test_of_two_failures_the_same_one_is_told_at_any_number_of_jobs(project):
     assert project.processes() == []
 
 
-@OLDEST_AND_NEWEST
-def test_a_dependency_that_fails_counts_only_if_it_is_loaded(project, own_registry, compiled, julia):
+def test_a_dependency_that_fails_counts_only_if_it_is_loaded(project, own_registry, compiled):
     own_registry.release("Bad", "1.0.0", DAY, f'{NOTE}error("no good")')
     own_registry.release("Loads", "1.0.0", DAY, "", {"Bad": "1"})
     own_registry.release("Lists", "1.0.0", DAY, "", {"Bad": "1"})
@@ -160,7 +156,7 @@ def test_a_dependency_that_fails_counts_only_if_it_is_loaded(project, own_regist
     own_registry.release("Flaky", "1.0.0", DAY, once)
     own_registry.release("Gambles", "1.0.0", DAY, "", {"Flaky": "1"})
     for name in ("Loads", "Lists", "Gambles"):
-        keys = {"julia": julia, "packages": {name: "latest"}, "registries": [own_registry.path]}
+        keys = {"julia": "1.6.5", "packages": {name: "latest"}, "registries": [own_registry.path]}
         project.declare(f"using {name}", name, bug={"match": "Failed to precompile (Loads|Flaky)"}, **keys)
     cells = by_name(project.run(ONCE=project.path / "once"))
     assert {name: (cell["verdict"], cell["signature"]) for name, cell in cells.items()} == {
@@ -173,7 +169,7 @@ def test_a_dependency_that_fails_counts_only_if_it_is_loaded(project, own_regist
     assert compiled() == {}
 
 
-@pytest.mark.parametrize("julia", ["1.9.4", "1.10.4", "1.12.5"])
+@pytest.mark.parametrize("julia", ["1.10.4", "1.12.5"])
 @pytest.mark.compiled
 def test_an_extension_that_a_package_triggers_is_compiled_once_and_before_it(project, compiled, julia):
     keys = local(

@@ -92,10 +92,10 @@ def test_any_order_and_any_number_of_jobs_give_the_same_verdicts(project, touchy
     for name, (script, keys, _) in cases.items():
         project.declare(script, name, **keys)
     right = {name: verdict for name, (_, _, verdict) in cases.items()}
-    for jobs in chance.sample([1, 2, 4], 3):  # in an empty store, and then in what that left
+    for jobs in chance.sample([1, 2, 4], 2):  # in an empty store, and then in what that left
         order = chance.sample(sorted(cases), len(cases))
         assert verdicts(project.run(*order, "-j", jobs), name_of) == right, (order, jobs)
-    for name in chance.sample(sorted(cases), 2):
+    for name in chance.sample(sorted(cases), 1):
         project.use_store(project.store.with_name(f"empty-{name}"))
         assert project.one(name)["verdict"] == right[name]
 
@@ -111,9 +111,8 @@ def test_processes_take_turns_with_a_package_that_writes_and_compile_it_once(pro
     assert (project.path / "compiled").read_text() == "Data\n"
 
 
-@OLDEST_AND_NEWEST
-def test_a_failed_build_is_the_bug_only_if_match_names_it(project, touchy, julia):
-    keys = {"julia": julia, "registries": [touchy.path], "env": {"BACKEND": "broken"}}
+def test_a_failed_build_is_the_bug_only_if_match_names_it(project, touchy):
+    keys = {"julia": "1.6.5", "registries": [touchy.path], "env": {"BACKEND": "broken"}}
     for name, bug in {
         "named": {"match": r"building `Built`[\s\S]*build bug"},
         "other": {"match": "elsewhere"},

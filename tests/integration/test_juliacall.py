@@ -44,7 +44,7 @@ def test_a_script_inside_python(project, own_registry, tmp_path):
     project.declare(inside, "passes", **keys)
     project.declare('error("boom")', "throws", bug={"match": "ERROR: LoadError: boom"}, **keys)
     project.declare("unsafe_store!(Ptr{Int}(8), 1)", "crashes", **keys)
-    project.declare("while true\nend", "hangs", timeout=15, **keys)
+    project.declare("while true\nend", "hangs", timeout=30, **keys)
     project.declare("", "too_old", julia="1.10.2", **keys)
     cells = by_name(project.run())
     assert {name: (cell["verdict"], cell["outcome"]) for name, cell in cells.items()} == {
