@@ -19,6 +19,8 @@ QUIET = 0.7
 """After this long without a frame, an answer is over."""
 MID_STACK = 6.0
 """Julia pauses inside a backtrace to read debug information: for half a second, and far longer on a busy machine."""
+GDB_SECONDS = 45.0
+"""gdb needs 2 to 6 s of CPU to read Julia's symbols, and prints nothing if it is cut short, as on a busy machine."""
 # Julia prints a backtrace and carries on at SIGINFO where the OS has it, and at SIGUSR1 elsewhere.
 PEEK: int = getattr(signal, "SIGINFO", signal.SIGUSR1)
 _GDB_SETTINGS = ("set debuginfod enabled off", "set auto-load off", "set print frame-arguments none", "set width 0")
@@ -40,7 +42,7 @@ def diagnose(hang: Hang, launch: Launch) -> None:
     is_held_back = waiting and not hang.frames.lines
     _ask(hang, leaves, signal.SIGQUIT, 5.0 if is_held_back else 1.0, end)
     if not hang.frames.lines:
-        _ask_gdb(hang, leaves, launch, end)
+        _ask_gdb(hang, leaves, launch)
 
 
 def _ask(hang: Hang, processes: list[psutil.Process], number: int, patience: float, end: float) -> None:
@@ -64,13 +66,14 @@ def _worth_waiting_until(hang: Hang, asked: float, patience: float) -> float:
     return min(frames.last_seen + QUIET, asked + patience + MID_STACK)
 
 
-def _ask_gdb(hang: Hang, processes: list[psutil.Process], launch: Launch, end: float) -> None:
+def _ask_gdb(hang: Hang, processes: list[psutil.Process], launch: Launch) -> None:
     gdb = shutil.which("gdb")
     if gdb is None:
         return
     options = ["-nx", "-batch"]
     for setting in _GDB_SETTINGS:
         options += ["-iex", setting]
+    end = time.monotonic() + GDB_SECONDS
     for process in processes:
         left = end - time.monotonic()
         if process.is_running() and left > 1:

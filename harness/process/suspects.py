@@ -9,7 +9,7 @@ import psutil
 from harness.process.model import Tree
 
 BUDGET = 11.0
-"""Seconds for all the asking, so that a hang's result arrives within 15 s of its timeout."""
+"""Seconds for all the signals or dumps, so that a hang's result arrives within 15 s of its timeout."""
 MAX_PROCESSES = 4
 
 
