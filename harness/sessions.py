@@ -136,7 +136,7 @@ class _Sessions:
             venv_backend="none",
             tags=[system, *reproducer.tags, *tags],
             default=reproducer.default and system == THIS_OS,
-            allow_parallel=reproducer.budget is None,  # nox runs the others alone
+            allow_parallel=not reproducer.is_timed,  # nox runs the others alone
         )(nox.parametrize("cell", [nox.param(cell.key, id=cell.key) for cell in cells])(session))
 
     def add_command(self, name: str, description: str, defaults: list[str], if_none: list[str]) -> None:

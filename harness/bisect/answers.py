@@ -4,13 +4,16 @@ from typing import Literal
 
 from msgspec import Struct
 
+from harness.matrix.model import By
+from harness.results.measures import Comparison, Measures
 from harness.verdict.finding import Verdict
 
+Kind = Literal["fixed", "introduced", "changed"]
 Moved = dict[str, tuple[str | None, str | None]]
 
 
 class Change(Struct, frozen=True):
-    kind: Literal["fixed", "introduced"]
+    kind: Kind
     before: str
     after: str
     untested: list[str]
@@ -20,6 +23,11 @@ class Change(Struct, frozen=True):
     packages: Moved = {}
     """The other packages that differ between the two sides, with their versions."""
     guilty: list[str] = []
+    before_output: str | None = None
+    after_output: str | None = None
+    ratio: float | None = None
+    """Of the measure after to that before."""
+    comparison: Comparison | None = None
 
 
 class Probe(Struct, frozen=True):
@@ -29,6 +37,8 @@ class Probe(Struct, frozen=True):
     reproductions: int
     reason: str
     id: str
+    output: str | None = None
+    measures: Measures | None = None
 
 
 class Answers(Struct, frozen=True, kw_only=True):
@@ -47,3 +57,7 @@ class Answers(Struct, frozen=True, kw_only=True):
     confidence: float | None
     warnings: list[str]
     status: int
+    by: By | None = None
+    factor: float | None = None
+    outputs_differ: bool = False
+    """Nothing failed, but the values printed different things."""

@@ -7,11 +7,10 @@ from msgspec.structs import replace
 
 from harness.base.errors import Untestable
 from harness.base.progress import Progress
-from harness.base.text import slug
 from harness.bisect.ahead import Ahead
+from harness.bisect.edges import numbered
 from harness.bisect.journal import Journal, Symptom
 from harness.bisect.steady import Answer
-from harness.matrix.cells import MAX_ID
 from harness.matrix.model import Bug, Cell
 from harness.matrix.variations import with_keys
 from harness.process.step import Step
@@ -89,25 +88,16 @@ class Prober:
         """Install `cell`'s Julia while `after` runs. Earlier guesses that proved wrong are cancelled."""
         self._ahead.cancel(but=[after.julia, cell.julia] if cell else [after.julia])
         # An install would slow a run that is being timed.
-        if cell and cell.julia != after.julia and not cell.reproducer.budget:
+        if cell and cell.julia != after.julia and not cell.reproducer.is_timed:
             self._ahead.install(cell.julia, cell.reproducer.setup_timeout)
 
     def close(self) -> None:
         self._ahead.cancel()
 
-    def environment_of(self, cell: Cell) -> str:
-        """A name that cells share if they resolve alike."""
-        recipe, step = Recipe.of(cell), Step("resolve", cell.reproducer.setup_timeout)
-        try:
-            julia = self._engine.julias.get(cell.julia, step, self._progress)
-            return self._engine.environment(recipe, julia, step, self._progress).name
-        except Untestable:
-            return cell.id  # running it records why
-
     def _once(self, cell: Cell) -> Result:
         earlier = self.results.setdefault(cell.id, [])
         bug = replace(cell.reproducer.bug, signature=self.symptom.signature if self.symptom else None)
-        probe = _numbered(with_keys(cell, bug=bug), len(earlier) + 1)
+        probe = numbered(with_keys(cell, bug=bug), len(earlier) + 1)
         result = self._journal.results.get(probe.id)
         if result is None or not self._still_holds(Recipe.of(cell), result):
             result = self._run(probe)
@@ -150,8 +140,3 @@ def _is_misjudged(result: Result, symptom: Symptom) -> bool:
     if result.verdict == "reproduced":
         return not is_the_bug
     return is_the_bug and result.rule in ("broken-script", "other-signature")
-
-
-def _numbered(cell: Cell, run: int) -> Cell:
-    """Each run gets an id of its own, and none takes the place of an ordinary run's result."""
-    return replace(cell, id=slug(f"{cell.id}-probe{run}", MAX_ID), axes=cell.axes | {"probe": str(run)})

@@ -104,13 +104,12 @@ def outside(known: Mapping[int, Answer]) -> int | None:
     return _first_middle([(below, first), (last, above)])
 
 
-def _choices(space: Space, known: Mapping[int, Answer]) -> Iterator[int | None]:
+def _choices(space: Space, known: Mapping[int, Answer], found: Sequence[Change]) -> Iterator[int | None]:
     """What is worth trying, the most urgent first."""
     yield 0
     yield len(space.series) - 1
     if space.every_series:
         yield from landmarks(space.series)
-    found = changes(known)
     for change in found:
         yield inside(known, change.before, change.after)
     if not found and len(known) < space.patience:
@@ -118,9 +117,9 @@ def _choices(space: Space, known: Mapping[int, Answer]) -> Iterator[int | None]:
     yield outside(known)
 
 
-def next_value(space: Space, known: Mapping[int, Answer]) -> int | None:
-    """None when the search is over."""
-    for index in _choices(space, known):
+def next_value(space: Space, known: Mapping[int, Answer], found: Sequence[Change] | None = None) -> int | None:
+    """None when the search is over. `found` is for changes that the answers alone do not show."""
+    for index in _choices(space, known, changes(known) if found is None else found):
         if index is not None and index not in known:
             return index
     return None

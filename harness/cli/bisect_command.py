@@ -5,6 +5,7 @@ import argparse
 import datetime
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from harness.base.errors import UsageError
@@ -13,6 +14,7 @@ from harness.bisect import axes
 from harness.bisect.search import Method
 from harness.cli import options
 from harness.matrix import schema, values, versions
+from harness.matrix.selection import is_script
 from harness.report import github, markdown, terminal
 from harness.report.live import Board
 from harness.runner.engine import Engine
@@ -38,6 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", dest="every_series", help="look in every release series")
     parser.add_argument("--patience", default="32", metavar="N", help="values to try when the ends agree (default: 32)")
     options.add_settings(parser, ranges=True)
+    options.add_comparing(parser)
     options.add_jobs(parser, "packages to compile")
     options.add_out(parser)
     options.add_json(parser)
@@ -86,7 +89,7 @@ def _is_series(text: str) -> bool:
     return version is not None and not version.exact
 
 
-def _take_range(args: argparse.Namespace) -> axes.Span:
+def _take_range(args: argparse.Namespace) -> _Given:
     """Takes the one range out of the arguments. What stays holds the other axes."""
     ranges = [_Given("--commits", _commits, text) for text in args.commits]
     ranges += [_Given("--julia", _julia, text) for text in args.julia if _RANGE.fullmatch(text)]
@@ -102,18 +105,24 @@ def _take_range(args: argparse.Namespace) -> axes.Span:
             f"{listed} are {len(ranges)} ranges at once" if ranges else "there is no range to search",
             "Give one of --julia A..B, --package NAME=A..B, --commits NAME=A..B and --as-of A..B.",
         )
-    option, read, text = ranges[0]
+    text = ranges[0].text
     args.julia = [other for other in args.julia if other != text]
     args.package = [other for other in args.package if other != text]
-    return options.read(option, read, text)
+    return ranges[0]
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
-    span = _take_range(args)
+    given = _take_range(args)
+    span = options.read(*given)
+    if args.by and (args.flaky or args.outcome or args.match or args.expect or args.budget):
+        remedy = "Leave out --flaky, --outcome, --match, --expect and --budget, or else --by."
+        raise UsageError("--by compares the values with each other, and takes no symptom", remedy)
     method = Method(args.flaky, args.every_series, options.read("--patience", values.count, args.patience))
     engine = Engine.of(settings).with_jobs(options.jobs(args))
+    target = Path(args.targets[0]).stem if is_script(args.targets[0]) else args.targets[0]
+    by_output = engine.secrets.mask(options.by_output("bisect", args, target, given.option, given.text))
     with Board(settings.terminal) as board:
-        answers, text = bisect(engine, options.selection(args), span, method, args.out, board)
+        answers, text = bisect(engine, options.selection(args), span, method, args.out, board, by_output)
     github.add_to_summary(settings.github, lambda _: f"{markdown.fenced(text)}\n")
     if args.json:
         options.print_json(answers)

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from harness.base.errors import Untestable, UsageError
-from harness.base.text import redact
+from harness.base.text import command_line, redact
 from harness.matrix import paths, schema, values
 from harness.matrix.model import OS_NAMES, THIS_OS, Cell, JuliaSpec, PackageSpec
 from harness.matrix.selection import Overrides, Selection, is_script, shard
 
 T = TypeVar("T")
+_OF_THE_BUG = ("outcome", "match", "expect", "budget", "by", "factor")
+_REPEATED = ("julia", "package", "as_of", "registry", "flag", "timeout", "repeat", *_OF_THE_BUG)
 
 
 def add_target(parser: argparse.ArgumentParser) -> None:
@@ -62,9 +64,18 @@ def add_settings(parser: argparse.ArgumentParser, *, ranges: bool = False) -> No
         action="append",
         default=[],
         metavar="KIND",
-        help="error, crash, hang, internal-error, out-of-memory or slow",
+        help="error, crash, hang, internal-error, out-of-memory, slow or wrong-output",
     )
     group.add_argument("--match", metavar="REGEX", help="what the bug's output holds")
+    group.add_argument("--expect", metavar="REGEX", help="what a right run prints; any other output is the bug")
+    group.add_argument("--budget", metavar="T", help="a run that passes but takes longer is slow")
+    parser.set_defaults(by=None, factor=None)
+
+
+def add_comparing(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("for a bug that does not throw")
+    group.add_argument("--by", metavar="WHAT", help="compare by output, time, allocations or compile-time")
+    group.add_argument("--factor", metavar="X", help="the least change in a measure that matters (default: 1.5)")
 
 
 def add_out(parser: argparse.ArgumentParser, default: str | None = "results", about: str = "default: results") -> None:
@@ -145,6 +156,10 @@ def selection(args: argparse.Namespace) -> Selection:
         flags=tuple(read("--flag", values.flag, text) for text in args.flag),
         registries=tuple(paths.registry(text, Path.cwd()) for text in args.registry),
         repl=args.repl,
+        expect=optional("--expect", values.pattern, args.expect),
+        budget=optional("--budget", values.seconds, args.budget),
+        by=optional("--by", values.by, args.by),
+        factor=optional("--factor", values.factor, args.factor),
     )
     return Selection(
         matrix=args.matrix,
@@ -185,7 +200,7 @@ def repeated(args: argparse.Namespace, target: str) -> list[str]:
         words = [target, "-m", str(args.matrix)]
     else:
         words = [target]
-    for option in ("julia", "package", "as_of", "registry", "flag", "timeout", "repeat", "outcome", "match"):
+    for option in _REPEATED:
         given = getattr(args, option) or []
         flag = f"--{option.replace('_', '-')}"
         for value in given if isinstance(given, list) else [given]:
@@ -193,6 +208,15 @@ def repeated(args: argparse.Namespace, target: str) -> list[str]:
     if args.repl:
         words.append("--repl")
     return words
+
+
+def by_output(command: str, args: argparse.Namespace, target: str, *more: str) -> str:
+    """This command line, comparing by output."""
+    without_a_symptom = argparse.Namespace(**vars(args) | dict.fromkeys(_OF_THE_BUG))
+    words = ["jlrepro", command, *repeated(without_a_symptom, target), *more]
+    for variant in args.variant:
+        words += ["--variant", variant]
+    return command_line([*words, "--by", "output"])
 
 
 def print_json(value: object) -> None:

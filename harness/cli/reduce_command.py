@@ -36,6 +36,8 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     has_edits = any(spec.edit for spec in recipe.packages.values())
     if recipe.env or recipe.preferences or recipe.files or has_edits or recipe.host == "juliacall":
         terminal.show("It was reduced with its entry's env, preferences, files, host and edits, which need a matrix.")
+    if reduced.bug.baseline:
+        terminal.show(f"It is slow beside its baseline, {reduced.bug.baseline.title}, which needs a matrix or --by.")
     return 0
 
 
@@ -55,6 +57,13 @@ def _options(reduced: Reduced) -> list[str]:
         words.append("--repl")
     if reduced.hangs:
         words += ["--timeout", f"{recipe.limits.timeout:g}"]
+    if "wrong-output" in reduced.bug.outcome:
+        words += ["--outcome", "wrong-output"]
+        words += [
+            f"--{key}={text}" for key, text in (("match", reduced.bug.match), ("expect", reduced.bug.expect)) if text
+        ]
+    if recipe.budget:
+        words += ["--budget", f"{recipe.budget:g}"]
     if reduced.repeat > 1:
         words += ["--repeat", str(reduced.repeat)]
     return words

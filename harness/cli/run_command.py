@@ -1,13 +1,14 @@
 """Run cells, judge each against the matrix, and write results.json and junit.xml. Exits 0 if all is as declared,
-1 on a surprise, 2 on bad usage, and 3 if a cell could not be tested."""
+1 on a surprise, 2 on bad usage, and 3 if a cell could not be tested or compared."""
 
 import argparse
 import sys
 
 from harness.base.settings import Settings
+from harness.base.text import one_line
 from harness.cli import options
 from harness.matrix.model import Cell
-from harness.report import terminal
+from harness.report import comparisons, terminal
 from harness.report.live import Board
 from harness.results.record import Result, exit_status
 from harness.runner.engine import Engine
@@ -19,6 +20,7 @@ GIT_OLD, GIT_NEW, GIT_SKIP = 0, 1, 125
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_targets(parser)
     options.add_settings(parser)
+    options.add_comparing(parser)
     options.add_jobs(parser)
     options.add_out(parser)
     options.add_json(parser)
@@ -39,17 +41,22 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     def rerun(cell: Cell) -> list[str]:
         return ["jlrepro", "run", *options.repeated(args, cell.reproducer.name), "--cell", cell.id]
 
+    engine = Engine.of(settings).with_jobs(jobs)
     with Board(settings.terminal) as board:
-        results = run(Engine.of(settings).with_jobs(jobs), cells, args.out, jobs, rerun, board)
+        results, differing = run(engine, cells, args.out, jobs, rerun, board)
     if args.json:
         options.print_json({"format": 1, "cells": results})
     elif results:
         terminal.show(f"\n{terminal.summary(results, settings.terminal)}\nResults are in {args.out}")
     else:
         terminal.show(f"Shard {args.shard} is empty: there are fewer cells than shards.", sys.stderr)
+    for name in differing:
+        command = engine.secrets.mask(options.by_output("run", args, name))
+        hint = f"No cell of {one_line(name)} failed, but their outputs differ. To compare them: {command}"
+        terminal.show(hint, sys.stderr if args.json else sys.stdout)
     if args.git_bisect or args.git_bisect_fix:
         return _status_for_git(results, seeks_the_fix=args.git_bisect_fix)
-    return exit_status(results)
+    return exit_status(results) or (3 if comparisons.leaves_doubt(results) else 0)
 
 
 def _status_for_git(results: list[Result], *, seeks_the_fix: bool) -> int:

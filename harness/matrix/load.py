@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from harness.base.errors import UsageError
 from harness.base.text import decode
-from harness.matrix import document, paths, schema, selectors
+from harness.matrix import document, paths, schema, selectors, symptoms
 from harness.matrix.cells import MAX_CELLS, count_cells
 from harness.matrix.document import Mistake, Node
 from harness.matrix.model import Matrix, Reproducer, Selector
@@ -76,8 +76,7 @@ def _reproducer(name: str, keys: dict[str, Any], nodes: dict[str, Node], line: i
         keys["script"] = at_line(line, paths.script, f"reproducers/{name}.jl", base)
     reproducer = Reproducer(name, **keys)
     bug_nodes = entries_of(nodes.get("bug", Node(None)))
-    if "slow" in reproducer.bug.outcome and reproducer.budget is None:
-        raise Mistake(bug_nodes["outcome"].line, "nothing is 'slow' without a budget", "Add one, like 'budget: 20s'.")
+    reproducer = replace(reproducer, bug=symptoms.completed(reproducer, bug_nodes, base))
     if reproducer.budget is not None and reproducer.budget >= reproducer.timeout:
         raise Mistake(nodes["budget"].line, "the budget is not below the timeout", "Raise 'timeout'.")
     if reproducer.packages:

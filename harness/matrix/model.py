@@ -6,14 +6,18 @@ from typing import Any, Literal, get_args
 from msgspec import Struct
 
 OS = Literal["linux", "mac", "win"]
-Outcome = Literal["out-of-memory", "hang", "crash", "internal-error", "error", "slow", "pass"]
+Outcome = Literal["out-of-memory", "hang", "crash", "internal-error", "error", "slow", "wrong-output", "pass"]
+Measure = Literal["time", "allocations", "compile-time"]
+By = Literal["output", Measure]
 Phase = Literal["install", "resolve", "precompile", "run"]
 Host = Literal["julia", "juliacall", "repl"]
 Selector = dict[str, tuple[str, ...]]
 Preferences = dict[str, dict[str, Any]]
 """By package, and then by key."""
 
+TIMEOUT = 600
 SETUP_TIMEOUT = 3600
+FACTOR = 1.5
 SYSTEMS: tuple[OS, ...] = get_args(OS)
 OS_NAMES: dict[OS, str] = {"linux": "Linux", "mac": "macOS", "win": "Windows"}
 THIS_OS: OS = "win" if sys.platform == "win32" else "mac" if sys.platform == "darwin" else "linux"
@@ -64,6 +68,20 @@ class Variant(Struct, frozen=True, omit_defaults=True):
     preferences: Preferences = {}
 
 
+class Baseline(Struct, frozen=True, omit_defaults=True):
+    """In what the cell that another is measured against differs from it."""
+
+    julia: JuliaSpec | None = None
+    packages: dict[str, PackageSpec] = {}
+    variant: str | None = None
+
+    @property
+    def title(self) -> str:
+        parts = [f"Julia {self.julia.name}"] if self.julia else []
+        parts += [f"{name} {spec.name}" for name, spec in self.packages.items()]
+        return ", ".join([*parts, self.variant] if self.variant else parts)
+
+
 class Bug(Struct, frozen=True, omit_defaults=True):
     outcome: tuple[Outcome, ...] = ()
     match: str | None = None
@@ -72,6 +90,10 @@ class Bug(Struct, frozen=True, omit_defaults=True):
     may_affect: tuple[Selector, ...] = ()
     signature: str | None = None
     """What bisect or reduce learned from a failing run. It is no key of the matrix."""
+    expect: str | None = None
+    measure: Measure = "time"
+    baseline: Baseline | None = None
+    factor: float = FACTOR
 
     @property
     def is_undeclared(self) -> bool:
@@ -95,7 +117,7 @@ class Reproducer(Struct, frozen=True, omit_defaults=True):
     host: Host = "julia"
     preferences: Preferences = {}
     variants: dict[str, Variant] = {}
-    timeout: float = 600
+    timeout: float = TIMEOUT
     setup_timeout: float = SETUP_TIMEOUT
     idle_timeout: float | None = None
     budget: float | None = None
@@ -107,6 +129,13 @@ class Reproducer(Struct, frozen=True, omit_defaults=True):
     bug: Bug = Bug()
     overridden: tuple[str, ...] = ()
     """The packages, and `as_of`, that the command line set. They show in ids even with a single value."""
+    by: By | None = None
+    """What the command line compares the cells by."""
+
+    @property
+    def is_timed(self) -> bool:
+        """Its cells run alone."""
+        return self.budget is not None or self.bug.baseline is not None or self.by not in (None, "output")
 
 
 class Matrix(Struct, frozen=True):

@@ -23,6 +23,7 @@ MAX_SELECTION = 1000
 """Characters. Every job repeats the selection, and GitHub takes 1 MB of outputs, counted as UTF-16."""
 JOB_SECONDS = 4 * 3600
 """What a job is expected to need at most, well under GitHub's six hours."""
+_RUNS_BESIDE_A_BASELINE = 20
 
 
 class Only(Struct, frozen=True, omit_defaults=True):
@@ -90,7 +91,8 @@ def _seconds(cell: Cell) -> float:
     reproducer = cell.reproducer
     run = reproducer.timeout if "hang" in reproducer.bug.outcome else min(reproducer.timeout, 60)
     setup = 600 if cell.packages else 0
-    return run * reproducer.repeat + setup
+    cells, runs = (2, _RUNS_BESIDE_A_BASELINE) if reproducer.bug.baseline else (1, 1)
+    return run * runs * reproducer.repeat + cells * setup
 
 
 def _jobs_needed(cells: list[Cell]) -> int:
@@ -136,6 +138,7 @@ def _job(number: int, cells: list[Cell], only: Only, runners: dict[OS, str]) -> 
     if len(julias) > 1:
         name += f" to {julias[-1]}"
     downloads = sorted({digest(cell.packages, cell.reproducer.as_of) for cell in cells})
+    downloads += sorted({digest(cell.reproducer.bug.baseline) for cell in cells if cell.reproducer.bug.baseline})
     return Job(
         job=number,
         name=name,

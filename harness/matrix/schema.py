@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from harness.base.errors import UsageError
 from harness.matrix import paths, values
-from harness.matrix.model import SYSTEMS, Bug, Edit, JuliaSpec, PackageSpec, Variant
+from harness.matrix.model import SYSTEMS, Bug, Edit, JuliaSpec, Measure, PackageSpec, Variant
 from harness.matrix.shapes import Shape, either, free_form, many, named, optional, record, scalar, then, with_folder
 
 FORMAT = 1
@@ -113,11 +113,17 @@ _PACKAGES = named(then(many(PACKAGE, required=True), distinct), values.package_n
 HOST = scalar(values.host, ("julia", "repl", "juliacall")).about("How the script is run.")
 PREFERENCES = named(named(free_form(values.preference)), values.package_name).about("Each package's preferences.")
 VARIANT = record({"flags": FLAGS, "env": ENV, "host": HOST, "preferences": PREFERENCES}, Variant)
-OUTCOME = scalar(values.outcome, ("error", "crash", "hang", "internal-error", "out-of-memory", "slow"))
+OUTCOME = scalar(values.outcome, ("error", "crash", "hang", "internal-error", "out-of-memory", "slow", "wrong-output"))
+# Its keys are the entry's own axes, so `load` reads it.
+_BASELINE = Shape(lambda node, base: None, named(Shape(scalar().read, {"type": ["string", "number", "object"]})).schema)
 BUG = record(
     {
         "outcome": many(OUTCOME).about("How the bug fails. Absent: any failure."),
         "match": optional(scalar(values.pattern)).about("A regular expression that the output must hold."),
+        "expect": optional(scalar(values.pattern)).about("For wrong-output: what a right run prints."),
+        "baseline": _BASELINE.about("For slow: the Julia, package versions or variant to measure against."),
+        "measure": scalar(values.measure, get_args(Measure)).about("What is compared with the baseline."),
+        "factor": scalar(values.factor).about("The least ratio to the baseline that is slow."),
         "phase": optional(scalar(values.phase, ("precompile", "run"))).about("Where the bug shows."),
         "affects": SELECTORS.about("The cells known to have the bug."),
         "may_affect": SELECTORS.about("The cells not known either way."),

@@ -9,10 +9,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harness.base.errors import UsageError, did_you_mean
+from harness.base.text import duration
 from harness.matrix import paths
 from harness.matrix.cells import expand
 from harness.matrix.load import load
-from harness.matrix.model import OS, Cell, JuliaSpec, Matrix, Outcome, PackageSpec, Reproducer
+from harness.matrix.model import OS, Bug, By, Cell, JuliaSpec, Matrix, Outcome, PackageSpec, Reproducer
 
 DEFAULT_MATRIX = Path("matrix.yaml")
 
@@ -28,28 +29,59 @@ class Overrides(Struct, frozen=True):
     flags: tuple[str, ...] = ()
     registries: tuple[str, ...] = ()
     repl: bool = False
+    expect: str | None = None
+    budget: float | None = None
+    by: By | None = None
+    factor: float | None = None
 
     def apply(self, reproducer: Reproducer) -> Reproducer:
-        if "slow" in self.outcome and reproducer.budget is None:
-            raise UsageError("nothing is 'slow' without a budget", "Declare 'budget' in the matrix.")
+        bug, timeout = self._bug(reproducer), self.timeout or reproducer.timeout
+        if self.budget and self.budget >= timeout:
+            raise UsageError(f"the budget is not below the timeout of {duration(timeout)}", "Raise --timeout.")
         overridden = [*reproducer.overridden, *self.packages]
         if self.as_of:
             overridden.append("as_of")
         if self.repl:
             reproducer = _at_the_repl(reproducer)
-        bug = reproducer.bug
         return replace(
             reproducer,
             julia=self.julia or reproducer.julia,
             as_of=self.as_of or reproducer.as_of,
-            timeout=self.timeout or reproducer.timeout,
+            timeout=timeout,
+            budget=self.budget or reproducer.budget,
             repeat=self.repeat or reproducer.repeat,
             registries=self.registries or reproducer.registries,
             packages=reproducer.packages | self.packages,
             flags=reproducer.flags + self.flags,
-            bug=replace(bug, outcome=self.outcome or bug.outcome, match=self.match or bug.match),
+            bug=bug,
             overridden=tuple(overridden),
+            by=self.by,
         )
+
+    def _bug(self, reproducer: Reproducer) -> Bug:
+        bug = reproducer.bug
+        outcome = self.outcome or (("wrong-output",) if self.expect else bug.outcome)
+        if "wrong-output" in outcome and bug.outcome and "wrong-output" not in bug.outcome:
+            bug = replace(bug, match=None)  # it tells of another symptom
+        bug = replace(
+            bug,
+            outcome=outcome,
+            match=self.match or bug.match,
+            expect=self.expect or bug.expect,
+            factor=self.factor or bug.factor,
+            baseline=bug.baseline if "slow" in outcome and not self.budget else None,
+        )
+        if "slow" in outcome and not (self.budget or reproducer.budget or bug.baseline):
+            remedy = "Give --budget, declare 'budget' or a baseline in the matrix, or compare with --by time."
+            raise UsageError("nothing is 'slow' without a budget", remedy)
+        if "wrong-output" in outcome and not (bug.match or bug.expect):
+            remedy = "Give --match for a wrong one or --expect for a right one, or compare with --by output."
+            raise UsageError("nothing tells a wrong output from a right one", remedy)
+        if self.expect and "wrong-output" not in outcome:
+            raise UsageError("--expect is only for --outcome wrong-output", "Add that, or use --match.")
+        if self.factor and self.by in (None, "output") and bug.baseline is None:
+            raise UsageError("--factor needs a measure", "Give --by time, allocations or compile-time.")
+        return bug
 
 
 def _at_the_repl(reproducer: Reproducer) -> Reproducer:

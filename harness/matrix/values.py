@@ -10,7 +10,7 @@ from typing import TypeVar
 from harness.base import patterns
 from harness.base.errors import UsageError, did_you_mean
 from harness.matrix import versions
-from harness.matrix.model import OS, Host, Outcome, Phase
+from harness.matrix.model import OS, By, Host, Measure, Outcome, Phase
 
 T = TypeVar("T")
 
@@ -31,7 +31,10 @@ _OUTCOMES: dict[str, Outcome] = {
     "internal-error": "internal-error",
     "out-of-memory": "out-of-memory",
     "slow": "slow",
+    "wrong-output": "wrong-output",
 }
+_MEASURES: dict[str, Measure] = {"time": "time", "allocations": "allocations", "compile-time": "compile-time"}
+_COMPARED: dict[str, By] = {"output": "output", **_MEASURES}
 _PHASES: dict[str, Phase] = {"precompile": "precompile", "run": "run"}
 _HOSTS: dict[str, Host] = {"julia": "julia", "juliacall": "juliacall", "repl": "repl"}
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -58,6 +61,8 @@ def _one_of(kind: str, choices: Mapping[str, T]) -> Callable[[str], T]:
 
 outcome = _one_of("a failing outcome", _OUTCOMES)
 phase = _one_of("a phase in which a bug can show", _PHASES)
+measure = _one_of("a measure", _MEASURES)
+by = _one_of("something to compare by", _COMPARED)
 host = _one_of("a host", _HOSTS)
 boolean = _one_of("true or false", _BOOLEANS)
 
@@ -95,6 +100,13 @@ def count(text: str) -> int:
     if not re.fullmatch(r"[0-9]{1,5}", text.strip()) or int(text) == 0:
         raise UsageError(f"'{text}' is not a count", "Write a whole number from 1 to 99999.")
     return int(text)
+
+
+def factor(text: str) -> float:
+    found = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?[x×]?", text.strip().lower())
+    if not found or float(found[1]) <= 1:
+        raise UsageError(f"'{text}' is not a factor above 1", "Write 1.2 for a change of 20%, or 10 for ten times.")
+    return float(found[1])
 
 
 def date(text: str) -> str:

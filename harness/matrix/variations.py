@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from harness.matrix.cells import make_cell
-from harness.matrix.model import Cell, JuliaSpec, PackageSpec
+from harness.matrix.model import Baseline, Cell, JuliaSpec, PackageSpec
 
 
 def with_keys(cell: Cell, **keys: Any) -> Cell:
@@ -25,3 +25,9 @@ def with_packages(cell: Cell, packages: dict[str, PackageSpec]) -> Cell:
 def on_day(cell: Cell, day: str) -> Cell:
     reproducer = replace(cell.reproducer, as_of=day, overridden=(*cell.reproducer.overridden, "as_of"))
     return make_cell(reproducer, cell.os, cell.julia, cell.packages, cell.variant)
+
+
+def as_baseline(cell: Cell, baseline: Baseline) -> Cell:
+    """Only to be run: its id stays."""
+    julia, variant = baseline.julia or cell.julia, baseline.variant or cell.variant
+    return replace(cell, julia=julia, packages=cell.packages | baseline.packages, variant=variant)

@@ -1,5 +1,6 @@
 """What goes into a run of a process, and what comes out."""
 
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
@@ -20,10 +21,17 @@ class Command(Struct, frozen=True):
     """The first is an absolute path."""
     env: dict[str, str]
     folder: Path
+    apart: tuple[Sink, Sink] | None = None
+    """They get standard output and standard error. Each then has a pipe, so the order between the two is less sure."""
 
     @classmethod
     def of(cls, words: Iterable[str | Path], env: dict[str, str], folder: Path) -> "Command":
         return cls([str(word) for word in words], env, folder)
+
+    def pipes(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The read ends and the write ends of new pipes for its output."""
+        reading, writing = zip(*(os.pipe() for _ in range(2 if self.apart else 1)), strict=True)
+        return reading, writing
 
 
 class Limits(Struct, frozen=True):
@@ -60,8 +68,8 @@ class Tree(Protocol):
     """A started command with all its descendants."""
 
     pid: int
-    output: int
-    """The read end of the one pipe that takes stdout and stderr."""
+    outputs: tuple[int, ...]
+    """The read end of the one pipe that takes stdout and stderr, or of one for each."""
 
     def wait(self, seconds: float) -> Ended | None:
         """How the command itself ended, if it has."""

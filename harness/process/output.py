@@ -4,7 +4,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from harness.base.text import ANSI, redact, size
 
@@ -48,6 +48,10 @@ class Log:
         self._tail += data[room:]
         del self._tail[: -self._part]
 
+    @property
+    def is_whole(self) -> bool:
+        return self._total <= 2 * self._part
+
     def data(self) -> bytes:
         missing = self._total - len(self._head) - len(self._tail)
         gap = f"\n[... {size(missing)} left out ...]\n".encode() if missing else b""
@@ -88,29 +92,37 @@ class Frames:
 
 
 class Pump:
-    """Reads a pipe to its end on a thread. Closing it early would give the process a false EPIPE."""
+    """Reads pipes to their ends on threads. Closing one early would give the process a false EPIPE."""
 
-    def __init__(self, pipe: int, sinks: list[Sink]) -> None:
+    def __init__(self, pipes: Sequence[int], sinks: list[Sink], apart: Sequence[Sink] = ()) -> None:
+        """`sinks` get all, and each of `apart` only its own pipe's."""
         self.sinks = sinks
         self.total = 0
         self._error: Exception | None = None
-        self._thread = threading.Thread(target=self._drain, args=[pipe], daemon=True)
-        self._thread.start()
+        self._turn = threading.Lock()
+        self._threads = [
+            threading.Thread(target=self._drain, args=[pipe, apart[place : place + 1]], daemon=True)
+            for place, pipe in enumerate(pipes)
+        ]
+        for thread in self._threads:
+            thread.start()
 
-    def _drain(self, pipe: int) -> None:
+    def _drain(self, pipe: int, own: Sequence[Sink]) -> None:
         try:
             while data := os.read(pipe, 1 << 18):
-                self.total += len(data)
-                for sink in self.sinks:
-                    sink(data)
+                with self._turn:
+                    self.total += len(data)
+                    for sink in (*self.sinks, *own):
+                        sink(data)
         except Exception as error:
             self._error = error
         finally:
             os.close(pipe)
 
     def finish(self) -> None:
-        """Call once the tree is dead. Only a process that escaped it can still hold the pipe open."""
-        self._thread.join(5)
+        """Call once the tree is dead. Only a process that escaped it can still hold a pipe open."""
+        for thread in self._threads:
+            thread.join(5)
         self.sinks = []
         if self._error:
             raise self._error

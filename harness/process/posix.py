@@ -44,7 +44,7 @@ class PosixTree:
         self._ended: Ended | None = None
         self._oom_kills = _oom_kills()
         self._unread = b""
-        self.output, output = os.pipe()
+        self.outputs, outputs = command.pipes()
         self._status, status = os.pipe()
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._status, selectors.EVENT_READ)
@@ -53,14 +53,14 @@ class PosixTree:
             self._keeper = subprocess.Popen(
                 [sys.executable, "-I", "-S", keeper.__file__, str(status)],
                 stdin=subprocess.PIPE,
-                stdout=output,
-                stderr=output,
+                stdout=outputs[0],
+                stderr=outputs[-1],
                 pass_fds=[status],
                 start_new_session=True,
             )
         finally:
-            os.close(output)
-            os.close(status)
+            for pipe in (*outputs, status):
+                os.close(pipe)
         assert self._keeper.stdin
         env = command.env | {keeper.MARK: self._mark}
         with contextlib.suppress(BrokenPipeError):

@@ -21,7 +21,7 @@ def run(command: Command, limits: Limits, log: Sink, scan: Sink | None = None, d
     """
     interrupt.check()
     tree = PLATFORM.start(command)
-    pump = Pump(tree.output, [log, scan] if scan else [log])
+    pump = Pump(tree.outputs, [log, scan] if scan else [log], command.apart or ())
     meter, frames, activity = Meter(tree, limits), Frames(), None
     try:
         limit, elapsed = _wait(tree, meter, pump)

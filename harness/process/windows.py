@@ -86,27 +86,29 @@ class WindowsTree:
         _checked(
             _kernel.SetInformationJobObject(self._job, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits))
         )
-        self.output, output = os.pipe()
+        self.outputs, outputs = command.pipes()
         try:
-            self._process = self._start(command, output)
+            self._process = self._start(command, outputs)
         except OSError as error:
-            os.close(self.output)
+            for pipe in self.outputs:
+                os.close(pipe)
             _kernel.CloseHandle(self._job)
             raise CannotStart(f"cannot start {command.argv[0]}: {error.strerror}", "Check that file.") from error
         finally:
-            os.close(output)
+            for pipe in outputs:
+                os.close(pipe)
         self.pid = self._process.pid
         self._started = time.monotonic()
 
-    def _start(self, command: Command, output: int) -> subprocess.Popen[bytes]:
+    def _start(self, command: Command, outputs: tuple[int, ...]) -> subprocess.Popen[bytes]:
         # Suspended, so that it cannot start a child before it is in the job.
         process = subprocess.Popen(
             command.argv,
             env=command.env,
             cwd=command.folder,
             stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
+            stdout=outputs[0],
+            stderr=outputs[-1],
             creationflags=_CREATE_SUSPENDED | subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW,
         )
         try:

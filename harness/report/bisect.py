@@ -5,6 +5,7 @@ import math
 from harness.base.text import one_line
 from harness.bisect.answers import Answers, Change
 from harness.matrix import versions
+from harness.report import compared, measures, outputs
 from harness.report.terminal import table
 
 
@@ -21,17 +22,29 @@ def _list(answers: Answers, values: list[str]) -> str:
 
 def sentence(answers: Answers, change: Change) -> str:
     before, after = _short(answers, change.before), _short(answers, change.after)
-    last = "last affected" if change.kind == "fixed" else "last unaffected"
+    last = {"fixed": "last affected", "introduced": "last unaffected", "changed": "last unchanged"}[change.kind]
     subject = {"commits": f"{answers.subject} commit ", "as-of": ""}.get(answers.axis, f"{answers.subject} ")
+    what, preposition = _what(answers, change)
     if change.guilty and answers.axis != "as-of":
-        return f"{change.kind} by {' or '.join(change.guilty)}, which moves along between {subject}{before} and {after}"
+        by = "through" if answers.by else "by"
+        return f"{what} {by} {' or '.join(change.guilty)}, which moves along between {subject}{before} and {after}"
     if change.untested:
         return (
-            f"{change.kind} after {subject}{before} and no later than {after}; {last} {before}; "
+            f"{what} after {subject}{before} and no later than {after}; {last} {before}; "
             f"untested in between: {_list(answers, change.untested)}"
         )
+    return f"{what} {preposition} {subject}{after}; {last} {before}"
+
+
+def _what(answers: Answers, change: Change) -> tuple[str, str]:
+    """And the word that leads to where."""
     preposition = "on" if answers.axis == "as-of" else "in"
-    return f"{change.kind} {preposition} {subject}{after}; {last} {before}"
+    if answers.by is None:
+        return change.kind, preposition
+    if answers.by == "output" or change.comparison is None:
+        return "the output changed", preposition
+    said = measures.step(answers.by, change.comparison)
+    return said, preposition if said.startswith("from") else "from"
 
 
 def _details(answers: Answers, change: Change, titles: dict[str, str]) -> list[str]:
@@ -39,9 +52,10 @@ def _details(answers: Answers, change: Change, titles: dict[str, str]) -> list[s
     if change.after in titles and not change.untested:
         lines.append(one_line(titles[change.after]))
     if change.across_series:
+        advice = "" if answers.by else " --all looks in each series, so that backports show."
         lines.append(
             f"This is across release series ({versions.series(change.before)} to {versions.series(change.after)}), "
-            "where version order is not history. --all looks in each series, so that backports show."
+            f"where version order is not history.{advice}"
         )
     moves = {name: f"{name} {old or 'absent'} -> {new or 'absent'}" for name, (old, new) in change.packages.items()}
     if change.guilty:
@@ -55,6 +69,10 @@ def _details(answers: Answers, change: Change, titles: dict[str, str]) -> list[s
         lines.append("Not confirmed: running one side again gave no verdict.")
     if change.compare and not change.guilty:
         lines.append(change.compare)
+    if answers.by == "output":
+        lines += outputs.difference(change.before_output or "", change.after_output or "")
+    elif answers.by and change.comparison:
+        lines.append(measures.uncertainty(answers.by, change.comparison))
     return lines
 
 
@@ -68,13 +86,18 @@ def _seen_without_a_change(answers: Answers) -> str:
     return f"{judged[0].verdict} on all {len(judged)} that could be judged"
 
 
-def _nothing(answers: Answers) -> list[str]:
+def _nothing(answers: Answers, by_output: str) -> list[str]:
     found = _seen_without_a_change(answers)
     untried = f"Not tried: {_list(answers, answers.untried)}." if answers.untried else "Every value was tried."
-    if answers.status != 1:
-        return [f"Too little could be judged to say: {found}.", untried]
-    advice = [] if answers.flaky else ["If the bug shows only on some runs, add --flaky."]
-    return [f"No change found: {found}.", untried, *advice]
+    if answers.by:
+        return [compared.without_a_change(answers), untried]
+    advice = []
+    if answers.outputs_differ:
+        advice = [f"Nothing failed, but the outputs differ. To find where: {by_output}"]
+    elif answers.status == 1 and not answers.flaky:
+        advice = ["If the bug shows only on some runs, add --flaky."]
+    lead = "No change found" if answers.status == 1 else "Too little could be judged to say"
+    return [f"{lead}: {found}.", untried, *advice]
 
 
 def _probe_table(answers: Answers, titles: dict[str, str]) -> str:
@@ -84,6 +107,8 @@ def _probe_table(answers: Answers, titles: dict[str, str]) -> str:
     else:
         probes = sorted(answers.probes, key=lambda probe: versions.order(probe.value))
     subject = "day" if answers.axis == "as-of" else answers.subject
+    if answers.by:
+        return table(compared.rows(subject, [(_short(answers, probe.value), probe) for probe in probes]))
     rows = [[subject, "verdict", "reproduced", ""]]
     for probe in probes:
         reason = "" if probe.verdict == "clean" else one_line(probe.reason, 110)
@@ -99,7 +124,7 @@ def _notes(answers: Answers) -> list[str]:
         lines.append(f"Held: {one_line('; '.join(answers.held))}.")
     if answers.signature:
         lines.append(f"Learned signature: {answers.signature}")
-    lines += answers.warnings
+    lines += [*compared.notes(answers), *answers.warnings]
     if answers.confidence is not None:
         percent = min(99.9, math.floor(answers.confidence * 1000) / 10)
         runs = sum(probe.runs for probe in answers.probes)
@@ -107,7 +132,7 @@ def _notes(answers: Answers) -> list[str]:
     return lines
 
 
-def render(answers: Answers, titles: dict[str, str]) -> str:
+def render(answers: Answers, titles: dict[str, str], by_output: str = "") -> str:
     lines = [_probe_table(answers, titles), "", *_notes(answers)]
     for change in answers.changes:
         is_a_guess = answers.flaky and not change.confirmed
@@ -115,5 +140,5 @@ def render(answers: Answers, titles: dict[str, str]) -> str:
         lines += ["", lead + sentence(answers, change)]
         lines += [f"  {line}" for line in _details(answers, change, titles)]
     if not answers.changes:
-        lines += ["", *_nothing(answers)]
+        lines += ["", *_nothing(answers, by_output)]
     return "\n".join(lines).replace("\n\n\n", "\n\n")  # without notes, two blank lines meet

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from harness.report import pattern, wording
 from harness.report.changes import Change
+from harness.report.comparisons import Chart, Outputs, charts_of, outputs_of
 from harness.report.grid import Grid, grid
 from harness.results.record import Result
 
@@ -17,6 +18,8 @@ class Section(NamedTuple):
     timed: list[Result]
     """The cells that have a budget and a time."""
     longest: float
+    outputs: Outputs | None
+    charts: list[Chart]
 
 
 class Digest(NamedTuple):
@@ -46,6 +49,8 @@ def _section(name: str, results: list[Result]) -> Section:
         failures=pattern.failures(results),
         timed=timed,
         longest=max(lengths, default=0),
+        outputs=outputs_of(results),
+        charts=charts_of(results),
     )
 
 

@@ -6,7 +6,7 @@ import urllib.parse
 from collections.abc import Iterator
 
 from harness.base.text import duration, one_line, plural, printable, shorten
-from harness.report import wording
+from harness.report import measures, wording
 from harness.report.digest import Digest, Section
 from harness.report.grid import Grid
 from harness.results.record import Result
@@ -125,11 +125,25 @@ def _section(section: Section) -> Iterator[str]:
     yield from _grid_tables(section.grid)
     if section.timed:
         yield _table(["cell", "time", "budget", ""], [_timing(result, section.longest) for result in section.timed])
+    yield from _comparisons(section)
     for group in section.failures[:20]:
         first = group[0]
         kind = "The bug" if first.verdict == "reproduced" else "Another failure"
         said = code(first.signature or first.reason)
         yield f"{kind}, on {plural(len(group), 'cell')} ({_some(group)}): {said}{_evidence(first)}"
+
+
+def _comparisons(section: Section) -> Iterator[str]:
+    if section.outputs:
+        yield _words(section.outputs.sentence)
+        for group in section.outputs.groups[:20]:
+            yield _words(group.names) + ":\n\n" + fenced("\n".join(group.lines))
+    for chart in section.charts:
+        rows = measures.rows([(name, measured) for name, _, measured in chart.points], "\u2588")
+        yield code(chart.title)
+        yield _table(["", "median", "", ""], [[_words(name), *rest] for name, *rest in rows])
+        if chart.findings:
+            yield "\n".join(f"- {code(finding)}" for finding in chart.findings)
 
 
 def _timing(result: Result, longest: float) -> list[str]:

@@ -83,14 +83,29 @@ function timeRow(section, [index, seconds, budget]) {
   return [make("span", { className: "faint" }, `${data.cells[index].id}: ${seconds.toFixed(1)} s of ${budget} s`), track];
 }
 
+function drawOutputs({ sentence, groups }, keep) {
+  const drawGroup = ([names, text]) => [make("h3", {}, names), make("pre", { tabIndex: 0 }, text)];
+  return make("div", { className: "outputs" },
+    make("p", {}, sentence), list(groups.filter(([, , cells]) => cells.some(keep)), drawGroup));
+}
+
+function drawChart(chart) {
+  return make("figure", {},
+    make("figcaption", {}, chart.title),
+    make("div", { className: "scroll" }, plot(chart, (index) => open(data.cells[index]))),
+    list(chart.findings, (finding) => [finding]));
+}
+
 function drawSection({ section, shown }, keep) {
   const failures = section.failures.map((group) => ({ ...group, cells: group.cells.filter(keep) }));
   const drawFailure = ({ signature, cells }) => [
     opener(cells[0], `${cells.length} ${data.cells[cells[0]].verdict}`), " ", make("code", {}, signature)];
-  return make("section", { className: section.columns.length > 3 ? "wide" : "" },
+  return make("section", { className: section.columns.length > 3 || section.charts.length || section.outputs ? "wide" : "" },
     make("h2", {}, section.name),
     make("p", {}, `${section.sentence[0].toUpperCase()}${section.sentence.slice(1)}. `,
       section.issue && make("a", { href: section.issue, rel: "noreferrer" }, "Upstream")),
+    ...section.charts.filter(({ points }) => points.some(({ cell }) => keep(cell))).map(drawChart),
+    section.outputs && drawOutputs(section.outputs, keep),
     gridOf(section, shown),
     list(section.timed.filter(([index]) => keep(index)), (entry) => timeRow(section, entry)),
     list(failures.filter((group) => group.cells.length), drawFailure));

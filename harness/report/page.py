@@ -2,12 +2,15 @@
 
 import base64
 import hashlib
+import math
 from pathlib import Path
 
 import msgspec
 
 from harness.base.text import duration, one_line, printable
-from harness.report import wording
+from harness.matrix.model import Measure
+from harness.report import measures, wording
+from harness.report.comparisons import Chart, Outputs
 from harness.report.digest import Digest, Section
 from harness.results.record import Result
 
@@ -43,6 +46,47 @@ def _failure(group: list[Result], places: dict[str, int]) -> dict[str, object]:
     return {"signature": one_line(first.signature or first.reason), "cells": [places[result.id] for result in group]}
 
 
+def _outputs(outputs: Outputs, places: dict[str, int]) -> dict[str, object]:
+    groups = [
+        (group.names, printable("\n".join(group.lines)), [places[result.id] for result in group.cells])
+        for group in outputs.groups
+    ]
+    return {"sentence": outputs.sentence, "groups": groups}
+
+
+def _chart(chart: Chart, places: dict[str, int]) -> dict[str, object]:
+    measure = chart.points[0][2].measure
+    points = []
+    for name, result, measured in chart.points:
+        step = measured.previous if measured.previous and measured.previous.is_a_step else None
+        points.append(
+            {
+                "name": name,
+                "cell": places[result.id],
+                "samples": measured.samples,
+                "value": measured.value,
+                "said": measures.amount(measure, measured.value),
+                "step": step and measures.step(measure, step),
+            }
+        )
+    samples = [sample for _, _, measured in chart.points for sample in measured.samples if sample]
+    ticks = [(tick, measures.amount(measure, tick)) for tick in _ticks(samples, measure)]
+    return {"title": chart.title, "points": points, "ticks": ticks, "findings": chart.findings}
+
+
+def _ticks(samples: list[float], measure: Measure) -> list[float]:
+    """For a logarithmic scale that holds them all."""
+    low, high = min(samples, default=1), max(samples, default=1)
+    if measure == "allocations":
+        ticks: list[float] = [2**power for power in range(60)]
+    else:
+        ticks = [digit * 10.0**power for power in range(-12, 8) for digit in ((1, 2, 5) if high < 50 * low else (1,))]
+    first = max((place for place, tick in enumerate(ticks) if tick < low), default=0)
+    last = min((place for place, tick in enumerate(ticks) if tick > high), default=len(ticks) - 1)
+    stride = math.ceil((last - first) / 6)
+    return ticks[first : last + stride : stride]
+
+
 def _section(section: Section, places: dict[str, int]) -> dict[str, object]:
     rows, columns, cells = section.grid
     row_at = {row: place for place, row in enumerate(rows)}
@@ -57,6 +101,8 @@ def _section(section: Section, places: dict[str, int]) -> dict[str, object]:
         "failures": [_failure(group, places) for group in section.failures],
         "timed": [(places[result.id], result.run_seconds, result.budget) for result in section.timed],
         "longest": section.longest,
+        "outputs": section.outputs and _outputs(section.outputs, places),
+        "charts": [_chart(chart, places) for chart in section.charts],
     }
 
 
@@ -81,15 +127,17 @@ def _data(report: Digest) -> dict[str, object]:
     }
 
 
-def _asset(suffix: str) -> bytes:
+def _asset(name: str) -> bytes:
     # Read as text, so that the script's hash is of the line ends that a browser sees.
-    return Path(__file__).with_suffix(suffix).read_text("utf-8").encode()
+    return Path(__file__).with_name(name).read_text("utf-8").encode()
 
 
 def render(report: Digest) -> bytes:
-    script = _asset(".js")
+    script = _asset("page.js") + _asset("plot.js")
     script_hash = base64.b64encode(hashlib.sha256(script).digest())
     data = msgspec.json.encode(_data(report)).replace(b"<", b"\\u003c")
-    page = _asset(".html")
-    page = page.replace(b"{{hash}}", script_hash).replace(b"{{style}}", _asset(".css")).replace(b"{{script}}", script)
+    page = _asset("page.html")
+    page = (
+        page.replace(b"{{hash}}", script_hash).replace(b"{{style}}", _asset("page.css")).replace(b"{{script}}", script)
+    )
     return page.replace(b"{{data}}", data)  # last, since the data may hold a placeholder

@@ -18,6 +18,7 @@ _VERBS = {
     "internal-error": "hits an internal error",
     "out-of-memory": "runs out of memory",
     "slow": "is slow",
+    "wrong-output": "prints the wrong output",
 }
 
 

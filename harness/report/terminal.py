@@ -3,16 +3,17 @@
 import itertools
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from harness.base.errors import explain
 from harness.base.secrets import Secrets
 from harness.base.settings import Terminal
 from harness.base.text import ANSI, duration, one_line, printable, redact
-from harness.report import wording
+from harness.report import comparisons, measures, wording
 from harness.report.grid import Column, grid
 from harness.report.pattern import sentence
+from harness.results.measures import Measures
 from harness.results.record import Result
 
 MAX_DETAILS = 20
@@ -113,10 +114,27 @@ def details(result: Result, terminal: Terminal, alike: int = 0) -> str:
     return "\n".join(lines)
 
 
+def bars(points: Sequence[tuple[str, Measures]]) -> list[list[str]]:
+    can_draw = "utf" in (getattr(sys.stdout, "encoding", None) or "utf-8").lower()
+    return measures.rows(points, "\u2588" if can_draw else "#")
+
+
+def _comparisons(results: list[Result]) -> Iterator[str]:
+    if outputs := comparisons.outputs_of(results):
+        lines = [outputs.sentence]
+        for group in outputs.groups:
+            lines += [f"  {group.names}:", *(f"    {text}" for text in group.lines)]
+        yield printable("\n".join(lines))
+    for chart in comparisons.charts_of(results):
+        rows = bars([(name, measured) for name, _, measured in chart.points])
+        yield "\n".join([chart.title, table(rows), *chart.findings])
+
+
 def summary(results: list[Result], terminal: Terminal) -> str:
     blocks = []
     for name, group in wording.by_reproducer(results).items():
         blocks.append(f"{one_line(name)}: {sentence(group)}\n{_grid(group, terminal)}")
+        blocks += _comparisons(group)
     groups = [[result] for result in results if result.surprise]
     groups += wording.by_reason(result for result in results if result.verdict == "untestable")
     blocks += [details(group[0], terminal, len(group) - 1) for group in groups[:MAX_DETAILS]]

@@ -43,7 +43,8 @@ def save(target: Path, cell: Cell, script: Path, secrets: Secrets) -> None:
         return {"flags": tuple(hide(flag) for flag in settings.flags), "env": env}
 
     entry = cell.reproducer
-    variants = {name: replace(own, **hidden(own)) for name, own in entry.variants.items() if name == cell.variant}
+    needed = (cell.variant, entry.bug.baseline and entry.bug.baseline.variant)
+    variants = {name: replace(own, **hidden(own)) for name, own in entry.variants.items() if name in needed}
     alone = with_keys(cell, script=script.as_posix(), julia=(cell.julia,), variants=variants, **hidden(entry))
     masked = [name for name, value in cell.env.items() if hide(value) != value]
     masked += [hide(flag) for flag in cell.flags if hide(flag) != flag]
@@ -73,7 +74,8 @@ def _read(path: Path) -> tuple[Cell, list[str]]:
     try:
         record = msgspec.json.decode(path.read_bytes(), type=stored.CellFile)
         cell = stored.convert(record.cell, Cell)
-        if cell.variant is not None and cell.variant not in cell.reproducer.variants:
+        baseline = cell.reproducer.bug.baseline
+        if not {cell.variant, baseline.variant if baseline else None} <= {None, *cell.reproducer.variants}:
             raise ValueError("its variant is missing")
     except (msgspec.DecodeError, ValueError) as error:
         raise UsageError(f"{path} is damaged ({error})", "Use the folder as jlrepro wrote it.") from error

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from harness.matrix.expectation import Expected, expectation
 from harness.matrix.model import OS, Cell, Outcome, Phase
+from harness.results.measures import Measures
 from harness.verdict.finding import Verdict
 
 FORMAT = 1
@@ -60,6 +61,9 @@ class Result(Struct, frozen=True, kw_only=True):
     issue: str | None = None
     rerun: tuple[str, ...] = ()
     """The command that runs this cell again."""
+    output: str | None = None
+    """With `--by output`: what is steady in what it printed."""
+    measures: Measures | None = None
 
     @property
     def is_a_probe(self) -> bool:

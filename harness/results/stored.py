@@ -52,6 +52,12 @@ class Variant(Struct, frozen=True, omit_defaults=True):
     preferences: dict[str, dict[str, Any]] = {}
 
 
+class Baseline(Struct, frozen=True, omit_defaults=True):
+    julia: Julia | None = None
+    packages: dict[str, PackageValue] = {}
+    variant: str | None = None
+
+
 class Bug(Struct, frozen=True, omit_defaults=True):
     outcome: tuple[str, ...] = ()
     match: str | None = None
@@ -59,6 +65,10 @@ class Bug(Struct, frozen=True, omit_defaults=True):
     affects: tuple[Selector, ...] = ()
     may_affect: tuple[Selector, ...] = ()
     signature: str | None = None
+    expect: str | None = None
+    measure: str = "time"
+    baseline: Baseline | None = None
+    factor: float = 1.5
 
 
 class Entry(Struct, frozen=True, omit_defaults=True):
@@ -88,6 +98,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     exclude: tuple[Selector, ...] = ()
     bug: Bug = Bug()
     overridden: tuple[str, ...] = ()
+    by: str | None = None
 
 
 class Cell(Struct, frozen=True):

@@ -1,21 +1,20 @@
 """One run of a cell, with the facts that keep a failure of set-up from passing for the bug."""
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from harness.base.text import printable, redact
-from harness.matrix.model import Phase
+from harness.matrix.model import By, Phase
 from harness.process.model import Ended, Limits
 from harness.process.step import Step
-from harness.runner import machine, staging
+from harness.runner import machine, probes, staging
 from harness.runner.engine import Engine
 from harness.runner.hosts.protocol import Host
 from harness.runner.recipe import Recipe
 from harness.runner.staging import Staged
-from harness.runner.workspace import Workspace
+from harness.runner.workspace import Workspace, spellings
 from harness.verdict.evidence import NO_BACKTRACE, Account
 from harness.verdict.observation import BareStart, Observation, Reading, observe
 from harness.verdict.scan import Scanner
@@ -68,15 +67,11 @@ class Attempt:
             return seen
         return replace(seen, bare_start=self._bare_start(seen))
 
-    def run_script(self, built: "Environment | None", step: Step, earlier: str) -> Observation:
+    def run_script(self, built: "Environment | None", step: Step, earlier: str, by: By | None) -> Observation:
         """`earlier` is output from before, which the bug's `match` sees too."""
         workspace, script = self._workspace, self._staged.script
         manifest = (workspace.project / "Manifest.toml").read_bytes() if built else b""
-        command = self._host.command(workspace, workspace.work / script)
-        scanner = Scanner(self._source("run"), self._recipe.match, earlier.encode())
-        ended = self._engine.launch(command, self._recipe.limits, step.log.write, scanner.feed, workspace.root)
-        step.count(ended.usage)
-        seen = self._read("run", ended, scanner)
+        seen = self._watch(step, earlier, by)
         if built:
             from harness.runner.drift import swapped_package
 
@@ -87,13 +82,33 @@ class Attempt:
             return seen
         return replace(seen, bare_start=self._bare_start(seen))
 
+    def _watch(self, step: Step, earlier: str, by: By | None) -> Observation:
+        recipe, workspace, source = self._recipe, self._workspace, self._source("run")
+        probe = probes.probe_for(by, self._engine, workspace, self._staged)
+        command = probe.command(self._host, workspace.work / self._staged.script, recipe.limits.timeout)
+        scanner = Scanner(source, recipe.match, earlier.encode())
+        for_expect = Scanner(source, recipe.expect)
+
+        def scan(data: bytes) -> None:
+            scanner.feed(data)
+            if recipe.expect:
+                for_expect.feed(data)
+
+        ended = self._engine.launch(command, recipe.limits, step.log.write, scan, workspace.root)
+        step.count(ended.usage)
+        if ended.code is not None:
+            ended = replace(ended, usage=replace(ended.usage, seconds=ended.usage.seconds - probe.own_seconds()))
+        seen = self._read("run", ended, scanner)
+        seen = replace(seen, as_expected=for_expect.matches(), match_gave_up=seen.match_gave_up or for_expect.gave_up)
+        return probe.completed(seen, step.log)
+
     def _read(self, phase: Phase, ended: Ended, scanner: Scanner) -> Observation:
         engine, recipe, workspace = self._engine, self._recipe, self._workspace
         source = self._source(phase)
         reading = Reading(source, engine.secrets, recipe.signature, recipe.budget if phase == "run" else None)
         seen = observe(phase, ended, scanner, reading, self._host.caught_errors(workspace))
         if seen.outcome == "pass":
-            return seen
+            return replace(seen, printed=self._as_shown(seen.printed, source))
         account = self._as_shown(seen.account, source)
         uncopied = None
         if seen.outcome == "error":
@@ -106,7 +121,7 @@ class Attempt:
         )
 
     def _source(self, phase: Phase) -> Source:
-        staged, folders = self._staged, _spellings(self._workspace.work)
+        staged, folders = self._staged, spellings(f"{self._workspace.work}{os.sep}")
         if phase != "run":  # the script has not begun, so its text explains nothing
             return Source(str(staged.script), folders=folders)
         return Source(str(staged.script), staged.text, staged.included, folders, at_the_repl=self._host.is_interactive)
@@ -132,12 +147,3 @@ class Attempt:
             return "works"
         self._engine.julias.check(self._workspace.julia)
         return "fails"
-
-
-def _spellings(work: Path) -> tuple[str, ...]:
-    """Julia may shorten a folder with `~`, and doubles its backslashes in a string."""
-    prefix, home = f"{work}{os.sep}", os.path.expanduser("~")
-    spellings = [prefix, prefix.replace("\\", "\\\\")]
-    if prefix.startswith(home):
-        spellings.append(f"~{prefix.removeprefix(home)}")
-    return tuple(dict.fromkeys(spellings))

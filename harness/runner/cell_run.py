@@ -1,6 +1,8 @@
 """The one way in which a cell is run: for nox, run, bisect, reduce and replay alike."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +12,7 @@ from harness.base.errors import HarnessError, RuledOut, Untestable, explain_os_e
 from harness.base.progress import Progress
 from harness.base.text import printable, redact
 from harness.julia.model import Broken, Julia
-from harness.matrix.model import overlaid
+from harness.matrix.model import By, overlaid
 from harness.results.bundle import SCRIPTS
 from harness.runner import local_preferences, staging
 from harness.runner.engine import Engine
@@ -44,16 +46,21 @@ class CellRun:
         self._remarks: list[str] = []
         self._dumps: dict[str, bytes] = {}
 
-    def observe(self, settles: Settles) -> Observation:
+    def observe(self, settles: Settles, by: By | None = None) -> Observation:
         self._dumps = {}
         try:
-            return self._on_a_sound_julia(settles)
+            return self._on_a_sound_julia(settles, by)
         except Untestable as error:
             return self.stopped_by(error)
         except OSError as error:
             return self.stopped_by(explain_os_error(error))
         finally:
             self.phases.end()
+
+    @contextlib.contextmanager
+    def baseline(self) -> Iterator["CellRun"]:
+        with self._engine.store.scratch() as folder:
+            yield CellRun(self._engine, self.recipe.as_baseline(), folder, self._progress)
 
     def attachments(self) -> dict[str, bytes]:
         """The last run's logs and dumps, by their file names."""
@@ -63,16 +70,16 @@ class CellRun:
                 attached[f"{phase}.log"] = self._engine.secrets.mask(text).encode()
         return attached
 
-    def _on_a_sound_julia(self, settles: Settles) -> Observation:
+    def _on_a_sound_julia(self, settles: Settles, by: By | None) -> Observation:
         try:
-            return self._run(settles)
+            return self._run(settles, by)
         except Broken:
             if self.julia is None:
                 raise
         # It started once and no longer does, so it is installed anew.
         self._engine.julias.distrust(self.recipe.julia, self.julia)
         self.julia = None
-        return self._run(settles)
+        return self._run(settles, by)
 
     def _stage(self) -> Staged:
         self.staged = staged = staging.stage(self.recipe.script, self.recipe.files, self._scripts)
@@ -118,11 +125,11 @@ class CellRun:
             else:
                 self._remark(staged, f"its preferences for {name} are not used, as the cell has no such package")
 
-    def _run(self, settles: Settles) -> Observation:
+    def _run(self, settles: Settles, by: By | None) -> Observation:
         staged = self.staged or self._stage()
         julia = self.julia or self._set_up(staged)
         cell = SetUp(self.recipe, self.host, staged, self._scripts, julia, self.built)
-        run = OneRun(self._engine, cell, self.phases, self._progress)
+        run = OneRun(self._engine, cell, by, self.phases, self._progress)
         seen = run.observe(settles)
         self._dumps = run.dumps
         return replace(seen, remarks=(*seen.remarks, *self._remarks))

@@ -12,6 +12,7 @@ from harness.base import files
 from harness.base.errors import Untestable
 from harness.base.progress import Progress
 from harness.julia.model import Julia
+from harness.matrix.model import By
 from harness.runner import local_preferences
 from harness.runner.attempt import Attempt
 from harness.runner.engine import Engine
@@ -42,10 +43,11 @@ class SetUp(NamedTuple):
 
 
 class OneRun:
-    def __init__(self, engine: Engine, cell: SetUp, phases: Phases, progress: Progress) -> None:
+    def __init__(self, engine: Engine, cell: SetUp, by: By | None, phases: Phases, progress: Progress) -> None:
         self.dumps: dict[str, bytes] = {}
         self._engine = engine
         self._cell = cell
+        self._by = by
         self._phases = phases
         self._progress = progress
 
@@ -81,7 +83,11 @@ class OneRun:
             # After an internal error the caches are there, and the bug may still be to come.
             if early and settles(early):
                 return early
-            return replace(self._run_over(layout, made.units, step.log.text()), earlier=early)
+            seen = replace(self._run_over(layout, made.units, step.log.text()), earlier=early)
+        if seen.measured is None or self._by != "compile-time":
+            return seen
+        times = {unit.name: unit.seal.seconds for unit in made.units if unit.seal.seconds}
+        return replace(seen, measured=replace(seen.measured, precompilation=times))
 
     def _run_over(self, layout: "Layout", units: "list[Unit]", earlier: str) -> Observation:
         from harness.runner.stack.sharing import undisturbed
@@ -94,7 +100,8 @@ class OneRun:
 
         with self._engine.cores.one():
             seen, has_downloaded = undisturbed(self._engine.store, units, run, self._progress)
-            if has_downloaded and seen.outcome in ("hang", "slow"):  # the download may be what took the time
+            # The download may be what took the time.
+            if has_downloaded and (seen.outcome in ("hang", "slow") or seen.measured):
                 seen, _ = undisturbed(self._engine.store, units, run, self._progress)
         if seen.outcome == "hang" and re.search(r"Downloading artifact: .*\Z", seen.account.evidence):
             remedy = "Check the network, or raise 'timeout'."
@@ -109,7 +116,7 @@ class OneRun:
             except Untestable as failure:  # the script may get by without
                 no_registry = self._engine.secrets.mask(str(failure))
         self._progress.doing("running")
-        seen = self._attempt(workspace).run_script(cell.built, self._phases.begin("run"), earlier)
+        seen = self._attempt(workspace).run_script(cell.built, self._phases.begin("run"), earlier, self._by)
         self._phases.end()
         has_failed_in_pkg = seen.outcome == "error" and re.search(r"\bPkg[./\\]", seen.account.evidence)
         return replace(seen, no_registry=no_registry) if has_failed_in_pkg else seen

@@ -1,10 +1,13 @@
 """All that it takes to run one cell, without the rest of its entry."""
 
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from harness.matrix.model import Cell, Host, JuliaSpec, PackageSpec, Preferences
+from harness.matrix.variations import as_baseline
 from harness.process.model import Limits
 
 
@@ -29,9 +32,29 @@ class Recipe(Struct, frozen=True, kw_only=True):
     limits: Limits
     setup_timeout: float
     budget: float | None
+    expect: str | None = None
+    baseline: dict[str, Any] | None = None
+    """The fields in which the recipe of the bug's baseline differs."""
 
     @classmethod
     def of(cls, cell: Cell) -> "Recipe":
+        own = cls._alone(cell)
+        if cell.reproducer.bug.baseline is None:
+            return own
+        other = asdict(cls._alone(as_baseline(cell, cell.reproducer.bug.baseline)))
+        return replace(own, baseline={name: value for name, value in other.items() if value != getattr(own, name)})
+
+    def as_baseline(self) -> "Recipe":
+        differences = self.baseline or {}
+        has_its_own_packages = "julia" in differences or "packages" in differences
+        manifest_from = None if has_its_own_packages else self.manifest_from
+        return replace(self, **differences | {"baseline": None, "budget": None, "manifest_from": manifest_from})
+
+    def with_timeout(self, timeout: float) -> "Recipe":
+        return replace(self, limits=replace(self.limits, timeout=timeout))
+
+    @classmethod
+    def _alone(cls, cell: Cell) -> "Recipe":
         entry = cell.reproducer
         return cls(
             script=Path(entry.script),
@@ -51,4 +74,5 @@ class Recipe(Struct, frozen=True, kw_only=True):
             limits=Limits(entry.timeout, entry.idle_timeout, entry.memory),
             setup_timeout=entry.setup_timeout,
             budget=entry.budget,
+            expect=entry.bug.expect,
         )

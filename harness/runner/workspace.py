@@ -41,3 +41,12 @@ class Workspace:
 
     def julia_command(self, *arguments: str | Path) -> Command:
         return self.command(self.julia.executable, *QUIET_FLAGS, *self.flags, *arguments)
+
+
+def spellings(path: str) -> tuple[str, ...]:
+    """Julia may shorten a folder with `~`, and doubles its backslashes in a string."""
+    home = os.path.expanduser("~")
+    found = [path, path.replace("\\", "\\\\")]
+    if path.startswith(home):
+        found.append(f"~{path.removeprefix(home)}")
+    return tuple(dict.fromkeys(found))

@@ -59,6 +59,16 @@ def describe(outcome: Outcome, ended: Ended, output: Output, script: str) -> Acc
     return Account(one_line(told.headline, 240), "\n".join(lines), told.signature)
 
 
+def printed(output: Output) -> Account:
+    """Of a run that passed, for a bug that lies in what it prints."""
+    hit = _shortened(output.found.get("match", "").lstrip("\n").split("\n")[:1])[0]
+    lines = _last_lines(output)
+    headline = f"printed `{one_line(hit or lines[-1], 200)}`" if hit or lines else "printed nothing"
+    if hit and hit not in lines:
+        lines = [hit, "...", *lines]
+    return Account(headline, "\n".join(lines), "wrong-output")
+
+
 class _Told(NamedTuple):
     headline: str
     lines: list[str]

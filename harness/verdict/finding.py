@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from harness.compare.duel import Duel
+from harness.compare.samples import Measured
 from harness.matrix.expectation import Expected
 from harness.matrix.model import Outcome, Phase
 
@@ -20,6 +22,9 @@ class Finding(Struct, frozen=True, kw_only=True):
     evidence: str = ""
     signature: str | None = None
     seconds: float | None = None
+    output: str | None = None
+    sample: Measured | None = None
+    duel: Duel | None = None
 
 
 def most_telling(findings: list[Finding]) -> Finding:

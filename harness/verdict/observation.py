@@ -7,11 +7,13 @@ from msgspec import Struct
 
 from harness.base.secrets import Secrets
 from harness.base.text import one_line
+from harness.compare.duel import Duel
+from harness.compare.samples import Measured
 from harness.matrix.model import Outcome, Phase
 from harness.process.model import Ended
 from harness.verdict import errors, signature
 from harness.verdict import outcome as outcomes
-from harness.verdict.evidence import Account, Output, describe
+from harness.verdict.evidence import Account, Output, describe, printed
 from harness.verdict.flaws import REPL_REMEDY, Flaw
 from harness.verdict.reports import without_worker_prefixes
 from harness.verdict.scan import Scanner
@@ -37,6 +39,18 @@ class Observation(Struct, frozen=True, kw_only=True):
     matched: bool = False
     """The bug's `match` hit the output."""
     match_gave_up: bool = False
+    """Or `expect` did."""
+    as_expected: bool = False
+    """The bug's `expect` hit the output."""
+    printed: Account = Account("")
+    """What a run that passed printed."""
+    output: str | None = None
+    """The same, in the form in which it is compared."""
+    measured: Measured | None = None
+    duel: Duel | None = None
+    """Of the baseline and this cell."""
+    incomparable: str | None = None
+    """Why a run that was to be compared with others cannot be."""
     flaw: Flaw | None = None
     """It failed on an error that is no bug, and `match` does not hit that error's own message."""
     killed_by: str | None = None
@@ -101,9 +115,11 @@ def observe(phase: Phase, ended: Ended, scanner: Scanner, reading: Reading, caug
         failed_on = matched_unhandled
     blamed = errors.to_blame(failed_on)
     telling = blamed or (errors.most_telling(failed_on, reading.signature) if failed_on else None)
+    shown = _shown(scanner, telling, reading)
     return Observation(
         phase=phase,
-        account=describe(outcome, ended, _shown(scanner, telling, reading), reading.source.file_name),
+        account=describe(outcome, ended, shown, reading.source.file_name),
+        printed=printed(shown) if outcome == "pass" else Account(""),
         outcome=outcome,
         seconds=round(ended.usage.seconds, 3),
         matched=matched,

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from harness.base.text import duration, one_line, shorten
+from harness.compare.samples import Measured
 from harness.matrix.model import Bug
 from harness.verdict import signature
 from harness.verdict.finding import Finding, Verdict, most_telling
@@ -54,6 +55,26 @@ def swapped_package(bug: Bug, seen: Observation) -> str | None:
     if seen.swapped_package is None:
         return None
     return f"the script replaced {seen.swapped_package} by another version. Remove its Pkg calls, or declare that one."
+
+
+def not_compared(bug: Bug, seen: Observation) -> str | None:
+    if _is_judged_by_its_output(bug, seen) and seen.match_gave_up and not seen.matched:
+        return "'match' or 'expect' took too long on this output: simplify it, as by dropping a leading .*"
+    return seen.incomparable
+
+
+def wrong_output(bug: Bug, seen: Observation) -> str | None:
+    if not _is_judged_by_its_output(bug, seen):
+        return None
+    if bug.match is None and bug.expect and not seen.as_expected:
+        return f"wrong output: it {seen.printed.headline}, and nothing matches '{shorten(bug.expect, 60)}'"
+    return f"wrong output: it {seen.printed.headline}" if seen.matched else None
+
+
+def unknown_output(bug: Bug, seen: Observation) -> str | None:
+    if _is_judged_by_its_output(bug, seen) and bug.expect and not seen.as_expected:
+        return f"it {seen.printed.headline}; neither 'match' nor 'expect' hits its output"
+    return None
 
 
 def passed(bug: Bug, seen: Observation) -> str | None:
@@ -147,6 +168,10 @@ def the_bug(bug: Bug, seen: Observation) -> str | None:
     return seen.summary
 
 
+def _is_judged_by_its_output(bug: Bug, seen: Observation) -> bool:
+    return "wrong-output" in bug.outcome and seen.outcome == "pass"
+
+
 def _fits(bug: Bug, seen: Observation) -> bool:
     """It failed as the bug is declared to."""
     misfits = (passed, precompile_timeout, other_outcome, other_phase, no_match, other_signature)
@@ -163,6 +188,7 @@ class Rule(NamedTuple):
     verdict: Verdict
     voids_the_run: bool = False
     """The script never had its chance, so the record has no outcome, and the run is not counted."""
+    shows_the_output: bool = False
 
     @property
     def name(self) -> str:
@@ -179,6 +205,9 @@ RULES = (
     Rule(failed_build, "untestable", voids_the_run=True),
     Rule(no_registry, "untestable", voids_the_run=True),
     Rule(swapped_package, "untestable", voids_the_run=True),
+    Rule(not_compared, "untestable", voids_the_run=True),
+    Rule(wrong_output, "reproduced", shows_the_output=True),
+    Rule(unknown_output, "other", shows_the_output=True),
     Rule(passed, "clean"),
     Rule(machine_limit, "untestable", voids_the_run=True),
     Rule(uncopied_file, "untestable", voids_the_run=True),
@@ -207,13 +236,25 @@ def judge(bug: Bug, seen: Observation) -> Finding:
 
 
 def _finding(rule: Rule, reason: str, seen: Observation) -> Finding:
+    account = seen.printed if rule.shows_the_output else seen.account
+    outcome = "wrong-output" if rule.reason is wrong_output else seen.outcome
     return Finding(
         rule=rule.name,
         verdict=rule.verdict,
         phase=seen.phase,
         reason=one_line("; ".join([reason, *seen.remarks]), 600),
-        outcome=None if rule.voids_the_run else seen.outcome,
-        evidence=seen.account.evidence,
-        signature=None if rule.voids_the_run else seen.account.signature,
+        outcome=None if rule.voids_the_run else outcome,
+        evidence=account.evidence,
+        signature=None if rule.voids_the_run else account.signature,
         seconds=seen.seconds,
+        output=None if rule.voids_the_run else seen.output,
+        sample=seen.measured if _is_a_sample(rule, seen.measured) else None,
+        duel=seen.duel,
     )
+
+
+def _is_a_sample(rule: Rule, measured: Measured | None) -> bool:
+    if measured is None or rule.verdict == "untestable":
+        return False
+    # A script may hang because a task of its own died of a typo.
+    return measured.value is not None or (measured.timed_out and rule.reason is not broken_script)

@@ -1,9 +1,11 @@
 """A results folder as it fills: cells announced, results shown as they come, and the merged files kept current."""
 
+import contextlib
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from harness.base.progress import Progress
 from harness.base.text import redact
 from harness.matrix.model import Cell
 from harness.report import terminal
@@ -13,7 +15,7 @@ from harness.results.folder import Folder
 from harness.results.record import Result, unfinished
 from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
-from harness.workflows.examine import run_cell
+from harness.workflows.sitting import Sitting
 
 Rerun = Callable[[Cell], Sequence[str]]
 """The command that runs a cell again, as the front door would spell it."""
@@ -21,6 +23,8 @@ Rerun = Callable[[Cell], Sequence[str]]
 
 class Recording:
     def __init__(self, engine: Engine, results: Folder, rerun: Rerun, board: Board) -> None:
+        self.printed: dict[str, list[str]] = {}
+        """By each cell's runs that passed."""
         self._engine = engine
         self._folder = results
         self._command_for = rerun
@@ -39,13 +43,28 @@ class Recording:
         self._announce(cells)
 
     def run(self, cell: Cell, recipe: Recipe | None = None) -> Result:
+        with self._board.task(cell.id) as progress, self.sitting(cell, progress, recipe) as sitting:
+            sitting.examine()
+            return self.publish(sitting)
+
+    @contextlib.contextmanager
+    def sitting(self, cell: Cell, progress: Progress, recipe: Recipe | None = None) -> Iterator[Sitting]:
+        """It leaves no folder, unless it is published."""
         self._announce([cell])
-        with self._board.task(cell.id) as progress:
-            result = run_cell(self._engine, cell, recipe or Recipe.of(cell), self._folder, self._rerun(cell), progress)
+        pending = unfinished(cell, self._folder.run, self._rerun(cell))
+        with self._folder.draft() as draft:
+            yield Sitting(self._engine, cell, recipe or Recipe.of(cell), pending, draft, progress)
+
+    def publish(self, sitting: Sitting, *, silently: bool = False) -> Result:
+        sitting.write_its_files()
+        result = sitting.result()
+        self._folder.publish(sitting.draft, result)
         with self._lock:
+            self.printed[result.id] = sitting.printed
             self._done += 1
             counter = f"[{self._done}/{max(self._done, self._planned)}] " if self._planned > 1 else ""
-            self._board.say(counter + terminal.line(result))
+            if not silently:
+                self._board.say(counter + terminal.line(result))
             if time.monotonic() >= self._next_merge:
                 self._merge()
         return result

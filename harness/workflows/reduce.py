@@ -11,7 +11,7 @@ from harness.base.errors import UsageError
 from harness.base.parallel import in_parallel
 from harness.base.progress import Progress
 from harness.base.text import decode, plural
-from harness.matrix.model import JuliaSpec
+from harness.matrix.model import Bug, JuliaSpec
 from harness.matrix.selection import Selection
 from harness.reduce import onset
 from harness.reduce.parser import Parser
@@ -34,6 +34,8 @@ class Reduced(NamedTuple):
     """Without those."""
     repeat: int
     hangs: bool
+    bug: Bug
+    """As it was declared."""
 
 
 def reduce(
@@ -53,7 +55,7 @@ def reduce(
         for remark in host_for(recipe.host, text).remarks(text):
             progress.notice(engine.secrets.mask(f"{recipe.script.name}: {remark}."))
         original, recipe = parser.converted(given, "plain"), replace(recipe, host="repl")
-    if recipe.budget:
+    if cell.reproducer.is_timed:
         jobs = 1
     with engine.store.scratch() as scratch:
         trials = Trials(engine, recipe, cell.reproducer.bug, cell.reproducer.repeat, control, scratch)
@@ -77,10 +79,14 @@ def reduce(
     if is_transcript and smaller.host == "repl":  # behind prompts it still runs at the REPL unasked
         source = parser.converted(source, "transcript")
         files.write_atomically(output, source)
-    return Reduced(given, source, trials.runs, best.dropped, smaller, cell.reproducer.repeat, failure.hangs)
+    return Reduced(
+        given, source, trials.runs, best.dropped, smaller, cell.reproducer.repeat, failure.hangs, cell.reproducer.bug
+    )
 
 
 def _droppable(recipe: Recipe) -> list[str]:
+    if recipe.baseline is not None:  # both sides would have to go without, and that may be all that sets them apart
+        return []
     settings = [*recipe.packages, *dict.fromkeys(recipe.flags)]
     return [*settings, REPL] if recipe.host == "repl" else settings
 

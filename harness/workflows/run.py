@@ -1,26 +1,37 @@
 """Running many cells side by side, into a results folder."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.base import files
 from harness.base.parallel import in_parallel
+from harness.compare import texts
 from harness.matrix.expectation import expectation
 from harness.matrix.model import Cell
+from harness.report import wording
 from harness.report.live import Board
 from harness.results.folder import Folder
 from harness.results.record import Result
 from harness.runner.engine import Engine
+from harness.workflows.compare import compare
 from harness.workflows.recording import Recording, Rerun
 
 _REMEMBERED = 20_000
 
 
-def run(engine: Engine, cells: list[Cell], out: Path, jobs: int, rerun: Rerun, board: Board) -> list[Result]:
-    """The longest go first, so that no core idles at the end. Cells with a budget go last, each alone."""
+class Ran(NamedTuple):
+    results: list[Result]
+    differing: list[str]
+    """The reproducers of which no cell failed, but whose cells printed different things."""
+
+
+def run(engine: Engine, cells: list[Cell], out: Path, jobs: int, rerun: Rerun, board: Board) -> Ran:
+    """The longest go first, so that no core idles at the end. Cells that are timed go last, each alone."""
     note = engine.store.note("durations")
     durations = files.recall(note, dict[str, float]) or {}
-    together = [cell for cell in cells if cell.reproducer.budget is None]
-    alone = [cell for cell in cells if cell.reproducer.budget is not None]
+    plain = [cell for cell in cells if cell.reproducer.by is None]
+    together = [cell for cell in plain if not cell.reproducer.is_timed]
+    alone = [cell for cell in plain if cell.reproducer.is_timed]
     if jobs > 1:
         together.sort(key=lambda cell: durations.get(cell.id, _estimate(cell)), reverse=True)
     recording = Recording(engine, Folder(out, engine.settings.run), rerun, board)
@@ -28,10 +39,20 @@ def run(engine: Engine, cells: list[Cell], out: Path, jobs: int, rerun: Rerun, b
     try:
         in_parallel(recording.run, together, jobs)
         in_parallel(recording.run, alone, 1)
+        for name in dict.fromkeys(cell.reproducer.name for cell in cells if cell.reproducer.by):
+            compare(recording, [cell for cell in cells if cell.reproducer.name == name], jobs, board)
     finally:
         results = recording.finish()
     _remember(note, durations, results)
-    return results
+    undeclared = {cell.reproducer.name for cell in plain if "wrong-output" not in cell.reproducer.bug.outcome}
+    groups = wording.by_reproducer(result for result in results if result.reproducer in undeclared)
+    return Ran(results, [name for name, group in groups.items() if _only_outputs_differ(group, recording)])
+
+
+def _only_outputs_differ(results: list[Result], recording: Recording) -> bool:
+    if any(result.verdict in ("reproduced", "other") for result in results):
+        return False
+    return texts.any_differ([recording.printed.get(result.id, []) for result in results])
 
 
 def _estimate(cell: Cell) -> float:

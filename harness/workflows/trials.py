@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from harness.base import files
 from harness.base.errors import HarnessError, Untestable
 from harness.base.progress import Progress, Silent
-from harness.matrix.model import Bug, JuliaSpec
-from harness.reduce import onset
+from harness.compare import texts
+from harness.matrix.model import Bug, By, JuliaSpec
+from harness.reduce import onset, outputs
 from harness.reduce.reduction import Candidate, Failure
 from harness.runner import staging
 from harness.runner.cell_run import CellRun
@@ -17,7 +18,7 @@ from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
 from harness.verdict import signature
 from harness.verdict.finding import Finding
-from harness.workflows.examine import examine
+from harness.workflows.examine import Examination
 
 
 class NothingToReduce(HarnessError):
@@ -71,16 +72,34 @@ class Trials:
                 cause = f"the input does not pass on the control ({control.reason})"
                 raise _refusal(control)(cause, "Give a Julia without the bug.")
             seconds = max(seconds, _run_seconds(control))
-        progress.notice(f"Keeping this failure: {first.signature}")
+        if first.outcome == "wrong-output":
+            self._learn_both_outputs(original, progress)
+        else:
+            progress.notice(f"Keeping this failure: {first.signature}")
         self._bug = replace(self._bug, outcome=(first.outcome,), signature=first.signature)
         self._recipe = replace(self._recipe, signature=first.signature)
         lines = re.findall(rf"{re.escape(self._script.name)}:(\d+)", first.evidence)
         return Failure(hangs, {int(line) for line in lines}, seconds)
 
+    def _learn_both_outputs(self, original: bytes, progress: Progress) -> None:
+        """A script that prints nothing would fit `expect` alone, and pass `match` alone on its control."""
+        if not (self._bug.match and (self._bug.expect or not self._control)):
+            wrong = self._steady_output(original, self._recipe)
+            right = self._steady_output(original, replace(self._recipe, julia=self._control)) if self._control else None
+            self._bug = outputs.with_both_patterns(self._bug, wrong, right)
+            self._recipe = replace(self._recipe, match=self._bug.match, expect=self._bug.expect)
+        on_control = (
+            f", and on the control what matches '{self._bug.expect}'" if self._control and self._bug.expect else ""
+        )
+        progress.notice(f"Keeping a script that prints what matches '{self._bug.match}'{on_control}.")
+
+    def _steady_output(self, source: bytes, recipe: Recipe) -> str:
+        return texts.steady([self._run(source, recipe, 1, by="output").output or "" for _ in range(3)])
+
     def shows_the_bug(self, candidate: Candidate) -> bool:
         recipe = without(self._recipe, candidate.dropped)
         if candidate.timeout:
-            recipe = _with_timeout(recipe, candidate.timeout)
+            recipe = recipe.with_timeout(candidate.timeout)
         finding = self._run(candidate.source, recipe, self._repeat)
         # Under the full timeout, a hang that happens to give no backtrace is believed.
         is_same = signature.same(self._bug.signature, finding.signature, strict=candidate.timeout is not None)
@@ -93,25 +112,23 @@ class Trials:
     def run_marked(self, source: bytes, timeout: float) -> onset.Onset | None:
         start, reached = self._scratch / "start", self._scratch / "reached"
         env = self._recipe.env | {onset.START: str(start), onset.REACHED: str(reached)}
-        finding = self._run(source, replace(_with_timeout(self._recipe, timeout), env=env), self._repeat)
+        finding = self._run(source, replace(self._recipe.with_timeout(timeout), env=env), self._repeat)
         if finding.outcome != "hang" or not reached.exists() or not reached.read_bytes():
             return None
         return onset.Onset({int(reached.read_bytes())}, reached.stat().st_mtime - start.stat().st_mtime)
 
-    def _run(self, source: bytes, recipe: Recipe, repeat: int, progress: Progress | None = None) -> Finding:
+    def _run(
+        self, source: bytes, recipe: Recipe, repeat: int, progress: Progress | None = None, by: By | None = None
+    ) -> Finding:
         with self._engine.store.scratch() as folder:
             inputs = folder / "inputs"
             files.copy_tree(self._scratch / "inputs", inputs)
             (inputs / self._script).write_bytes(source)
             recipe = replace(recipe, script=inputs / self._script, files=tuple(inputs.iterdir()))
             run = CellRun(self._engine, recipe, folder, progress or Silent())
-            examined = examine(run, self._bug, repeat, until_reproduced=True)
+            examined = Examination(run, self._bug).repeat(repeat, by, until_reproduced=True)
         self.runs += len(examined.ran)
         return examined.deciding
-
-
-def _with_timeout(recipe: Recipe, timeout: float) -> Recipe:
-    return replace(recipe, limits=replace(recipe.limits, timeout=timeout))
 
 
 def _run_seconds(finding: Finding) -> float:

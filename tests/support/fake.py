@@ -67,7 +67,7 @@ class FakeLauncher:
         except _Ends as end:
             printed.append(end.output)
             ended = end.ended
-        for sink in (log, scan):
+        for sink in (log, scan, *(command.apart or ())[:1]):
             sink("".join(printed).encode())
         return ended
 

@@ -12,6 +12,7 @@ from harness.verdict.rules import RULES, judge
 from support.project import ROOT
 
 MATCHED = Bug(match="boom")
+WRONG = Bug(("wrong-output",), "^NaN$", expect="^Inf$")
 
 
 def seen(outcome="error", headline="boom", phase="run", **facts):
@@ -24,6 +25,9 @@ EXAMPLES = {
     "broken-host": (MATCHED, seen(matched=True, broken_host="juliacall's PythonCall")),
     "no-time-to-start": (Bug(outcome=("hang",)), seen("hang", bare_start="too-slow")),
     "unstarted-host": (Bug(), seen("pass", unstarted_host="juliacall")),
+    "not-compared": (Bug(), seen("pass", incomparable="the script has no expression to measure")),
+    "wrong-output": (WRONG, seen("pass", matched=True)),
+    "unknown-output": (WRONG, seen("pass")),
     "passed": (MATCHED, seen("pass")),
     "uncopied-file": (Bug(), seen(uncopied_file="data.txt")),
     "machine-limit": (MATCHED, seen("crash", matched=True, limit_reached="the disk is full")),

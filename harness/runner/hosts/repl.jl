@@ -30,6 +30,26 @@ function respond(response, shows_value)
     return replace(String(take!(report)), OWN_FRAMES => "")
 end
 
+parsed(entry, script) = Base.invokelatest(Base.parse_input_line, "\n"^(entry.line - 1) * entry.code; filename=script)
+
+function measuring_driver(entries, script, backend)
+    driver = Base.include(Module(:Measure), joinpath(@__DIR__, "..", "measuring", "driver.jl"))
+    statements = Any[]
+    for entry in entries
+        append!(statements, Any[entry.line, parsed(entry, script)])
+    end
+    Core.eval(driver, :(plan($statements)))
+    evaluate(Expr(:toplevel, :(identity(nothing))), backend)  # so that what the REPL itself compiles is not counted
+    return driver
+end
+
+function measured(driver, backend)
+    response = evaluate(Core.eval(driver, :(next(nothing))), backend)
+    has_failed = response[2]
+    Core.eval(driver, has_failed ? :(stop_clock()) : :(pause()))
+    return response
+end
+
 function jlrepro_host(script, form, errors)
     lines = read_lines(script)
     entries = form == "transcript" ? transcript_entries(lines) : plain_entries(lines)
@@ -42,9 +62,10 @@ function jlrepro_host(script, form, errors)
     backend = REPL.REPLBackend(Channel(1), Channel(1), false)
     task_local_storage(:SOURCE_PATH, script)
     touch(errors)
+    driver = haskey(ENV, "JLREPRO_MEASURE") ? measuring_driver(entries, script, backend) : nothing
     for entry in entries
-        ast = Base.invokelatest(Base.parse_input_line, "\n"^(entry.line - 1) * entry.code; filename=script)
-        report = respond(evaluate(ast, backend), !REPL.ends_with_semicolon(entry.code))
+        response = driver === nothing ? evaluate(parsed(entry, script), backend) : measured(driver, backend)
+        report = respond(response, !REPL.ends_with_semicolon(entry.code))
         if !isempty(report)
             open(file -> write(file, report, '\0'), errors, "a")
             write(terminal, report)

@@ -63,7 +63,7 @@ class Maker:
             if isinstance(result, Failure):
                 return result
             output = redact(self._engine.secrets.mask(result.output.decode(errors="replace")))
-            unit = Unit.finish(part.name, depot, output)
+            unit = Unit.finish(part.name, depot, output, round(result.ended.usage.seconds, 2) if part.targets else 0)
             return unit
         finally:
             if unit is None:

@@ -37,6 +37,8 @@ class Seal(Struct, frozen=True):
     content: str
     folders: tuple[str, ...]
     """All but those that are only ours."""
+    seconds: float = 0
+    """That compiling it took."""
 
 
 def place_of(name: str, package: Package) -> Path:
@@ -75,14 +77,14 @@ class Unit:
         return None
 
     @classmethod
-    def finish(cls, name: str, depot: Depot, output: str) -> "Unit":
+    def finish(cls, name: str, depot: Depot, output: str, seconds: float) -> "Unit":
         files.write_atomically(depot.log, output)
         for entry in _watched(depot.path):
             _copy(entry, depot.pristine / entry.name)
         made = [file for file in depot.path.glob("compiled/*/*/*") if file.is_file()]
         caches = {file.relative_to(depot.path).as_posix(): file.stat().st_size for file in [*made, depot.log]}
         folders = tuple(sorted(set(os.listdir(depot.path)) - {_OURS, "logs"}))
-        unit = cls(name, depot, Seal(files.token(), caches, _content(depot.pristine), folders))
+        unit = cls(name, depot, Seal(files.token(), caches, _content(depot.pristine), folders, seconds))
         unit._note_state()
         files.write_atomically(depot.seal_file, files.to_json(unit.seal))
         return unit

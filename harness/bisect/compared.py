@@ -1,0 +1,182 @@
+"""A bisect by output or by a measure, from its axis to its answer."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol
+
+from msgspec.structs import replace
+
+from harness.base.progress import Progress
+from harness.bisect import edges, neighbours, steady
+from harness.bisect.answers import Answers, Change, Probe
+from harness.bisect.axes import Axis
+from harness.bisect.search import Method
+from harness.bisect.steady import Space
+from harness.compare import texts
+from harness.compare.judges import ByMeasure, ByOutput, Judge
+from harness.compare.runs import Runs
+from harness.matrix.model import TIMEOUT, By, Cell
+from harness.results.measures import Comparison
+from harness.results.record import Result
+
+FIRST_TIMEOUT = 30.0
+"""Where none is declared. A duel waits for a timeout several times, so ten minutes would make it take hours."""
+
+
+class Sitting(Protocol):
+    """A cell that is set up once, and recorded with all its runs."""
+
+    runs: Runs[Any]
+    previous: Comparison | None
+    place: int | None
+
+    def limit_to(self, timeout: float) -> None: ...
+
+    def start_over(self) -> None: ...
+
+    def result(self) -> Result: ...
+
+
+class ComparedBisect:
+    def __init__(
+        self, axis: Axis, cells: edges.Cells, sit: Callable[[Cell, str], Sitting], held: Cell, progress: Progress
+    ) -> None:
+        assert held.reproducer.by
+        self._axis = axis
+        self._cells = cells
+        self._sit = sit
+        self._by: By = held.reproducer.by
+        self._factor = held.reproducer.bug.factor
+        self._timeout = held.reproducer.timeout
+        self._progress = progress
+        self._sittings: dict[str, Sitting] = {}
+        self._measure = ByMeasure(self._factor, progress)
+
+    def run(self, method: Method, held: list[str]) -> Answers:
+        axis = self._axis
+        if self._by != "output" and self._timeout == TIMEOUT:
+            self._shorten_the_timeout()
+        # Julia's series differ in small ways so often that a change between the ends says little of what lies inside.
+        space = Space(axis.series, method.every_series or axis.kind == "julia", method.patience)
+        found = neighbours.search(space, lambda index: self._at(index).runs, self._judge())
+        changes = [self._change(edge) for edge in found.changes]
+        usable = [index for index in sorted(found.known) if found.known[index]]
+        self._record_the_line(usable)
+        probes = [self._probe(index, is_usable=index in usable) for index in found.known]
+        status = edges.status_without_a_change(found.known, len(axis.values))
+        return Answers(
+            axis=axis.kind,
+            subject=axis.subject,
+            source=axis.source,
+            held=held,
+            signature=None,
+            changes=changes,
+            probes=probes,
+            untried=edges.untried(axis, found.known),
+            flaky=False,
+            confidence=None,
+            warnings=[] if changes else list(self._gradual_change(usable)),
+            status=0 if changes else 3 if _leaves_doubt(probes) else status,
+            by=self._by,
+            factor=None if self._by == "output" else self._factor,
+        )
+
+    def _judge(self) -> Judge[Any]:
+        return ByOutput(self._progress) if self._by == "output" else self._measure
+
+    def _sitting(self, cell: Cell, name: str) -> Sitting:
+        if cell.id not in self._sittings:
+            self._sittings[cell.id] = self._sit(edges.numbered(cell, 1), name)
+            self._sittings[cell.id].limit_to(self._timeout)
+            self._progress.doing(f"trying {name}")
+        return self._sittings[cell.id]
+
+    def _at(self, index: int) -> Sitting:
+        value = self._axis.values[index]
+        return self._sitting(self._cells[value], value[:10] if self._axis.kind == "commits" else value)
+
+    def _shorten_the_timeout(self) -> None:
+        """To 20 times what the quicker end takes. It grows until one of them finishes."""
+        ends, tried = [self._at(0), self._at(-1)], FIRST_TIMEOUT
+        while True:
+            for end in ends:
+                end.limit_to(tried)
+            samples = [end.runs.more() for end in ends]
+            took = [sample.seconds for sample in samples if sample and not sample.timed_out]
+            has_hung = any(end.result().outcome == "hang" for end in ends)
+            if took or not has_hung or tried >= TIMEOUT:
+                break
+            tried = min(TIMEOUT, 4 * tried)
+            for end in ends:
+                end.start_over()
+        if took:
+            self._timeout = min(TIMEOUT, max(tried, round(20 * min(took)), round(3 * max(took))))
+        for end, sample in zip(ends, samples, strict=True):
+            end.limit_to(self._timeout)
+            if self._timeout > 1.5 * tried and (sample is None or sample.timed_out):
+                end.start_over()
+
+    def _change(self, edge: steady.Change) -> Change:
+        axis, old, new = self._axis, self._at(edge.before), self._at(edge.after)
+        before, after = old.result(), new.result()
+        if self._by == "output":
+            change = replace(
+                edges.located(axis, edge, "changed"), before_output=before.output, after_output=after.output
+            )
+        else:
+            comparison = Comparison.of(self._measure.duels[old.runs, new.runs], before.id)
+            change = edges.located(axis, edge, "introduced" if comparison.verdict == "worse" else "fixed")
+            change = replace(change, ratio=comparison.ratio, comparison=comparison)
+
+        def flips(cells: list[Cell]) -> Iterator[steady.Change]:
+            def runs_of(count: int) -> Runs[Any]:
+                return self._sitting(cells[count], f"{new.runs.name} with {count} moved").runs
+
+            for flip in neighbours.search(Space([""] * len(cells), patience=2), runs_of, self._judge()).changes:
+                if self._is_alike(change, runs_of(flip.before), runs_of(flip.after)):
+                    yield flip
+
+        moves = edges.moved(axis, before.packages, after.packages)
+        guilty = edges.guilty(axis, axis.values[edge.after], moves, flips, self._progress)
+        return replace(change, packages=moves, guilty=guilty)
+
+    def _is_alike(self, change: Change, one: Runs[Any], other: Runs[Any]) -> bool:
+        """Whether moving a package makes the whole of this change."""
+        if change.comparison is None:
+            sides = ((change.before_output, one), (change.after_output, other))
+            return not any(texts.difference(text or "", texts.steady(runs.seen)) for text, runs in sides)
+        again = self._measure.duels[one, other]
+        if again.verdict != change.comparison.verdict or again.ratio is None or change.ratio is None:
+            return False
+        return max(again.ratio.estimate / change.ratio, change.ratio / again.ratio.estimate) < max(2, self._factor)
+
+    def _record_the_line(self, usable: list[int]) -> None:
+        for index in reversed(usable):
+            self._at(index).place = index
+        for before, after in itertools.pairwise(usable):
+            old, new = self._at(before), self._at(after)
+            if duel := self._measure.duels.get((old.runs, new.runs)):
+                new.previous = Comparison.of(duel, old.result().id)
+
+    def _gradual_change(self, usable: list[int]) -> Iterator[str]:
+        ends = [self._at(index).runs for index in usable[:1] + usable[-1:]]
+        duel = self._measure.duels.get((ends[0], ends[1])) if ends else None
+        if duel and duel.is_a_step and duel.ratio:
+            yield (
+                f"From {ends[0].name} to {ends[1].name} it did get {duel.verdict}, to {duel.ratio.estimate:.2g} times "
+                "as much, but in smaller steps. A lower --factor finds them."
+            )
+
+    def _probe(self, index: int, *, is_usable: bool) -> Probe:
+        result = self._at(index).result()
+        verdict = "clean" if is_usable else "other" if result.verdict in ("clean", "reproduced") else result.verdict
+        output, measures = (result.output, result.measures) if is_usable else (None, None)
+        return Probe(self._axis.values[index], verdict, result.runs, 0, result.reason, result.id, output, measures)
+
+
+def _leaves_doubt(probes: list[Probe]) -> bool:
+    """That there is no change."""
+    for measures in (probe.measures for probe in probes if probe.measures):
+        if measures.value is None or (measures.previous and measures.previous.verdict != "same"):
+            return True
+    return bool(texts.lacking([probe.output for probe in probes if probe.output is not None]))

@@ -1,0 +1,163 @@
+"""What stays the same in the outputs of one cell's runs, and how that differs from another cell's."""
+
+import difflib
+import functools
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from harness.compare.masks import PLACEHOLDERS
+
+VARIES = "<varies>"
+"""It stands for a word, or on a line of its own for any number of lines."""
+
+_WORD = re.compile(rf"{VARIES}|(?:(?<![\w.])-)?\d[\w.]*(?:(?<=[ef])[-+]\d+)?|\w+|\S")
+_MAX_ALIGNED = 2000
+"""Lines. Aligning takes quadratic time, so a longer stretch counts as changed throughout."""
+
+
+class Hunk(NamedTuple):
+    before: list[str]
+    after: list[str]
+
+
+def _stretches(one: Sequence[str], other: Sequence[str]) -> Iterator[tuple[bool, Hunk]]:
+    """Both, cut into stretches that are alike and stretches that are not."""
+    if len(one) == len(other):  # nearly always the same lines, with other values in them
+        yield from ((old == new, Hunk([old], [new])) for old, new in zip(one, other, strict=True))
+        return
+    head = _common_start(one, other)
+    tail = _common_start(one[head:][::-1], other[head:][::-1])
+    old, new = list(one[head : len(one) - tail]), list(other[head : len(other) - tail])
+    yield True, Hunk(list(one[:head]), list(one[:head]))
+    if max(len(old), len(new)) > _MAX_ALIGNED:
+        yield False, Hunk(old, new)
+    else:
+        for tag, start, stop, first, last in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+            yield tag == "equal", Hunk(old[start:stop], new[first:last])
+    yield True, Hunk(list(one[len(one) - tail :]), list(one[len(one) - tail :]))
+
+
+def _common_start(one: Sequence[str], other: Sequence[str]) -> int:
+    for count, (old, new) in enumerate(zip(one, other, strict=False)):
+        if old != new:
+            return count
+    return min(len(one), len(other))
+
+
+def _shared_line(one: str, other: str) -> str:
+    words, others = list(_WORD.finditer(one)), _WORD.findall(other)
+    if len(words) == len(others):
+        if all(word[0] == rival for word, rival in zip(words, others, strict=True)):
+            return one  # only its spaces differ, as in a table with a column that varies
+        rivals = iter(others)
+        return _WORD.sub(lambda word: word[0] if word[0] == next(rivals) else VARIES, one)
+    texts = [word[0] for word in words]
+    head = _common_start(texts, others)
+    tail = _common_start(texts[head:][::-1], others[head:][::-1])
+    start = one[: words[head - 1].end()] + " " if head else ""
+    return start + VARIES + (" " + one[words[-tail].start() :] if tail else "")
+
+
+def _shared(one: str, other: str) -> str:
+    lines: list[str] = []
+    for is_alike, (old, new) in _stretches(one.split("\n"), other.split("\n")):
+        if is_alike:
+            lines += old
+        elif len(old) == len(new):
+            lines += map(_shared_line, old, new)
+        else:
+            lines.append(VARIES)
+    return "\n".join(lines)
+
+
+def steady(outputs: Sequence[str]) -> str:
+    """The output of one cell, with `VARIES` where its runs differ."""
+    return functools.reduce(_shared, dict.fromkeys(outputs))
+
+
+def _fits(template: Sequence[str], items: Sequence[str]) -> bool:
+    """`VARIES` stands for any number of items."""
+    pieces: list[list[str]] = [[]]
+    for item in template:
+        if item == VARIES:
+            pieces.append([])
+        else:
+            pieces[-1].append(item)
+    if len(pieces) == 1:
+        return list(template) == list(items)
+    first, *middle, last = ("".join(f"\0{item}\1" for item in piece) for piece in pieces)
+    text = "".join(f"\0{item}\1" for item in items)
+    if not (text.startswith(first) and text[len(first) :].endswith(last)):
+        return False
+    position, end = len(first), len(text) - len(last)
+    for piece in middle:
+        if (position := text.find(piece, position, end)) < 0:
+            return False
+        position += len(piece)
+    return True
+
+
+def _may_be_the_same(one: str, other: str) -> bool:
+    words, others = _WORD.findall(one), _WORD.findall(other)
+    if VARIES not in words and VARIES not in others:
+        return one == other
+    if len(words) == len(others):
+        return all(VARIES in pair or pair[0] == pair[1] for pair in zip(words, others, strict=True))
+    return _fits(words, others) or _fits(others, words)
+
+
+def difference(one: str, other: str) -> list[Hunk]:
+    """Between two cells' steady outputs. What varies in either is no part of it."""
+    if one == other:
+        return []
+    lines, others = (text.split("\n") if text else [] for text in (one, other))
+    if len(lines) != len(others) and (_fits(lines, others) or _fits(others, lines)):
+        return []
+    hunks = []
+    for is_alike, hunk in _stretches(lines, others):
+        if not is_alike:
+            hunks += _real_parts(hunk)
+    return hunks
+
+
+def _real_parts(hunk: Hunk) -> list[Hunk]:
+    old, new = hunk
+    if len(old) == len(new):
+        return [Hunk([one], [other]) for one, other in zip(old, new, strict=True) if not _may_be_the_same(one, other)]
+    while old and new and VARIES not in (old[0], new[0]) and _may_be_the_same(old[0], new[0]):
+        old, new = old[1:], new[1:]
+    while old and new and VARIES not in (old[-1], new[-1]) and _may_be_the_same(old[-1], new[-1]):
+        old, new = old[:-1], new[:-1]
+    return [] if _fits(old, new) or _fits(new, old) else [Hunk(old, new)]
+
+
+def any_differ(cells: Sequence[Sequence[str]]) -> bool:
+    """Each cell has the outputs of its runs. What varies for the one with the most of them is left aside for all."""
+    surest_first = [steady(outputs) for outputs in sorted(cells, key=len, reverse=True) if outputs]
+    return any(difference(surest_first[0], other) for other in surest_first[1:])
+
+
+def has_enough(text: str) -> bool:
+    """Whether a result may be among what is steady: a whole line that is no heading, or a number beside what varies."""
+    for line in text.split("\n"):
+        if VARIES in line:
+            if re.search(r"(?<![\w.])\d|\b(?:true|false|NaN|Inf)\b", line):
+                return True
+        elif re.search(r"\w", line) and not (VARIES in text and line.endswith((":", "..."))):
+            return True
+    return False
+
+
+def lacking(outputs: Sequence[str]) -> list[int]:
+    """The places of the steady outputs that give too little to compare. To print nothing tells, unless all do."""
+    if not any(outputs):
+        return list(range(len(outputs)))
+    return [place for place, text in enumerate(outputs) if VARIES in text and not has_enough(text)]
+
+
+def pattern(lines: Sequence[str]) -> str:
+    """A regular expression for output that holds these lines, in this order."""
+    loose = "|".join(map(re.escape, (VARIES, *PLACEHOLDERS)))
+    patterns = [".*".join(re.escape(part.strip()) for part in re.split(loose, line)) for line in lines]
+    return r"[\s\S]*?".join(rf"^[ \t]*{one}(?:[ \t]*$|(?= +\d+\.\d{{6}} seconds))" for one in patterns)

@@ -1,0 +1,115 @@
+# All that an expression may change among the script's variables, kept so that it can be put back in place.
+
+# Compiled, since a script may hold millions of objects; but once for all types, and without analysis.
+Base.Experimental.@compiler_options optimize=0 infer=false
+@nospecialize
+
+const Storage = isdefined(Core, :Memory) ? Union{Array,Core.Memory} : Array
+const Opaque = Union{
+    Module,Type,TypeVar,String,Symbol,Method,Core.MethodTable,Core.MethodInstance,Core.SimpleVector,Core.TypeName,
+    Task,Channel,Base.AbstractLock,Base.GenericCondition,WeakRef,IOStream,
+}
+const UNSET = gensym()
+
+struct Snapshot
+    home
+    globals  # each a name and its value
+    objects  # each an object and a copy of its content
+end
+
+function snapshot_of(home, variables)
+    snapshot, pending = Snapshot(home, Any[], Any[]), Any[]
+    for name in names(home; all=true)
+        (isdefined(home, name) && !Base.isdeprecated(home, name) && !startswith(String(name), "#")) || continue
+        isconst(home, name) || push!(snapshot.globals, Core.svec(name, getfield(home, name)))
+        push!(pending, Core.svec(getfield(home, name)))
+    end
+    for value in values(variables)
+        push!(pending, Core.svec(value))
+    end
+    seen = IdDict{Any,Any}()
+    while !isempty(pending)  # its items are boxed, so that `push!` need not be compiled for each type
+        add!(snapshot, pop!(pending)[1], pending, seen)
+    end
+    return snapshot
+end
+
+function add!(snapshot, value, pending, seen)
+    (isbitstype(typeof(value)) || value isa Opaque) && return
+    if ismutable(value)
+        haskey(seen, value) && return
+        seen[value] = nothing
+    end
+    if value isa Storage
+        push!(snapshot.objects, Core.svec(value, copy(value)))
+        has_no_objects = isbitstype(eltype(value)) || Base.isbitsunion(eltype(value))
+        for index in 1:(has_no_objects ? 0 : length(value))
+            isassigned(value, index) && push!(pending, Core.svec(value[index]))
+        end
+    else
+        fields = fields_of(value)
+        for field in fields
+            field[1] isa Ptr && return  # it holds memory or a handle of C's, which cannot be put back
+        end
+        append!(pending, fields)
+        ismutable(value) && push!(snapshot.objects, Core.svec(value, fields))
+    end
+end
+
+function fields_of(value)
+    fields = Any[]
+    for field in 1:nfields(value)
+        push!(fields, Core.svec(isdefined(value, field) ? getfield(value, field) : UNSET))
+    end
+    return fields
+end
+
+compared(one, other, bytes) = ccall(:memcmp, Cint, (Ptr{Cvoid}, Ptr{Cvoid}, Csize_t), one, other, bytes)
+
+function has_changed(value, saved)
+    if value isa Storage
+        length(value) == length(saved) || return true
+        Base.isbitsunion(eltype(value)) && return !isequal(value, saved)
+        return !isempty(value) && compared(pointer(value), pointer(saved), sizeof(value)) != 0
+    end
+    now = fields_of(value)
+    for field in 1:length(saved)
+        now[field][1] === saved[field][1] || return true
+    end
+    return false
+end
+
+# The part of it that has changed since it was taken.
+function changed(snapshot)
+    part = Snapshot(snapshot.home, Any[], Any[])
+    for entry in snapshot.globals
+        getfield(snapshot.home, entry[1]) === entry[2] || push!(part.globals, entry)
+    end
+    for entry in snapshot.objects
+        has_changed(entry[1], entry[2]) && push!(part.objects, entry)
+    end
+    return part
+end
+
+is_empty(snapshot) = isempty(snapshot.globals) && isempty(snapshot.objects)
+
+function restore!(snapshot)
+    for entry in snapshot.globals
+        Core.eval(snapshot.home, Expr(:(=), entry[1], QuoteNode(entry[2])))
+    end
+    for entry in snapshot.objects
+        entry[1] isa Storage ? restore_elements!(entry[1], entry[2]) : restore_fields!(entry[1], entry[2])
+    end
+end
+
+function restore_elements!(array, saved)
+    length(array) == length(saved) || resize!(array, length(saved))
+    isempty(saved) || unsafe_copyto!(array, 1, saved, 1, length(saved))
+end
+
+function restore_fields!(value, saved)
+    for field in 1:length(saved)
+        (saved[field][1] === UNSET || getfield(value, field) === saved[field][1]) && continue
+        ccall(:jl_set_nth_field, Cvoid, (Any, Csize_t, Any), value, field - 1, saved[field][1])  # an atomic one too
+    end
+end
