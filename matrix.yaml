@@ -71,6 +71,31 @@ reproducers:
       affects: [{os: linux, julia: 1.12.1}]
       may_affect: [{julia: 1.12.0}, {os: [mac, win], julia: 1.12.1}]
 
+  pow-typemin:
+    issue: https://github.com/JuliaLang/julia/issues/53881
+    julia: [1.7.3, 1.8.0, 1.10.4, 1.12.5]
+    default: false
+    tags: [core]
+    bug:
+      outcome: wrong-output
+      match: '^0\.25$'
+      expect: '^0\.0$'
+      affects: [{julia: 1.8.0..1.10.4}]
+      may_affect: [{julia: 1.10.5..1.12.0}]
+
+  partialsort-allocs:
+    issue: https://github.com/JuliaLang/julia/issues/47766
+    julia: [1.8.5, 1.9.4, 1.10.4]
+    default: false
+    tags: [core]
+    bug:
+      outcome: slow
+      measure: allocations
+      baseline: {julia: 1.7.2}
+      factor: 10
+      affects: [{julia: 1.9.1..1.10.4}]
+      may_affect: [{julia: [1.9.0, 1.10.5..]}] # 1.12 allocates a twentieth as much, which is still far above 1.7
+
   # Bugs in packages. They download much, so they run only when asked for.
   enzyme:
     issue: https://github.com/EnzymeAD/Enzyme.jl/issues/1236
@@ -99,12 +124,14 @@ reproducers:
     variants:
       plain: {}
       coverage: {flags: [--code-coverage=user]} # the thread saw failures only with this
-    budget: 30s # reported on one machine: 62 s without the workload, 5 s with it
     timeout: 10m
     default: false
     tags: [xla]
     bug:
       outcome: slow
+      measure: compile-time
+      baseline: {Reactant: 0.2.15}
+      factor: 3 # reported on one machine: 62 s without the workload, 5 s with it
       affects: [{Reactant: ..0.2.14, variant: plain}]
       may_affect: [{variant: coverage}, {julia: ..1.10}]
 

@@ -15,6 +15,7 @@ from harness.bisect.steady import Space
 from harness.compare import texts
 from harness.compare.judges import ByMeasure, ByOutput, Judge
 from harness.compare.runs import Runs
+from harness.compare.samples import level
 from harness.matrix.model import TIMEOUT, By, Cell
 from harness.results.measures import Comparison
 from harness.results.record import Result
@@ -59,8 +60,8 @@ class ComparedBisect:
         # Julia's series differ in small ways so often that a change between the ends says little of what lies inside.
         space = Space(axis.series, method.every_series or axis.kind == "julia", method.patience)
         found = neighbours.search(space, lambda index: self._at(index).runs, self._judge())
-        changes = [self._change(edge) for edge in found.changes]
         usable = [index for index in sorted(found.known) if found.known[index]]
+        changes = [self._change(edge) for edge in found.changes if not self._is_a_trifle(edge, usable)]
         self._record_the_line(usable)
         probes = [self._probe(index, is_usable=index in usable) for index in found.known]
         status = edges.status_without_a_change(found.known, len(axis.values))
@@ -115,6 +116,13 @@ class ComparedBisect:
             end.limit_to(self._timeout)
             if self._timeout > 1.5 * tried and (sample is None or sample.timed_out):
                 end.start_over()
+
+    def _is_a_trifle(self, edge: steady.Change, usable: list[int]) -> bool:
+        """A few boxes more or fewer, where another value allocates megabytes. It shows in the table alone."""
+        if self._by != "allocations":
+            return False
+        low, high = sorted(level(self._at(index).runs.seen) for index in (edge.before, edge.after))
+        return 0 < low < high < 1024 and max(level(self._at(index).runs.seen) for index in usable) > 1000 * high
 
     def _change(self, edge: steady.Change) -> Change:
         axis, old, new = self._axis, self._at(edge.before), self._at(edge.after)

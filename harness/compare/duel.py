@@ -9,7 +9,7 @@ from harness.compare.ranks import Ratio
 from harness.compare.runs import Runs
 from harness.compare.samples import Measured, level
 
-MAX_ROUNDS = 24
+MAX_ROUNDS = 30
 _ENOUGH_FOR_A_SMALL_RATIO = 10
 _LONG_RUN, _QUICK_TURNS = 10, 3
 """Beside one that takes this many seconds more, a cell runs so many times a round. Then 3 rounds can tell, not 5."""

@@ -19,6 +19,8 @@ CONFIRMING_RUNS = 5
 """Of each side. A tossed coin passes for a change one time in 500."""
 _BESIDE_NOISE = 12
 """If the difference is within what varies for a third cell."""
+_PLAIN = 10
+"""Times the factor: a ratio that noise hardly ever makes."""
 
 
 class Judge(Protocol[T]):
@@ -77,11 +79,14 @@ class ByOutput:
 
 
 class ByMeasure:
-    """All of a cell's samples steer the search. Only a duel makes a finding."""
+    """Glances steer the search. Only a duel makes a finding."""
 
     def __init__(self, factor: float, progress: Progress) -> None:
         self.duels: dict[tuple[Runs[Measured], Runs[Measured]], Duel] = {}
+        self._glanced: dict[tuple[Runs[Measured], Runs[Measured]], float] = {}
+        self._has_a_step = False
         self._factor = factor
+        self._near = factor**0.3
         self._progress = progress
 
     def visit(self, runs: Runs[Measured]) -> None:
@@ -89,28 +94,49 @@ class ByMeasure:
             runs.fill(2)
 
     def edges(self, row: Sequence[Runs[Measured]]) -> list[Edge]:
-        return [edge for edge in itertools.pairwise(range(len(row))) if self._differ(row[edge[0]], row[edge[1]])]
+        pairs = list(itertools.pairwise(row))
+        if len(row) > 2 and not self._has_a_step:  # a sweep for any step at all, which glances would make long
+            pairs = [(one, other) for one, other in pairs if _apparent_ratio(one.seen, other.seen) >= self._near]
+        differing = [pair for pair in pairs if self._differ(*pair)]
+        if differing and not self._has_a_step:
+            self._has_a_step = True
+            return self.edges(row)
+        return [(place, place + 1) for place, pair in enumerate(itertools.pairwise(row)) if pair in differing]
 
     def _differ(self, one: Runs[Measured], other: Runs[Measured]) -> bool:
-        if (one, other) not in self.duels and self._is_doubtful(one, other):
-            for count, runs in itertools.product((3, 4), (one, other)):
-                runs.fill(count)
-            if self._is_doubtful(one, other):
+        pair = (one, other)
+        if pair not in self.duels and pair not in self._glanced:
+            self._glanced[pair] = ratio = self._glance(one, other)
+            # To search between two that only seem to differ would cost more than to ask.
+            if math.sqrt(self._factor) <= ratio < 2 * self._factor:
                 self._duel(one, other)
-        if (one, other) in self.duels:
-            return self.duels[one, other].is_a_step
-        return _apparent_ratio(one, other) >= math.sqrt(self._factor)
+        return self.duels[pair].is_a_step if pair in self.duels else self._glanced[pair] >= 2 * self._factor
 
-    def _is_doubtful(self, one: Runs[Measured], other: Runs[Measured]) -> bool:
-        """To search between two that only seem to differ would cost far more than to ask."""
-        return math.sqrt(self._factor) <= _apparent_ratio(one, other) < 2 * self._factor
+    def _glance(self, one: Runs[Measured], other: Runs[Measured]) -> float:
+        """Their apparent ratio. Unless that is plain already, by a few new runs in turn."""
+        known = _apparent_ratio(one.seen, other.seen)
+        if known < math.sqrt(self._near) or known >= _PLAIN * self._factor:
+            return known
+        fresh: dict[Runs[Measured], list[Measured]] = {one: [], other: []}
+        for _ in range(2):
+            for runs in (one, other, other, one):
+                if (sample := runs.more()) is None:
+                    return 1
+                fresh[runs].append(sample)
+            # Stalls can hide a step among a few new runs, and a drift among the old ones. Rarely do both.
+            ratio = max(_apparent_ratio(fresh[one], fresh[other]), _apparent_ratio(one.seen, other.seen))
+            if ratio < self._near:
+                break
+        return ratio
 
     def confirm(self, row: Sequence[Runs[Measured]], edges: list[Edge]) -> bool:
         pairs = [(row[before], row[after]) for before, after in edges]
         if not pairs and len(row) > 1 and _are_comparable(row[0], row[-1]):
             pairs = [(row[0], row[-1])]
             if (ends := self.duels.get(pairs[0])) and ends.is_a_step:  # noise may have hidden where
-                pairs = sorted(itertools.pairwise(row), key=lambda pair: -_apparent_ratio(*pair))[:3]
+                pairs = sorted(itertools.pairwise(row), key=lambda pair: -_apparent_ratio(pair[0].seen, pair[1].seen))[
+                    :3
+                ]
         for one, other in pairs:
             if (one, other) not in self.duels and _are_comparable(one, other):
                 self._duel(one, other)
@@ -129,9 +155,9 @@ def _are_comparable(one: Runs[Measured], other: Runs[Measured]) -> bool:
     return one is not other and min(level(one.seen), level(other.seen)) < math.inf
 
 
-def _apparent_ratio(one: Runs[Measured], other: Runs[Measured]) -> float:
+def _apparent_ratio(one: Sequence[Measured], other: Sequence[Measured]) -> float:
     """The larger over the smaller."""
-    low, high = sorted((level(one.seen), level(other.seen)))
-    if low == high or high - low < resolution([*one.seen, *other.seen]):
+    low, high = sorted((level(one), level(other)))
+    if low == high or high - low < resolution([*one, *other]):
         return 1
     return high / low if low else math.inf

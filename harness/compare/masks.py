@@ -8,7 +8,7 @@ from harness.base.text import printable
 PATH, ADDRESS, NUMBER, VERSION = "<path>", "<address>", "<n>", "<version>"
 PLACEHOLDERS = (PATH, ADDRESS, NUMBER, VERSION)
 
-_TIME = r"\d+(?:\.\d+)? (?:ns|[μµu]s|ms|s)\b"
+_TIME = r"\d+\.\d{3} (?:ns|[μµu]s|ms|s)\b"
 # Each runs to the end of its line. What the script itself printed before it stays.
 _TIMINGS = (
     r" *(?<![\d.])\d+\.\d{6} seconds(?: \(.*\))?$",  # @time

@@ -1,15 +1,17 @@
-"""The ratio between two samples, with the interval that the Mann-Whitney test does not reject."""
+"""The ratio between two samples, with the interval that a rank test does not reject."""
 
 import functools
+import itertools
 import math
-import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 ALPHA = 0.01
 
 
 class Ratio(NamedTuple):
+    """After over before, by Hodges and Lehmann's method."""
+
     estimate: float
     low: float
     high: float
@@ -26,19 +28,40 @@ def _orders(one: int, other: int, inversions: int) -> int:
 
 
 @functools.cache
-def _rejected(one: int, other: int) -> int:
-    """How many of the least counts of inversions are too rare to be chance."""
-    allowed, count = ALPHA / 2 * math.comb(one + other, one), 0
-    while (allowed := allowed - _orders(one, other, count)) >= 0:
-        count += 1
-    return count
+def _subsets(ranks: int, total: int) -> int:
+    """How many sets of the numbers up to `ranks` add up to `total`."""
+    if total <= 0 or ranks == 0:
+        return 1 if total == 0 else 0
+    return _subsets(ranks - 1, total) + _subsets(ranks - 1, total - ranks)
+
+
+def _interval(ratios: list[float], ways: Callable[[int], int], all_ways: int) -> Ratio | None:
+    """`ways` gives how many of the equally likely outcomes leave that many of `ratios` below the true one."""
+    allowed, rejected = ALPHA / 2 * all_ways, 0
+    while (allowed := allowed - ways(rejected)) >= 0:
+        rejected += 1
+    if rejected == 0:
+        return None
+    ratios.sort()
+    middle = math.sqrt(ratios[(len(ratios) - 1) // 2] * ratios[len(ratios) // 2])
+    return Ratio(middle, ratios[rejected - 1], ratios[-rejected])
+
+
+def unpaired(before: Sequence[float], after: Sequence[float]) -> Ratio | None:
+    """By Mann and Whitney's test. None while the samples are too few: it takes five of each, or three and nine."""
+    ratios = [later / earlier for later in after for earlier in before]
+    ways = functools.partial(_orders, len(before), len(after))
+    return _interval(ratios, ways, math.comb(len(before) + len(after), len(after)))
+
+
+def paired(before: Sequence[float], after: Sequence[float]) -> Ratio | None:
+    """By Wilcoxon's signed ranks, in which a drift cancels out. It takes eight pairs."""
+    each = [later / earlier for earlier, later in zip(before, after, strict=True)]
+    ratios = [math.sqrt(one * other) for one, other in itertools.combinations_with_replacement(each, 2)]
+    return _interval(ratios, functools.partial(_subsets, len(each)), 2 ** len(each))
 
 
 def ratio(before: Sequence[float], after: Sequence[float]) -> Ratio | None:
-    """After over before, by Hodges and Lehmann's method. None while the samples are too few to tell anything."""
-    rejected = _rejected(len(before), len(after))
-    if rejected == 0:
-        return None
-    ratios = sorted(later / earlier for later in after for earlier in before)
-    middle = math.sqrt(statistics.median_low(ratios) * statistics.median_high(ratios))
-    return Ratio(middle, ratios[rejected - 1], ratios[-rejected])
+    """By whichever test tells more. Samples of one size were taken in pairs."""
+    found = [unpaired(before, after), paired(before, after) if len(before) == len(after) else None]
+    return min(filter(None, found), key=lambda one: one.high / one.low, default=None)

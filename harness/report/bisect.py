@@ -28,12 +28,10 @@ def sentence(answers: Answers, change: Change) -> str:
     if change.guilty and answers.axis != "as-of":
         by = "through" if answers.by else "by"
         return f"{what} {by} {' or '.join(change.guilty)}, which moves along between {subject}{before} and {after}"
-    if change.untested:
-        return (
-            f"{what} after {subject}{before} and no later than {after}; {last} {before}; "
-            f"untested in between: {_list(answers, change.untested)}"
-        )
-    return f"{what} {preposition} {subject}{after}; {last} {before}"
+    untested = f"; untested in between: {_list(answers, change.untested)}" if change.untested else ""
+    if untested and preposition != "from":
+        return f"{what} after {subject}{before} and no later than {after}; {last} {before}{untested}"
+    return f"{what} {preposition} {subject}{after}; {last} {before}{untested}"
 
 
 def _what(answers: Answers, change: Change) -> tuple[str, str]:

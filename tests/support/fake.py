@@ -5,6 +5,7 @@ The "Julia" scripts of these tests are Python, with the names in `_vocabulary`. 
 
 import contextlib
 import io
+import random
 import subprocess
 from pathlib import Path
 
@@ -45,6 +46,7 @@ class _Ends(Exception):
 
 class FakeLauncher:
     def __init__(self):
+        self.chance = random.Random(0)
         self.ran = []
         """The Julia version of each run of a script."""
 
@@ -56,6 +58,7 @@ class FakeLauncher:
             Path(arguments[-1]).write_text(outlines.outline(Path(arguments[-2]).read_bytes()))
             return Ended(0)
         version, script, printed = Path(program).parts[-3], Path(arguments[-1]), []
+        script = Path(command.env.get("JLREPRO_MEASURE_SCRIPT", script))
         self.ran.append(version)
         names = self._vocabulary(version, command, limits, script, printed)
         ended = Ended(0, Usage(0.1))
@@ -78,7 +81,16 @@ class FakeLauncher:
         def press_ctrl_c():
             raise KeyboardInterrupt
 
+        def costs(value):
+            """Nanoseconds or bytes, as the driver reports them."""
+            facts = f"line 1,macro @time,passes 1,samples {value:.0f},count 1,compiling 0,problem ,standing final,"
+            if report := command.env.get("JLREPRO_MEASURE_REPORT"):
+                Path(report).write_text(facts.replace(",", "\0"))
+
         return {
+            "costs": costs,
+            "chance": self.chance,
+            "TIMEOUT": limits.timeout,
             "VERSION": version,
             "ENV": command.env,
             "FLAGS": command.argv[1:-2],

@@ -18,6 +18,10 @@ on:
       range:
         description: Such as 1.9.4..1.10.4, Enzyme=0.11.12..0.11.20 or 2024-01-01..2024-03-31
         required: true
+      by:
+        description: For a bug that does not throw, what to compare
+        type: choice
+        options: [failure, output, time, allocations, compile-time]
       flaky:
         description: The bug shows only on some runs
         type: boolean
@@ -56,9 +60,11 @@ jobs:
           REPRODUCER: ${{ inputs.reproducer }}
           AXIS: ${{ inputs.axis }}
           RANGE: ${{ inputs.range }}
+          BY: ${{ inputs.by }}
           FLAKY: ${{ inputs.flaky }}
         run: |
           options=("--$AXIS=$RANGE")
+          if [ "${BY:-failure}" != failure ]; then options+=("--by=$BY"); fi
           if [ "$FLAKY" = true ]; then options+=(--flaky); fi
           jlrepro bisect "$REPRODUCER" "${options[@]}"
       - if: always()

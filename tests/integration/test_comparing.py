@@ -1,0 +1,98 @@
+"""Bugs that do not throw, on real Julias."""
+
+import json
+
+import pytest
+import yaml
+
+from support.project import QUICK, ROOT, by_name, changes, verdicts
+
+MEASURED = yaml.safe_load((ROOT / "tests" / "scripts" / "measured.yaml").read_bytes())
+JULIAS = [pytest.param("1.6.5", marks=pytest.mark.thorough), "1.12.5"]
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("julia", JULIAS)
+def test_what_is_measured_in_a_script_as_it_was_written(project, julia):
+    # A cell that is its own baseline is measured once.
+    bug = {"measure": "allocations", "baseline": {"julia": julia}, "may_affect": [{}]}
+    for name, case in MEASURED.items():
+        project.declare(case["script"], name, julia=julia, bug=bug | {"outcome": ["slow", "error"]})
+    for name, cell in by_name(project.run()).items():
+        case = MEASURED[name]
+        if "problem" in case:
+            assert (cell["verdict"], case["problem"] in cell["reason"]) == ("untestable", True), cell["reason"]
+            continue
+        assert cell["verdict"] == case.get("verdict", "clean"), cell
+        low, high = case["bytes"]
+        assert low <= cell["measures"]["value"] <= high, name
+        assert case.get("said", "") in cell["measures"]["subject"]
+
+
+@pytest.mark.compiled
+def test_time_and_compile_time_each_leave_the_other_out(project):
+    """No time is asserted but a sleep's, which no machine makes shorter, and which compiling alone never nears."""
+    script = """
+        @generated slow_to_compile() = (Libc.systemsleep(3); :(sqrt(rand())))
+        @time slow_to_compile()
+    """
+    for measure in ("time", "compile-time"):
+        project.declare(script, measure, bug={"measure": measure, "baseline": {"julia": "1.10.4"}})
+    cells = by_name(project.run(status=0))
+    assert 0 < cells["time"]["measures"]["value"] < 1e-3
+    assert cells["compile-time"]["measures"]["value"] >= 3
+
+
+def test_only_a_result_is_an_output(project):
+    script = """
+        using InteractiveUtils
+        versioninfo()
+        println("on $VERSION in ", Sys.BINDIR, " with ", @__FILE__, " at ", pointer([1]), " and ", time_ns())
+        println(functionloc(sin, (Float64,))[1])
+        @time sum(1:3)
+        VERSION < v"1.9" && @warn "old"
+        println(stderr, VERSION.minor)
+        println(4.0^typemin(Int64))
+    """
+    project.write("bug.jl", script)
+    old, new = project.run("bug.jl", "--julia", "1.7.2,1.10.4", "--by", "output", QUICK, status=0)
+    assert old["output"] == new["output"].replace("0.25", "0.0")
+    assert "`0.0` became `0.25`" in project.last.stdout
+
+
+@pytest.mark.compiled
+def test_the_shipped_wrong_result(project):
+    cells = project.run("pow-typemin", "-m", ROOT / "matrix.yaml", "--julia", "1.7.2,1.10.4", status=0)
+    assert verdicts(cells) == {"1.7.2": "clean", "1.10.4": "reproduced"}
+    again = json.loads(project.jlrepro("replay", f"results/{cells[1]['id']}", "--json").stdout)["cells"][0]
+    assert (again["outcome"], again["reason"]) == ("wrong-output", "wrong output: it printed `0.25`")
+
+
+@pytest.mark.compiled
+def test_the_shipped_allocation_bug(project):
+    cell = project.one("partialsort-allocs", "-m", ROOT / "matrix.yaml", "--julia", "1.10.4", status=0)
+    assert (cell["verdict"], cell["outcome"]) == ("reproduced", "slow")
+    assert cell["measures"]["baseline"]["ratio"] > 1000
+
+
+def test_a_package_axis(project, own_registry):
+    for minor, size in enumerate([10, 10, 10**5]):
+        code = f"size() = {size}\nmake() = Vector{{UInt8}}(undef, size())"
+        own_registry.release("Maker", f"1.{minor}.0", "2024-01-01", code)
+    project.write("bug.jl", "import Maker\nprintln(Maker.size())\n@time Maker.make()")
+    words = ["bug.jl", "--julia", "1.10.4", "--registry", own_registry.path, QUICK]
+    answer = project.bisect(*words, "--package", "Maker=1.0.0..", "--by", "output")
+    assert changes(answer) == [("changed", "1.1.0", "1.2.0", [])]
+    answer = project.bisect(*words, "--package", "Maker=1.1.0..", "--by", "allocations")
+    assert changes(answer) == [("introduced", "1.1.0", "1.2.0", [])]
+    cell = project.one(*words, "--package", "Maker=1.2.0", "--by", "compile-time", status=0)
+    assert cell["measures"]["precompilation"]["Maker"] > 0
+    assert "precompiled in" in project.last.stdout
+
+
+@pytest.mark.thorough
+def test_days_by_output_name_the_guilty_package(project, dated):
+    project.write("bug.jl", "import Top\nprintln(Top.answer())")
+    words = ["bug.jl", "--julia", "1.10.4", "--registry", dated.path, "--package", "Top=1.0.0", QUICK]
+    (change,) = project.bisect(*words, "--as-of", "2024-02-01..2024-03-10", "--by", "output")["changes"]
+    assert (change["after"], change["guilty"], change["after_output"]) == ("2024-03-01", ["Leaf"], "43")

@@ -1,0 +1,84 @@
+# Scripts as reporters time them. `bytes` is the range of one evaluation's allocations, `said` is in the words for
+# what was measured, and `problem` in the reason why nothing was. Model-written and model-labelled.
+the-last-timed-expression-without-its-compilation:
+  script: |
+    make(n) = Vector{UInt8}(undef, n)
+    @time make(10^7)
+    println("between")
+    seconds = @elapsed make(10^5)
+    make(10^6)
+  bytes: [100000, 110000]
+  said: the @elapsed on line 4
+the-last-expression:
+  script: |
+    n = 10^5
+    const made = Vector{UInt8}(undef, n); # a comment
+    unused() = 1
+  bytes: [100000, 110000]
+  said: the last expression, on line 2
+an-input-that-is-used-up:
+  script: |
+    mutable struct Queue
+        sizes::Dict{Symbol,Vector{Int}}
+        taken::Int
+    end
+    const queue = Queue(Dict(:a => [10^5]), 0)
+    total = 0
+    take() = (queue.taken += 1; Vector{UInt8}(undef, queue.taken * pop!(pop!(queue.sizes, :a)) + total))
+    @time total += length(take())
+    @assert (total, queue.taken, length(queue.sizes)) == (10^5, 1, 0)
+  bytes: [100000, 110000]
+locals-of-a-function-that-is-called-twice:
+  script: |
+    function main(::Type{T}, n) where T
+        sizes = [n]
+        mktemp() do path, _
+            @time (open(close, path); Vector{T}(undef, pop!(sizes)))
+        end
+    end
+    if abspath(PROGRAM_FILE) == @__FILE__
+        main(UInt8, 10)
+        main(UInt16, 10^5)
+    end
+  bytes: [200000, 210000]
+  said: at the last of 2 passes
+an-assertion-that-fails:
+  script: |
+    using Test
+    cost(n) = @allocated Vector{UInt8}(undef, n)
+    @test cost(10^5) == 0
+  bytes: [100000, 110000]
+  verdict: reproduced
+nothing-at-all:
+  script: |
+    add!(totals, x) = (totals[1] += x; nothing)
+    totals = [0.0]
+    Base.@timed add!(totals, 1.0)
+  bytes: [0, 0]
+benchmarktools-without-the-package:
+  script: |
+    using BenchmarkTools, Random
+    n = 10^5
+    @assert (@btime 1 + $n) == n + 1
+    display(@benchmark Vector{$UInt8}(undef, pop!(sizes)) setup=(sizes = [$n; zeros(Int, 0)]; zeros(10^6)) evals=1)
+  bytes: [100000, 110000]
+  said: the @benchmark on line 4
+chairmarks-in-a-transcript:
+  script: |
+    julia> using Chairmarks
+
+    julia> n = 10^5
+    100000
+
+    julia> @b [ans] Vector{UInt8}(undef, pop!(_)) seconds=1
+    1.2 μs (2 allocs: 97.7 KiB)
+  bytes: [100000, 110000]
+  said: the @b on line 6 (`@b [ans]
+loading:
+  script: "@time using Random"
+  problem: measure compile-time
+never-reached:
+  script: |
+    main() = @time 1
+    x = 1
+  problem: never got to line 1
