@@ -29,6 +29,13 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session(default=False, reuse_venv=True)
+def thorough(session: nox.Session) -> None:
+    """Run the slow tests that `tests` leaves out: further Julias, rare faults and the tutorial."""
+    session.install("-e", ".[dev]")
+    session.run("pytest", "-n", "3", "--dist", "worksteal", "--thorough", "-m", "thorough", *session.posargs)
+
+
+@nox.session(default=False, reuse_venv=True)
 def quick(session: nox.Session) -> None:
     """Run the tests that need no Julia. Arguments after -- go to pytest."""
     session.install("-e", ".[quick]")

@@ -30,6 +30,7 @@ jobs:
         with:
           python-version: "3.12"
       - run: bash .ci/run
+      - run: .venv/bin/nox --session thorough
 
   elsewhere:
     name: tests on ${{ matrix.runner }}

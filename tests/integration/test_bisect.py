@@ -8,6 +8,7 @@ from support.registry import commit, git, write_package
 SCRIPT = "using Top\nTop.answer() == 42 || exit(1)"
 
 
+@pytest.mark.thorough
 def test_a_bug_between_clean_ends(project):
     answer = project.bisect("generated-codeinfo", "-m", ROOT / "matrix.yaml", "--julia", "1.6..1.10", QUICK)
     assert changes(answer) == [("introduced", "1.6.5", "1.7.0", ["1.6.6", "1.6.7"]), ("fixed", "1.7.1", "1.7.2", [])]
@@ -48,6 +49,7 @@ def test_a_bad_range_installs_nothing(project, mirror, dated, words, said):
     assert mirror.count(".tar.gz") == 0
 
 
+@pytest.mark.thorough
 def test_versions_of_an_indirect_dependency(project, dated):
     keys = {"julia": ["1.10.3", "1.10.4"], "bug": {"affects": {"julia": "1.10.4"}}}
     project.declare(SCRIPT, packages={"Top": "1.0.0"}, registries=[dated.path], **keys)

@@ -5,14 +5,14 @@ import json
 import pytest
 import yaml
 
+from support.marks import last_of
 from support.project import QUICK, ROOT, by_name, changes, verdicts
 
 MEASURED = yaml.safe_load((ROOT / "tests" / "scripts" / "measured.yaml").read_bytes())
-JULIAS = [pytest.param("1.6.5", marks=pytest.mark.thorough), "1.12.5"]
 
 
 @pytest.mark.compiled
-@pytest.mark.parametrize("julia", JULIAS)
+@pytest.mark.parametrize("julia", last_of("1.6.5", "1.12.5"))
 def test_what_is_measured_in_a_script_as_it_was_written(project, julia):
     # A cell that is its own baseline is measured once.
     bug = {"measure": "allocations", "baseline": {"julia": julia}, "may_affect": [{}]}

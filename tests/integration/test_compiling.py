@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from support import stack
+from support.marks import last_of
 from support.project import by_name, changes, wait_until
 from support.registry import PackageServer, uuid_of, write, write_package
 from support.stack import NOTE
@@ -73,6 +74,7 @@ def test_a_lazy_artifact_is_downloaded_once_unless_a_run_spoils_it(project, own_
 
 @pytest.mark.cold
 @pytest.mark.compiled
+@pytest.mark.thorough
 def test_a_lazy_artifacts_download_is_neither_a_hang_nor_slow(project, own_registry, artifacts):
     files = {"Artifacts.toml": artifacts.offer("big", lazy=True)}
     code = 'using LazyArtifacts\nfile() = artifact"big"'
@@ -127,6 +129,7 @@ def test_packages_compile_side_by_side_within_the_jobs(project):
 
 
 @pytest.mark.compiled
+@pytest.mark.thorough
 def test_a_hang_among_others_has_its_line_and_each_package_has_the_whole_limit(project):
     spin = "function spin()\n    while true; time() < 0 && break; end\nend\nspin()"
     keys = local(project, Slow="sleep(8)", Slower=("sleep(8)", "Slow"), Stuck=(spin, "Slower"), Talks='println("said")')
@@ -138,6 +141,7 @@ def test_a_hang_among_others_has_its_line_and_each_package_has_the_whole_limit(p
     assert "Stuck.jl:4" in cell["evidence"]
 
 
+@pytest.mark.thorough
 def test_of_two_failures_the_same_one_is_told_at_any_number_of_jobs(project):
     keys = local(project, Early='sleep(2)\nerror("the first")', Late='error("the second")', Never="sleep(600)")
     project.declare("", **keys)
@@ -169,7 +173,7 @@ def test_a_dependency_that_fails_counts_only_if_it_is_loaded(project, own_regist
     assert compiled() == {}
 
 
-@pytest.mark.parametrize("julia", ["1.10.4", "1.12.5"])
+@pytest.mark.parametrize("julia", last_of("1.10.4", "1.12.5"))
 @pytest.mark.compiled
 def test_an_extension_that_a_package_triggers_is_compiled_once_and_before_it(project, compiled, julia):
     keys = local(
@@ -186,6 +190,7 @@ def test_an_extension_that_a_package_triggers_is_compiled_once_and_before_it(pro
 
 
 @pytest.mark.cold
+@pytest.mark.thorough
 def test_a_stalled_download_holds_up_no_other_cell(project, dated, tmp_path):
     server = PackageServer(dated.copy(tmp_path / "served"))
     try:

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from support.marks import last_of
 from support.project import by_name, verdicts
 from support.registry import commit, write, write_package
 
@@ -39,6 +40,7 @@ def test_ignored_files_of_a_path_package_reach_the_run_but_not_the_results(proje
     assert kept - {".gitignore"} == {"Project.toml", "src/Mine.jl", "deps/kept.jl"}
 
 
+@pytest.mark.thorough
 def test_waiting_for_another_cells_precompilation_is_no_hang(project):
     """Both share Slow, and one must wait for it. Its own Slower then takes longer than what that wait has left."""
     slow = write_package(project.path / "Slow", "Slow", "1.0.0", "sleep(7)")
@@ -51,7 +53,7 @@ def test_waiting_for_another_cells_precompilation_is_no_hang(project):
     assert [cell["verdict"] for cell in project.run("one", "other", "-j2")] == ["clean", "clean"]
 
 
-@pytest.mark.parametrize("julia", ["1.6.5", "1.12.5"])
+@pytest.mark.parametrize("julia", last_of("1.6.5", "1.12.5"))
 def test_a_script_that_swaps_a_package_gives_no_verdict(project, dated, julia):
     """Its Pkg has a local registry, and the package server is off."""
     registry = (

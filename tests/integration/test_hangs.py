@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from support.marks import last_of
 from support.project import by_name
 from support.registry import write_package
 
@@ -15,7 +16,7 @@ MUTEX = """
 BLOCKED = "function starve()\n    take!(Channel(0))\nend\nstarve()"
 
 
-@pytest.mark.parametrize("julia", ["1.6.5", "1.10.4", "1.12.5"])
+@pytest.mark.parametrize("julia", last_of("1.6.5", "1.10.4", "1.12.5"))
 @pytest.mark.compiled
 def test_a_hang_shows_where(project, julia):
     stuck = {"Stuck": {"path": write_package(project.path / "Stuck", "Stuck", "1.0.0", BUSY)}}
@@ -85,11 +86,14 @@ def test_the_memory_cap_covers_the_whole_tree(project):
     assert project.processes() == []
 
 
-@pytest.mark.parametrize("ending", ["\\n", "\U0001f600"])
-def test_a_gigabyte_of_output(project, ending):
+@pytest.mark.parametrize(
+    ("ending", "megabytes"),
+    [*(pytest.param(ending, 1000, marks=pytest.mark.thorough) for ending in ("\\n", "\U0001f600")), ("\\n", 200)],
+)
+def test_more_output_than_is_kept_in_memory(project, ending, megabytes):
     script = f"""
         block = repeat(repeat("x", 999) * "{ending}", 1000)
-        for n in 1:1000; write(stdout, block); n == 500 && print("the needle"); end
+        for n in 1:{megabytes}; write(stdout, block); n == 100 && print("the needle"); end
         write(ENV["STATUS"], read("/proc/$(read(ENV["PID"], String))/status"))
         exit(1)
     """

@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from support.marks import last_of
 from support.project import verdicts, wait_until
 
 DETACH = "run(pipeline(`setsid env -u JLREPRO_TREE sleep 600`; stdout, stderr); wait=false)\n"
@@ -65,7 +66,7 @@ def kill_during(project, phase, delay):
     return project.finish(process, None).returncode == -signal.SIGKILL and has_begun
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", last_of(1, 0))
 @pytest.mark.cold
 def test_a_kill_at_any_moment_is_mended_by_the_next_run(project, dated, seed):
     keys = {"packages": {"Top": "1.0.0", "Leaf": ["1.1.0", "1.2.0"]}, "registries": [dated.path.as_uri()]}

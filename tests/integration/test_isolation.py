@@ -7,12 +7,13 @@ import random
 import pytest
 
 from support import registry as registries
+from support.marks import last_of
 from support.project import by_name, verdicts
 from support.registry import uuid_of, write_package
 from support.stack import NOTE, scratch
 
 DAY = "2024-01-01"
-OLDEST_AND_NEWEST = pytest.mark.parametrize("julia", ["1.6.5", "1.12.5"])
+OLDEST_AND_NEWEST = pytest.mark.parametrize("julia", last_of("1.6.5", "1.12.5"))
 BUILD = """
 backend = get(ENV, "BACKEND", "none")
 backend == "broken" && error("build bug")

@@ -65,6 +65,7 @@ def test_the_readme_from_a_fresh_clone(project, clone):
         assert_shows(shell(project, commands, PATH=f"{clone / '.venv' / 'bin'}{os.pathsep}{path}"), shown)
 
 
+@pytest.mark.thorough
 def test_the_tutorial_with_a_wheel_built_from_a_git_url(project, clone, tmp_path):
     installed = tmp_path / "installed"
     install = [

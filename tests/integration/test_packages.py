@@ -6,14 +6,15 @@ import pytest
 
 from support import julias
 from support.http import dead_url
+from support.marks import last_of
 from support.project import by_name, verdicts, wait_until
 from support.registry import commit, git, uuid_of, write, write_package
 
 # An exception would take a second or two longer, to print its backtrace.
 SCRIPT = 'using Top, Random\nTop.answer() == 42 || (println(stderr, "wrong answer"); exit(1))'
 BUG = {"outcome": "error", "match": "wrong answer"}
-EVERY_JULIA = pytest.mark.parametrize("julia", ["1.6.5", "1.10.4", "1.12.5"])
-OLDEST_AND_NEWEST = pytest.mark.parametrize("julia", ["1.6.5", "1.12.5"])
+EVERY_JULIA = pytest.mark.parametrize("julia", last_of("1.6.5", "1.10.4", "1.12.5"))
+OLDEST_AND_NEWEST = pytest.mark.parametrize("julia", last_of("1.6.5", "1.12.5"))
 
 
 def top(registry, **keys):
@@ -37,7 +38,7 @@ def test_a_date_decides_a_bug_in_an_indirect_dependency(project, dated, julia):
     assert list(project.home.iterdir()) == []
 
 
-@OLDEST_AND_NEWEST
+@pytest.mark.parametrize("julia", ["1.6.5", "1.12.5"])
 def test_every_kind_of_source(project, dated, julia):
     local = write_package(project.path / "my $leaf's", "Leaf", "1.9.0", "twice(x) = 2x")
     edit = [{"file": "src/Leaf.jl", "find": "2x", "replace": "3x"}]
@@ -99,7 +100,7 @@ def test_causes_are_told_apart(project, dated, julia):
         assert cause in cell["reason"]
 
 
-@pytest.mark.parametrize("julia", ["1.6.5", "1.10.4"])
+@pytest.mark.parametrize("julia", last_of("1.6.5", "1.10.4"))
 def test_a_julia_bound_skips_the_cell(project, dated, julia):
     local = write_package(project.path / "New", "New", "1.0.0", "", extra='[compat]\njulia = "1.12"\n')
     for name, packages in {"direct": {"Modern": "2.0.0"}, "indirect": {"NeedsModern": "1.0.0"}}.items():
@@ -151,6 +152,7 @@ def test_moving_sources_are_never_stale(project, package_server):
 
 
 @pytest.mark.cold
+@pytest.mark.thorough
 def test_general_is_mirrored_thinly_and_once(project, dated):
     rewrite = f"url.{dated.path.as_uri()}.insteadOf"
     general = {"GIT_CONFIG_COUNT": 1, "GIT_CONFIG_KEY_0": rewrite}
@@ -209,6 +211,7 @@ def test_recompile_forces_only_the_named_package(project, own_registry, julia):
 
 
 @pytest.mark.cold
+@pytest.mark.thorough
 def test_a_damaged_store_is_rebuilt_and_is_never_the_bug(project, own_registry):
     compiled = counted(project, own_registry)
     project.run(status=0)
@@ -226,7 +229,7 @@ def test_a_damaged_store_is_rebuilt_and_is_never_the_bug(project, own_registry):
     assert compiled() == ["Low", "High"] * 2 + ["High"]
 
 
-@pytest.mark.parametrize("julia", ["1.10.4", "1.12.5"])
+@pytest.mark.parametrize("julia", last_of("1.10.4", "1.12.5"))
 @pytest.mark.compiled
 def test_extensions_are_compiled_before_the_run(project, julia):
     extra = f'[weakdeps]\nGuest = "{uuid_of("Guest")}"\n[extensions]\nBoth = "Guest"\n'

@@ -15,6 +15,7 @@ def reduce(project, *words, status=0):
     return (project.path / "small.jl").read_text() if status == 0 else None
 
 
+@pytest.mark.thorough
 def test_a_real_bug_in_three_hundred_lines(project):
     name, words = "ntuple-assert-unreachable", "--julia 1.9.4 --control 1.10.1"
     bug = (ROOT / "reproducers" / f"{name}.jl").read_text()
@@ -26,6 +27,7 @@ def test_a_real_bug_in_three_hundred_lines(project):
     assert project.one("small.jl", *words.split()[:2])["verdict"] == "reproduced"
 
 
+@pytest.mark.thorough
 def test_wrappers_arguments_packages_and_flags_go(project, dated):
     script = """
         using Test

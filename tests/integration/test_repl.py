@@ -87,6 +87,7 @@ ERROR: show bug
 """
 
 
+@pytest.mark.thorough
 def test_a_transcript_in_bisect_reduce_and_replay(project):
     project.declare(TRANSCRIPT, julia="1.10.3")
     assert changes(project.bisect("bug", "--julia", "1.10.3..1.10.4")) == [("fixed", "1.10.3", "1.10.4", [])]

@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from harness.matrix import versions
+from support.marks import last_of
 from support.project import ROOT, by_name
 
 ASKED_FOR = os.environ.get("JLREPRO_TEST_JULIAS")
@@ -20,7 +21,7 @@ def holds_on(case, julia):
     return versions.parse_range(f"{case.get('since', '')}..{case.get('until', '')}").holds(julia)
 
 
-@pytest.mark.parametrize("julia", (ASKED_FOR or "1.6.5,1.12.5").split(","))
+@pytest.mark.parametrize("julia", ASKED_FOR.split(",") if ASKED_FOR else last_of("1.6.5", "1.12.5"))
 @pytest.mark.parametrize("kind", ["broken", "background", "repl"])
 def test_each_gets_its_verdict(project, mirror, kind, julia):
     cases = yaml.safe_load((ROOT / "tests" / "scripts" / f"{kind}.yaml").read_bytes())

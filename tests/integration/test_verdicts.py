@@ -1,5 +1,6 @@
 import pytest
 
+from support.marks import last_of
 from support.project import CORPUS, QUICK, by_name, verdicts
 
 FAILURES = {
@@ -16,7 +17,7 @@ FAILURES = {
 }
 
 
-@pytest.mark.parametrize("julia", ["1.6.5", "1.10.4", "1.12.5"])
+@pytest.mark.parametrize("julia", ["1.6.5", *last_of("1.10.4", "1.12.5")])
 @pytest.mark.compiled
 def test_each_way_of_failing(project, julia):
     for name, (script, _) in FAILURES.items():
