@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -211,8 +212,39 @@ def reduce(folder):
         )
 
 
+def noise(folder):
+    """One release against itself, while another process keeps a core busy."""
+    scripts = {
+        "sorting": ("time", "x = rand(100_000)\n@time sort!(x)"),
+        "nanoseconds": ("time", "x = 0.7\n@btime sin($x)"),
+        "allocating": ("time", "@time Dict(string(i) => i for i in 1:100_000)"),
+        "compiling": ("compile-time", "@time inv(rand(Float32, 4, 4)) .+ 1"),
+    }
+    for name, (by, text) in scripts.items():
+        (folder / f"{name}.jl").write_text(text)
+        # Every variant is the same cell, and each is measured against the first.
+        bug = {"measure": by, "baseline": {"variant": "0"}}
+        variants = {str(number): {"env": {"COPY": number}} for number in range(6)}
+        entry = {"script": f"{name}.jl", "julia": "1.10.4", "variants": variants, "exclude": {"variant": "0"}}
+        scripts[name] = entry | {"bug": bug}
+    declare(folder, scripts)
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            seconds, _ = measure(f"{JLREPRO} run || true", folder)
+        finally:
+            busy.kill()
+    duels = [
+        cell["measures"]["baseline"] for cell in json.loads((folder / "results/results.json").read_bytes())["cells"]
+    ]
+    said, ratios = dict(Counter(duel["verdict"] for duel in duels)), sorted(duel["ratio"] for duel in duels)
+    runs = statistics.mean(len(duel["before_samples"] + duel["after_samples"]) for duel in duels)
+    print(
+        f"| against itself: {said}, {runs:.0f} runs each | {seconds:.0f} s | | {ratios[0]:.2f} to {ratios[-1]:.2f} | |"
+    )
+
+
 if __name__ == "__main__":
-    known = {work.__name__: work for work in (grid, mixed, packages, stacks, bisect, listing, scale, reduce)}
+    known = {work.__name__: work for work in (grid, mixed, packages, stacks, bisect, listing, scale, reduce, noise)}
     if unknown := set(sys.argv[1:]) - set(known):
         sys.exit(f"No such benchmark: {', '.join(unknown)}. Choose from: {', '.join(known)}.")
     print("| work; beside | jlrepro | beside | ratio | peak memory |\n| --- | --- | --- | --- | --- |")

@@ -54,14 +54,14 @@ def step(measure: Measure, comparison: Comparison) -> str:
 
 def uncertainty(measure: Measure, comparison: Comparison) -> str:
     """What `step` leaves out."""
-    runs = f"{len(comparison.before_samples)} and {len(comparison.after_samples)} runs in turn"
+    runs = f"{len(comparison.before_samples) + len(comparison.after_samples)} runs in turn"
     if comparison.interval is None:
         return runs
     if None in (comparison.before, comparison.after):
         return f"{amounts(measure, comparison)}, so the ratio is of the whole runs; {runs}"
     low, high = sorted(_folded(end, comparison) for end in comparison.interval)
     if low == high:
-        sure = f"the same on all {runs}"
+        sure = f"with no spread over {runs}"
     else:
         sure = f"{number(low)} to {number(high)} times, at 99% confidence, over {runs}"
     if 0 in (comparison.before, comparison.after):
@@ -72,9 +72,9 @@ def uncertainty(measure: Measure, comparison: Comparison) -> str:
 def against(measure: Measure, comparison: Comparison, other: str) -> str:
     if comparison.verdict in _UNDECIDED:
         return _UNDECIDED[comparison.verdict].format(other=other)
-    if comparison.verdict == "same":
+    if comparison.verdict == "same" or 0 in (comparison.before, comparison.after):
         return f"{amount(measure, comparison.after)}, against {amount(measure, comparison.before)} for {other}"
-    return f"{step(measure, comparison)} beside {other} ({uncertainty(measure, comparison)})"
+    return f"{step(measure, comparison)} than {other} ({uncertainty(measure, comparison)})"
 
 
 def rows(points: Sequence[tuple[str, Measures]], block: str) -> list[list[str]]:
@@ -86,6 +86,8 @@ def rows(points: Sequence[tuple[str, Measures]], block: str) -> list[list[str]]:
         notes = []
         if measures.previous and measures.previous.is_a_step:
             notes.append(step(measures.measure, measures.previous))
+        if measures.baseline and measures.baseline.before_samples:
+            notes.append(f"its baseline: {amount(measures.measure, measures.baseline.before)}")
         if measures.precompilation:
             notes.append(f"precompiled in {amount('time', sum(measures.precompilation.values()))}")
         value = "timeout" if measures.value is None else amount(measures.measure, measures.value)

@@ -108,7 +108,9 @@ def sentence(results: list[Result]) -> str:
     aside = f"; {plural(len(results) - judged, 'other cell')} could not tell" if judged < len(results) else ""
     if not broken:
         cells = "the one cell" if judged == 1 else f"any of the {judged} cells"
-        return f"does not reproduce on {cells} judged{aside}"
+        is_compared = any(result.output is not None or result.measures for result in results)
+        is_compared = is_compared and not any(result.measures and result.measures.baseline for result in results)
+        return f"{'does not fail' if is_compared else 'does not reproduce'} on {cells} judged{aside}"
     verb = _verb(results)
     if not clean:
         cells = "the one cell" if judged == 1 else f"all {judged} cells"

@@ -19,7 +19,7 @@ function plot({ title, points, ticks }, onPick) {
   const x = (place) => left + column * (place + 0.5);
   const y = (value) => (value === null ? top - row : value === 0 ? bottom : top + (scale * (high - Math.log(value))) / (high - low));
   const right = left + column * points.length;
-  const [width, height] = [right + 120, bottom + 44];
+  const [width, height] = [Math.max(right + 20, 640), bottom + 44];
   const picture = shape("svg", { width, height, class: "plot", role: "group", "aria-label": title });
 
   const extra = [[null, "timeout"], [0, "0"]].filter(([value]) => every.includes(value));
@@ -30,9 +30,10 @@ function plot({ title, points, ticks }, onPick) {
   }
   steps.forEach((place, count) => {
     const [at, line] = [x(place - 0.5), 14 + 15 * (count % 3)];
+    const isRight = at + 7.5 * points[place].step.length > width;
     picture.append(
       shape("line", { x1: at, x2: at, y1: line - 10, y2: bottom + 6, class: "step" }),
-      shape("text", { x: at + 5, y: line, class: "step" }, points[place].step));
+      shape("text", { x: at + (isRight ? -5 : 5), y: line, class: "step", "text-anchor": isRight ? "end" : "start" }, points[place].step));
   });
   points.forEach(({ name, cell, samples, value, said }, place) => {
     const spread = (run) => Math.min(column - 22, 4 * samples.length) * ((run + 0.5) / samples.length - 0.5);

@@ -93,7 +93,7 @@ def test_a_baseline_gives_the_same_verdicts_on_any_machine(project, machine):
     project.declare(SLOW_ON_1_10, julia=["1.9.4", "1.10.4", "1.12.5"], bug=bug)
     cells = project.run(status=0, MACHINE=machine)
     assert verdicts(cells) == {"1.9.4": "clean", "1.10.4": "reproduced", "1.12.5": "clean"}
-    assert "times slower beside its baseline, Julia 1.9.4" in cells[1]["reason"]
+    assert "times slower than its baseline, Julia 1.9.4" in cells[1]["reason"]
     replayed = json.loads(project.jlrepro("replay", f"results/{cells[1]['id']}", "--json", MACHINE=7).stdout)
     assert replayed["cells"][0]["outcome"] == "slow"
     assert project.one("--julia", "1.10.4", "--factor", "4", status=1, MACHINE=machine)["verdict"] == "clean"

@@ -8,6 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from harness.report import page
 from harness.report.digest import digest
+from harness.results.measures import Comparison, Measures
 from support.results import result
 
 QUIET = [
@@ -94,3 +95,19 @@ def test_ten_thousand_cells_are_drawn_in_batches_and_all_can_be_found(show, repr
     assert tab.locator(".grid button").count() > drawn
     tab.fill("#text", "julia_1.999.0-1.0.9")
     assert tab.locator("#count").inner_text() == "1 of 10000 cells"
+
+
+def test_the_plot_has_every_sample_and_marks_the_step(show):
+    def measured(julia, value, samples, previous=None):
+        return result("clean", julia, measures=Measures("time", "s", HOSTILE, value, samples, previous=previous))
+
+    first = measured("1.8.5", 0.01, [0.01, 0.012, 0])
+    step = Comparison(first.id, "worse", 0.01, 0.98, [0.01], [0.98], 98, (90, 110))
+    tab = show([measured("1.10.0", None, [None]), measured("1.9.1", 0.98, [0.98, 1.1], step), first])
+    assert tab.locator(".plot .name").all_text_contents() == ["1.8.5", "1.9.1", "1.10.0"]
+    assert tab.locator(".plot text.step").all_text_contents() == ["98 times slower"]
+    heights = [float(dot.get_attribute("cy")) for dot in tab.locator(".plot circle").all()]
+    assert sorted(range(6), key=heights.__getitem__) == [5, 4, 3, 1, 0, 2]
+    assert HOSTILE in tab.locator("figcaption").inner_text()
+    tab.locator(".plot g").nth(1).press("Enter")
+    assert "1.9.1" in tab.locator("dialog h2").inner_text()
