@@ -43,6 +43,13 @@ def test_time_and_compile_time_each_leave_the_other_out(project):
     assert cells["compile-time"]["measures"]["value"] >= 3
 
 
+@pytest.mark.compiled
+def test_a_timeout_is_not_taken_for_the_little_that_was_compiled_before_it(project):
+    project.write("bug.jl", "@generated stuck() = (Libc.systemsleep(1000); 1)\n@time stuck()")
+    cell = project.one("bug.jl", "--julia", "1.9.4", "--by", "compile-time", "--timeout", "8", status=1)
+    assert (cell["outcome"], cell["measures"]["samples"]) == ("hang", [None])
+
+
 def test_only_a_result_is_an_output(project):
     script = """
         using InteractiveUtils

@@ -68,17 +68,17 @@ function next(_)
     return PLANNED[position]
 end
 
-function pause()
+function pause(standing="final")
     (stop_clock() && position == last_timed) || return
     report("samples", clock_total)
     report("problem", "")
-    report("standing", "final")
+    report("standing", standing)
 end
 
 function run_script()
     Core.eval(Base, :(PROGRAM_FILE = $SCRIPT))
     plan(statements_of(Base.parse_input_line(read(SCRIPT, String); filename=SCRIPT, depwarn=false)))
-    atexit(pause)  # its last statement may call `exit`
+    atexit(() -> pause("so-far"))  # its last statement may call `exit`; but so does the signal that ends a hang
     try
         Base.include(next, Main, SCRIPT)
     catch
