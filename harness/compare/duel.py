@@ -14,7 +14,7 @@ _ENOUGH_FOR_A_SMALL_RATIO = 10
 _LONG_RUN, _QUICK_TURNS = 10, 3
 """Beside one that takes this many seconds more, a cell runs so many times a round. Then 3 rounds can tell, not 5."""
 
-Verdict = Literal["worse", "better", "same", "too-noisy", "too-near-the-timeout", "failed"]
+Verdict = Literal["worse", "better", "same", "too-noisy", "too-near-the-timeout", "unlike", "failed"]
 
 
 class Duel(NamedTuple):
@@ -60,6 +60,9 @@ def _turns(runs: Runs[Measured], rival: Runs[Measured]) -> int:
 
 def _decided(before: list[Measured], after: list[Measured], factor: float, rounds: int) -> Duel | None:
     result = Duel("same", before, after)
+    subjects, others = ({sample.subject for sample in side if not sample.timed_out} for side in (before, after))
+    if subjects and others and subjects.isdisjoint(others):
+        return result._replace(verdict="unlike")
     if level(before) == level(after) == math.inf:
         return result._replace(verdict="too-near-the-timeout") if len(before) > 2 else None
     ratio = ranks.ratio(*_numbers(result))

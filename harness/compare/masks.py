@@ -3,25 +3,25 @@
 import re
 from collections.abc import Iterable
 
-from harness.base.text import printable
-
-PATH, ADDRESS, NUMBER, VERSION = "<path>", "<address>", "<n>", "<version>"
-PLACEHOLDERS = (PATH, ADDRESS, NUMBER, VERSION)
+from harness.base.text import ANSI, printable
+from harness.compare.texts import ADDRESS, NUMBER, PATH, VARIES, has_enough
 
 _TIME = r"\d+\.\d{3} (?:ns|[μµu]s|ms|s)\b"
 # Each runs to the end of its line. What the script itself printed before it stays.
 _TIMINGS = (
     r" *(?<![\d.])\d+\.\d{6} seconds(?: \(.*\))?$",  # @time
     r"^(?:(?:elapsed|gc) time \(ns\)|bytes allocated|(?:non-)?pool (?:GC )?allocs|(?:m|re)alloc\(\) calls"
-    r"|free\(\) calls|GC pauses|(?:minor|full) collections): +\d+$",  # @timev
+    r"|free\(\) calls|GC pauses|(?:minor|full) collections): +[\d.e+]+$",  # @timev
     rf"^ *{_TIME}(?: \((?:\d+(?:\.\d+)? ?k? alloc|without a warmup).*\))?$",  # @btime, and Chairmarks' @b
     r"^ +\d+\.\d ms +[\w┌ →]+(?: [\d.]+% compilation time.*)?$",  # @time_imports
     r"^BenchmarkTools\.Trial:.*(?:\n.*){1,12}?\n *(?:Memory estimate|evals/sample).*$",
     r"^Benchmark: \d+ samples? with .*(?:\n *(?:min|median|mean|max|\d).*)+$",
+    r"(?<=Total) +Time$|(?<=\d) {2,}(?:\d+m)?\d+\.\ds$",  # a test summary's last column
 )
 _VERSIONINFO = (
-    r"^Julia Version \d.*(?:\n(?:Commit |Build Info|Platform Info|Threads:|Environment:|Official|  |(?=\n  )).*)+$"
+    r"^Julia Version \d.*(?:\n.*){0,16}?\nPlatform Info:(?:\n(?: +[A-Za-z_]+(?::| =) .*|Threads: .*|Environment:))+$"
 )
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _GONE = "\0"
 _REMOVED = re.compile("|".join(f"(?:{one})" for one in (*_TIMINGS, _VERSIONINFO)), re.MULTILINE)
 _REST_OF_A_PATH = r"[^\s\"'`,;)\]}]*"
@@ -30,7 +30,7 @@ _REPLACED = (
     (re.compile(r"@0x[0-9a-f]{8,16}"), ADDRESS),
     (re.compile(r"(?<![^\s\"'`(\[=])[^\s\"'`(\[=]{1,400}\.jl:\d+"), PATH),
     (
-        re.compile(r"(?<![^\s\"'`(\[=])(?:[A-Z]:|~)?[/\\][^\s\"'`]{0,400}[/\\](?:stdlib|base)[/\\]" + _REST_OF_A_PATH),
+        re.compile(r"(?<![^\s\"'`(\[=])(?:[A-Z]:|~)?[/\\][^\s\"'`]{0,400}[/\\](?:stdlib|base)[/\\]\S*\.jl"),
         PATH,
     ),
     (re.compile(r'var"#[^"\n]*"'), f'var"{NUMBER}"'),
@@ -43,17 +43,16 @@ _LOG_RECORD = re.compile(
 
 def comparable(text: str, folders: Iterable[str], version: str) -> str:
     """`folders` are those of the run, the store and Julia. Any other path may well be the result."""
+    text = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], ANSI.sub("", text).replace("\r\n", "\n"))
     text = _REMOVED.sub(_GONE, printable(text))
     for folder in sorted(folders, key=len, reverse=True):
         text = re.sub(re.escape(folder) + _REST_OF_A_PATH, PATH, text)
     for pattern, replacement in _REPLACED:
         text = pattern.sub(replacement, text)
-    lines = [line.replace(_GONE, "").rstrip() for line in text.split("\n") if line.strip() != _GONE]
-    # Reporters print the version to label a result. Where it is all that they print, it is the result.
-    own_version = re.compile(rf"(?<![\d.]){re.escape(version)}(?!\.?\d)")
-    if any(line and not own_version.search(line) for line in lines):
-        lines = [own_version.sub(VERSION, line) for line in lines]
-    return "\n".join(lines).strip("\n")
+    text = "\n".join(line.replace(_GONE, "") for line in text.split("\n") if line.strip() != _GONE).strip("\n")
+    # Reporters print the version to label a result. Where they print no other, it is the result.
+    labelled = re.sub(rf"(?<![\d.]){re.escape(version)}(?!\.?\d)", VARIES, text)
+    return labelled if has_enough(labelled) else text
 
 
 def without_logs(text: str) -> str:

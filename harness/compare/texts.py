@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from harness.compare.masks import PLACEHOLDERS
-
+PATH, ADDRESS, NUMBER = "<path>", "<address>", "<n>"
 VARIES = "<varies>"
 """It stands for a word, or on a line of its own for any number of lines."""
 
 _WORD = re.compile(rf"{VARIES}|(?:(?<![\w.])-)?\d[\w.]*(?:(?<=[ef])[-+]\d+)?|\w+|\S")
+_VALUE = re.compile(r"(?<![\w.])\d|\b(?:true|false|NaN|Inf|nothing|missing)\b")
 _MAX_ALIGNED = 2000
 """Lines. Aligning takes quadratic time, so a longer stretch counts as changed throughout."""
 
@@ -139,14 +139,15 @@ def any_differ(cells: Sequence[Sequence[str]]) -> bool:
 
 
 def has_enough(text: str) -> bool:
-    """Whether a result may be among what is steady: a whole line that is no heading, or a number beside what varies."""
-    for line in text.split("\n"):
-        if VARIES in line:
-            if re.search(r"(?<![\w.])\d|\b(?:true|false|NaN|Inf)\b", line):
-                return True
-        elif re.search(r"\w", line) and not (VARIES in text and line.endswith((":", "..."))):
-            return True
-    return False
+    """Whether a result may be among what is steady: a value, or else at least as many lines of words as vary."""
+    lines = [line for line in text.split("\n") if re.search(r"\w", line)]
+    varying = [line for line in lines if VARIES in line]
+    steady_lines = [line for line in lines if VARIES not in line and not (varying and line.endswith((":", "...")))]
+    # What stands before an equals sign is only a name, as in `sum(rand(10)) = 4.9`.
+    beside_what_varies = [re.sub(r"^[^=]*= ", "", line) for line in varying]
+    if any(_VALUE.search(line) for line in [*steady_lines, *beside_what_varies]):
+        return True
+    return len(steady_lines) >= max(1, len(varying))
 
 
 def lacking(outputs: Sequence[str]) -> list[int]:
@@ -158,6 +159,6 @@ def lacking(outputs: Sequence[str]) -> list[int]:
 
 def pattern(lines: Sequence[str]) -> str:
     """A regular expression for output that holds these lines, in this order."""
-    loose = "|".join(map(re.escape, (VARIES, *PLACEHOLDERS)))
+    loose = "|".join(map(re.escape, (VARIES, PATH, ADDRESS, NUMBER)))
     patterns = [".*".join(re.escape(part.strip()) for part in re.split(loose, line)) for line in lines]
     return r"[\s\S]*?".join(rf"^[ \t]*{one}(?:[ \t]*$|(?= +\d+\.\d{{6}} seconds))" for one in patterns)

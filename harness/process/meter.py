@@ -36,7 +36,8 @@ class Meter:
                 self._active_at, self._cpu_when_active, self._printed_when_active = elapsed, cpu, printed
             elif self.limits.idle and elapsed - self._active_at >= self.limits.idle:
                 return "idle"
-        return "timeout" if elapsed >= self.limits.timeout else None
+        over = elapsed - self.limits.timeout
+        return "timeout" if over >= 0 and (self.limits.excused is None or over >= self.limits.excused()) else None
 
     def activity(self) -> Activity:
         before, _ = self._sample()

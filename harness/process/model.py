@@ -40,6 +40,8 @@ class Limits(Struct, frozen=True):
     memory: int | None = None
     lap: Callable[[], object] | None = None
     """For a process that does several jobs: its time counts anew whenever this gives another value."""
+    excused: Callable[[], float] | None = None
+    """Gives the seconds so far that do not count against `timeout`."""
 
 
 class Usage(Struct, frozen=True):

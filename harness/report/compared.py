@@ -49,5 +49,6 @@ def without_a_change(answers: Answers) -> str:
     if answers.status != 1:
         return f"Too little could be compared to say: {count} of the {len(answers.probes)} values tried gave a result."
     if answers.by == "output":
-        return f"No change found: the same output on all {count} that passed."
+        where = " in what is steady" if any(texts.VARIES in text for _, text in printed) else ""
+        return f"No change found{where}: the same output on all {count} that passed."
     return f"No change found: no step of {answers.factor:g} times or more among the {count} that were measured."

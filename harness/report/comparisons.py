@@ -74,7 +74,7 @@ def outputs_of(results: list[Result]) -> Outputs | None:
     else:
         sentence = "One cell has an output." if len(cells) == 1 else f"All {len(cells)} cells print the same."
     if len(cells) < len(results):
-        sentence += f" {_names([result for result in results if result.output is None], results)} did not pass."
+        sentence += f" Not compared: {_names([result for result in results if result.output is None], results)}."
     if varying := outputs.left_out([one.steady for one in printed]):
         sentence += f" {varying}"
     return Outputs(sentence, groups, is_in_doubt=False)

@@ -13,6 +13,7 @@ _UNDECIDED = {
     "too-noisy": "its runs vary too much to tell whether it differs from {other}. Use a quieter machine, or a "
     "larger factor.",
     "too-near-the-timeout": "the timeout hides whether it differs from {other}. Raise the timeout.",
+    "unlike": "the script's last timing is another one than for {other}. Let it time the same expression on both.",
     "failed": "too many runs failed to tell whether it differs from {other}",
 }
 

@@ -33,8 +33,10 @@ def difference(before: str, after: str) -> list[str]:
     hunks = texts.difference(before, after)
     if len(hunks) == 1 and len(hunks[0].before) == len(hunks[0].after) == 1:
         (old,), (new,) = hunks[0]
-        if max(len(old), len(new)) <= 60 and old.split() != new.split():
-            return [f"`{old.strip()}` became `{new.strip()}`"]
+        if old.strip() != new.strip():
+            old, new = old.strip(), new.strip()
+        if max(len(old), len(new)) <= 60:
+            return [f"`{old}` became `{new}`"]
     lines: list[str] = []
     for count, hunk in enumerate(hunks):
         if len(lines) >= _MAX_LINES:
@@ -50,7 +52,11 @@ def excerpt(text: str) -> list[str]:
 
 def left_out(outputs: list[str]) -> str | None:
     varying = [line for text in outputs for line in text.split("\n") if texts.VARIES in line]
-    return f"What varies between runs was left out, as in `{one_line(varying[0], 80)}`." if varying else None
+    return (
+        f"What varies, between runs or as the version, was left out, as in `{one_line(varying[0], 80)}`."
+        if varying
+        else None
+    )
 
 
 def too_little(outputs: list[str], where: str) -> str:

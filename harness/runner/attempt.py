@@ -94,10 +94,10 @@ class Attempt:
             if recipe.expect:
                 for_expect.feed(data)
 
-        ended = self._engine.launch(command, recipe.limits, step.log.write, scan, workspace.root)
+        limits = replace(recipe.limits, excused=lambda: probe.excused_seconds(recipe.limits.timeout))
+        ended = self._engine.launch(command, limits, step.log.write, scan, workspace.root)
         step.count(ended.usage)
-        if ended.code is not None:
-            ended = replace(ended, usage=replace(ended.usage, seconds=ended.usage.seconds - probe.own_seconds()))
+        ended = replace(ended, usage=replace(ended.usage, seconds=ended.usage.seconds - probe.own_seconds()))
         seen = self._read("run", ended, scanner)
         seen = replace(seen, as_expected=for_expect.matches(), match_gave_up=seen.match_gave_up or for_expect.gave_up)
         return probe.completed(seen, step.log)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from harness.base.text import size
+from harness.base.text import redact, size
 from harness.compare import masks
 from harness.matrix.model import By, Measure
 from harness.process.model import Command
@@ -34,6 +34,9 @@ class Probe:
         """That it added to the run."""
         return 0
 
+    def excused_seconds(self, timeout: float) -> float:
+        return 0
+
     def completed(self, seen: Observation, log: Log) -> Observation:
         if seen.outcome != "pass":
             return seen
@@ -61,7 +64,7 @@ class OutputProbe(Probe):
         if not self._printed.is_whole:
             problem = f"it printed over {size(MAX_OUTPUT)}, too much to compare. Print a part, or a checksum."
             return replace(seen, incomparable=problem)
-        text = self._printed.text()
+        text = redact(self._printed.data().decode(errors="backslashreplace"))
         if "@info" in self._staged.text + self._staged.included:
             text = text.removesuffix("\n") + "\n" + masks.infos(self._errors.text())
         return replace(seen, output=self._comparable(text))
@@ -78,6 +81,9 @@ class MeasureProbe(Probe):
 
     def own_seconds(self) -> float:
         return measuring.own_seconds(self._workspace)
+
+    def excused_seconds(self, timeout: float) -> float:
+        return measuring.excused_seconds(self._workspace, timeout)
 
     def completed(self, seen: Observation, log: Log) -> Observation:
         measured = measuring.read(self._measure, self._workspace, self._staged.text, seen, self._engine.secrets)

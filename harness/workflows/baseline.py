@@ -40,19 +40,20 @@ def beside_its_baseline(run: CellRun, bug: Bug) -> Observation:
         return _remarked(own.observations[0], "it is its own baseline")
     with run.baseline() as its_run:
         other = _Side(its_run, bug.measure)
-        if own.runs.more() and not own.failure:
-            result = duel(other.runs, own.runs, bug.factor)
-    if own.failure:
+        result = duel(other.runs, own.runs, bug.factor) if own.runs.more() else None
+    # A script that asserts its own figure fails just when it is slow.
+    if own.failure and not (result and result.verdict == "worse"):
         return own.failure[0]
+    assert result
     timed_out = [seen for seen in own.observations if seen.outcome == "hang"]
-    finished = [seen for seen in own.observations if seen.outcome != "hang"]
+    finished = [seen for seen in own.observations if seen.measured and seen.measured.value is not None]
     seen = replace((finished or timed_out)[-1], duel=result)
     if result.verdict == "failed" and other.failure:
         return replace(seen, incomparable=f"its baseline, {title}, cannot be measured: {other.failure[1].reason}")
     said = words.against(bug.measure, Comparison.of(result, title), f"its baseline, {title}")
     if result.verdict == "worse":
         evidence = f"Measured: {result.after[0].subject}\n{seen.account.evidence}".strip()
-        return replace(seen, outcome="slow", account=Account(said, evidence, "slow"))
+        return replace(seen, outcome="slow", account=Account(said, evidence, "slow"), flaw=None)
     if result.verdict in ("same", "better"):
         return _remarked(timed_out[0] if timed_out else seen, said)
     return replace(seen, incomparable=said)

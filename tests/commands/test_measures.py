@@ -46,6 +46,12 @@ def test_differences_that_the_clock_cannot_tell(project):
     by(project, "time", 'costs(5 if before("1.10.2") else 20)', status=1)
 
 
+def test_two_different_expressions_are_not_compared(project):
+    script = 'before("1.10.3") and costs(1e6 if before("1.10.1") else 1e7)\nbefore("1.10.3") or costs(10, line=2)'
+    assert changes(by(project, "allocations", script)) == [("introduced", "1.10.0", "1.10.1", [])]
+    assert "1.10.3: the script's last timing is another one than for 1.10.2" in project.said
+
+
 def test_allocations_from_none(project):
     (change,) = by(project, "allocations", 'costs(0 if before("1.10.2") else 9_600_000)')["changes"]
     assert (change["kind"], change["ratio"]) == ("introduced", 9_600_000)
@@ -118,6 +124,11 @@ def test_a_variant_as_the_baseline_is_replayed_too(project):
         ),
         ('before("1.10.0") or error("boom")\ncosts(1e6)', "other", "boom"),
         ('before("1.10.0") or hang()\ncosts(1e6)', "reproduced", "at least"),
+        (
+            'costs(1e6 if before("1.10.0") else 1e7)\nbefore("1.10.0") or error("AssertionError")',
+            "reproduced",
+            "10 times",
+        ),
         ("hang()", "untestable", "Raise the timeout"),
         ("costs(10 ** chance.uniform(3, 9))", "untestable", "vary too much"),
         ("x = 1", "untestable", "never got to"),

@@ -50,6 +50,14 @@ def test_a_timeout_is_not_taken_for_the_little_that_was_compiled_before_it(proje
     assert (cell["outcome"], cell["measures"]["samples"]) == ("hang", [None])
 
 
+@pytest.mark.compiled
+def test_measuring_does_not_count_against_the_timeout(project):
+    """The first evaluation is quick, as the script would be, and the later ones together outlast the timeout."""
+    script = 'again() = isfile("ran") ? sleep(16) : touch("ran")\n@time again()'
+    project.declare(script, timeout=15, bug={"baseline": {"julia": "1.10.4"}})
+    assert project.one(status=0)["measures"]["value"] >= 16
+
+
 def test_only_a_result_is_an_output(project):
     script = """
         using InteractiveUtils

@@ -41,7 +41,7 @@ locals-of-a-function-that-is-called-twice:
         main(UInt16, 10^5)
     end
   bytes: [200000, 210000]
-  said: at the last of 2 passes
+  said: the last of 2 timings
 an-assertion-that-fails:
   script: |
     using Test
@@ -59,10 +59,11 @@ benchmarktools-without-the-package:
   script: |
     using BenchmarkTools, Random
     n = 10^5
-    @assert (@btime 1 + $n) == n + 1
+    BenchmarkTools.DEFAULT_PARAMETERS.seconds = 1
+    @assert (@btime 1 + $n) == n + 1 && (@ballocated 1 + $n) == 0
     display(@benchmark Vector{$UInt8}(undef, pop!(sizes)) setup=(sizes = [$n; zeros(Int, 0)]; zeros(10^6)) evals=1)
   bytes: [100000, 110000]
-  said: the @benchmark on line 4
+  said: the @benchmark on line 5
 chairmarks-in-a-transcript:
   script: |
     julia> using Chairmarks
@@ -79,6 +80,38 @@ loading:
   problem: measure compile-time
 never-reached:
   script: |
-    main() = @time 1
-    x = 1
-  problem: never got to line 1
+    true && exit()
+    @time 1
+  problem: never got to line 2
+a-timer-that-never-runs:
+  script: |
+    unused() = @time 1
+    Vector{UInt8}(undef, 10^5)
+    exit(0)
+  bytes: [100000, 110000]
+  said: the last expression, on line 2
+a-branch-that-is-not-taken-and-a-module:
+  script: |
+    module Work
+    const sizes = [10^5]
+    take() = Vector{UInt8}(undef, isempty(sizes) ? 0 : pop!(sizes))
+    end
+    @time Work.take()
+    if isempty(VERSION.build) && false
+        @time 1
+    end
+  bytes: [100000, 110000]
+a-type-that-the-function-does-not-know:
+  script: |
+    count = 0.0
+    const untyped = Any[ones(10^4)]
+    let numbers = untyped[1]
+        @time begin
+            count = 0.0
+            for index in 1:10^4
+                count += numbers[index]
+            end
+        end
+    end
+    @assert count == 0
+  bytes: [300000, 600000]

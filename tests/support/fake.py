@@ -81,9 +81,9 @@ class FakeLauncher:
         def press_ctrl_c():
             raise KeyboardInterrupt
 
-        def costs(value):
+        def costs(value, line=1):
             """Nanoseconds or bytes, as the driver reports them."""
-            facts = f"line 1,macro @time,passes 1,samples {value:.0f},count 1,compiling 0,problem ,standing final,"
+            facts = f"line {line},macro @time,passes 1,samples {value:.0f},count 1,compiling 0,problem ,standing final,"
             if report := command.env.get("JLREPRO_MEASURE_REPORT"):
                 Path(report).write_text(facts.replace(",", "\0"))
 

@@ -32,8 +32,11 @@ def comparable(text):
         ("sin(x) at special/trig.jl:29", "sin(x) at special/trig.jl:30"),
         ("/cache/build/julia/stdlib/v1.9/Test/src/Test.jl", "/home/b/share/julia/stdlib/v1.10/Test/src/Test.jl"),
         ("#1 (generic function with 1 method)", "#2 (generic function with 1 method)"),
-        ('VERSION = v"1.10.4"\n3', 'VERSION = v"<version>"\n3'),
-        ("\x1b[1mx\x1b[0m  \r\n\n", "x"),
+        ('VERSION = v"1.10.4"\n3', 'VERSION = v"<varies>"\n3'),
+        ("Julia 1.10.4: 2", "Julia <varies>: 2"),
+        ("elapsed time (ns):  1.208e6\nx", "x"),
+        ("Test Summary: | Pass  Total  Time\na | 1  1  0.1s", "Test Summary: | Pass  Total\na | 1  1"),
+        ("\x1b[1mx\x1b[0m\r\n\n", "x"),
     ],
 )
 def test_what_is_no_result(one, other):
@@ -41,10 +44,15 @@ def test_what_is_no_result(one, other):
 
 
 @pytest.mark.parametrize(
-    "text", ["/a/../b", "0x00000000000000ff", "1.5 seconds", "1.10.4", "1.10.41\nx", "5 ms", "3 s"]
+    "text", ["/x/base/a", "a  ", "/a/../b", "0x00000000000000ff", "1.5 seconds", "1.10.4", "1.10.41\nx", "5 ms", "3 s"]
 )
 def test_what_may_be_the_result_stays(text):
     assert comparable(text) == text
+
+
+def test_a_version_that_the_script_names_is_no_change_on_that_version():
+    one, other = (masks.comparable('VERSION >= v"1.10.0" = true', [], version) for version in ("1.10.0", "1.10.1"))
+    assert texts.difference(one, other) == []
 
 
 def test_logs():
@@ -58,6 +66,8 @@ def test_logs():
     [
         (["a 1.5e-3 b", "a -2.0 b"], "a <varies> b", False),
         (["42 in 0.1 s", "42 in 0.2 s"], "42 in <varies> s", True),
+        (["sum(rand(10)) = 4.9", "sum(rand(10)) = 5.1"], "sum(rand(10)) = <varies>", False),
+        (["Running\n1\n2", "Running\n3\n4"], None, False),
         (["[1, 2]", "[3, 4, 5]"], "[ <varies> ]", False),
         (["2-element Vector{Int64}:\n 1\n 2", "2-element Vector{Int64}:\n 3\n 4"], None, False),
         (["try\ndone", "try\ntry\ndone"], "try\n<varies>\ndone", True),

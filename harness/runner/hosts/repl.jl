@@ -38,7 +38,7 @@ function measuring_driver(entries, script, backend)
     for entry in entries
         append!(statements, Any[entry.line, parsed(entry, script)])
     end
-    Core.eval(driver, :(plan($statements)))
+    Core.eval(driver, :(plan($statements, $(REPL.softscope))))
     evaluate(Expr(:toplevel, :(identity(nothing))), backend)  # so that what the REPL itself compiles is not counted
     return driver
 end
@@ -46,7 +46,7 @@ end
 function measured(driver, backend)
     response = evaluate(Core.eval(driver, :(next(nothing))), backend)
     has_failed = response[2]
-    Core.eval(driver, has_failed ? :(stop_clock()) : :(pause()))
+    Core.eval(driver, has_failed ? :(finish(:failed)) : :(finish(:passed)))
     return response
 end
 

@@ -2,6 +2,7 @@
 
 import re
 import statistics
+import time
 from pathlib import Path
 
 from harness.base.secrets import Secrets
@@ -13,18 +14,19 @@ from harness.verdict.observation import Observation
 
 START = Path(__file__).with_name("start.jl")
 """A script that measures the one that `variables` names."""
-MAX_PASSES = 30
-"""As in passes.jl."""
 
 _NANOSECOND = 1e-9
 # The least differences that are believed. Below them, the clock and the alignment of code decide.
-_IN_A_LOOP, _ALONE, _COMPILING = 3e-9, 30e-9, 0.05
+_IN_A_LOOP, _ALONE, _IN_PLACE, _COMPILING = 3e-9, 30e-9, 1e-6, 0.05
+_TIMEOUTS_TO_REPEAT = 3
 _ASSERTION = re.compile(r"AssertionError|Test Failed|Some tests did not pass|There was an error during testing")
 _PROBLEMS = {
     "nothing": "the script has no expression to measure. End it with one, or put @time before one.",
-    "unreached": "the script never got to {place}",
-    "unfinished": "the script did not get past {place}",
-    "repeating": "{place} did not end when it was evaluated again. Raise the timeout, or let it make its own input.",
+    "unreached": "the script never got to {place}. Let it run that far, or put @time before what it does run.",
+    "unfinished": "the script did not get past {place}. Put @time before an expression that ends.",
+    "busy": "{place} did not end when it was evaluated again. Raise the timeout, or let it make its own input.",
+    "compiles": "{place} compiles on every evaluation, and the compiler's allocations cannot be told from its own. "
+    "Move its definitions out of it, or measure compile-time.",
     "unrepeatable": "{place} cannot be evaluated again ({detail}). Move its set-up into a function that it calls, "
     "or, for loading and definitions, measure compile-time.",
 }
@@ -39,7 +41,7 @@ def variables(measure: Measure, workspace: Workspace, script: Path, timeout: flo
         "JLREPRO_MEASURE": measure,
         "JLREPRO_MEASURE_SCRIPT": str(script),
         "JLREPRO_MEASURE_REPORT": str(_report(workspace)),
-        "JLREPRO_MEASURE_MILLISECONDS": str(min(round(timeout * 1000), 2**31 - 1)),
+        "JLREPRO_MEASURE_DEADLINE": str(round(1000 * (time.time() + timeout))),
     }
 
 
@@ -54,19 +56,26 @@ def own_seconds(workspace: Workspace) -> float:
     return int(_facts(workspace).get("own_time", 0)) * _NANOSECOND
 
 
+def excused_seconds(workspace: Workspace, timeout: float) -> float:
+    """What measuring adds must not make a run time out."""
+    return own_seconds(workspace) + (_TIMEOUTS_TO_REPEAT * timeout if _facts(workspace).get("busy") else 0)
+
+
 def read(measure: Measure, workspace: Workspace, text: str, seen: Observation, secrets: Secrets) -> Measured:
     """`text` is the script's."""
     facts = _facts(workspace)
     place, problem = _place(facts, secrets.mask(text)), facts.get("problem", "unreached")
+    if facts.get("busy"):
+        problem = "busy"
     seconds, subject = seen.seconds or 0, _subject(measure, place, facts)
     if not problem and _is_the_last(facts, seen):
         value, resolution = _value(measure, facts)
         return Measured(subject, seconds, value, resolution)
-    if seen.outcome == "hang" and problem != "repeating" and measure != "allocations":
+    if seen.outcome == "hang" and problem != "busy" and measure != "allocations":
         return Measured(subject, seconds, timed_out=True)
     detail = one_line(secrets.mask(facts.get("detail", "")), 150)
     why = _PROBLEMS[problem or "unfinished"].format(place=place or "its end", detail=detail)
-    return Measured(subject, seconds, problem=why, is_ours=problem == "repeating")
+    return Measured(subject, seconds, problem=why, is_ours=problem == "busy")
 
 
 def _is_the_last(facts: dict[str, str], seen: Observation) -> bool:
@@ -86,8 +95,8 @@ def _value(measure: Measure, facts: dict[str, str]) -> tuple[float, float]:
     quickest = statistics.fmean(samples[: max(1, len(samples) // 4)])
     count = int(facts["count"])
     # Where compiling had to be subtracted, Julia's count of it may be a little off.
-    resolution = (_IN_A_LOOP if count > 1 else _ALONE) + 0.1 * int(facts["compiling"]) * _NANOSECOND
-    return quickest * _NANOSECOND / count, resolution
+    doubt = 0.1 * int(facts["compiling"]) * _NANOSECOND
+    return quickest * _NANOSECOND / max(1, count), {0: _IN_PLACE, 1: _ALONE}.get(count, _IN_A_LOOP) + doubt
 
 
 def _place(facts: dict[str, str], text: str) -> str:
@@ -105,6 +114,4 @@ def _subject(measure: Measure, place: str, facts: dict[str, str]) -> str:
         return place
     subject = f"the {facts['macro']} on {place}" if facts["macro"] else f"the last expression, on {place}"
     passes = int(facts["passes"])
-    if passes == MAX_PASSES:
-        return f"{subject}, at pass {passes}; later ones are not measured"
-    return f"{subject}, at the last of {passes} passes" if passes > 1 else subject
+    return f"{subject}, the last of {passes} timings" if passes > 1 else subject

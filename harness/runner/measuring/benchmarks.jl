@@ -71,27 +71,24 @@ function run_benchmark(site, home, variables, interpolated)
     for index in 1:2:length(interpolated)
         variables[interpolated[index]] = interpolated[index + 1]
     end
-    began, counters = now(), Base.gc_num()
-    if is_wanted(site)
-        value = run_as_a_pass(site, home, variables)
-    else
-        was_running = stop_clock()
-        bound = mapped(name -> Expr(:(=), name, QuoteNode(variables[name])), names_used(site, variables))
-        was_running && start_clock()
-        value = Core.eval(home, Expr(:let, Expr(:block, bound...), Expr(:block, site.setup, site.core)))
-    end
-    site.name === Symbol("@btime") && return value
-    site.name === Symbol("@belapsed") && return (now() - began) / 1e9
-    return has(GIVE_A_VALUE, site.name) ? Base.GC_Diff(Base.gc_num(), counters).allocd : nothing
-end
-
-function run_as_a_pass(site, home, variables)
+    was_running = stop_clock()
     trial = trial_of(site, home, variables)
+    was_running && start_clock()
     inputs = Base.invokelatest(trial.prepare, trial.arguments...)
-    variables[gensym()] = inputs  # so that a change to them is seen
-    pass = begin_pass(site, home, variables)
+    pass = begin_pass(site, () -> trial, Any[trial.arguments, inputs])
     value = Base.invokelatest(trial.core, inputs...)
     Base.invokelatest(trial.finish, inputs...)
-    Base.invokelatest(end_pass, pass, trial)
-    return value
+    pass === nothing || Base.invokelatest(end_pass, pass)
+    has(GIVE_A_VALUE, site.name) || return nothing
+    site.name === Symbol("@btime") && return value
+    figures = Base.invokelatest(Quick.timed, trial.core, Base.invokelatest(trial.prepare, trial.arguments...), 1)
+    site.name === Symbol("@belapsed") && return figures.time / 1e9
+    return site.name === Symbol("@ballocated") ? figures.bytes : figures.allocations
+end
+
+root_of(code) = is(code, :.) ? root_of(code.args[1]) : code
+
+# Such as `BenchmarkTools.DEFAULT_PARAMETERS.seconds = 1`.
+function sets_up_a_benchmarker(code)
+    return is(code, :(=)) && has(BENCHMARKERS, root_of(code.args[1])) && !is_installed(root_of(code.args[1]))
 end

@@ -3,20 +3,12 @@
 clock_total = 0
 compiled_before = nothing  # Julia's count as the clock was started; nothing while it stands
 
-# Julia's own count, as `@time` shows it. Before 1.8 reading it also turns it on, after a script's `@time` turned it off.
-if isdefined(Base, :cumulative_compile_time_ns_before)
-    compile_time() = Int(Base.cumulative_compile_time_ns_before())
-else
-    isdefined(Base, :cumulative_compile_timing) && Base.cumulative_compile_timing(true)
-    compile_time() = Int(first(Base.cumulative_compile_time_ns()))
-end
-
-start_clock() = (global compiled_before = compile_time())
+start_clock() = (global compiled_before = Quick.compile_time())
 
 # Says whether it was running.
 function stop_clock()
     compiled_before === nothing && return false
-    global clock_total += compile_time() - compiled_before
+    global clock_total += Quick.compile_time() - compiled_before
     global compiled_before = nothing
     return true
 end

@@ -10,7 +10,7 @@ const SITES = Any[]
 struct Place
     position  # of its statement
     line
-    runs  # :once, :often or :if_called
+    runs  # :always, :maybe, or :in_a_scope
 end
 
 struct Site
@@ -28,14 +28,25 @@ function new_site(place, name, core, setup=nothing, teardown=nothing, runs_singl
     return SITES[end]
 end
 
+has_local_sites() = !isempty(kept(site -> site.place.runs === :in_a_scope, SITES))
+
 function note_own_macro(code)
     is(code, :macro) && is(code.args[1], :call) && append!(OWN_MACROS, macros(code.args[1].args[1]))
+end
+
+function inside(code, place)
+    is_a_scope = is(code, Any[:let, :try]) || is(code, LOOPS) || is(code, FUNCTIONS) || defines_a_function(code)
+    is_a_scope |= is(code, :macrocall) && macro_name(code) !== Symbol("@show")
+    is_a_scope && return Place(place.position, place.line, :in_a_scope)
+    is_a_branch = is(code, Any[:if, :&&, :||]) && place.runs === :always
+    return is_a_branch ? Place(place.position, place.line, :maybe) : place
 end
 
 # With `is_used`, the script may do more with its value than show it.
 function with_hooks(code, place, is_used)
     (code isa Expr && !is(code, Any[:quote, :macro, :error, :incomplete])) || return code
     is_loading(code) && return as_loading(code)
+    sets_up_a_benchmarker(code) && return nothing
     if is(code, :macrocall) && code.args[2] isa LineNumberNode
         place = Place(place.position, code.args[2].line, place.runs)
     end
@@ -43,14 +54,10 @@ function with_hooks(code, place, is_used)
         has(TIMERS, macro_name(code)) && return timer(code, place)
         is_a_benchmark(macro_name(code)) && return benchmark(code, place, is_used)
     end
-    if defines_a_function(code)
-        place = Place(place.position, place.line, :if_called)
-    elseif (is(code, LOOPS) || is(code, FUNCTIONS)) && place.runs === :once
-        place = Place(place.position, place.line, :often)
-    end
     only_passes_it_on = is(code, Any[:toplevel, :block, :let, :if, :for, :while])
     is_used = is_used || !(only_passes_it_on || is_call(code, Any[:display, :println, :print, :show]))
-    return rebuilt(part -> with_hooks(part, place, is_used), code)
+    inner = inside(code, place)
+    return rebuilt(part -> with_hooks(part, inner, is_used), code)
 end
 
 function with_last_part_hooked(code, place)
@@ -61,17 +68,20 @@ function with_last_part_hooked(code, place)
 end
 
 function timer(call, place)
+    call = with_loading_marked(call)
     site = new_site(place, macro_name(call), call.args[end])
-    COUNTS_COMPILING || return watched(with_loading_marked(call), site)
+    prints = has(PRINTING_TIMERS, site.name)
     # What prints the time has to be compiled too, which takes longer on some Julias than on others.
-    return with_loading_marked(has(PRINTING_TIMERS, site.name) ? Expr(:block, site.core) : call)
+    COUNTS_COMPILING && return prints ? Expr(:block, site.core) : call
+    place.runs === :in_a_scope || return watched(call, site)
+    prints || return marked(call)
+    return Expr(:macrocall, call.args[1:(end - 1)]..., marked(site.core))
 end
 
-# The hooks are kept from the compiler, which would otherwise analyse all of them along with the script's function.
+marked(code) = Expr(:call, Quick.stopped, length(SITES), Expr(:call, Quick.started), Expr(:block, code))
+
+# The hooks are kept from the compiler, which would otherwise analyse all of them along with the script's code.
 hook(name, arguments...) = Expr(:call, Base.invokelatest, name, arguments...)
 
 # It stays where it is, so that the script goes on as it would have.
-function watched(code, site)
-    pass = Expr(:if, hook(is_wanted, site), hook(begin_pass, site, :(@__MODULE__), Expr(:locals)), nothing)
-    return Expr(:call, Quick.passed_on, end_pass, pass, Expr(:block, code))
-end
+watched(code, site) = Expr(:call, Quick.passed_on, end_pass, hook(begin_pass, site, :(@__MODULE__)), Expr(:block, code))

@@ -12,26 +12,30 @@ const Opaque = Union{
 const UNSET = gensym()
 
 struct Snapshot
-    home
-    globals  # each a name and its value
+    globals  # each a module, a name and its value
     objects  # each an object and a copy of its content
 end
 
-function snapshot_of(home, variables)
-    snapshot, pending = Snapshot(home, Any[], Any[]), Any[]
-    for name in names(home; all=true)
-        (isdefined(home, name) && !Base.isdeprecated(home, name) && !startswith(String(name), "#")) || continue
-        isconst(home, name) || push!(snapshot.globals, Core.svec(name, getfield(home, name)))
-        push!(pending, Core.svec(getfield(home, name)))
+function snapshot_of(roots)
+    snapshot, pending, seen = Snapshot(Any[], Any[]), Any[], IdDict{Any,Any}()
+    add_module!(snapshot, Main, pending)
+    for root in roots
+        push!(pending, Core.svec(root))
     end
-    for value in values(variables)
-        push!(pending, Core.svec(value))
-    end
-    seen = IdDict{Any,Any}()
     while !isempty(pending)  # its items are boxed, so that `push!` need not be compiled for each type
         add!(snapshot, pop!(pending)[1], pending, seen)
     end
     return snapshot
+end
+
+function add_module!(snapshot, home, pending)
+    for name in names(home; all=true)
+        (isdefined(home, name) && !Base.isdeprecated(home, name) && !startswith(String(name), "#")) || continue
+        value = getfield(home, name)
+        isconst(home, name) || push!(snapshot.globals, Core.svec(home, name, value))
+        is_the_scripts = value isa Module && value !== home && parentmodule(value) === home && nameof(value) === name
+        is_the_scripts && value !== Base ? add_module!(snapshot, value, pending) : push!(pending, Core.svec(value))
+    end
 end
 
 function add!(snapshot, value, pending, seen)
@@ -81,9 +85,9 @@ end
 
 # The part of it that has changed since it was taken.
 function changed(snapshot)
-    part = Snapshot(snapshot.home, Any[], Any[])
+    part = Snapshot(Any[], Any[])
     for entry in snapshot.globals
-        getfield(snapshot.home, entry[1]) === entry[2] || push!(part.globals, entry)
+        getfield(entry[1], entry[2]) === entry[3] || push!(part.globals, entry)
     end
     for entry in snapshot.objects
         has_changed(entry[1], entry[2]) && push!(part.objects, entry)
@@ -95,7 +99,7 @@ is_empty(snapshot) = isempty(snapshot.globals) && isempty(snapshot.objects)
 
 function restore!(snapshot)
     for entry in snapshot.globals
-        Core.eval(snapshot.home, Expr(:(=), entry[1], QuoteNode(entry[2])))
+        Core.eval(entry[1], Expr(:(=), entry[2], QuoteNode(entry[3])))
     end
     for entry in snapshot.objects
         entry[1] isa Storage ? restore_elements!(entry[1], entry[2]) : restore_fields!(entry[1], entry[2])
