@@ -13,6 +13,7 @@ from harness.bisect.axes import Axis
 from harness.bisect.search import Method
 from harness.bisect.steady import Space
 from harness.compare import texts
+from harness.compare.duel import Duel
 from harness.compare.judges import ByMeasure, ByOutput, Judge
 from harness.compare.runs import Runs
 from harness.compare.samples import level
@@ -64,7 +65,11 @@ class ComparedBisect:
         changes = [self._change(edge) for edge in found.changes if not self._is_a_trifle(edge, usable)]
         self._record_the_line(usable)
         probes = [self._probe(index, is_usable=index in usable) for index in found.known]
+        warnings = [] if changes else list(self._about_the_ends(usable))
         status = edges.status_without_a_change(found.known, len(axis.values))
+        ends = self._duel_of_the_ends(usable)
+        if _leaves_doubt(probes) or (ends and not ends.is_decided):
+            status = 3
         return Answers(
             axis=axis.kind,
             subject=axis.subject,
@@ -76,8 +81,8 @@ class ComparedBisect:
             untried=edges.untried(axis, found.known),
             flaky=False,
             confidence=None,
-            warnings=[] if changes else list(self._gradual_change(usable)),
-            status=0 if changes else 3 if _leaves_doubt(probes) else status,
+            warnings=warnings,
+            status=0 if changes else status,
             by=self._by,
             factor=None if self._by == "output" else self._factor,
         )
@@ -166,14 +171,21 @@ class ComparedBisect:
             if duel := self._measure.duels.get((old.runs, new.runs)):
                 new.previous = Comparison.of(duel, old.result().id)
 
-    def _gradual_change(self, usable: list[int]) -> Iterator[str]:
-        ends = [self._at(index).runs for index in usable[:1] + usable[-1:]]
-        duel = self._measure.duels.get((ends[0], ends[1])) if ends else None
-        if duel and duel.is_a_step and duel.ratio:
+    def _duel_of_the_ends(self, usable: list[int]) -> Duel | None:
+        return self._measure.duels.get((self._at(usable[0]).runs, self._at(usable[-1]).runs)) if usable else None
+
+    def _about_the_ends(self, usable: list[int]) -> Iterator[str]:
+        duel = self._duel_of_the_ends(usable)
+        if duel is None or len(usable) == 2:  # as neighbours they have been told of
+            return
+        span = f"From {self._at(usable[0]).runs.name} to {self._at(usable[-1]).runs.name}"
+        if duel.is_a_step and duel.ratio:
             yield (
-                f"From {ends[0].name} to {ends[1].name} it did get {duel.verdict}, to {duel.ratio.estimate:.2g} times "
-                "as much, but in smaller steps. A lower --factor finds them."
+                f"{span} it did get {duel.verdict}, to {duel.ratio.estimate:.2g} times as much, but in smaller steps. "
+                "A lower --factor finds them."
             )
+        elif not duel.is_decided:
+            yield f"{span} the comparison stayed open ({duel.verdict})."
 
     def _probe(self, index: int, *, is_usable: bool) -> Probe:
         result = self._at(index).result()

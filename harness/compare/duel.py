@@ -30,6 +30,10 @@ class Duel(NamedTuple):
         return self.verdict in ("worse", "better")
 
     @property
+    def is_decided(self) -> bool:
+        return self.is_a_step or self.verdict == "same"
+
+    @property
     def timed_out(self) -> bool:
         return math.inf in (level(self.before), level(self.after))
 

@@ -1,5 +1,6 @@
 """Finding the neighbours that differ in a row of cells, with as few runs as make that sure."""
 
+import heapq
 import itertools
 import math
 from collections.abc import Sequence
@@ -134,9 +135,7 @@ class ByMeasure:
         if not pairs and len(row) > 1 and _are_comparable(row[0], row[-1]):
             pairs = [(row[0], row[-1])]
             if (ends := self.duels.get(pairs[0])) and ends.is_a_step:  # noise may have hidden where
-                pairs = sorted(itertools.pairwise(row), key=lambda pair: -_apparent_ratio(pair[0].seen, pair[1].seen))[
-                    :3
-                ]
+                pairs = heapq.nlargest(3, itertools.pairwise(row), _apparent_ratio_of)
         for one, other in pairs:
             if (one, other) not in self.duels and _are_comparable(one, other):
                 self._duel(one, other)
@@ -153,6 +152,10 @@ class ByMeasure:
 
 def _are_comparable(one: Runs[Measured], other: Runs[Measured]) -> bool:
     return one is not other and min(level(one.seen), level(other.seen)) < math.inf
+
+
+def _apparent_ratio_of(pair: tuple[Runs[Measured], Runs[Measured]]) -> float:
+    return _apparent_ratio(pair[0].seen, pair[1].seen)
 
 
 def _apparent_ratio(one: Sequence[Measured], other: Sequence[Measured]) -> float:

@@ -81,6 +81,8 @@ def against(measure: Measure, comparison: Comparison, other: str) -> str:
 def rows(points: Sequence[tuple[str, Measures]], block: str) -> list[list[str]]:
     """For each point its name, its value, a bar, and what else there is to say."""
     longest = max((measures.value or 0 for _, measures in points), default=0) or 1
+    if any(measures.value is None for _, measures in points):
+        longest *= 2  # so that a timeout stands out
     found = []
     for name, measures in points:
         bar = block * _BAR + ">" if measures.value is None else block * math.ceil(_BAR * measures.value / longest)

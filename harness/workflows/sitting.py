@@ -132,11 +132,9 @@ def _record(pending: Result, cell: Cell, run: CellRun, examined: Examination) ->
     finding, expected = examined.deciding, expectation(cell, versions)
     runs = len(examined.ran)
     reproductions = sum(one.verdict == "reproduced" for one in examined.ran)
-    count = (
-        f" ({reproductions} of {runs} runs reproduced)"
-        if runs > 1 and (reproductions or not cell.reproducer.by)
-        else ""
-    )
+    # A cell that is compared runs often for another reason, so its count tells only if its runs disagree.
+    is_telling = 0 < reproductions < runs if cell.reproducer.by else runs > 1
+    count = f" ({reproductions} of {runs} runs reproduced)" if is_telling else ""
     phases: dict[str, PhaseRecord] = {
         phase: PhaseRecord(round(used.seconds, 3), round(used.cpu_seconds, 3), used.peak_memory)
         for phase, used in run.phases.usage.items()
