@@ -116,7 +116,7 @@ class ByMeasure:
     def _glance(self, one: Runs[Measured], other: Runs[Measured]) -> float:
         """Their apparent ratio. Unless that is plain already, by a few new runs in turn."""
         known = _apparent_ratio(one.seen, other.seen)
-        if known < math.sqrt(self._near) or known >= _PLAIN * self._factor:
+        if known == 1 or known >= _PLAIN * self._factor:
             return known
         fresh: dict[Runs[Measured], list[Measured]] = {one: [], other: []}
         for _ in range(2):

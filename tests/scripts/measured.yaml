@@ -16,6 +16,13 @@ the-last-expression:
     unused() = 1
   bytes: [100000, 110000]
   said: the last expression, on line 2
+the-last-work-in-a-transcript:
+  script: |
+    julia> made = Vector{UInt8}(undef, 10^5);
+
+    julia> made
+  bytes: [100000, 110000]
+  said: the last expression, on line 1
 an-input-that-is-used-up:
   script: |
     mutable struct Queue

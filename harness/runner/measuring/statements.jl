@@ -6,7 +6,7 @@ before_the_statement = nothing  # its snapshot, and when it began
 function begin_statement()
     global is_in_a_site = false  # an error may have left one
     Quick.taken()
-    if has_local_sites() && position >= last_timed && !is_no_work(last_part(PLANNED[position]))
+    if has_local_sites() && position >= last_timed && !defines_a_function(last_part(PLANNED[position]))
         global before_the_statement = Any[on_own_time(() -> Repeats.snapshot_of(Any[])), now()]
     end
 end

@@ -42,11 +42,13 @@ is_call(code, names) = is(code, :call) && length(code.args) == 2 && has(names, c
 is_signature(code) = is(code, :call) || (is(code, Any[:where, :(::)]) && is_signature(code.args[1]))
 defines_a_function(code) = is(code, :function) || (is(code, :(=)) && is_signature(code.args[1]))
 
-# A definition, or the script's end.
+is_definition(code) = is(code, DEFINITIONS) || defines_a_function(code)
+
+# A definition, a bare name or value, or the script's end.
 function is_no_work(code)
-    is(code, :macrocall) && return macro_name(code) === Symbol("@enum") || is_no_work(code.args[end])
+    is(code, :macrocall) && return macro_name(code) === Symbol("@enum") || is_definition(code.args[end])
     is(code, :call) && return code.args[1] === :exit
-    return code === nothing || is(code, DEFINITIONS) || defines_a_function(code)
+    return !(code isa Expr) || is_definition(code)
 end
 
 function macro_name(call)
