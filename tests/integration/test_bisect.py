@@ -59,6 +59,7 @@ def test_versions_of_an_indirect_dependency(project, dated):
     assert "Held: Julia 1.10.4 (from the first affected cell); Top 1.0.0 (its only value)." in project.said
 
 
+@pytest.mark.thorough
 def test_a_dependency_that_moves_with_julia_is_named(project, own_registry):
     own_registry.release("Dep", "1.0.0", "2024-01-01", "const OK = true")
     own_registry.release("Dep", "1.1.0", "2024-01-02", "const OK = false", julia="1.10.4-1")
@@ -84,6 +85,7 @@ def test_first_parent_commits(project, own_registry):
     assert "merge the branch" in project.said
 
 
+@pytest.mark.thorough
 def test_days_and_the_guilty_package(project, dated):
     project.declare(SCRIPT, packages={"Top": "1.0.0"}, registries=[dated.path])
     answer = project.bisect("bug", "--as-of", "2024-01-10..2024-03-10")

@@ -84,6 +84,7 @@ def test_the_shipped_wrong_result(project):
 
 
 @pytest.mark.compiled
+@pytest.mark.thorough
 def test_the_shipped_allocation_bug(project):
     cell = project.one("partialsort-allocs", "-m", ROOT / "matrix.yaml", "--julia", "1.10.4", status=0)
     assert (cell["verdict"], cell["outcome"]) == ("reproduced", "slow")

@@ -31,6 +31,7 @@ def register_pythoncall(registry, folder):
 
 
 @pytest.mark.compiled
+@pytest.mark.thorough
 def test_a_script_inside_python(project, own_registry, tmp_path):
     register_pythoncall(own_registry, tmp_path / "sdist")
     flags = ["-t2", "--check-bounds=yes", "--math-mode=ieee", "-O0"]

@@ -305,6 +305,7 @@ def test_replay_needs_only_the_folder(project, package_server, tmp_path, julia):
 
 
 @pytest.mark.cold
+@pytest.mark.thorough
 def test_cache_cleans_only_what_is_ours_and_idle(project, dated):
     project.declare(SCRIPT, "first", **top(dated, julia="1.10.3"))
     project.declare('touch(ENV["UP"]); while !isfile(ENV["GO"]) sleep(0.1) end', "busy",

@@ -59,6 +59,7 @@ def test_the_control_keeps_it_a_regression_test(project):
     assert "VERSION" not in reduce(project, "bug.jl", "--julia", "1.7.1")
 
 
+@pytest.mark.thorough
 def test_a_hang_is_reduced_under_a_short_timeout_and_confirmed(project):
     project.write("bug.jl", "sleep(1)\nwait(Condition())")
     assert reduce(project, "bug.jl", "--julia", "1.10.4", "--timeout", "6") == "wait(Condition())\n"

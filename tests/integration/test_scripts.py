@@ -22,7 +22,7 @@ def holds_on(case, julia):
 
 
 @pytest.mark.parametrize("julia", ASKED_FOR.split(",") if ASKED_FOR else last_of("1.6.5", "1.12.5"))
-@pytest.mark.parametrize("kind", ["broken", "background", "repl"])
+@pytest.mark.parametrize("kind", ["broken", *last_of("background", "repl")])
 def test_each_gets_its_verdict(project, mirror, kind, julia):
     cases = yaml.safe_load((ROOT / "tests" / "scripts" / f"{kind}.yaml").read_bytes())
     cases = {name: case for name, case in cases.items() if holds_on(case, julia)}

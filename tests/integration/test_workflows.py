@@ -103,6 +103,7 @@ def test_the_bisect_workflow(project):
         "inputs.reproducer": "bug",
         "inputs.axis": "julia",
         "inputs.range": "1.10.3..1.10.4",
+        "inputs.by": "failure",
         "inputs.flaky": "false",
     }
     passed, _, summary = Runner(project, "bisect.yml", **inputs).job("bisect", "job")

@@ -95,7 +95,7 @@ def simulate(case, seeds):
     return [trial(case, seed) for seed in range(seeds)]
 
 
-@pytest.mark.parametrize("is_flaky", [True, False], ids=["told", "noticed"])
+@pytest.mark.parametrize("is_flaky", [True, pytest.param(False, marks=pytest.mark.thorough)], ids=["told", "noticed"])
 @pytest.mark.parametrize(
     ("outside", "inside", "most_runs"), [(0.05, 0.6, 56), (0.05, 1, 20), (0, 0.3, 100), (0, 0.6, 40), (0, 1, 16)]
 )

@@ -35,8 +35,12 @@ def test_outcome_and_signature(name, newline):
         assert finding(sample, SHIPPED[sample["shipped"]], newline).verdict == "reproduced"
 
 
-@pytest.mark.parametrize("name", [name for name, bug in SHIPPED.items() if bug.match])
+@pytest.mark.parametrize("name", [name for name, bug in SHIPPED.items() if bug.match and not bug.expect])
 def test_a_shipped_match_has_a_sample_and_takes_no_other_bug_for_its_own(name):
     hit = [key for key, sample in SAMPLES.items() if finding(sample, SHIPPED[name]).verdict == "reproduced"]
     assert any(key.startswith("windows") for key in hit)
     assert {SHIPPED[SAMPLES[key]["shipped"]].match for key in hit} == {SHIPPED[name].match}
+
+
+def test_the_shipped_wrong_output_with_windows_line_ends():
+    assert finding({"text": "0.25\n", "status": 0}, SHIPPED["pow-typemin"], "\r\n").outcome == "wrong-output"
