@@ -19,8 +19,8 @@ QUIET = 0.7
 """After this long without a frame, an answer is over."""
 MID_STACK = 6.0
 """Julia pauses inside a backtrace to read debug information: for half a second, and far longer on a busy machine."""
-GDB_SECONDS = 45.0
-"""gdb needs 2 to 6 s of CPU to read Julia's symbols, and prints nothing if it is cut short, as on a busy machine."""
+GDB_LIMITS = Limits(timeout=600, idle=10, cpu=30)
+"""gdb needs 2 to 6 s of CPU for Julia's symbols, and prints nothing before. A busy machine makes that minutes."""
 # Julia prints a backtrace and carries on at SIGINFO where the OS has it, and at SIGUSR1 elsewhere.
 PEEK: int = getattr(signal, "SIGINFO", signal.SIGUSR1)
 _GDB_SETTINGS = ("set debuginfod enabled off", "set auto-load off", "set print frame-arguments none", "set width 0")
@@ -73,11 +73,11 @@ def _ask_gdb(hang: Hang, processes: list[psutil.Process], launch: Launch) -> Non
     options = ["-nx", "-batch"]
     for setting in _GDB_SETTINGS:
         options += ["-iex", setting]
-    end = time.monotonic() + GDB_SECONDS
     for process in processes:
-        left = end - time.monotonic()
-        if process.is_running() and left > 1:
+        if process.is_running():
             hang.log(f"\njlrepro: signals gave no backtrace; asking gdb about process {process.pid}\n".encode())
             argv = [gdb, *options, "-p", str(process.pid), "-ex", "thread apply all -ascending bt 60"]
             with contextlib.suppress(Untestable):
-                launch(Command(argv, hang.env, hang.dumps), Limits(left), hang.log, hang.frames.write, None)
+                if launch(Command(argv, hang.env, hang.dumps), GDB_LIMITS, hang.log, hang.frames.write, None).limit:
+                    hang.log(b"\njlrepro: gdb did not finish, and was ended\n")
+                    return

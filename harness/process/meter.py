@@ -31,31 +31,37 @@ class Meter:
             cpu, memory = self._sample()
             if self.limits.memory and memory > self.limits.memory:
                 return "memory"
+            if self.limits.cpu and cpu >= self.limits.cpu:
+                return "timeout"
             # The total falls where the OS forgets the time of a process that has ended.
             if abs(cpu - self._cpu_when_active) >= SIGN_OF_LIFE or printed != self._printed_when_active:
                 self._active_at, self._cpu_when_active, self._printed_when_active = elapsed, cpu, printed
-            elif self.limits.idle and elapsed - self._active_at >= self.limits.idle:
+            elif self.limits.idle and elapsed - self._active_at >= self.limits.idle and not self._is_held_up():
                 return "idle"
         over = elapsed - self.limits.timeout
         return "timeout" if over >= 0 and (self.limits.excused is None or over >= self.limits.excused()) else None
 
     def activity(self) -> Activity:
         before, _ = self._sample()
-        wanted_a_core = self._wanting_a_core()
+        wanted_a_core = self._members_in("running")
         time.sleep(0.3)
         after, _ = self._sample()
         # On a busy machine a spinning process gets too little time to show by that, but it always wants a core.
-        is_starved = not wanted_a_core.isdisjoint(self._wanting_a_core())
+        is_starved = not wanted_a_core.isdisjoint(self._members_in("running"))
         return "spinning" if after - before >= SIGN_OF_LIFE or is_starved else "blocked"
 
-    def _wanting_a_core(self) -> set[int]:
-        """Only Linux tells that."""
+    def _is_held_up(self) -> bool:
+        """A process that waits for a core or for the disk uses no CPU, and yet is not idle."""
+        return bool(self._members_in("running", "disk-sleep"))
+
+    def _members_in(self, *states: str) -> set[int]:
+        """Only Linux tells these states of psutil's from sleep."""
         import psutil
 
         found = set()
         for process in self.tree.members():
             with contextlib.suppress(psutil.Error, OSError):
-                if psutil.LINUX and process.status() == psutil.STATUS_RUNNING:
+                if psutil.LINUX and process.status() in states:
                     found.add(process.pid)
         return found
 

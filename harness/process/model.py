@@ -42,6 +42,8 @@ class Limits(Struct, frozen=True):
     """For a process that does several jobs: its time counts anew whenever this gives another value."""
     excused: Callable[[], float] | None = None
     """Gives the seconds so far that do not count against `timeout`."""
+    cpu: float | None = None
+    """A timeout in CPU seconds, which other work on the machine does not use up."""
 
 
 class Usage(Struct, frozen=True):

@@ -67,7 +67,7 @@ def test_gdb_is_asked_when_signals_give_nothing(project):
     project.declare(MUTEX.replace("mutex = z", f"{ignore}; mutex = z"), flags=["--handle-signals=no"], idle_timeout=2)
     cell = project.one()
     assert "asking gdb" in project.log(cell)
-    assert "pthread_mutex_lock" in cell["evidence"]
+    assert "pthread_mutex_lock" in cell["evidence"], project.log(cell)
 
 
 def test_work_or_output_is_not_idleness(project):

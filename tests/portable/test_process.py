@@ -149,6 +149,25 @@ def test_spinning_is_told_from_blocked(tmp_path):
         assert (tmp_path / "hang.dmp").read_bytes().startswith(b"MDMP")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells this wait from sleep")
+def test_waiting_as_for_the_disk_is_not_idleness(tmp_path):
+    """Until its child has started a program, the caller of posix_spawn sleeps as it would for a slow disk."""
+    os.mkfifo(tmp_path / "pipe")
+    code = """
+        import os, subprocess
+        subprocess.Popen(["sh", "-c", "sleep 3; : > pipe"])
+        os.posix_spawnp("true", ["true"], os.environ, file_actions=[(os.POSIX_SPAWN_OPEN, 9, "pipe", os.O_RDONLY, 0)])
+    """
+    ended, _ = python(code, tmp_path, Limits(120, idle=1))
+    assert (ended.code, ended.limit) == (0, None)
+
+
+def test_a_limit_in_cpu_seconds_does_not_count_waiting(tmp_path):
+    code = "import time\ntime.sleep(3)\nprint('woke', flush=True)\nwhile time.process_time() < 30: pass"
+    ended, text = python(code, tmp_path, Limits(600, cpu=2))
+    assert (ended.limit, text.strip()) == ("timeout", "woke")
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="there a hang leaves a minidump")
 def test_a_backtrace_that_stalls_halfway_is_waited_for(tmp_path):
     """As Julia's does on a busy machine, while it reads debug information."""
