@@ -20,6 +20,7 @@ from harness.packages.builder import Builder
 from harness.packages.environment import Environment
 from harness.packages.git import Git
 from harness.packages.pkg import Pkg
+from harness.packages.preferences import standard_uuid
 from harness.packages.registry import Registry
 from harness.packages.snapshots import Snapshot, Snapshots
 from harness.packages.sources import Source
@@ -180,7 +181,7 @@ def _unless_ruled_out(answer: Environment | RuledOut) -> Environment:
 def _pin(name: str, request: Request, registries: list[Registry], today: Callable[[], list[Registry]]) -> str | None:
     """The version to ask Pkg for, or None for the latest."""
     spec = request.packages[name]
-    is_standard = any(request.julia.prefix.glob(f"share/julia/stdlib/v*/{name}"))
+    is_standard = standard_uuid(name, request.julia) is not None
     is_registered = any(name in registry.uuids for registry in registries)
     if is_standard and not spec.edit and (spec.version is None or not is_registered):
         return spec.version

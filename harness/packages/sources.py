@@ -5,6 +5,7 @@ writes into the user's own.
 """
 
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -68,13 +69,17 @@ def _edit(name: str, draft: Path, edits: tuple[Edit, ...]) -> None:
         path.write_bytes(text.replace(find, edit.replace.encode()))
 
 
+def project_in(folder: Path, shown: str) -> dict[str, Any] | None:
+    for file in (folder / "JuliaProject.toml", folder / "Project.toml"):
+        if file.is_file():
+            return toml.parse(file.read_bytes(), f"the Project.toml of {shown}")
+    return None
+
+
 def describe(name: str, folder: Path, shown: str, commit: str | None = None) -> Source:
-    file = folder / "JuliaProject.toml"
-    if not file.is_file():
-        file = folder / "Project.toml"
-    if not file.is_file():
+    project = project_in(folder, shown)
+    if project is None:
         raise Untestable(f"{shown} has no Project.toml", "Point 'path', or 'url' and 'subdir', at the package.")
-    project = toml.parse(file.read_bytes(), f"the Project.toml of {shown}")
     if project.get("name") != name or "uuid" not in project:
         raise Untestable(f"{shown} is not the package {name}", "Its Project.toml must have that name, and a uuid.")
     bound = project.get("compat", {}).get("julia")

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from harness.base import files
 from harness.julia.isolation import QUIET_FLAGS
-from harness.packages import toml
 from harness.packages.pkg import NO_SIDE_EFFECTS
+from harness.packages.sources import project_in
 from harness.process.model import Command
 from harness.runner.workspace import Workspace
 
@@ -21,17 +20,10 @@ def has_a_script(source: Path) -> bool:
 
 def own_packages(source: Path) -> list[str] | None:
     """Those that it names for its build alone. Only Pkg can find them, and it needs the registries for that."""
-    if (project := _project_in(source / "deps")) is not None:
+    if (project := project_in(source / "deps", str(source / "deps"))) is not None:
         return list(project.get("deps", ()))
-    names: list[str] | None = (_project_in(source) or {}).get("targets", {}).get("build")
+    names: list[str] | None = (project_in(source, str(source)) or {}).get("targets", {}).get("build")
     return names
-
-
-def _project_in(folder: Path) -> dict[str, Any] | None:
-    for file in (folder / "JuliaProject.toml", folder / "Project.toml"):
-        if file.is_file():
-            return toml.parse(file.read_bytes(), str(file))
-    return None
 
 
 def variables_read(source: Path, inherited: Mapping[str, str]) -> list[tuple[str, str]]:
