@@ -7,6 +7,7 @@ import yaml
 
 from support.marks import last_of
 from support.project import QUICK, ROOT, by_name, changes, verdicts
+from support.registry import commit, write_package
 
 MEASURED = yaml.safe_load((ROOT / "tests" / "scripts" / "measured.yaml").read_bytes())
 
@@ -112,3 +113,18 @@ def test_days_by_output_name_the_guilty_package(project, dated):
     words = ["bug.jl", "--julia", "1.10.4", "--registry", dated.path, "--package", "Top=1.0.0", QUICK]
     (change,) = project.bisect(*words, "--as-of", "2024-02-01..2024-03-10", "--by", "output")["changes"]
     assert (change["after"], change["guilty"], change["after_output"]) == ("2024-03-01", ["Leaf"], "43")
+
+
+@pytest.mark.thorough
+def test_commits_by_output_step_around_one_that_fails(project, own_registry):
+    own_registry.release("Leaf", "1.0.0", "2024-01-01", "twice(x) = 2x")
+    repository = own_registry.repository("Leaf")
+    commits = []
+    for body in ("x + x", "error()", "3x", "x + 2x"):
+        write_package(repository, "Leaf", "1.0.0", f"twice(x) = {body}")
+        commits.append(commit(repository, body))
+    project.write("bug.jl", "import Leaf\nprintln(Leaf.twice(1))")
+    words = ["bug.jl", "--julia", "1.10.4", "--registry", own_registry.path, QUICK]
+    answer = project.bisect(*words, "--commits", "Leaf=1.0.0..", "--by", "output")
+    assert changes(answer) == [("changed", commits[0], commits[2], [commits[1]])]
+    assert "`2` became `3`" in project.said
