@@ -71,6 +71,21 @@ benchmarktools-without-the-package:
     display(@benchmark Vector{$UInt8}(undef, pop!(sizes)) setup=(sizes = [$n; zeros(Int, 0)]; zeros(10^6)) evals=1)
   bytes: [100000, 110000]
   said: the @benchmark on line 5
+a-benchmark-that-is-run-later:
+  script: |
+    using BenchmarkTools
+    run(benchmark) = zeros(10^6)
+    n = 10^5
+    benchmark = @benchmarkable Vector{UInt8}(undef, $n)
+    run(benchmark)
+  bytes: [100000, 110000]
+  said: the @benchmarkable on line 4
+a-benchmark-in-another-file:
+  script: |
+    write("suite.jl", "module BenchmarkTools; sample() = zeros(10^6); end")
+    include(abspath("suite.jl"))
+    BenchmarkTools.sample()
+  problem: Move that benchmark into the script
 chairmarks-in-a-transcript:
   script: |
     julia> using Chairmarks

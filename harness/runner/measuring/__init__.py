@@ -25,6 +25,8 @@ _PROBLEMS = {
     "unreached": "the script never got to {place}. Let it run that far, or put @time before what it does run.",
     "unfinished": "the script did not get past {place}. Put @time before an expression that ends.",
     "busy": "{place} did not end when it was evaluated again. Raise the timeout, or let it make its own input.",
+    "hidden": "{place} may run a benchmark that is written in another file. Move that benchmark into the script, "
+    "or put @time before the expression to measure.",
     "compiles": "{place} compiles on every evaluation, and the compiler's allocations cannot be told from its own. "
     "Move its definitions out of it, or measure compile-time.",
     "unrepeatable": "{place} cannot be evaluated again ({detail}). Move its set-up into a function that it calls, "

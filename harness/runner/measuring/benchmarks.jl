@@ -1,7 +1,7 @@
 # BenchmarkTools' and Chairmarks' macros, which take seconds each, are replaced by one evaluation.
 
 const GIVE_A_VALUE = macros("btime", "belapsed", "ballocated", "ballocations")
-const GIVE_A_RECORD = macros("benchmark", "btimed", "b", "be")
+const GIVE_A_RECORD = macros("benchmark", "benchmarkable", "bprofile", "btimed", "b", "be")
 const PIPELINES = macros("b", "be")
 const BENCHMARKERS = Any[:BenchmarkTools, :Chairmarks]
 
@@ -84,6 +84,13 @@ function run_benchmark(site, home, variables, interpolated)
     figures = Base.invokelatest(Quick.timed, trial.core, Base.invokelatest(trial.prepare, trial.arguments...), 1)
     site.name === Symbol("@belapsed") && return figures.time / 1e9
     return site.name === Symbol("@ballocated") ? figures.bytes : figures.allocations
+end
+
+# Timed from outside, a benchmark always takes its five seconds, and the quicker the code the more it allocates.
+function may_hide_a_benchmark()
+    isempty(kept(package -> isdefined(Main, package), BENCHMARKERS)) && return false
+    names = symbols_in(Expr(:block, PLANNED...))
+    return has(names, :include) || has(names, :run)
 end
 
 root_of(code) = is(code, :.) ? root_of(code.args[1]) : code

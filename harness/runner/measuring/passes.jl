@@ -43,6 +43,7 @@ begin_pass(site, home) = begin_pass(site, () -> trial_of(site, home, Dict{Symbol
 function end_pass(pass)
     first = Quick.Figures(now() - pass.began, 0, 0, Quick.compile_time() - pass.compiled, 0, 0)
     pass.site.name == "" && (has_measured || Quick.LAST.count > 0) && return
+    pass.site.name == "" && may_hide_a_benchmark() && return report("problem", "hidden")
     on_own_time() do
         push!(pass.site.passes, nothing)
         report_site(pass.site, length(pass.site.passes))
