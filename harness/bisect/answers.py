@@ -4,12 +4,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from harness.matrix.model import By
+from harness.matrix.model import By, Moved
 from harness.results.measures import Comparison, Measures
 from harness.verdict.finding import Verdict
 
 Kind = Literal["fixed", "introduced", "changed"]
-Moved = dict[str, tuple[str | None, str | None]]
 
 
 class Change(Struct, frozen=True):

@@ -144,7 +144,7 @@ class Days(NamedTuple):
 
     def axis(self, engine: Engine, cell: Cell, progress: Progress) -> Axis:
         """Only the days on which a registry changed are candidates."""
-        if not cell.packages:
+        if not (cell.packages or cell.reproducer.project):
             raise UsageError(
                 "a date changes nothing for a script without packages", "Add one, as in --package Name=latest."
             )

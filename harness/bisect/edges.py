@@ -9,12 +9,12 @@ from harness.base.errors import Untestable
 from harness.base.progress import Progress
 from harness.base.text import slug
 from harness.bisect import steady
-from harness.bisect.answers import Change, Kind, Moved
+from harness.bisect.answers import Change, Kind
 from harness.bisect.axes import Axis
 from harness.bisect.steady import Answer
 from harness.matrix import versions
 from harness.matrix.cells import MAX_ID
-from harness.matrix.model import Cell, PackageSpec
+from harness.matrix.model import Cell, Moved, PackageSpec
 from harness.matrix.variations import with_packages
 from harness.process.step import Step
 from harness.runner.engine import Engine

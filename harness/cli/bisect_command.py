@@ -5,7 +5,6 @@ import argparse
 import datetime
 import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 from harness.base.errors import UsageError
@@ -14,7 +13,6 @@ from harness.bisect import axes
 from harness.bisect.search import Method
 from harness.cli import options
 from harness.matrix import schema, values, versions
-from harness.matrix.selection import is_script
 from harness.report import github, markdown, terminal
 from harness.report.live import Board
 from harness.runner.engine import Engine
@@ -112,14 +110,13 @@ def _take_range(args: argparse.Namespace) -> _Given:
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
-    given = _take_range(args)
+    target, given = options.one_target(args), _take_range(args)
     span = options.read(*given)
     if args.by and (args.flaky or args.outcome or args.match or args.expect or args.budget):
         remedy = "Leave out --flaky, --outcome, --match, --expect and --budget, or else --by."
         raise UsageError("--by compares the values with each other, and takes no symptom", remedy)
     method = Method(args.flaky, args.every_series, options.read("--patience", values.count, args.patience))
     engine = Engine.of(settings).with_jobs(options.jobs(args))
-    target = Path(args.targets[0]).stem if is_script(args.targets[0]) else args.targets[0]
     by_output = engine.secrets.mask(options.by_output("bisect", args, target, given.option, given.text))
     with Board(settings.terminal) as board:
         answers, text = bisect(engine, options.selection(args), span, method, args.out, board, by_output)

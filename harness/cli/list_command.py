@@ -51,6 +51,8 @@ def _describe(cell: Cell) -> dict[str, object]:
         "flags": cell.flags,
         "env": cell.env,
         "host": cell.host,
+        "project": reproducer.project,
+        "test": reproducer.test,
         "timeout": reproducer.timeout,
         "repeat": reproducer.repeat,
         "tags": reproducer.tags,

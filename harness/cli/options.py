@@ -10,22 +10,37 @@ from typing import TypeVar
 
 from harness.base.errors import Untestable, UsageError
 from harness.base.text import command_line, redact
-from harness.matrix import paths, schema, values
+from harness.matrix import paths, schema, targets, values
 from harness.matrix.model import OS_NAMES, THIS_OS, Cell, JuliaSpec, PackageSpec
-from harness.matrix.selection import Overrides, Selection, is_script, shard
+from harness.matrix.selection import Overrides, Selection, shard
 
 T = TypeVar("T")
 _OF_THE_BUG = ("outcome", "match", "expect", "budget", "by", "factor")
-_REPEATED = ("julia", "package", "as_of", "registry", "flag", "timeout", "repeat", *_OF_THE_BUG)
+_OF_THE_CELL = ("julia", "project", "package", "test", "test_arg", "as_of", "registry", "flag", "timeout", "repeat")
+_REPEATED = (*_OF_THE_CELL, *_OF_THE_BUG)
 
 
 def add_target(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("targets", nargs=1, metavar="TARGET", help="a reproducer's name, or any .jl file")
+    parser.add_argument(
+        "targets", nargs="*", metavar="TARGET", help="a reproducer's name, a .jl file or a package's folder"
+    )
     parser.set_defaults(all=False, tag=[], os=[], cell=[], shard=None)
 
 
+def one_target(args: argparse.Namespace) -> str:
+    """Its name."""
+    if len(args.targets) > 1 or not (args.targets or args.test):
+        remedy = "Give one: a reproducer's name, a .jl file or a package's folder."
+        raise UsageError(f"{len(args.targets)} targets are given" if args.targets else "TARGET is required", remedy)
+    with targets.as_usage():
+        return targets.name_of(args.targets[0]) if args.targets else str(args.test)
+
+
 def add_targets(
-    parser: argparse.ArgumentParser, about: str = "reproducers' names, or any .jl files", *, shards: bool = True
+    parser: argparse.ArgumentParser,
+    about: str = "reproducers' names, .jl files or packages' folders",
+    *,
+    shards: bool = True,
 ) -> None:
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=about)
     group = parser.add_argument_group("selecting cells")
@@ -53,6 +68,9 @@ def add_settings(parser: argparse.ArgumentParser, *, ranges: bool = False) -> No
             "--package", action="append", default=[], metavar="NAME=V,V", help="versions, latest or paths"
         )
         group.add_argument("--as-of", metavar="DATE", help="resolve against the registries as of this day")
+    group.add_argument("--project", metavar="DIR", help="use this folder's Project, Manifest and preferences")
+    group.add_argument("--test", metavar="NAME", help="run this package's test suite in place of a script")
+    group.add_argument("--test-arg", action="append", default=[], metavar="ARG", help="one of the suite's ARGS")
     group.add_argument("--registry", action="append", default=[], metavar="URL", help="General, a git URL or a path")
     group.add_argument("--variant", action="append", default=[], metavar="NAME", help="only this variant")
     group.add_argument("--flag", action="append", default=[], help="one more flag for julia, as in --flag=--threads=2")
@@ -135,19 +153,19 @@ def _package_value(text: str) -> PackageSpec:
     return schema.package_spec(values.package_version(text))
 
 
-def _packages(texts: list[str]) -> dict[str, tuple[PackageSpec, ...]]:
+def packages(texts: list[str], option: str = "--package") -> dict[str, tuple[PackageSpec, ...]]:
     found: dict[str, list[PackageSpec]] = {}
     for text in texts:
         name, _, given = text.partition("=") if "=" in text else text.partition("@")
-        specs = [read("--package", _package_value, piece) for piece in split([given or "latest"])]
-        found.setdefault(read("--package", values.package_name, name), []).extend(specs)
+        specs = [read(option, _package_value, piece) for piece in split([given or "latest"])]
+        found.setdefault(read(option, values.package_name, name), []).extend(specs)
     return {name: schema.distinct(specs) for name, specs in found.items()}
 
 
 def selection(args: argparse.Namespace) -> Selection:
     overrides = Overrides(
         julia=schema.distinct(spec for text in split(args.julia) for spec in read("--julia", _julias, text)),
-        packages=_packages(args.package),
+        packages=packages(args.package),
         as_of=optional("--as-of", values.date, args.as_of),
         timeout=optional("--timeout", values.seconds, args.timeout),
         repeat=optional("--repeat", values.count, args.repeat),
@@ -160,6 +178,9 @@ def selection(args: argparse.Namespace) -> Selection:
         budget=optional("--budget", values.seconds, args.budget),
         by=optional("--by", values.by, args.by),
         factor=optional("--factor", values.factor, args.factor),
+        project=optional("--project", lambda text: paths.project(text, Path.cwd()), args.project),
+        test=optional("--test", values.package_name, args.test),
+        test_args=tuple(args.test_arg),
     )
     return Selection(
         matrix=args.matrix,
@@ -193,9 +214,11 @@ def own_shard(cells: list[Cell], args: argparse.Namespace) -> list[Cell]:
 
 def repeated(args: argparse.Namespace, target: str) -> list[str]:
     """The target and the settings of this command line, for another command that must mean the same."""
-    scripts = [given for given in args.targets if is_script(given) and Path(given).stem == target]
-    if scripts:
-        words = [f"./{scripts[0]}" if scripts[0].startswith("-") else scripts[0]]
+    files = [given for given in args.targets if given != target and targets.name_of(given) == target]
+    if files and target not in args.targets:
+        words = [f"./{files[0]}" if files[0].startswith("-") else files[0]]
+    elif args.test and not args.targets:
+        words = []
     elif args.matrix:
         words = [target, "-m", str(args.matrix)]
     else:

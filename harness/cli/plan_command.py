@@ -11,7 +11,8 @@ from harness.base.text import plural
 from harness.cli import options
 from harness.matrix import plan, values
 from harness.matrix.load import load
-from harness.matrix.selection import DEFAULT_MATRIX, is_script
+from harness.matrix.selection import DEFAULT_MATRIX
+from harness.matrix.targets import is_a_path
 from harness.report import terminal
 
 
@@ -26,8 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
-    if any(map(is_script, args.targets)):
-        raise UsageError("a plan is made from a matrix, not from script files", "Give reproducers' names.")
+    if any(map(is_a_path, args.targets)):
+        raise UsageError("a plan is made from a matrix, not from script files or folders", "Give reproducers' names.")
     path = args.matrix or DEFAULT_MATRIX
     matrix = load(path)
     words = tuple(args.filter.replace(",", " ").split())

@@ -2,13 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from msgspec.structs import replace
 
 from harness.base.errors import UsageError
 from harness.base.text import decode
-from harness.matrix import document, paths, schema, selectors, symptoms
+from harness.matrix import document, paths, schema, selectors, symptoms, targets
 from harness.matrix.cells import MAX_CELLS, count_cells
 from harness.matrix.document import Mistake, Node
 from harness.matrix.model import Matrix, Reproducer, Selector
@@ -63,6 +63,10 @@ def _matrix(root: Node, base: Path) -> Matrix:
     for name, node in entries_of(nodes["reproducers"]).items():
         own = content["reproducers"][name]
         keys = defaults | own
+        if "script" in own and own.get("test"):
+            raise Mistake(node.key_line, f"'{name}' has both 'script' and 'test'", "Keep one.")
+        if "script" in own:
+            keys |= {"test": None, "test_args": own.get("test_args", ())}
         keys["env"] = defaults.get("env", {}) | own.get("env", {})
         reproducers[name] = _reproducer(name, keys, default_nodes | entries_of(node), node.key_line, base)
         total += count_cells(reproducers[name])
@@ -72,14 +76,17 @@ def _matrix(root: Node, base: Path) -> Matrix:
 
 
 def _reproducer(name: str, keys: dict[str, Any], nodes: dict[str, Node], line: int, base: Path) -> Reproducer:
-    if "script" not in keys:
+    if keys.get("test"):
+        keys["script"] = ""
+    elif "script" not in keys:
         keys["script"] = at_line(line, paths.script, f"reproducers/{name}.jl", base)
     reproducer = Reproducer(name, **keys)
     bug_nodes = entries_of(nodes.get("bug", Node(None)))
     reproducer = replace(reproducer, bug=symptoms.completed(reproducer, bug_nodes, base))
+    reproducer = cast(Reproducer, at_line(line, targets.completed, reproducer))
     if reproducer.budget is not None and reproducer.budget >= reproducer.timeout:
         raise Mistake(nodes["budget"].line, "the budget is not below the timeout", "Raise 'timeout'.")
-    if reproducer.packages:
+    if reproducer.packages or reproducer.project:
         _check_env(reproducer.env, line)
         for variant in reproducer.variants.values():
             _check_env(variant.env, line)

@@ -14,6 +14,8 @@ Host = Literal["julia", "juliacall", "repl"]
 Selector = dict[str, tuple[str, ...]]
 Preferences = dict[str, dict[str, Any]]
 """By package, and then by key."""
+Moved = dict[str, tuple[str | None, str | None]]
+"""Each package's old and new version. None where it is absent."""
 
 TIMEOUT = 600
 SETUP_TIMEOUT = 3600
@@ -39,6 +41,9 @@ class JuliaSpec(Struct, frozen=True, omit_defaults=True):
     labelled: bool = False
 
 
+DEFAULT_JULIA = (JuliaSpec("release"),)
+
+
 class Edit(Struct, frozen=True):
     file: str
     find: str
@@ -55,6 +60,8 @@ class PackageSpec(Struct, frozen=True, omit_defaults=True):
     path: str | None = None
     edit: tuple[Edit, ...] = ()
     labelled: bool = False
+    tree: str | None = None
+    """What a Manifest has of a `url` and `rev`. It stays, wherever a branch has gone since."""
 
     @property
     def registered(self) -> bool:
@@ -104,9 +111,10 @@ class Bug(Struct, frozen=True, omit_defaults=True):
 class Reproducer(Struct, frozen=True, omit_defaults=True):
     name: str
     script: str
+    """Empty with `test`."""
     files: tuple[str, ...] = ()
     issue: str | None = None
-    julia: tuple[JuliaSpec, ...] = (JuliaSpec("release"),)
+    julia: tuple[JuliaSpec, ...] = DEFAULT_JULIA
     os: tuple[OS, ...] = SYSTEMS
     packages: dict[str, tuple[PackageSpec, ...]] = {}
     as_of: str | None = None
@@ -131,6 +139,9 @@ class Reproducer(Struct, frozen=True, omit_defaults=True):
     """The packages, and `as_of`, that the command line set. They show in ids even with a single value."""
     by: By | None = None
     """What the command line compares the cells by."""
+    project: str | None = None
+    test: str | None = None
+    test_args: tuple[str, ...] = ()
 
     @property
     def is_timed(self) -> bool:

@@ -6,6 +6,8 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from harness.base.errors import UsageError, did_you_mean
 
+_PROJECT_FILE = re.compile(r"(?:Julia)?(?:Project|Manifest(?:-v[\d.]+)?)\.toml")
+
 
 def absolute(text: str, base: Path) -> str:
     """Either slash works on every OS, since one matrix serves them all."""
@@ -32,6 +34,15 @@ def script(text: str, base: Path) -> str:
     if not os.path.isfile(path):
         raise UsageError(f"'{text}' is not a file", "Name a Julia script.")
     return path
+
+
+def project(text: str, base: Path) -> str:
+    """A Project or a Manifest stands for its folder."""
+    path = existing(text, base)
+    folder, name = os.path.split(path) if os.path.isfile(path) else (path, "Project.toml")
+    if not _PROJECT_FILE.fullmatch(name) or not any(map(_PROJECT_FILE.fullmatch, os.listdir(folder))):
+        raise UsageError(f"'{text}' is no folder with a Project.toml or a Manifest.toml", "Give the files those names.")
+    return folder
 
 
 def inside(text: str) -> str:

@@ -90,7 +90,7 @@ def runner_for(cell: Cell, overrides: dict[OS, str]) -> str:
 def _seconds(cell: Cell) -> float:
     reproducer = cell.reproducer
     run = reproducer.timeout if "hang" in reproducer.bug.outcome else min(reproducer.timeout, 60)
-    setup = 600 if cell.packages else 0
+    setup = 600 if cell.packages or reproducer.project else 0
     cells, runs = (2, _RUNS_BESIDE_A_BASELINE) if reproducer.bug.baseline else (1, 1)
     return run * runs * reproducer.repeat + cells * setup
 

@@ -32,8 +32,8 @@ def package_spec(version: str | None = None, label: str | None = None, **keys: A
     sources = [source for source in (version, url, path) if source is not None]
     if len(sources) != 1:
         raise UsageError("a package needs exactly one of version, url and path", "A 'rev' goes with a 'url'.")
-    if url is None and (rev or keys.get("subdir")):
-        raise UsageError("'rev' and 'subdir' need a 'url'", "Give the package's git repository.")
+    if url is None and (rev or keys.get("subdir") or keys.get("tree")):
+        raise UsageError("'rev', 'subdir' and 'tree' need a 'url'", "Give the package's git repository.")
     if keys.get("edit") and not label:
         raise UsageError("an edited package needs a label", "Add one, like 'label: patched'.")
     if not url:
@@ -70,6 +70,12 @@ def revision(text: str) -> str:
     return text.strip()
 
 
+def _tree(text: str) -> str:
+    if not re.fullmatch("[0-9a-f]{40}", text.strip()):
+        raise UsageError(f"'{text}' is not a tree hash", "Copy the Manifest's git-tree-sha1.")
+    return text.strip()
+
+
 def _something_to_find(text: str) -> str:
     if not text:
         raise UsageError("'find' is empty", "Give the text to replace.")
@@ -102,6 +108,7 @@ PACKAGE = either(
             "url": with_folder(paths.repository).about("A git repository."),
             "rev": scalar(revision).about("A branch, tag or commit."),
             "subdir": scalar(paths.inside).about("The package's folder in the repository."),
+            "tree": scalar(_tree).about("A Manifest's git-tree-sha1: the commit that has this content."),
             "path": PATH.about("A local folder."),
             "edit": many(EDIT).about("Replacements made in a private copy."),
             "label": WORD.about("This value's name in ids and selectors."),
@@ -133,6 +140,9 @@ BUG = record(
 REPRODUCER = record(
     {
         "script": with_folder(paths.script).about("The Julia script. Default: reproducers/NAME.jl."),
+        "test": optional(scalar(values.package_name)).about("A package whose test suite runs in place of a script."),
+        "test_args": many(scalar(str)).about("The suite's ARGS."),
+        "project": optional(with_folder(paths.project)).about("A folder whose Project, Manifest and preferences hold."),
         "files": many(with_folder(paths.existing)).about("Files and folders that the script reads."),
         "issue": optional(scalar()).about("A link to the upstream report."),
         "julia": _JULIAS.about("Releases, patch ranges, juliaup channels or paths."),

@@ -1,7 +1,6 @@
 """From targets, overrides and filters to the cells that they mean."""
 
 import math
-import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 
 from harness.base.errors import UsageError, did_you_mean
 from harness.base.text import duration
-from harness.matrix import paths
+from harness.matrix import targets
 from harness.matrix.cells import expand
 from harness.matrix.load import load
 from harness.matrix.model import OS, Bug, By, Cell, JuliaSpec, Matrix, Outcome, PackageSpec, Reproducer
@@ -33,6 +32,9 @@ class Overrides(Struct, frozen=True):
     budget: float | None = None
     by: By | None = None
     factor: float | None = None
+    project: str | None = None
+    test: str | None = None
+    test_args: tuple[str, ...] = ()
 
     def apply(self, reproducer: Reproducer) -> Reproducer:
         bug, timeout = self._bug(reproducer), self.timeout or reproducer.timeout
@@ -43,7 +45,12 @@ class Overrides(Struct, frozen=True):
             overridden.append("as_of")
         if self.repl:
             reproducer = _at_the_repl(reproducer)
-        return replace(
+        if self.test and reproducer.script:
+            reproducer = replace(reproducer, bug=Bug())  # it tells of the script
+            bug = self._bug(reproducer)
+        if self.project:
+            reproducer = in_another_project(reproducer, self.project)
+        reproducer = replace(
             reproducer,
             julia=self.julia or reproducer.julia,
             as_of=self.as_of or reproducer.as_of,
@@ -56,7 +63,10 @@ class Overrides(Struct, frozen=True):
             bug=bug,
             overridden=tuple(overridden),
             by=self.by,
+            test=self.test or reproducer.test,
+            test_args=self.test_args or reproducer.test_args,
         )
+        return targets.completed(reproducer)
 
     def _bug(self, reproducer: Reproducer) -> Bug:
         bug = reproducer.bug
@@ -84,6 +94,13 @@ class Overrides(Struct, frozen=True):
         return bug
 
 
+def in_another_project(reproducer: Reproducer, project: str) -> Reproducer:
+    """It takes the place of the entry's own project and packages, but for a checkout whose tests are run."""
+    checkouts = [spec for spec in reproducer.packages.get(reproducer.test or "", ()) if not spec.registered]
+    packages = {reproducer.test: tuple(checkouts)} if reproducer.test and checkouts else {}
+    return replace(reproducer, project=project, packages=packages)
+
+
 def _at_the_repl(reproducer: Reproducer) -> Reproducer:
     """A variant keeps a host that tells it from its entry."""
     variants = {
@@ -105,14 +122,20 @@ class Selection(Struct, frozen=True):
     ids: tuple[str, ...] = ()
 
     def load_matrix(self) -> Matrix:
-        """Script files need no matrix."""
-        if self.targets and all(map(is_script, self.targets)):
+        """Scripts and packages need no matrix."""
+        file = self.matrix or DEFAULT_MATRIX
+        named = [target for target in self.targets if not targets.is_a_path(target)]
+        if self.matrix is None and not file.exists():
+            named = [target for target in named if not targets.is_folder(target)]
+        if not named and (self.targets or self.overrides.test):
             return Matrix({})
-        return load(self.matrix or DEFAULT_MATRIX)
+        return load(file)
 
     def reproducers(self, matrix: Matrix) -> list[Reproducer]:
         if self.targets:
-            chosen = [_target(target, matrix) for target in dict.fromkeys(self.targets)]
+            chosen = [targets.reproducer_of(target, matrix) for target in dict.fromkeys(self.targets)]
+        elif self.overrides.test:
+            chosen = [Reproducer(self.overrides.test, "")]
         else:
             asked_for = self.everything or self.tags or self.ids
             chosen = [reproducer for reproducer in matrix.reproducers.values() if reproducer.default or asked_for]
@@ -128,19 +151,6 @@ class Selection(Struct, frozen=True):
         cells = _keep(cells, "is for the OS", self.systems, lambda cell: [cell.os])
         cells = _keep(cells, "has the variant", self.variants, lambda cell: [cell.variant] if cell.variant else [])
         return _keep(cells, "has the id", self.ids, lambda cell: [cell.id])
-
-
-def is_script(target: str) -> bool:
-    return target.lower().endswith(".jl")
-
-
-def _target(target: str, matrix: Matrix) -> Reproducer:
-    if is_script(target):
-        return Reproducer(Path(target).stem, paths.script(target, Path.cwd()))
-    if target not in matrix.reproducers:
-        hint = "A script's name must end in .jl." if os.path.isfile(target) else ""
-        raise UsageError(f"no reproducer is named '{target}'", hint or did_you_mean(target, matrix.reproducers))
-    return matrix.reproducers[target]
 
 
 def _keep(cells: list[Cell], has: str, wanted: Sequence[str], of: Callable[[Cell], Iterable[str]]) -> list[Cell]:

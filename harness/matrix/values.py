@@ -143,7 +143,7 @@ def flag(text: str) -> str:
         raise UsageError(f"'{text}' is several words", "Write a list, one flag each: [--threads=2, -O0].")
     name = text.partition("=")[0]
     if name == "--project":
-        raise UsageError("each cell has a project of its own", "Remove --project, and declare 'packages' instead.")
+        raise UsageError("each cell has a project of its own", "Remove this flag, and declare 'packages' or 'project'.")
     long_form = name.startswith("--") and any(full.startswith(name) for full in _INSTEAD_OF_SCRIPT)
     if long_form or text == "-" or re.match(r"-q*[eEvhim]", text):
         raise UsageError(f"with '{text}' Julia would not run the script to its end", "Remove that flag.")

@@ -5,16 +5,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from harness.base import files
+from harness.base import files, toml
 from harness.base.errors import RuledOut, Untestable
 from harness.base.store import Store
 from harness.base.text import digest, redact
 from harness.julia.isolation import write_empty_registry
 from harness.matrix import versions
 from harness.matrix.model import Preferences
-from harness.packages import checks, downloads, environment, preferences, toml
+from harness.packages import checks, downloads, environment, preferences
+from harness.packages.attached import Attached
 from harness.packages.environment import Environment, Origin, Package
 from harness.packages.pkg import Conflict, Installed, Pkg
 from harness.packages.registry import Registry
@@ -23,6 +25,18 @@ from harness.process.step import Step
 
 OriginOf = Callable[[str], Origin | None]
 """Takes a package's UUID."""
+
+
+class Wanted(Struct, frozen=True):
+    """What Pkg is asked for."""
+
+    pins: dict[str, str | None]
+    """None for the latest."""
+    deps: dict[str, str] = {}
+    """The UUIDs of further packages, at any version within `compat`."""
+    compat: dict[str, str] = {}
+    held: dict[str, tuple[str, str]] = {}
+    """The UUID and version of each package that is to move only if it must."""
 
 
 class Builder:
@@ -35,19 +49,27 @@ class Builder:
         self._store = store
         self._given = given
 
-    def resolve(self, registries: list[Registry], pins: dict[str, str | None], step: Step) -> Environment:
+    def resolve(self, registries: list[Registry], wanted: Wanted, step: Step) -> Environment:
         uuids: dict[str, str] = {}
         for registry in reversed(registries):
             uuids |= registry.uuids
+        uuids |= wanted.deps
+        pins = dict.fromkeys(name for name in wanted.deps if name not in self._given) | wanted.pins
         arguments = [f"{name}={uuids.get(name, '')}={version or ''}" for name, version in pins.items()]
+        arguments += [f"{name}={uuid}={version}=held" for name, (uuid, version) in wanted.held.items()]
         with self._store.scratch() as scratch:
-            self._prepare(scratch, registries, packed=self._pkg.reads_archives)
+            held = {name: version for name, (_, version) in wanted.held.items()}
+            registries = [
+                each.with_unyanked(held, scratch / f"{index}.tar.gz") for index, each in enumerate(registries)
+            ]
+            self._prepare(scratch, registries, wanted, packed=self._pkg.reads_archives)
             if preferences.reads_extras(self._julia):  # under [deps] they would change what resolves
                 preferences.write(scratch / "project", self._preferences, uuids, self._julia)
             try:
                 built = self.install(scratch, arguments, lambda uuid: _origin(registries, uuid), step)
             except Conflict as conflict:
-                if "by julia compat" in conflict.evidence and self._resolves_on_any_julia(registries, arguments, step):
+                may_be_julia = "by julia compat" in conflict.evidence
+                if may_be_julia and self._resolves_on_any_julia(registries, wanted, arguments, step):
                     culprit = _bounded_package(conflict.evidence)
                     raise RuledOut(f"Julia {self._julia.version} is outside the Julia bound of {culprit}") from conflict
                 raise
@@ -57,6 +79,20 @@ class Builder:
                 cause = f"asked for {name} {version}, but Pkg resolved {found}"
                 raise Untestable(cause, "This Julia may fix its version.")
         return built
+
+    def instantiate(self, registries: list[Registry], exact: Attached, step: Step) -> Environment:
+        """Nothing is resolved. The registries only tell where the packages are."""
+        entries = dict(exact.entries or {})
+        for name, source in self._given.items():
+            from_the_store = replace(entries[name], version=source.version, path=source.folder, git_tree_sha1=None)
+            entries[name] = replace(from_the_store, repo_url=None, repo_rev=None, repo_subdir=None)
+        with self._store.scratch() as scratch:
+            self._install_registries(scratch, registries, packed=self._pkg.reads_archives)
+            replace(exact, entries=entries).write(scratch / "project")
+            if preferences.reads_extras(self._julia):
+                uuids = {name: entry.uuid for name, entry in entries.items()}
+                preferences.write(scratch / "project", self._preferences, uuids, self._julia)
+            return self.install(scratch, ["instantiate"], lambda uuid: _origin(registries, uuid), step)
 
     def install(self, scratch: Path, arguments: list[str], origin_of: OriginOf, step: Step) -> Environment:
         """Run Pkg on `scratch/project`, and move that into the store."""
@@ -76,14 +112,18 @@ class Builder:
                 self._store.publish(project, item)
         return built
 
-    def _prepare(self, scratch: Path, registries: list[Registry], *, packed: bool) -> None:
-        """Packages given by path are written into the Manifest beforehand, so that one `add` resolves everything."""
+    def _install_registries(self, scratch: Path, registries: list[Registry], *, packed: bool) -> None:
         for registry in registries:
             registry.install(scratch / "depot", packed=packed)
         if not registries:
             write_empty_registry(scratch / "depot")
-        deps = {name: source.uuid for name, source in self._given.items()}
-        toml.write(scratch / "project" / "Project.toml", {"deps": deps})
+
+    def _prepare(self, scratch: Path, registries: list[Registry], wanted: Wanted, *, packed: bool) -> None:
+        """Packages given by path are written into the Manifest beforehand, so that one `add` resolves everything."""
+        self._install_registries(scratch, registries, packed=packed)
+        deps = wanted.deps | {name: source.uuid for name, source in self._given.items()}
+        compat = {name: bound for name, bound in wanted.compat.items() if name in deps and name not in self._given}
+        toml.write(scratch / "project" / "Project.toml", {"deps": deps, "compat": compat})
         if not self._given:
             return
         manifest: dict[str, object] = {
@@ -94,12 +134,14 @@ class Builder:
             manifest = {"julia_version": self._julia.version, "manifest_format": "2.0", "deps": manifest}
         toml.write(scratch / "project" / "Manifest.toml", manifest)
 
-    def _resolves_on_any_julia(self, registries: list[Registry], arguments: list[str], step: Step) -> bool:
+    def _resolves_on_any_julia(
+        self, registries: list[Registry], wanted: Wanted, arguments: list[str], step: Step
+    ) -> bool:
         """Pkg's explanation of a true conflict mentions Julia bounds too. Only trying without them tells which."""
         step.log.write(b"\njlrepro: resolving again without Julia bounds, to see whether they are the cause\n")
         with self._store.scratch() as scratch:
             lifted = [each.without_julia_bounds(scratch / f"{index}.tar.gz") for index, each in enumerate(registries)]
-            self._prepare(scratch, lifted, packed=False)
+            self._prepare(scratch, lifted, wanted, packed=False)
             try:
                 self._pkg.offline().call(scratch, arguments, step)
             except Conflict:

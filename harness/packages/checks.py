@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from harness.base.errors import RuledOut, Untestable, close_match
-from harness.matrix import versions
-from harness.packages import bounds
+from harness.matrix import bounds, versions
 from harness.packages.registry import Registry, releases
 from harness.packages.sources import Source
 

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from harness.base import files
 from harness.base.store import Store
+from harness.matrix.model import Moved, Preferences
 from harness.packages import downloads
 
 RECORD = "environment.json"
@@ -44,6 +45,12 @@ class Environment(Struct, frozen=True):
     """The versions of the standard libraries in the Manifest, where it has them."""
     preloaded: tuple[str, ...] = ()
     """The modules of Julia's system image."""
+    preferences: Preferences = {}
+    """Those of the attached project or the test suite. From here on, the fields are one cell's, and not stored."""
+    originals: dict[str, str] = {}
+    """The user's folder of each package that was copied from one."""
+    moved: Moved = {}
+    """The packages that could not stay as the attached Manifest has them."""
 
     @property
     def versions(self) -> dict[str, str]:

@@ -161,16 +161,38 @@ class Repository:
             return found
         raise Untestable(f"{redact(self.address)} has no revision '{rev or 'HEAD'}'", "Give a branch, tag or commit.")
 
+    def commit_with(self, tree: str, subdir: str | None, likely: str | None) -> str | None:
+        """A commit whose files, or those in `subdir`, have this tree hash. `likely` is a revision to try first."""
+
+        def has_it(commit: str) -> bool:
+            return self._git("rev-parse", "--verify", "--quiet", f"{commit}:{subdir or ''}")[1].endswith(f"{tree}\n")
+
+        def search() -> str | None:
+            if likely and (commit := self.known(likely)) and has_it(commit):
+                return commit
+            if subdir:
+                return next(filter(has_it, self._log("%H", "--all", "--", subdir)), None)
+            return next((line[:40] for line in reversed(self._log("%H %T", "--all")) if line.endswith(tree)), None)
+
+        is_there = not self.remote or (self.folder / "ready").exists()
+        if is_there and (commit := search()):
+            return commit
+        self.update()
+        return search()
+
+    def _log(self, form: str, *arguments: str) -> list[str]:
+        """Through a file, since a step keeps only the ends of a long output."""
+        with self._store.scratch() as scratch:
+            self._must("log", f"--format={form}", f"--output={scratch / 'log'}", *arguments)
+            return [line for line in (scratch / "log").read_bytes().decode(errors="replace").split("\n") if line]
+
     def commit_on(self, day: str, tip: str) -> str | None:
         """Where the branch at `tip` stood at the end of a UTC day."""
         return self._must("rev-list", "-1", "--first-parent", f"--before={day}T23:59:59+00:00", tip) or None
 
     def history(self, span: str) -> list[Commit]:
         """The first-parent commits of `span`, oldest first."""
-        with self._store.scratch() as scratch:
-            self._must("log", "--first-parent", "--format=%H %ct %s", f"--output={scratch / 'log'}", span, "--")
-            lines = (scratch / "log").read_bytes().decode(errors="replace").split("\n")
-        rows = (line.split(" ", 2) for line in reversed(lines) if line)
+        rows = (line.split(" ", 2) for line in reversed(self._log("%H %ct %s", "--first-parent", span, "--")))
         return [Commit(commit, int(time), subject) for commit, time, subject in rows]
 
     def is_ancestor(self, commit: str, of: str) -> bool:

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from harness.base import files
+from harness.base import files, toml
 from harness.base.errors import Untestable
 from harness.base.progress import Progress
 from harness.base.store import Store
 from harness.base.text import slug
 from harness.julia.isolation import write_empty_registry
 from harness.julia.model import Julia
-from harness.matrix.model import Preferences
-from harness.packages import checks, environment, preferences, sources, toml
+from harness.matrix.model import Preferences, overlaid
+from harness.packages import checks, environment, preferences, sources
 from harness.packages.builder import Builder
 from harness.packages.environment import Environment
 from harness.packages.pkg import Pkg
@@ -52,6 +52,7 @@ def restore(folder: Path, pkg: Pkg, store: Store, chosen: Preferences, step: Ste
             source = sources.from_folder(name, folder / "dev" / slug(name), (), store, step.deadline)
             given[name] = replace(source, commit=saved.revisions.get(name))
     origins = {package.uuid: package.origin for package in saved.packages.values()}
+    chosen = overlaid(saved.preferences, chosen)
     with store.scratch() as scratch:
         _write_registries(scratch / "depot", saved)
         files.copy_tree(folder / "Project.toml", scratch / "project" / "Project.toml")
@@ -66,7 +67,7 @@ def restore(folder: Path, pkg: Pkg, store: Store, chosen: Preferences, step: Ste
         for name, package in built.packages.items():
             if (store.root / package.folder / "Project.toml").exists():
                 checks.check_source(name, sources.describe(name, store.root / package.folder, name), version)
-    return built
+    return replace(built, preferences=saved.preferences)
 
 
 def _write_preferences(project: Path, built: Environment, chosen: Preferences, julia: Julia) -> None:

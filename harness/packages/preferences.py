@@ -3,17 +3,26 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from harness.base import toml
 from harness.julia.model import Julia
-from harness.matrix import versions
-from harness.matrix.model import Preferences
-from harness.packages import toml
+from harness.matrix import projects, versions
+from harness.matrix.model import Preferences, overlaid
 
 FILE = "LocalPreferences.toml"
+NAMES = ("JuliaLocalPreferences.toml", FILE)
+"""In Julia's order."""
 
 
 def read(file: Path) -> Preferences:
     tables = toml.parse(file.read_bytes(), file.name)
     return {name: table for name, table in tables.items() if isinstance(table, dict)}
+
+
+def of_a_users_project(folder: Path) -> Preferences:
+    """Those that it exports, under its local ones."""
+    local = projects.first_file(folder, *NAMES)
+    exported = (projects.project_in(folder) or projects.Project()).preferences
+    return overlaid(exported, read(local) if local else {})
 
 
 def of_project(project: Path) -> Preferences:

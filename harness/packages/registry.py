@@ -3,15 +3,14 @@
 import io
 import re
 import tarfile
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from harness.base import files
+from harness.base import files, toml
 from harness.base.errors import Untestable, UsageError
 from harness.base.text import digest
 from harness.matrix import paths, versions
-from harness.packages import toml
 from harness.packages.environment import Origin, Package
 
 
@@ -42,6 +41,7 @@ class Registry:
     def __init__(self, archive: Path, detailed: Collection[str]) -> None:
         """Versions and bounds are read only for the packages named in `detailed`."""
         self.archive = archive
+        self._detailed = detailed
 
         def wanted(path: PurePosixPath) -> bool:
             return path.name in ("Registry.toml", "Package.toml") or path.parent.name in detailed
@@ -81,13 +81,26 @@ class Registry:
 
     def without_julia_bounds(self, target: Path) -> "Registry":
         """A copy in which every version accepts every Julia, and none can be downloaded."""
+        bound_or_address = re.compile(rb"(?m)^(?:julia = (?:\[[^\]]*\]|.*)|(repo) = .*)")
+        return self._copy(target, lambda _, data: bound_or_address.sub(_blank, data))
+
+    def with_unyanked(self, releases: Mapping[str, str], target: Path) -> "Registry":
+        """A Manifest can keep a version that was yanked, but Pkg cannot be asked for one."""
+        changed = {}
+        for name, version in releases.items():
+            table = self.table(self.uuids.get(name, ""), "Versions")
+            if table.get(version, {}).pop("yanked", False):
+                changed[f"{self._folders[self.uuids[name]]}/Versions.toml"] = toml.text(table).encode()
+        return self._copy(target, changed.get) if changed else self
+
+    def _copy(self, target: Path, changed: Callable[[str, bytes], bytes]) -> "Registry":
         with tarfile.open(target, "w:gz", compresslevel=1) as copy:
             for name, data, _ in members(self.archive):
-                data = re.sub(rb"(?m)^(?:julia = (?:\[[^\]]*\]|.*)|(repo) = .*)", _blank, data)
+                data = changed(name, data)
                 entry = tarfile.TarInfo(name)
                 entry.size = len(data)
                 copy.addfile(entry, io.BytesIO(data))
-        return Registry(target, ())
+        return Registry(target, self._detailed)
 
 
 def _blank(found: re.Match[bytes]) -> bytes:

@@ -1,5 +1,6 @@
-# Builds the active project. Arguments: NAME=UUID=VERSION to add, where UUID and VERSION may be empty.
-# With `instantiate`, it downloads what the Manifest names.
+# Builds the active project. Arguments: NAME=UUID=VERSION to add, where UUID and VERSION may be empty, and
+# NAME=UUID=VERSION=held for a version to keep if that can be done. With `instantiate`, it downloads what the Manifest
+# names.
 println("jlrepro-preloaded|", join((id.name for id in keys(Base.loaded_modules)), ' '))
 import Pkg
 
@@ -17,15 +18,50 @@ function spec(name, uuid, version)
     return Pkg.PackageSpec(; keys...)
 end
 
+# Gives the conflict, if there is one.
+function try_to_add(specs, held, files)
+    foreach(((path, text),) -> text === nothing ? rm(path; force=true) : write(path, text), files)
+    names = [package.name for package in specs]
+    only_held = [spec(name, uuid, "") for (name, uuid) in held if !(name in [names; keys(Pkg.project().dependencies)...])]
+    wanted = [filter(package -> !(package.name in first.(held)), specs); [spec(word[1:3]...) for word in held]]
+    try
+        isempty(wanted) ? Pkg.resolve() : Pkg.add(deepcopy(wanted); preserve=Pkg.PRESERVE_ALL)
+    catch problem
+        nameof(typeof(problem)) === :ResolverError ? (return problem) : rethrow()
+    end
+    isempty(only_held) || Pkg.rm(only_held)
+    return nothing
+end
+
+# Pkg's own tiers would let go of all indirect packages at once. This lets go of those that a conflict names, one at a
+# time, and then takes back each that it can.
+function add_holding(specs, held)
+    paths = joinpath.(dirname(Base.active_project()), ["Project.toml", "Manifest.toml"])
+    files = [path => isfile(path) ? read(path) : nothing for path in paths]
+    released = empty(held)
+    while (conflict = try_to_add(specs, held, files)) !== nothing
+        named = [found[1] for found in eachmatch(r"(\w+)(?:\e\[\d+m)* \[\w{8}\]", sprint(showerror, conflict))]
+        places = filter(!isnothing, indexin(named, first.(held)))
+        isempty(places) && throw(conflict)
+        push!(released, splice!(held, places[1]))
+    end
+    is_resolved = true
+    for word in released[1:(end - 1)]
+        is_resolved = try_to_add(specs, [held; [word]], files) === nothing
+        is_resolved && push!(held, word)
+    end
+    is_resolved || try_to_add(specs, held, files)
+end
+
 try
     words = split.(ARGS, '=')
     specs = Pkg.Types.PackageSpec[spec(word...) for word in words if length(word) == 3]
-    if "instantiate" in ARGS
-        Pkg.instantiate()
-    else
+    if any(word -> length(word) == 4, words)
+        add_holding(specs, [word for word in words if length(word) == 4])
+    elseif !("instantiate" in ARGS)
         isempty(specs) ? Pkg.resolve() : Pkg.add(specs)
-        Pkg.instantiate()
     end
+    Pkg.instantiate()
     for (uuid, package) in Pkg.dependencies()
         println("jlrepro-source|", package.name, "|", package.source)
     end

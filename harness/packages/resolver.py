@@ -1,10 +1,11 @@
 """From a cell's packages to an environment in the store, without starting Pkg if it is there already."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from harness.base import files
 from harness.base.errors import NetworkFault, RuledOut
@@ -13,31 +14,17 @@ from harness.base.settings import Settings
 from harness.base.store import Store
 from harness.base.text import digest, redact
 from harness.julia.freshness import Freshness
-from harness.julia.model import Julia
-from harness.matrix.model import PackageSpec, Preferences
-from harness.packages import checks, downloads, environment, portable, snapshots, sources
-from harness.packages.builder import Builder
+from harness.matrix.model import PackageSpec, overlaid
+from harness.packages import checks, downloads, environment, portable, snapshots, sources, suites
 from harness.packages.environment import Environment
 from harness.packages.git import Git
 from harness.packages.pkg import Pkg
-from harness.packages.preferences import standard_uuid
 from harness.packages.registry import Registry
+from harness.packages.request import Request
 from harness.packages.snapshots import Snapshot, Snapshots
 from harness.packages.sources import Source
+from harness.packages.stages import Stages
 from harness.process.step import Step
-
-
-class Request(Struct, frozen=True):
-    julia: Julia
-    packages: dict[str, PackageSpec]
-    registries: tuple[str, ...]
-    as_of: str | None
-    env: dict[str, str]
-    preferences: Preferences
-
-    @property
-    def registered(self) -> dict[str, PackageSpec]:
-        return {name: spec for name, spec in self.packages.items() if spec.registered}
 
 
 class _Resolution(Struct, frozen=True):
@@ -69,15 +56,23 @@ class Resolver:
                 registry.install(depot, packed=False)
 
     def resolve(self, request: Request, step: Step, progress: Progress) -> Environment:
+        given = self._given(request, step, progress)
+        built = self._resolve(request, {name: source for name, (_, source) in given.items()}, step, progress)
+        originals = {name: spec.path for name, (spec, _) in given.items() if spec.path}
+        chosen = request.base.preferences
+        if request.test:
+            chosen = overlaid(suites.preferences_of(self._store.root / built.packages[request.test].folder), chosen)
+        return replace(built, preferences=chosen, originals=originals, moved=request.moves(built))
+
+    def _resolve(self, request: Request, given: dict[str, Source], step: Step, progress: Progress) -> Environment:
         def states_of(registries: list[str]) -> list[Snapshot]:
             return self.snapshots.of(registries, request.as_of, lambda: request.julia, step, progress)
 
-        given = self._given(request, step, progress)
         remote = [registry for registry in request.registries if snapshots.is_remote(registry)]
         local_states = states_of([registry for registry in request.registries if registry not in remote])
         note = self._store.note(f"resolved-{_key(request, given, remote, local_states)}")
         # Exact pins need no network for a while. `latest` always asks.
-        is_pinned = all(spec.version for spec in request.registered.values())
+        is_pinned = request.is_pinned
         with self._store.queue_for(note, step.deadline):
             last = files.recall(note, _Resolution) or _Resolution([])
             answer = self._answer_of(last)
@@ -105,7 +100,9 @@ class Resolver:
     @contextlib.contextmanager
     def _after_the_first_download(self, request: Request, step: Step) -> Iterator[None]:
         """The cells of a grid want nearly the same gigabytes. One gets them, and the others then go side by side."""
-        done = downloads.packages_depot(self._store) / f"first-{digest(sorted(request.packages))}"
+        done = (
+            downloads.packages_depot(self._store) / f"first-{digest(sorted([*request.packages, *request.base.deps]))}"
+        )
         with self._store.queue_for(done, step.deadline):
             if not done.exists():
                 yield
@@ -118,45 +115,45 @@ class Resolver:
             return RuledOut(resolution.ruled_out)
         return environment.load(self._store, resolution.environment) if resolution.environment else None
 
-    def _given(self, request: Request, step: Step, progress: Progress) -> dict[str, Source]:
-        """The packages that come from a folder or from git."""
-        given = {}
-        for name, spec in request.packages.items():
-            if spec.path:
-                given[name] = sources.from_folder(name, Path(spec.path), spec.edit, self._store, step.deadline)
-            elif spec.url:
-                repository = self.git.open(spec.url, step, progress)
-                given[name] = sources.from_git(name, repository, spec, self._store, step.deadline)
-        for name, source in given.items():
+    def source(self, name: str, spec: PackageSpec, step: Step, progress: Progress) -> Source:
+        """Of a package that comes from a folder or from git."""
+        if spec.path:
+            return sources.from_folder(name, Path(spec.path), spec.edit, self._store, step.deadline)
+        repository = self.git.open(spec.url or "", step, progress)
+        return sources.from_git(name, repository, spec, self._store, step.deadline)
+
+    def _given(self, request: Request, step: Step, progress: Progress) -> dict[str, tuple[PackageSpec, Source]]:
+        def checked(name: str, spec: PackageSpec) -> tuple[PackageSpec, Source]:
+            source = self.source(name, spec, step, progress)
             checks.check_source(name, source, request.julia.version)
+            return spec, source
+
+        specs = request.base.sources | request.packages
+        given = {name: checked(name, spec) for name, spec in specs.items() if not spec.registered}
+        if request.test in given:
+            spec, tested = given[request.test]
+            beside = request.sources_for_the_tests(Path(tested.folder), replace(spec, rev=tested.commit, tree=None))
+            given |= {name: checked(name, spec) for name, spec in beside.items()}
         return given
 
     def _build(
         self, request: Request, states: list[Snapshot], given: dict[str, Source], step: Step, progress: Progress
     ) -> Environment:
         progress.doing("resolving packages")
-        store, julia, registered = self._store, request.julia, request.registered
-        pkg = Pkg(julia, store, self._inherited, request.env)
-        with store.scratch() as scratch:
+        detailed = [*request.registered, *(request.base.entries or ())]
+        with self._store.scratch() as scratch:
 
             def today() -> list[Registry]:
                 newest = [self.snapshots.from_git(registry, None, step, progress) for registry in request.registries]
-                return snapshots.read(newest, list(registered), scratch, step, progress)
+                return snapshots.read(newest, detailed, scratch, step, progress)
 
-            registries = snapshots.read(states, list(registered), scratch, step, progress)
-            pins = {name: _pin(name, request, registries, today) for name in registered}
-            built = Builder(pkg, store, given, request.preferences).resolve(registries, pins, step)
-            edited = {}
-            for name, spec in registered.items():
-                if spec.edit:
-                    original = store.root / built.packages[name].folder
-                    edited[name] = sources.from_folder(name, original, spec.edit, store, step.deadline)
-                    checks.check_source(name, edited[name], julia.version)
-                    del pins[name]
-            if not edited:
-                return built
-            # An edit may change what the package needs, so everything is resolved again around the edited copy.
-            return Builder(pkg, store, given | edited, request.preferences).resolve(registries, pins, step)
+            def for_the_tests(folder: Path) -> dict[str, Source]:
+                specs = request.sources_for_the_tests(folder, None)
+                return {name: self.source(name, spec, step, progress) for name, spec in specs.items()}
+
+            registries = snapshots.read(states, detailed, scratch, step, progress)
+            pkg = Pkg(request.julia, self._store, self._inherited, request.env)
+            return Stages(request, pkg, self._store, registries, today, step).run(given, for_the_tests)
 
 
 def _key(request: Request, given: dict[str, Source], remote: list[str], local_states: list[Snapshot]) -> str:
@@ -169,6 +166,7 @@ def _key(request: Request, given: dict[str, Source], remote: list[str], local_st
         (request.as_of, snapshots.has_ended(request.as_of)),
         sorted((name, value) for name, value in request.env.items() if name.startswith("JULIA_PKG_")),
         request.preferences,
+        *([request.base, request.test] if request.test or request.base.deps else []),
     )
 
 
@@ -176,13 +174,3 @@ def _unless_ruled_out(answer: Environment | RuledOut) -> Environment:
     if isinstance(answer, RuledOut):
         raise answer
     return answer
-
-
-def _pin(name: str, request: Request, registries: list[Registry], today: Callable[[], list[Registry]]) -> str | None:
-    """The version to ask Pkg for, or None for the latest."""
-    spec = request.packages[name]
-    is_standard = standard_uuid(name, request.julia) is not None
-    is_registered = any(name in registry.uuids for registry in registries)
-    if is_standard and not spec.edit and (spec.version is None or not is_registered):
-        return spec.version
-    return checks.check_registered(name, spec.version, request.julia.version, registries, request.as_of, today)

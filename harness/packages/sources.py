@@ -5,7 +5,6 @@ writes into the user's own.
 """
 
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
@@ -13,9 +12,10 @@ from harness.base import files
 from harness.base.deadline import Deadline
 from harness.base.errors import Untestable
 from harness.base.store import Store
-from harness.base.text import digest, shorten
+from harness.base.text import digest, redact, shorten
 from harness.matrix.model import Edit, PackageSpec
-from harness.packages import registry, toml
+from harness.matrix.projects import project_in
+from harness.packages import registry
 from harness.packages.git import Repository
 
 _UNBUILT = "unbuilt"
@@ -31,7 +31,12 @@ class Source(Struct, frozen=True):
 
 
 def from_git(name: str, git: Repository, spec: PackageSpec, store: Store, deadline: Deadline) -> Source:
-    commit = git.commit(spec.rev)
+    commit = git.commit_with(spec.tree, spec.subdir, spec.rev) if spec.tree else git.commit(spec.rev)
+    if commit is None:
+        raise Untestable(
+            f"{redact(git.address)} no longer has the content that {name} had at '{spec.rev}' (tree {spec.tree})",
+            f"Ask for that commit, or choose another with --package {name}=URL#REV.",
+        )
     item = store.use("sources", digest(_UNBUILT, commit, spec.subdir, spec.edit))
     with store.lock(item, deadline), store.scratch() as scratch:
         if not item.exists():
@@ -69,18 +74,10 @@ def _edit(name: str, draft: Path, edits: tuple[Edit, ...]) -> None:
         path.write_bytes(text.replace(find, edit.replace.encode()))
 
 
-def project_in(folder: Path, shown: str) -> dict[str, Any] | None:
-    for file in (folder / "JuliaProject.toml", folder / "Project.toml"):
-        if file.is_file():
-            return toml.parse(file.read_bytes(), f"the Project.toml of {shown}")
-    return None
-
-
 def describe(name: str, folder: Path, shown: str, commit: str | None = None) -> Source:
-    project = project_in(folder, shown)
+    project = project_in(folder)
     if project is None:
         raise Untestable(f"{shown} has no Project.toml", "Point 'path', or 'url' and 'subdir', at the package.")
-    if project.get("name") != name or "uuid" not in project:
+    if project.name != name or project.uuid is None:
         raise Untestable(f"{shown} is not the package {name}", "Its Project.toml must have that name, and a uuid.")
-    bound = project.get("compat", {}).get("julia")
-    return Source(str(folder), str(project["uuid"]), str(project.get("version", "0.0.0")), bound and str(bound), commit)
+    return Source(str(folder), project.uuid, project.version, project.compat.get("julia"), commit)

@@ -63,8 +63,8 @@ def load(source: Path) -> Bundle:
     masked += [name for name, value in cell.env.items() if _MASKED_IN_A_URL.search(value)]
     masked += [flag for flag in cell.flags if _MASKED_IN_A_URL.search(flag)]
     # The folder may come from anyone: its names must not lead outside it, or outside the results.
-    script = paths.script(paths.inside(cell.reproducer.script), source / SCRIPTS)
-    beside = tuple(str(path) for path in sorted((source / SCRIPTS).iterdir()))
+    script = "" if cell.reproducer.test else paths.script(paths.inside(cell.reproducer.script), source / SCRIPTS)
+    beside = tuple(str(path) for path in sorted((source / SCRIPTS).iterdir())) if script else ()
     cell_id = cell.id if cell.os == THIS_OS else f"{cell.reproducer.name}-{THIS_OS}-{cell.key}"
     cell = replace(with_keys(cell, script=script, files=beside), id=slug(cell_id, MAX_ID), os=THIS_OS)
     return Bundle(cell, result, list(dict.fromkeys(masked)))

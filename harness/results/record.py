@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from harness.matrix.expectation import Expected, expectation
-from harness.matrix.model import OS, Cell, Outcome, Phase
+from harness.matrix.model import OS, Cell, Moved, Outcome, Phase
 from harness.results.measures import Measures
 from harness.verdict.finding import Verdict
+from harness.verdict.testsets import Testset
 
 FORMAT = 1
 
@@ -64,6 +65,9 @@ class Result(Struct, frozen=True, kw_only=True):
     output: str | None = None
     """With `--by output`: what is steady in what it printed."""
     measures: Measures | None = None
+    tests: tuple[Testset, ...] = ()
+    moved: Moved = {}
+    """The packages that could not stay as the attached Manifest has them."""
 
     @property
     def is_a_probe(self) -> bool:

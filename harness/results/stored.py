@@ -43,6 +43,7 @@ class PackageValue(Struct, frozen=True, omit_defaults=True):
     path: str | None = None
     edit: tuple[Edit, ...] = ()
     labelled: bool = False
+    tree: str | None = None
 
 
 class Variant(Struct, frozen=True, omit_defaults=True):
@@ -99,6 +100,8 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     bug: Bug = Bug()
     overridden: tuple[str, ...] = ()
     by: str | None = None
+    test: str | None = None
+    test_args: tuple[str, ...] = ()
 
 
 class Cell(Struct, frozen=True):
@@ -144,3 +147,4 @@ class Environment(Struct, frozen=True):
     packages: dict[str, Package]
     artifacts: tuple[str, ...] = ()
     standard: dict[str, str] = {}
+    preferences: dict[str, dict[str, Any]] = {}

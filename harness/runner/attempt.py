@@ -15,6 +15,7 @@ from harness.runner.hosts.protocol import Host
 from harness.runner.recipe import Recipe
 from harness.runner.staging import Staged
 from harness.runner.workspace import Workspace, spellings
+from harness.verdict import testsets
 from harness.verdict.evidence import NO_BACKTRACE, Account
 from harness.verdict.observation import BareStart, Observation, Reading, observe
 from harness.verdict.scan import Scanner
@@ -55,6 +56,7 @@ class Attempt:
         seen = self._read("precompile", failure.attempted.ended if failure else Ended(0), scanner)
         if seen.outcome == "pass":
             return None
+        seen = self._with_testsets(seen)
         if failure is None:
             return seen
         if failure.is_of_the_build:
@@ -71,7 +73,7 @@ class Attempt:
         """`earlier` is output from before, which the bug's `match` sees too."""
         workspace, script = self._workspace, self._staged.script
         manifest = (workspace.project / "Manifest.toml").read_bytes() if built else b""
-        seen = self._watch(step, earlier, by)
+        seen = self._with_testsets(self._watch(step, earlier, by))
         if built:
             from harness.runner.drift import swapped_package
 
@@ -102,6 +104,17 @@ class Attempt:
         seen = replace(seen, as_expected=for_expect.matches(), match_gave_up=seen.match_gave_up or for_expect.gave_up)
         return probe.completed(seen, step.log)
 
+    def _with_testsets(self, seen: Observation) -> Observation:
+        if not self._recipe.test:
+            return seen
+        notes = self._source("run").local(self._host.testset_notes(self._workspace))
+        ending = None if seen.outcome in ("pass", "slow") else seen.account
+        tests, running = testsets.read(redact(self._engine.secrets.mask(notes)), ending)
+        account = seen.account
+        if running:
+            account = replace(account, headline=f"{account.headline}, in the testset '{running[0]}'")
+        return replace(seen, tests=tuple(tests), account=account)
+
     def _read(self, phase: Phase, ended: Ended, scanner: Scanner) -> Observation:
         engine, recipe, workspace = self._engine, self._recipe, self._workspace
         source = self._source(phase)
@@ -111,7 +124,7 @@ class Attempt:
             return replace(seen, printed=self._as_shown(seen.printed, source))
         account = self._as_shown(seen.account, source)
         uncopied = None
-        if seen.outcome == "error":
+        if seen.outcome == "error" and not recipe.test:
             message = account.evidence.partition("Stacktrace:")[0]
             lacks_a_file = seen.flaw is not None and seen.flaw.kind == "file"
             uncopied = staging.uncopied_file(message, workspace.work, self._staged, lacks_a_file=lacks_a_file)

@@ -10,6 +10,7 @@ from harness.runner.hosts.protocol import Host
 from harness.runner.recipe import Recipe
 
 _ADD_REGISTRIES = "import Pkg; foreach(url -> Pkg.Registry.add(Pkg.RegistrySpec(url=url)), ARGS)"
+_RUN_THE_TESTS = 'cd(joinpath(dirname(Base.find_package(popfirst!(ARGS))), "..", "test")); include("runtests.jl")'
 
 
 def commands(recipe: Recipe, host: Host, script: Path, julia: Julia, *, has_packages: bool) -> str:
@@ -23,16 +24,19 @@ def commands(recipe: Recipe, host: Host, script: Path, julia: Julia, *, has_pack
     if recipe.julia.path is None and "DEV" not in julia.version:
         program = ["julia", f"+{julia.version}", "--startup-file=no"]
         lines.append(f"juliaup add {julia.version}")
-    lines.append(f"cd {SCRIPTS}")
+    if not recipe.test:
+        lines.append(f"cd {SCRIPTS}")
     lines += [_assignment(name, value) for name, value in recipe.env.items()]
     if has_packages:
-        program.append("--project=..")
+        program.append("--project=." if recipe.test else "--project=..")
         if others := [registry for registry in recipe.registries if registry != "General"]:
             lines.append(command_line([*program, "-e", _ADD_REGISTRIES, *others]))
         lines.append(command_line([*program, "-e", "import Pkg; Pkg.instantiate()"]))
     if host.by_hand:
         lines.append(f"# {host.by_hand}")
     file = [] if host.is_interactive else ["--", script.as_posix()]
+    if recipe.test:
+        file = ["-e", _RUN_THE_TESTS, "--", recipe.test, *recipe.test_args]
     lines.append(command_line([*program, *recipe.flags, *file]))
     return redact("\n".join(lines) + "\n")
 

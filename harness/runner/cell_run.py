@@ -17,6 +17,7 @@ from harness.results.bundle import SCRIPTS
 from harness.runner import local_preferences, staging
 from harness.runner.engine import Engine
 from harness.runner.hosts import HOSTS, host_for, transcript
+from harness.runner.hosts.suite import Suite
 from harness.runner.one_run import OneRun, Settles, SetUp
 from harness.runner.phases import Phases
 from harness.runner.recipe import Recipe
@@ -36,13 +37,14 @@ class CellRun:
         self.staged: Staged | None = None
         self.julia: Julia | None = None
         self.built: Environment | None = None
-        self.host = HOSTS[recipe.host]
+        self.host = Suite(recipe.test_args) if recipe.test else HOSTS[recipe.host]
         self.recipe = recipe
         """Once the script is staged, with the preferences of its files too."""
         self._declared_preferences = recipe.preferences
         self._engine = engine
         self._scripts = folder / SCRIPTS
         self._progress = progress
+        self._is_set_up = False
         self._remarks: list[str] = []
         self._dumps: dict[str, bytes] = {}
 
@@ -81,7 +83,7 @@ class CellRun:
         self.julia = None
         return self._run(settles, by)
 
-    def _stage(self) -> Staged:
+    def _stage(self) -> None:
         self.staged = staged = staging.stage(self.recipe.script, self.recipe.files, self._scripts)
         self.host = host_for(self.recipe.host, staged.text)
         from_files = local_preferences.from_files(self._scripts, staged)
@@ -90,26 +92,55 @@ class CellRun:
             self._remark(staged, remark)
         if not transcript.has_code(staged.text):
             self._remark(staged, "the script has no code: it is empty, or all comment")
-        return staged
+        if not self.recipe.project and (hint := local_preferences.unused_project(self._scripts, staged)):
+            self._progress.notice(f"{staged.script.name}: {hint}.")
+
+    def _stage_the_suite(self, name: str, built: "Environment") -> None:
+        from harness.packages import suites
+
+        folder, spec = self._engine.store.root / built.packages[name].folder, self.recipe.packages.get(name)
+        suites.check(name, folder)
+        self._scripts.mkdir(exist_ok=True)
+        self.staged = staged = staging.of_a_suite(folder / suites.RUNTESTS, has_pkg="Pkg" in built.standard)
+        self.host = Suite(self.recipe.test_args, f"{staged.text}\n{staged.included}")
+        if spec and spec.path and not self.recipe.project and (folder / "Manifest.toml").exists():
+            self._progress.notice(
+                f"The versions in the Manifest.toml of {name} are not used, as in a new clone. "
+                "To keep them, give --project with its folder."
+            )
 
     def _remark(self, staged: Staged, remark: str) -> None:
         if remark not in self._remarks:
             self._remarks.append(remark)
             self._progress.notice(self._engine.secrets.mask(f"{staged.script.name}: {remark}."))
 
-    def _set_up(self, staged: Staged) -> Julia:
+    def _set_up(self) -> Julia:
         spec, host = self.recipe.julia, self.host
+        self._is_set_up = False
         step = self.phases.begin("install")
         if spec.path is None:
             host.check_julia(spec.name)
         self.julia = julia = self._engine.julias.get(spec, step, self._progress)
         host.check_julia(julia.version)
-        if self.recipe.packages or host.packages():
+        if self.recipe.has_an_environment or host.packages():
             built = self._engine.environment(self.recipe, julia, self.phases.begin("resolve"), self._progress)
             host.check_packages(built.versions)
-            self.built = built
-        self._check_preferences(staged, julia)
+            self._adopt(built)
+        assert self.staged
+        self._check_preferences(self.staged, julia)
+        if self.built:  # a project may well have some for a package that it has lost
+            self.recipe = replace(self.recipe, preferences=overlaid(self.built.preferences, self.recipe.preferences))
+        self._is_set_up = True
         return julia
+
+    def _adopt(self, built: "Environment") -> None:
+        self.built = built
+        if self.recipe.test:
+            self._stage_the_suite(self.recipe.test, built)
+        if built.moved:
+            moves = ", ".join(f"{name} {old or 'of Julia'} -> {new}" for name, (old, new) in built.moved.items())
+            self._remarks.append(f"moved from the Manifest: {moves}")
+            self._progress.notice(f"On Julia {built.julia}, these cannot stay as the Manifest has them: {moves}.")
 
     def _check_preferences(self, staged: Staged, julia: Julia) -> None:
         if not self.recipe.preferences:
@@ -126,9 +157,11 @@ class CellRun:
                 self._remark(staged, f"its preferences for {name} are not used, as the cell has no such package")
 
     def _run(self, settles: Settles, by: By | None) -> Observation:
-        staged = self.staged or self._stage()
-        julia = self.julia or self._set_up(staged)
-        cell = SetUp(self.recipe, self.host, staged, self._scripts, julia, self.built)
+        if self.staged is None and self.recipe.test is None:  # a suite comes with its package
+            self._stage()
+        julia = self.julia if self.julia and self._is_set_up else self._set_up()
+        assert self.staged
+        cell = SetUp(self.recipe, self.host, self.staged, self._scripts, julia, self.built)
         run = OneRun(self._engine, cell, by, self.phases, self._progress)
         seen = run.observe(settles)
         self._dumps = run.dumps

@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from harness.base import toml
 from harness.base.errors import Untestable
-from harness.packages import toml
 from harness.packages.environment import Environment
 from harness.runner.workspace import Workspace
 

@@ -22,7 +22,8 @@ from harness.runner.recipe import Recipe
 
 if TYPE_CHECKING:
     from harness.packages.environment import Environment
-    from harness.packages.resolver import Request, Resolver
+    from harness.packages.request import Request
+    from harness.packages.resolver import Resolver
 
 
 class Engine:
@@ -67,7 +68,9 @@ class Engine:
 
 
 def _request(recipe: Recipe, julia: Julia) -> "Request":
-    from harness.packages.resolver import Request
+    from harness.packages import attached
+    from harness.packages.request import Request
 
     packages = HOSTS[recipe.host].packages() | recipe.packages
-    return Request(julia, packages, recipe.registries, recipe.as_of, recipe.env, recipe.preferences)
+    base = attached.in_folder(recipe.project, julia.version, packages) if recipe.project else attached.Attached()
+    return Request(julia, packages, recipe.registries, recipe.as_of, recipe.env, recipe.preferences, base, recipe.test)

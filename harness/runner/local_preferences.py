@@ -5,6 +5,7 @@ from pathlib import Path
 
 from harness.base.errors import Untestable, close_match
 from harness.julia.model import Julia
+from harness.matrix import projects
 from harness.matrix.model import Preferences
 from harness.runner.staging import Staged
 from harness.runner.workspace import Workspace
@@ -35,6 +36,15 @@ def left_behind(copy: Path, staged: Staged) -> list[str]:
     beside = [staged.script.with_name(name) for name in _NAMES]
     unused = [file for file in beside if (staged.root / file).is_file() and not (copy / file).exists()]
     return [f"the {file.name} beside it is not used: list it under 'files'" for file in unused]
+
+
+def unused_project(copy: Path, staged: Staged) -> str | None:
+    """A remark on a Project or Manifest that lies beside the script, unless the script sees to that itself."""
+    folder = (staged.root / staged.script).parent
+    beside = projects.first_file(folder, "JuliaManifest.toml", "Manifest.toml") or projects.project_file(folder)
+    if beside is None or ((copy / staged.script).with_name(beside.name).exists() and "activate" in staged.text):
+        return None
+    return f"the {beside.name} beside it is not used: give --project with its folder, or declare 'project'"
 
 
 def write(workspace: Workspace, chosen: Preferences) -> None:

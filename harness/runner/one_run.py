@@ -95,9 +95,14 @@ class OneRun:
         def run(_: object) -> tuple[Observation, bool]:
             with self._workspace() as workspace:
                 layout.furnish(workspace, units)
+                if self._cell.recipe.test:
+                    workspace.work = layout.folder_of(self._cell.recipe.test, units) / "test"
                 seen = self._run_script(workspace, earlier)
                 return seen, layout.keep_artifacts(workspace.depot, workspace.julia)
 
+        for unit in units:
+            if unit.name == self._cell.recipe.test:  # tests often write there, and are too long to run twice
+                unit.depot.mark.touch()
         with self._engine.cores.one():
             seen, has_downloaded = undisturbed(self._engine.store, units, run, self._progress)
             # The download may be what took the time.

@@ -9,16 +9,21 @@ from msgspec.structs import asdict, replace
 from harness.matrix.model import Cell, Host, JuliaSpec, PackageSpec, Preferences
 from harness.matrix.variations import as_baseline
 from harness.process.model import Limits
+from harness.runner.hosts import suite
 
 
 class Recipe(Struct, frozen=True, kw_only=True):
     script: Path
+    test: str | None = None
+    """The package whose tests run in place of `script`."""
+    test_args: tuple[str, ...] = ()
     files: tuple[Path, ...]
     julia: JuliaSpec
     host: Host
     flags: tuple[str, ...]
     env: dict[str, str]
     packages: dict[str, PackageSpec]
+    project: Path | None = None
     preferences: Preferences
     registries: tuple[str, ...]
     as_of: str | None
@@ -44,6 +49,11 @@ class Recipe(Struct, frozen=True, kw_only=True):
         other = asdict(cls._alone(as_baseline(cell, cell.reproducer.bug.baseline)))
         return replace(own, baseline={name: value for name, value in other.items() if value != getattr(own, name)})
 
+    @property
+    def has_an_environment(self) -> bool:
+        is_stored = self.manifest_from is not None and (self.manifest_from / "Manifest.toml").exists()
+        return bool(self.packages or self.project or is_stored)
+
     def as_baseline(self) -> "Recipe":
         differences = self.baseline or {}
         has_its_own_packages = "julia" in differences or "packages" in differences
@@ -61,7 +71,10 @@ class Recipe(Struct, frozen=True, kw_only=True):
             files=tuple(Path(file) for file in entry.files),
             julia=cell.julia,
             host=cell.host,
-            flags=cell.flags,
+            test=entry.test,
+            test_args=entry.test_args,
+            project=Path(entry.project) if entry.project else None,
+            flags=(*suite.FLAGS, *cell.flags) if entry.test else cell.flags,
             env=cell.env,
             packages=cell.packages,
             preferences=cell.preferences,

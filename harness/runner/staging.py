@@ -24,10 +24,13 @@ class Staged(NamedTuple):
     text: str
     included: str
     """The text of the Julia files that go with it."""
+    has_tools_that_use_pkg: bool = False
 
     @property
     def needs_registries(self) -> bool:
         """It seems to ask Pkg for something that takes them. Laying them out takes seconds, so no other run does."""
+        if self.has_tools_that_use_pkg:
+            return True
         code = re.sub(r"(?m)^\s*#.*", "", f"{self.text}\n{self.included}")
         return re.search(r"\bPkg\b", code) is not None and _PKG_ACTION.search(code) is not None
 
@@ -57,6 +60,13 @@ def stage(script: Path, others: Sequence[Path], target: Path) -> Staged:
         (target / script.relative_to(root)).write_bytes(text.encode())
     included = [decode(path.read_bytes()) for path in paths[1:] if path.suffix == ".jl" and path.is_file()]
     return Staged(root, script.relative_to(root), text, "\n".join(included))
+
+
+def of_a_suite(runtests: Path, *, has_pkg: bool) -> Staged:
+    """It is not copied, but runs in its package's folder. With Pkg at hand, a tool such as Aqua may call that."""
+    others = [path for path in files.walk_files(runtests.parent) if path.suffix == ".jl" and path != runtests]
+    included = "\n".join(decode(path.read_bytes()) for path in others)
+    return Staged(runtests.parent, Path(runtests.name), decode(runtests.read_bytes()), included, has_pkg)
 
 
 def uncopied_file(message: str, work: Path, staged: Staged, *, lacks_a_file: bool) -> str | None:

@@ -5,16 +5,21 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from harness.base.text import duration, one_line, shorten, size
+from harness.base.text import duration, one_line, plural, shorten, size
 from harness.matrix.model import Outcome
 from harness.process.model import Ended
 from harness.process.output import FRAME, is_users
-from harness.verdict import backtrace, signature
+from harness.verdict import backtrace, reports, signature
 from harness.verdict.outcome import cause_of_death
 from harness.verdict.scan import Sign
 
 NO_BACKTRACE = "Julia printed no backtrace."
 _BOX = " \u2502\u250c\u2514"
+_MAX_TESTS = 9
+_TWO_LINE_FRAME = re.compile(r"(?m)^ *\[\d+\] .*\n *@ .*")
+_OF_TEST = re.compile(r"@ (?:Main\.Suite|Test) |[/\\]Test[/\\]src[/\\]|[/\\]hosts[/\\]suite\.jl:")
+_IN_A_FILE = re.compile(r"\] (?:macro expansion|top-level scope)\b")
+_PLUMBING = re.compile(rf"{_IN_A_FILE.pattern}|\] (?:_?include|include_string|eval|exec_options|_start)\b|IncludeInto")
 
 
 class Account(Struct, frozen=True):
@@ -32,6 +37,8 @@ class Output(NamedTuple):
     """The report of the error that tells most."""
     ending: str = ""
     """A later error which only said that this one had happened."""
+    other_tests: tuple[str, ...] = ()
+    """The reports of the other tests that failed."""
 
 
 def describe(outcome: Outcome, ended: Ended, output: Output, script: str) -> Account:
@@ -165,10 +172,29 @@ def _exception(report: str, script: str) -> list[str]:
     return backtrace.trim(lines, min(stack, 10), [*top_of_stack, *own, *their_functions, *causes])
 
 
+def of_a_test(report: str) -> list[str]:
+    """Its expression, its values or its exception, and the few frames that are not Test's own or Julia's loading."""
+    lines = []
+    for place, section in enumerate(re.split(r"\n(?=\s*(?:nested task error|caused by): )", report.strip())[:3]):
+        message, _, stack = section.partition("Stacktrace:")
+        said = [line for line in message.split("\n") if line.strip()]
+        every = [frame for frame in _TWO_LINE_FRAME.findall(stack) if not _OF_TEST.search(frame)]
+        frames = [frame for frame in every if not _PLUMBING.search(frame)]
+        if "Got exception outside" in message:  # only a frame has the line that threw
+            frames = list(dict.fromkeys([*frames[:4], *[frame for frame in every if _IN_A_FILE.search(frame)][:1]]))
+        lines += backtrace.trim(said, 3 if place else 12, range(max(0, len(said) - 3), len(said)))
+        lines += [line for frame in frames[:5] for line in frame.split("\n")]
+    return _shortened(lines)
+
+
 def _error(ended: Ended, output: Output, script: str) -> _Told:
     if not output.error:
         return _Told(f"exit status {ended.code}", _last_lines(output), f"error: exit status {ended.code}")
-    lines = _exception(output.error, script)
+    lines = of_a_test(output.error) if reports.is_of_a_test(output.error) else _exception(output.error, script)
+    for report in output.other_tests[:_MAX_TESTS]:
+        lines += ["", *of_a_test(report)]
+    if len(output.other_tests) > _MAX_TESTS:
+        lines += ["", f"... and {plural(len(output.other_tests) - _MAX_TESTS, 'more failure')}"]
     if output.ending:
         lines += ["", *backtrace.trim(_exception(output.ending, script), 1, [])]
     message = signature.message_of(output.error)

@@ -8,6 +8,7 @@ from harness.compare.duel import Duel
 from harness.compare.samples import Measured
 from harness.matrix.expectation import Expected
 from harness.matrix.model import Outcome, Phase
+from harness.verdict.testsets import Testset
 
 Verdict = Literal["reproduced", "clean", "other", "untestable", "skipped"]
 _RANKING = ("reproduced", "other", "untestable", "skipped", "clean")
@@ -25,6 +26,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     output: str | None = None
     sample: Measured | None = None
     duel: Duel | None = None
+    tests: tuple[Testset, ...] = ()
 
 
 def most_telling(findings: list[Finding]) -> Finding:

@@ -15,9 +15,10 @@ from harness.verdict import errors, signature
 from harness.verdict import outcome as outcomes
 from harness.verdict.evidence import Account, Output, describe, printed
 from harness.verdict.flaws import REPL_REMEDY, Flaw
-from harness.verdict.reports import without_worker_prefixes
+from harness.verdict.reports import is_of_a_test, without_worker_prefixes
 from harness.verdict.scan import Scanner
 from harness.verdict.source import Source
+from harness.verdict.testsets import Testset
 
 BareStart = Literal["untried", "works", "fails", "too-slow"]
 
@@ -73,6 +74,7 @@ class Observation(Struct, frozen=True, kw_only=True):
     """The package whose build script this was."""
     no_registry: str | None = None
     """Why the script's own Pkg, on which it failed, had none of the cell's registries."""
+    tests: tuple[Testset, ...] = ()
     remarks: tuple[str, ...] = ()
     """What the user should know, whatever the verdict."""
     earlier: "Observation | None" = None
@@ -115,7 +117,7 @@ def observe(phase: Phase, ended: Ended, scanner: Scanner, reading: Reading, caug
         failed_on = matched_unhandled
     blamed = errors.to_blame(failed_on)
     telling = blamed or (errors.most_telling(failed_on, reading.signature) if failed_on else None)
-    shown = _shown(scanner, telling, reading)
+    shown = _shown(scanner, telling, failed_on, reading)
     return Observation(
         phase=phase,
         account=describe(outcome, ended, shown, reading.source.file_name),
@@ -132,12 +134,15 @@ def observe(phase: Phase, ended: Ended, scanner: Scanner, reading: Reading, caug
     )
 
 
-def _shown(scanner: Scanner, error: errors.Error | None, reading: Reading) -> Output:
+def _shown(scanner: Scanner, error: errors.Error | None, every: list[errors.Error], reading: Reading) -> Output:
     def tidy(text: str) -> str:
         return without_worker_prefixes(reading.secrets.mask(text))
 
     output = Output({sign: tidy(text) for sign, text in scanner.found.items()}, tidy(scanner.tail))
-    return output._replace(error=tidy(error.report), ending=tidy(error.ending)) if error else output
+    if error is None:
+        return output
+    others = [tidy(other.report) for other in every if other is not error and is_of_a_test(other.report)]
+    return output._replace(error=tidy(error.report), ending=tidy(error.ending), other_tests=tuple(others))
 
 
 def _remarks(outcome: Outcome, unhandled: list[errors.Error], scanner: Scanner, secrets: Secrets) -> Iterator[str]:

@@ -250,6 +250,7 @@ def _finding(rule: Rule, reason: str, seen: Observation) -> Finding:
         output=None if rule.voids_the_run else seen.output,
         sample=seen.measured if _is_a_sample(rule, seen.measured) else None,
         duel=seen.duel,
+        tests=() if rule.voids_the_run else seen.tests,
     )
 
 

@@ -32,10 +32,11 @@ def hold(selection: Selection, moving: str = "") -> Held:
     for name, count in given.items():
         if count > 1:
             raise UsageError(f"{count} values are given for {name}, which is held at one", "Give just one.")
-    cells = [cell for cell in selection.cells() if cell.os == THIS_OS]
+    every = selection.cells()
+    cells = [cell for cell in every if cell.os == THIS_OS]
     if not cells:
         raise Untestable(
-            f"'{selection.targets[0]}' has no cell for {OS_NAMES[THIS_OS]}",
+            f"'{every[0].reproducer.name}' has no cell for {OS_NAMES[THIS_OS]}",
             "Run it on its own OS, or with the bisect workflow.",
         )
     cell = min(cells, key=lambda cell: list(_WHY_CHOSEN).index(expectation(cell, {})))
@@ -56,6 +57,7 @@ def _given_counts(selection: Selection) -> dict[str, int]:
     """How many values the command line gives for each axis."""
     overrides = selection.overrides
     counts = {"julia": len(overrides.julia), "variant": len(selection.variants), "as_of": 1 if overrides.as_of else 0}
+    counts["project"] = 1 if overrides.project else 0
     return counts | {name: len(specs) for name, specs in overrides.packages.items()}
 
 
@@ -65,6 +67,8 @@ def _axes(cell: Cell) -> list[_Axis]:
     axes += [_Axis(name, spec.name, len(entry.packages[name])) for name, spec in cell.packages.items()]
     if cell.variant:
         axes.append(_Axis("variant", cell.variant, len(entry.variants)))
+    if entry.project:
+        axes.append(_Axis("project", entry.project, 1))
     if entry.as_of:
         axes.append(_Axis("as_of", entry.as_of, 1))
     return axes

@@ -112,8 +112,7 @@ def _make_replayable(folder: Path, engine: Engine, cell: Cell, run: CellRun) -> 
         from harness.packages import portable
 
         git, step = engine.resolver.git, Step("resolve", recipe.setup_timeout)
-        own = {name: Path(spec.path) for name, spec in recipe.packages.items() if spec.path}
-        ignored = {name: git.ignored_in(path, step) for name, path in own.items() if not recipe.manifest_from}
+        ignored = {name: git.ignored_in(Path(path), step) for name, path in run.built.originals.items()}
         portable.export(engine.store, run.built, folder, ignored, recipe.preferences, run.julia)
     if run.julia:
         commands = by_hand.commands(recipe, run.host, run.staged.script, run.julia, has_packages=run.built is not None)
@@ -123,7 +122,7 @@ def _make_replayable(folder: Path, engine: Engine, cell: Cell, run: CellRun) -> 
 def _record(pending: Result, cell: Cell, run: CellRun, examined: Examination) -> Result:
     result = pending
     if run.built:
-        result = replace(result, packages=run.built.versions, revisions=run.built.revisions)
+        result = replace(result, packages=run.built.versions, revisions=run.built.revisions, moved=run.built.moved)
     versions = dict(result.packages)
     if julia := run.julia:
         versions["julia"] = julia.version
@@ -154,4 +153,5 @@ def _record(pending: Result, cell: Cell, run: CellRun, examined: Examination) ->
         reproductions=reproductions,
         run_seconds=finding.seconds if finding.phase == "run" else None,
         phases=phases,
+        tests=finding.tests,
     )

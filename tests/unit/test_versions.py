@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.matrix import versions
-from harness.packages import bounds
+from harness.matrix import bounds, versions
 
 TRIPLES = st.tuples(*[st.integers(0, 12)] * 3)
 

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.base.errors import RuledOut, Untestable
-from harness.matrix import versions
+from harness.matrix import bounds, versions
 from harness.matrix.model import PackageSpec
-from harness.packages import bounds
 from harness.process.model import Command
 from harness.runner.hosts.protocol import Host
 from harness.runner.workspace import Workspace

@@ -31,6 +31,10 @@ class Host(Protocol):
         """After a run: the reports of errors that would have ended a plain script."""
         return []
 
+    def testset_notes(self, workspace: Workspace) -> str:
+        """After a run: what it noted of a suite's testsets."""
+        return ""
+
     def remarks(self, text: str) -> list[str]:
         """What the user should know about how it takes this script."""
         return []

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from harness.base import files
 from harness.julia.isolation import QUIET_FLAGS
+from harness.matrix.projects import Project, project_in
 from harness.packages.pkg import NO_SIDE_EFFECTS
-from harness.packages.sources import project_in
 from harness.process.model import Command
 from harness.runner.workspace import Workspace
 
@@ -20,10 +20,9 @@ def has_a_script(source: Path) -> bool:
 
 def own_packages(source: Path) -> list[str] | None:
     """Those that it names for its build alone. Only Pkg can find them, and it needs the registries for that."""
-    if (project := project_in(source / "deps", str(source / "deps"))) is not None:
-        return list(project.get("deps", ()))
-    names: list[str] | None = (project_in(source, str(source)) or {}).get("targets", {}).get("build")
-    return names
+    if (project := project_in(source / "deps")) is not None:
+        return list(project.deps)
+    return (project_in(source) or Project()).targets.get("build")
 
 
 def variables_read(source: Path, inherited: Mapping[str, str]) -> list[tuple[str, str]]:

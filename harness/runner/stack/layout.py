@@ -5,11 +5,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness.base import files
+from harness.base import files, toml
 from harness.base.errors import Untestable
 from harness.julia.model import Julia
 from harness.matrix.model import Preferences, overlaid
-from harness.packages import downloads, preferences, toml
+from harness.packages import downloads, preferences
 from harness.packages.environment import Environment
 from harness.packages.pkg import Pkg
 from harness.process.step import Step
@@ -36,6 +36,11 @@ class Layout:
         """As it was downloaded, if it is a package."""
         package = self.built.packages.get(name)
         return self._engine.store.root / package.folder if package else None
+
+    def folder_of(self, name: str, units: Sequence[Unit]) -> Path:
+        """Where a run finds the package."""
+        unit = next(unit for unit in units if unit.name == name)
+        return unit.depot.path / place_of(name, self.built.packages[name])
 
     def declared_for(self, name: str | None) -> Preferences:
         """The preferences that are its own, and those of whatever is no part. None asks for all."""

@@ -1,4 +1,4 @@
-"""Whether a package accepts a Julia. Registries and Project files write bounds differently."""
+"""Whether a package accepts a Julia or a dependency. Registries and Project files write bounds differently."""
 
 import re
 from typing import Any
@@ -18,27 +18,27 @@ def _in_registry_range(span: str, version: str) -> bool:
     return Range(ends[0], ends[-1]).holds(_release(version))
 
 
-def registered_bound(compat: dict[str, Any], version: str) -> list[str]:
-    """The ranges of Julia that a registry's Compat.toml gives one version."""
+def registered_bound(compat: dict[str, Any], version: str, on: str = "julia") -> list[str]:
+    """The ranges of Julia, or of a dependency, that a registry's Compat.toml gives one version."""
     for span, bounds in compat.items():
-        if "julia" in bounds and _in_registry_range(span, version):
-            bound = bounds["julia"]
+        if on in bounds and _in_registry_range(span, version):
+            bound = bounds[on]
             return [bound] if isinstance(bound, str) else list(bound)
     return ["*"]
 
 
-def registry_accepts(bound: list[str], julia: str) -> bool:
-    return any(_in_registry_range(span, julia) for span in bound)
+def registry_accepts(bound: list[str], offered: str) -> bool:
+    return any(_in_registry_range(span, offered) for span in bound)
 
 
-def project_accepts(bound: str, julia: str) -> bool:
+def project_accepts(bound: str, offered: str) -> bool:
     """`bound` is a [compat] entry, such as "1.6, ~1.9.2, >= 1.11"."""
-    return any(_specifier_accepts(specifier.strip(), _release(julia)) for specifier in bound.split(","))
+    return any(_specifier_accepts(specifier.strip(), _release(offered)) for specifier in bound.split(","))
 
 
-def _specifier_accepts(specifier: str, julia: str) -> bool:
+def _specifier_accepts(specifier: str, offered: str) -> bool:
     if " - " in specifier:
-        return _in_registry_range(specifier, julia)
+        return _in_registry_range(specifier, offered)
     found = re.fullmatch(r"(?P<operator>\^|~|=|>=|\u2265|<|)\s*(?P<version>.*)", specifier)
     version = versions.parse(found["version"]) if found else None
     if not found or not version:
@@ -46,7 +46,7 @@ def _specifier_accepts(specifier: str, julia: str) -> bool:
     operator = found["operator"]
     lowest = Version(version.padded)
     if operator == "<":
-        return not Range(lowest, None).holds(julia)
+        return not Range(lowest, None).holds(offered)
     if operator == "=":
         highest = lowest
     elif operator == "~":
@@ -55,7 +55,7 @@ def _specifier_accepts(specifier: str, julia: str) -> bool:
         highest = _up_to_first_nonzero(version)
     else:
         highest = None
-    return Range(lowest, highest).holds(julia)
+    return Range(lowest, highest).holds(offered)
 
 
 def _up_to_first_nonzero(version: Version) -> Version:

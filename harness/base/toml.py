@@ -23,10 +23,14 @@ def parse(data: bytes, name: str) -> dict[str, Any]:
         raise Untestable(f"{name} is not valid TOML: {error}", "Mend that file.") from error
 
 
-def write(path: Path, content: Mapping[str, object]) -> None:
+def text(content: Mapping[str, object]) -> str:
     import tomlkit
 
-    files.write_atomically(path, tomlkit.dumps(content))
+    return tomlkit.dumps(content)
+
+
+def write(path: Path, content: Mapping[str, object]) -> None:
+    files.write_atomically(path, text(content))
 
 
 def manifest_entries(manifest: Path) -> dict[str, dict[str, Any]]:
@@ -59,10 +63,10 @@ def with_paths(manifest: str, paths: Mapping[str, str]) -> str:
 
 
 def only_deps(project: str) -> str:
-    """Under [sources] Pkg names this machine's store, and [extras] goes with preferences."""
+    """Under [sources] Pkg names this machine's store, [extras] goes with preferences, and [compat] with resolving."""
     import tomlkit
 
     document = tomlkit.parse(project)
-    document.pop("sources", None)
-    document.pop("extras", None)
+    for table in ("sources", "extras", "compat"):
+        document.pop(table, None)
     return document.as_string()

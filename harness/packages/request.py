@@ -1,0 +1,50 @@
+"""All that a cell asks of its environment."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from harness.julia.model import Julia
+from harness.matrix.model import Moved, PackageSpec, Preferences
+from harness.packages import suites
+from harness.packages.attached import Attached
+from harness.packages.environment import Environment
+
+
+class Request(Struct, frozen=True):
+    julia: Julia
+    packages: dict[str, PackageSpec]
+    registries: tuple[str, ...]
+    as_of: str | None
+    env: dict[str, str]
+    preferences: Preferences
+    base: Attached = Attached()
+    """`packages` are changed in it, or added to it."""
+    test: str | None = None
+    """The package whose test dependencies are added."""
+
+    @property
+    def registered(self) -> dict[str, PackageSpec]:
+        return {name: spec for name, spec in self.packages.items() if spec.registered}
+
+    @property
+    def is_pinned(self) -> bool:
+        """Nothing that it names is to be the latest."""
+        floats = self.test or (self.base.deps and self.base.entries is None)
+        return not floats and all(spec.version for spec in self.registered.values())
+
+    def sources_for_the_tests(self, folder: Path, spec: PackageSpec | None) -> dict[str, PackageSpec]:
+        """Those that the tested package names, where the cell has no word on them."""
+        taken = {*self.packages, *(self.base.entries or ())}
+        return {name: one for name, one in suites.sources(self.test or "", folder, spec).items() if name not in taken}
+
+    def moves(self, built: Environment) -> Moved:
+        """From the attached Manifest, unasked."""
+        now = built.standard | built.versions
+        moved: Moved = {}
+        for name, entry in (self.base.entries or {}).items():
+            is_standard = entry.is_standard and name not in built.packages
+            is_held = not (is_standard or entry.is_tracked or name in self.packages)
+            if is_held and now.get(name, entry.version) != entry.version:
+                moved[name] = (entry.version, now[name])
+        return moved
