@@ -27,6 +27,8 @@ class Change(Struct, frozen=True):
     ratio: float | None = None
     """Of the measure after to that before."""
     comparison: Comparison | None = None
+    tests: list[str] = []
+    """The testsets in which a test changed."""
 
 
 class Probe(Struct, frozen=True):

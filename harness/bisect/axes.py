@@ -1,8 +1,8 @@
-"""The four things that can be bisected. Each becomes a list of values, and a way to make a value's cell."""
+"""The things that can be bisected. Each becomes a list of values, and a way to make a value's cell."""
 
 import datetime
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -11,6 +11,8 @@ from msgspec import Struct
 from harness.base.errors import Untestable, UsageError, close_match
 from harness.base.progress import Progress
 from harness.base.text import redact
+from harness.bisect import steady
+from harness.bisect.answers import Change
 from harness.julia import releases
 from harness.julia.model import Installer, Julia
 from harness.matrix import versions
@@ -29,9 +31,20 @@ OLDEST_JULIA = "1.6"
 """Where an open range starts: the oldest Julia whose failures we are known to read right."""
 
 
+Flips = Callable[[list[Cell]], Iterable[steady.Change]]
+"""Where the change that is being explained shows among these cells."""
+
+
+class Mixes(Protocol):
+    """An axis whose values each have some more of many differences."""
+
+    def narrowed(self, change: Change, edge: steady.Change, flips: Flips, progress: Progress) -> Change:
+        """With the fewest differences that make this change."""
+
+
 class Axis(Struct, frozen=True):
     kind: str
-    """julia, package, commits or as-of."""
+    """julia, package, commits, as-of or manifests."""
     subject: str
     values: list[str]
     cell_at: Callable[[str], Cell]
@@ -42,6 +55,7 @@ class Axis(Struct, frozen=True):
     source: str = ""
     installer: Installer | None = None
     """The one that all its Julias must come from."""
+    mixes: Mixes | None = None
 
     @property
     def series(self) -> list[str]:
@@ -65,7 +79,7 @@ class JuliaReleases(NamedTuple):
     moving: str = "julia"
 
     def axis(self, engine: Engine, cell: Cell, progress: Progress) -> Axis:
-        offer = engine.installer.offer(_step(cell), progress)
+        offer = engine.installer.offer(step_for(cell), progress)
         offered, (low, high) = releases.stable(offer.versions), self.range
         if low is None and (high is None or versions.at_least(str(high), OLDEST_JULIA)):
             low = versions.parse(OLDEST_JULIA)
@@ -115,7 +129,7 @@ class Commits(NamedTuple):
     def axis(self, engine: Engine, cell: Cell, progress: Progress) -> Axis:
         name, first, last = self
         origin = _declared_repository(name, cell) or _look_up(name, engine, cell, progress)[1]
-        git = engine.resolver.git.open(origin.repo, _step(cell), progress)
+        git = engine.resolver.git.open(origin.repo, step_for(cell), progress)
         git.update()
         end = _commit(git, origin, name, last or "HEAD")
         start = _commit(git, origin, name, first) if first else git.history(end)[0].hash
@@ -150,7 +164,7 @@ class Days(NamedTuple):
             )
         changed = set()
         for registry in cell.reproducer.registries:
-            git = engine.resolver.snapshots.repository(registry, _step(cell), progress)
+            git = engine.resolver.snapshots.repository(registry, step_for(cell), progress)
             for commit in git.history(git.commit()):
                 changed.add(datetime.datetime.fromtimestamp(commit.time, datetime.UTC).date().isoformat())
         if not changed:
@@ -160,7 +174,7 @@ class Days(NamedTuple):
         return Axis("as-of", "the registry", values, lambda value: on_day(cell, value))
 
 
-def _step(cell: Cell) -> Step:
+def step_for(cell: Cell) -> Step:
     return Step("resolve", cell.reproducer.setup_timeout)
 
 
@@ -190,15 +204,20 @@ def _tag(origin: Origin, name: str, version: str) -> str:
     return f"{name}-v{version}" if origin.subdir else f"v{version}"
 
 
-def _look_up(name: str, engine: Engine, cell: Cell, progress: Progress) -> tuple[list[Registry], Origin]:
-    entry, step = cell.reproducer, _step(cell)
+def registries_of(cell: Cell, names: list[str], engine: Engine, progress: Progress) -> list[Registry]:
+    """With the versions of these packages."""
+    entry, step = cell.reproducer, step_for(cell)
 
     def julia() -> Julia:
         return engine.julias.get(cell.julia, step, progress)
 
     states = engine.resolver.snapshots.of(entry.registries, entry.as_of, julia, step, progress)
     with engine.store.scratch() as scratch:
-        registries = snapshots.read(states, [name], scratch, step, progress)
+        return snapshots.read(states, names, scratch, step, progress)
+
+
+def _look_up(name: str, engine: Engine, cell: Cell, progress: Progress) -> tuple[list[Registry], Origin]:
+    registries = registries_of(cell, [name], engine, progress)
     for registry in registries:
         if origin := registry.origin(registry.uuids.get(name, "")):
             return registries, origin

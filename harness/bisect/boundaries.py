@@ -1,6 +1,6 @@
 """The whole search: steady while runs agree, and by the odds once they do not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from harness.bisect import across, flaky, steady
@@ -60,9 +60,15 @@ def _to_confirm(space: Space, known: dict[int, Answer]) -> tuple[list[int], int]
 
 
 def search(
-    space: Space, probe: Probe, *, is_flaky: bool = False, guess: Callable[[int], bool] = lambda _: False
+    space: Space,
+    probe: Probe,
+    *,
+    is_flaky: bool = False,
+    guess: Callable[[int], bool] = lambda _: False,
+    first: Sequence[int] = (),
 ) -> Found:
-    """`guess` says what a candidate will probably give. It steers only what is prepared ahead."""
+    """`guess` says what a candidate will probably give. It steers only what is prepared ahead. `first` are the
+    candidates whose first answer costs nothing."""
     tally = Tally()
 
     def run(index: int, purpose: str = "repeating", likely_next: int | None = None) -> Answer:
@@ -70,6 +76,8 @@ def search(
         tally.add(index, answer)
         return answer
 
+    for candidate in first:
+        run(candidate, "searching")
     if is_flaky:
         landmarks = steady.landmarks(space.series) if space.every_series else []
         for edge in dict.fromkeys([0, len(space.series) - 1, *landmarks]):

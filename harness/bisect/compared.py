@@ -149,9 +149,7 @@ class ComparedBisect:
                 if self._is_alike(change, runs_of(flip.before), runs_of(flip.after)):
                     yield flip
 
-        moves = edges.moved(axis, before.packages, after.packages)
-        guilty = edges.guilty(axis, axis.values[edge.after], moves, flips, self._progress)
-        return replace(change, packages=moves, guilty=guilty)
+        return edges.blamed(axis, change, edge, before.packages, after.packages, flips, self._progress)
 
     def _is_alike(self, change: Change, one: Runs[Any], other: Runs[Any]) -> bool:
         """Whether moving a package makes the whole of this change."""

@@ -1,7 +1,7 @@
 """What is said of any change, whatever changed: where on its axis it lies, and what else moved there."""
 
 import datetime
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
@@ -10,7 +10,7 @@ from harness.base.progress import Progress
 from harness.base.text import slug
 from harness.bisect import steady
 from harness.bisect.answers import Change, Kind
-from harness.bisect.axes import Axis
+from harness.bisect.axes import Axis, Flips
 from harness.bisect.steady import Answer
 from harness.matrix import versions
 from harness.matrix.cells import MAX_ID
@@ -68,16 +68,28 @@ def located(axis: Axis, edge: steady.Change, kind: Kind) -> Change:
     return replace(change, before=(first_new - datetime.timedelta(days=1)).isoformat())
 
 
-def moved(axis: Axis, old: Mapping[str, str], new: Mapping[str, str]) -> Moved:
+def _moved(axis: Axis, old: Mapping[str, str], new: Mapping[str, str]) -> Moved:
     names = sorted((old.keys() | new.keys()) - {axis.subject})
     return {name: (old.get(name), new.get(name)) for name in names if old.get(name) != new.get(name)}
 
 
-Flips = Callable[[list[Cell]], Iterable[steady.Change]]
-"""Where the change that is being explained shows among these cells."""
+def blamed(
+    axis: Axis,
+    change: Change,
+    edge: steady.Change,
+    old: Mapping[str, str],
+    new: Mapping[str, str],
+    flips: Flips,
+    progress: Progress,
+) -> Change:
+    """With the other packages that moved, and which of them are its cause. `old` and `new` are the two sides'."""
+    if axis.mixes:
+        return axis.mixes.narrowed(change, edge, flips, progress)
+    moves = _moved(axis, old, new)
+    return replace(change, packages=moves, guilty=_guilty(axis, axis.values[edge.after], moves, flips, progress))
 
 
-def guilty(axis: Axis, after: str, moves: Moved, flips: Flips, progress: Progress) -> list[str]:
+def _guilty(axis: Axis, after: str, moves: Moved, flips: Flips, progress: Progress) -> list[str]:
     """At the later value, move the packages that changed one at a time, until the change shows. On any axis but
     days, that tells whether a dependency which moved along with it is the real cause."""
     movable = {name: (old, new) for name, (old, new) in moves.items() if old and new}
@@ -100,6 +112,8 @@ def guilty(axis: Axis, after: str, moves: Moved, flips: Flips, progress: Progres
 
 
 def untried(axis: Axis, tried: Collection[int]) -> list[str]:
+    if axis.mixes:  # they are only a way to search
+        return []
     values = [value for index, value in enumerate(axis.values) if index not in tried]
     return sorted([*values, *axis.missing], key=versions.order) if axis.missing else values
 

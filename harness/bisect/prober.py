@@ -55,6 +55,12 @@ class Prober:
             raise Relearned
         return answer_of(result)
 
+    def numbered(self, cell: Cell, number: int) -> Result:
+        """That run of the cell, counting from 0. It is made only once."""
+        while len(self.results.get(cell.id, ())) <= number:
+            self._once(cell)
+        return self.results[cell.id][number]
+
     def _learn(self, bug: Bug) -> bool:
         """With no exact symptom declared, take one from the runs so far. Says whether that changes any answer."""
         symptom = self._better_symptom() if self.is_learning and bug.is_undeclared else None

@@ -118,12 +118,10 @@ class Bisect:
             pinned = boundaries.search(space, lambda index, _: self._prober.ask(cells[index]), is_flaky=is_flaky)
             return [flip for flip in pinned.changes if flip.introduced == edge.introduced]
 
-        moves = edges.moved(axis, self._telling(before).packages, self._telling(after).packages)
-        return replace(
-            edges.located(axis, edge, "introduced" if edge.introduced else "fixed"),
-            confirmed=found.confirms(edge),
-            packages=moves,
-            guilty=edges.guilty(axis, after, moves, flips, self._progress),
+        change = edges.located(axis, edge, "introduced" if edge.introduced else "fixed")
+        old, new = self._telling(before).packages, self._telling(after).packages
+        return edges.blamed(
+            axis, replace(change, confirmed=found.confirms(edge)), edge, old, new, flips, self._progress
         )
 
 

@@ -1,18 +1,24 @@
-"""Find the Julia release, package release, commit or day at which a bug came or went. Give one range; the other
-axes are held at one value. Exits 0 if it found a change, 1 if not, and 3 if too little could be judged."""
+"""Find the Julia release, package release, commit, day or difference between Manifests at which a bug came or went.
+Give one range; the other axes are held at one value. Exits 0 if it found a change, 1 if not, and 3 if too little
+could be judged."""
 
 import argparse
 import datetime
 import re
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from harness.base.errors import UsageError
 from harness.base.settings import Settings
 from harness.bisect import axes
+from harness.bisect.manifests import Manifests
 from harness.bisect.search import Method
 from harness.cli import options
-from harness.matrix import schema, values, versions
+from harness.matrix import paths, projects, schema, values, versions
 from harness.report import github, markdown, terminal
 from harness.report.live import Board
 from harness.runner.engine import Engine
@@ -23,8 +29,8 @@ _RANGE = re.compile(r"[^/\\]*\.\.[^/\\]*")  # a path may hold two dots too
 
 class _Given(NamedTuple):
     option: str
-    read: Callable[[str], axes.Span]
-    text: str
+    read: Callable[..., axes.Span]
+    words: tuple[str, ...]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--package", action="append", default=[], metavar="NAME=A..B", help="registered versions")
     group.add_argument("--commits", action="append", default=[], metavar="NAME=A..B", help="first-parent commits")
     group.add_argument("--as-of", metavar="A..B", help="days of the registries")
+    group.add_argument("--manifests", nargs=2, metavar=("OLD", "NEW"), help="the differences between two Manifests")
     parser.add_argument("--flaky", action="store_true", help="the bug shows only on some runs (implied by 'repeat')")
     parser.add_argument("--all", action="store_true", dest="every_series", help="look in every release series")
     parser.add_argument("--patience", default="32", metavar="N", help="values to try when the ends agree (default: 32)")
@@ -82,6 +89,18 @@ def _days(text: str) -> axes.Span:
     return axes.Days(first, last)
 
 
+def _manifests(*given: str, is_held: bool) -> axes.Span:
+    """A folder stands for its Manifest."""
+    found = []
+    for text in given:
+        path = Path(paths.existing(text, Path.cwd()))
+        file = projects.manifest_file(path) if path.is_dir() else path
+        if file is None:
+            raise UsageError(f"the folder '{text}' has no Manifest.toml", "Give the two Manifest files.")
+        found.append(file)
+    return Manifests(found[0], found[1], "" if is_held else "julia")
+
+
 def _is_series(text: str) -> bool:
     version = versions.parse(text)
     return version is not None and not version.exact
@@ -89,21 +108,23 @@ def _is_series(text: str) -> bool:
 
 def _take_range(args: argparse.Namespace) -> _Given:
     """Takes the one range out of the arguments. What stays holds the other axes."""
-    ranges = [_Given("--commits", _commits, text) for text in args.commits]
-    ranges += [_Given("--julia", _julia, text) for text in args.julia if _RANGE.fullmatch(text)]
-    ranges += [_Given("--package", _package, text) for text in args.package if _RANGE.fullmatch(text)]
+    ranges = [_Given("--commits", _commits, (text,)) for text in args.commits]
+    ranges += [_Given("--julia", _julia, (text,)) for text in args.julia if _RANGE.fullmatch(text)]
+    ranges += [_Given("--package", _package, (text,)) for text in args.package if _RANGE.fullmatch(text)]
     if args.as_of and ".." in args.as_of:
-        ranges.append(_Given("--as-of", _days, args.as_of))
+        ranges.append(_Given("--as-of", _days, (args.as_of,)))
         args.as_of = None
+    if args.manifests:
+        ranges.append(_Given("--manifests", partial(_manifests, is_held=bool(args.julia)), tuple(args.manifests)))
     if not ranges:  # a series alone is a range too
-        ranges = [_Given("--julia", _julia, text) for text in args.julia if _is_series(text)]
+        ranges = [_Given("--julia", _julia, (text,)) for text in args.julia if _is_series(text)]
     if len(ranges) != 1:
-        listed = " and ".join(f"{given.option} {given.text}" for given in ranges)
+        listed = " and ".join(f"{given.option} {' '.join(given.words)}" for given in ranges)
         raise UsageError(
             f"{listed} are {len(ranges)} ranges at once" if ranges else "there is no range to search",
-            "Give one of --julia A..B, --package NAME=A..B, --commits NAME=A..B and --as-of A..B.",
+            "Give one of --julia A..B, --package NAME=A..B, --commits NAME=A..B, --as-of A..B and --manifests.",
         )
-    text = ranges[0].text
+    text = ranges[0].words[0]
     args.julia = [other for other in args.julia if other != text]
     args.package = [other for other in args.package if other != text]
     return ranges[0]
@@ -111,15 +132,20 @@ def _take_range(args: argparse.Namespace) -> _Given:
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
     target, given = options.one_target(args), _take_range(args)
-    span = options.read(*given)
+    span = options.read(given.option, lambda _: given.read(*given.words), "")
+    selection = options.selection(args)
+    if isinstance(span, Manifests):
+        if args.project:
+            raise UsageError("--manifests gives the environments", "Leave out --project.")
+        selection = replace(selection, overrides=replace(selection.overrides, project=str(span.new.parent)))
     if args.by and (args.flaky or args.outcome or args.match or args.expect or args.budget):
         remedy = "Leave out --flaky, --outcome, --match, --expect and --budget, or else --by."
         raise UsageError("--by compares the values with each other, and takes no symptom", remedy)
     method = Method(args.flaky, args.every_series, options.read("--patience", values.count, args.patience))
     engine = Engine.of(settings).with_jobs(options.jobs(args))
-    by_output = engine.secrets.mask(options.by_output("bisect", args, target, given.option, given.text))
+    by_output = engine.secrets.mask(options.by_output("bisect", args, target, given.option, *given.words))
     with Board(settings.terminal) as board:
-        answers, text = bisect(engine, options.selection(args), span, method, args.out, board, by_output)
+        answers, text = bisect(engine, selection, span, method, args.out, board, by_output)
     github.add_to_summary(settings.github, lambda _: f"{markdown.fenced(text)}\n")
     if args.json:
         options.print_json(answers)

@@ -1,4 +1,5 @@
-"""Write a working matrix, noxfile and example reproducer. No existing file is changed."""
+"""Write a working matrix, noxfile and example reproducer, or in a package's folder an entry for its tests.
+No existing file is changed."""
 
 import argparse
 from pathlib import Path

@@ -22,6 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
+    options.one_target(args)
     jobs, control = options.jobs(args), options.one_julia("--control", args.control)
     engine = Engine.of(settings).with_jobs(jobs)
     with Board(settings.terminal) as board, board.task("reduce") as progress:

@@ -27,6 +27,8 @@ class Draft(Struct, frozen=True):
     flags: tuple[list[str], str]
     date: str | None
     notes: list[str]
+    sources: dict[str, dict[str, str]] = {}
+    """The keys of each value in `packages` that is no registered version."""
 
 
 def _has_another_bug(post: Post, shown: Symptom | None) -> bool:
@@ -120,7 +122,9 @@ def _versions(own: list[Sighting], others: list[Sighting], used: list[str]) -> d
 def _packages(own: list[Sighting], others: list[Sighting], used: list[str], notes: list[str]) -> dict[str, Verdicts]:
     found = _versions(own, others, used)
     if len(found) > MAX_LISTED:
-        telling = set(used) | {sighting.name for sighting in own if sighting.slug or sighting.in_prose}
+        telling = set(used) | {
+            sighting.name for sighting in own if sighting.slug or sighting.in_prose or sighting.source
+        }
         left_out = found.keys() - telling
         notes.append(f"{len(left_out)} more packages are listed; they are left to resolve as of the date.")
         found = {name: verdicts for name, verdicts in found.items() if name in telling}
@@ -178,6 +182,13 @@ def read(posts: list[Post], look_up: Callable[[list[str]], list[Registry]] = lam
     seen = _with_releases(_sightings(own, used), look_up, notes)
     julia, os = _platforms(own, others, notes)
     versions = _packages(seen, _sightings(others, used), used, notes)
+    sources = {sighting.version: sighting.source for sighting in seen if sighting.version and sighting.source}
+    for name, verdicts in versions.items():
+        for value in verdicts.failing | verdicts.working:
+            if "path" in sources.get(value, ()):
+                notes.append(f"{name} is the reporter's folder {value}. Ask for it, and put its place in the entry.")
+            elif value in sources and "tree" not in sources[value]:
+                notes.append(f"{name} comes from {value}, and a branch may have moved since. Ask for the Manifest.")
     return Draft(
         julia=julia,
         os=os,
@@ -187,4 +198,5 @@ def read(posts: list[Post], look_up: Callable[[list[str]], list[Registry]] = lam
         flags=_first(command.flags_of, own) or ([], ""),
         date=first.date,
         notes=notes,
+        sources=sources,
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.base import files
 from harness.base.errors import UsageError
-from harness.base.text import slug
+from harness.base.text import redact, slug
 from harness.intake.draft import Draft
 from harness.intake.platforms import Verdicts
 from harness.matrix import document
@@ -53,10 +53,22 @@ def _julia_key(julia: Verdicts) -> str:
     return f"julia: {_list(stand_ins)} # the report names no failing version"
 
 
+def _label(value: str, draft: Draft) -> str:
+    return slug(value[-40:]) if value in draft.sources else value
+
+
+def _package_value(value: str, draft: Draft) -> str:
+    if value not in draft.sources:
+        return _scalar(value)
+    keys = draft.sources[value] | {"label": _label(value, draft)}
+    return _selector({key: [redact(text)] for key, text in keys.items()})
+
+
 def _package_keys(draft: Draft, registries: list[str]) -> list[str]:
     keys = ["packages:"]
     for package, verdicts in draft.packages.items():
-        keys.append(f"  {package}: {_list(everything(verdicts))}")
+        values = [_package_value(value, draft) for value in everything(verdicts)]
+        keys.append(f"  {package}: {values[0] if len(values) == 1 else '[' + ', '.join(values) + ']'}")
     if draft.date:
         keys.append(f"as_of: {draft.date}")
     if registries and registries != ["General"]:
@@ -84,7 +96,7 @@ def _bug_keys(draft: Draft) -> list[str]:
     where = {"julia": list(draft.julia.failing) or ["release"]}
     for package, verdicts in draft.packages.items():
         if verdicts.working:
-            where[package] = list(verdicts.failing)
+            where[package] = [_label(value, draft) for value in verdicts.failing]
     affected, maybe_affected = _systems(draft)
     if draft.julia.failing:
         selector = _selector({"os": affected, **where})

@@ -40,7 +40,13 @@ _SLUG = re.compile(r"packages[/\\]{1,2}(\w{2,60})[/\\]{1,2}([A-Za-z0-9]{5})[/\\]
 _OTHER_VERSIONS = re.compile(r"Julia Version|LLVM:|CPU:|e\.g\.|\(\d{4}-\d\d-\d\d|^\W{0,6}\[[0-9a-f]{8}\] - ")
 _USING = re.compile(r"(?:^|;|\s)(?:using|import) +([^#;:\n]{1,400})")
 _TOML_TABLE = re.compile(r"(?P<brackets>\[\[?)(?:deps\.)?(?P<name>[\w.]{1,120})\]\]?")
-_TOML_PAIR = re.compile(r'(\w{1,60}) ?= ?"([^"]{0,80})"')
+_TOML_PAIR = re.compile(r'([\w-]{1,60}) ?= ?"([^"]{0,400})"')
+_SOURCE_KEYS = {"path": "path", "repo-url": "url", "repo-rev": "rev", "repo-subdir": "subdir", "git-tree-sha1": "tree"}
+# What Pkg's listing has after the version of a package that is in no registry: a folder, or URL:SUBDIR#REV.
+_TRACKED = re.compile(
+    rf"v{_VERSION}\S{{0,20}} `(?P<place>(?P<url>[^`#]{{1,400}}?)(?:(?<=\.git):(?P<subdir>[^`#]{{1,200}}))?"
+    r"(?:#(?P<rev>[^`\s]{1,200}))?)`\W{0,4}$"
+)
 
 
 class Sighting(NamedTuple):
@@ -50,6 +56,8 @@ class Sighting(NamedTuple):
     said: Polarity = None
     in_prose: bool = False
     slug: str | None = None
+    source: dict[str, str] | None = None
+    """The matrix's keys for a folder or a repository, which `version` then stands for."""
 
 
 def _loaded_by(line: str) -> Iterator[str]:
@@ -66,22 +74,48 @@ def used_by(script: str) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in STANDARD and name not in own]
 
 
-def _in_toml(post: Post) -> Iterator[Sighting]:
-    table = ""  # a package's name in a Manifest, or a Project's section in its brackets
+def _toml_tables(post: Post) -> Iterator[tuple[str, dict[str, tuple[str, str]]]]:
+    """A package's name in a Manifest, or a Project's section in its brackets, with each key's value and place."""
+    table, pairs = "", dict[str, tuple[str, str]]()
     for line in post.lines:
         text = line.text.strip()
         if header := _TOML_TABLE.fullmatch(text):
-            table = header["name"] if header["brackets"] == "[[" else f"[{header['name']}]"
-            continue
-        pair = _TOML_PAIR.fullmatch(text)
-        if not pair:
-            continue
-        key, value = pair.groups()
-        if table.isidentifier() and key == "version" and re.fullmatch(_VERSION, value):
-            yield Sighting(table, value, f"a Manifest, {post.place(line)}")
-        elif table == "[deps]" or (table == "[compat]" and key != "julia"):
-            exact = re.fullmatch(rf"= ?({_VERSION})", value)  # any other [compat] entry is a range
-            yield Sighting(key, exact[1] if exact else None, f"a Project, {post.place(line)}")
+            yield table, pairs
+            table, pairs = header["name"] if header["brackets"] == "[[" else f"[{header['name']}]", {}
+        elif pair := _TOML_PAIR.fullmatch(text):
+            pairs.setdefault(pair[1], (pair[2].replace("\\\\", "\\"), post.place(line)))
+    yield table, pairs
+
+
+def _in_toml(post: Post) -> Iterator[Sighting]:
+    for table, pairs in _toml_tables(post):
+        if table.isidentifier():
+            keys = {ours: pairs[theirs][0] for theirs, ours in _SOURCE_KEYS.items() if theirs in pairs}
+            if "path" in keys or "url" in keys:
+                place = pairs["path" if "path" in keys else "repo-url"][1]
+                yield _from_a_source(table, keys, f"a Manifest, {place}")
+            elif "version" in pairs and re.fullmatch(_VERSION, pairs["version"][0]):
+                yield Sighting(table, pairs["version"][0], f"a Manifest, {pairs['version'][1]}")
+        for key, (value, place) in pairs.items():
+            if table == "[deps]" or (table == "[compat]" and key != "julia"):
+                exact = re.fullmatch(rf"= ?({_VERSION})", value)  # any other [compat] entry is a range
+                yield Sighting(key, exact[1] if exact else None, f"a Project, {place}")
+
+
+def _from_a_source(name: str, keys: dict[str, str], origin: str, said: Polarity = None) -> Sighting:
+    """Its version number is that of a release, but its code is not."""
+    if "path" in keys:
+        return Sighting(name, keys["path"], origin, said, source={"path": keys["path"]})
+    return Sighting(name, f"{keys['url']}#{keys.get('rev', 'HEAD')}", origin, said, source=keys)
+
+
+def _listed(name: str, version: str, line: str, origin: str, said: Polarity) -> Sighting:
+    tracked = _TRACKED.search(line)
+    if tracked is None:
+        return Sighting(name, version, origin, said)
+    keys = {"url": tracked["url"], "subdir": tracked["subdir"], "rev": tracked["rev"]} if tracked["rev"] else {}
+    keys = {key: value for key, value in keys.items() if value} or {"path": tracked["place"]}
+    return _from_a_source(name, keys, origin, said)
 
 
 def sightings(post: Post, used: list[str]) -> list[Sighting]:
@@ -97,7 +131,7 @@ def sightings(post: Post, used: list[str]) -> list[Sighting]:
         if not re.search(r"\d\.\d{1,4}\.\d", text):
             continue
         if listed := _STATUS.findall(text) or _INSTALLED.findall(text):
-            found += [Sighting(name, version, f"Pkg's listing, {place}", context) for name, version in listed]
+            found += [_listed(name, version, text, f"Pkg's listing, {place}", context) for name, version in listed]
         elif not _OTHER_VERSIONS.search(text):
             found += _in_prose(text, used, place)
     return [sighting for sighting in found if sighting.name not in STANDARD and sighting.name.isidentifier()]

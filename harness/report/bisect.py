@@ -8,6 +8,8 @@ from harness.matrix import versions
 from harness.report import compared, measures, outputs
 from harness.report.terminal import table
 
+_MAX_TESTS = 20
+
 
 def _short(answers: Answers, value: str) -> str:
     return value[:10] if answers.axis == "commits" else value
@@ -21,6 +23,8 @@ def _list(answers: Answers, values: list[str]) -> str:
 
 
 def sentence(answers: Answers, change: Change) -> str:
+    if answers.axis == "manifests":
+        return _between_manifests(answers, change)
     before, after = _short(answers, change.before), _short(answers, change.after)
     last = {"fixed": "last affected", "introduced": "last unaffected", "changed": "last unchanged"}[change.kind]
     subject = {"commits": f"{answers.subject} commit ", "as-of": ""}.get(answers.axis, f"{answers.subject} ")
@@ -32,6 +36,32 @@ def sentence(answers: Answers, change: Change) -> str:
     if untested and preposition != "from":
         return f"{what} after {subject}{before} and no later than {after}; {last} {before}{untested}"
     return f"{what} {preposition} {subject}{after}; {last} {before}{untested}"
+
+
+def _move(name: str, change: Change) -> str:
+    old, new = change.packages[name]
+    return one_line(f"{'Julia' if name == 'julia' else name} {old or 'absent'} -> {new or 'absent'}")
+
+
+def _between_manifests(answers: Answers, change: Change) -> str:
+    causes = " together with ".join(_move(name, change) for name in change.guilty)
+    alone = ", and by no package" if list(change.packages) == ["julia"] else ""
+    return f"{_what(answers, change)[0]} {'through' if answers.by else 'by'} {causes}{alone}"
+
+
+def _other_packages(answers: Answers, change: Change) -> list[str]:
+    others = ", ".join(_move(name, change) for name in change.packages if name not in change.guilty)
+    if answers.axis == "manifests":
+        along = [f"That cannot move without: {others}"] if others else []
+        return [*along, "No other difference between the two environments is needed."]
+    lines = []
+    if change.guilty:
+        cause = "Caused by" if len(change.guilty) == 1 else "Caused by one of these, which cannot be pinned apart"
+        lines.append(f"{cause}: {', '.join(_move(name, change) for name in change.guilty)}")
+    if others:
+        heading = "Also changed" if change.guilty or answers.axis != "as-of" else "Changed, and not told apart"
+        lines.append(f"{heading}: {others}")
+    return lines
 
 
 def _what(answers: Answers, change: Change) -> tuple[str, str]:
@@ -55,14 +85,10 @@ def _details(answers: Answers, change: Change, titles: dict[str, str]) -> list[s
             f"This is across release series ({versions.series(change.before)} to {versions.series(change.after)}), "
             f"where version order is not history.{advice}"
         )
-    moves = {name: f"{name} {old or 'absent'} -> {new or 'absent'}" for name, (old, new) in change.packages.items()}
-    if change.guilty:
-        cause = "Caused by" if len(change.guilty) == 1 else "Caused by one of these, which cannot be pinned apart"
-        lines.append(f"{cause}: {', '.join(moves[name] for name in change.guilty)}")
-    others = [move for name, move in moves.items() if name not in change.guilty]
-    if others:
-        heading = "Also changed" if change.guilty or answers.axis != "as-of" else "Changed, and not told apart"
-        lines.append(f"{heading}: {', '.join(others)}")
+    lines += _other_packages(answers, change)
+    if change.tests:
+        more = f" and {len(change.tests) - _MAX_TESTS} more" if len(change.tests) > _MAX_TESTS else ""
+        lines.append(f"Tests: {', '.join(change.tests[:_MAX_TESTS])}{more}")
     if not change.confirmed and not answers.flaky:
         lines.append("Not confirmed: running one side again gave no verdict.")
     if change.compare and not change.guilty:
@@ -87,6 +113,8 @@ def _seen_without_a_change(answers: Answers) -> str:
 def _nothing(answers: Answers, by_output: str) -> list[str]:
     found = _seen_without_a_change(answers)
     untried = f"Not tried: {_list(answers, answers.untried)}." if answers.untried else "Every value was tried."
+    if answers.axis == "manifests":
+        untried = "Only the two environments were tried."
     if answers.by:
         return [compared.without_a_change(answers), untried]
     advice = []
@@ -99,7 +127,7 @@ def _nothing(answers: Answers, by_output: str) -> list[str]:
 
 
 def _probe_table(answers: Answers, titles: dict[str, str]) -> str:
-    if answers.axis == "commits":
+    if titles:  # which are in the axis's order
         places = {commit: place for place, commit in enumerate(titles)}
         probes = sorted(answers.probes, key=lambda probe: places.get(probe.value, -1))
     else:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from harness.report import pattern, wording
 from harness.report.changes import Change
 from harness.report.comparisons import Chart, Outputs, charts_of, outputs_of
-from harness.report.grid import Grid, grid
+from harness.report.grid import Grid, SuiteGrid, grid, suite_grid
 from harness.results.record import Result
 
 
@@ -20,6 +20,7 @@ class Section(NamedTuple):
     longest: float
     outputs: Outputs | None
     charts: list[Chart]
+    suite: SuiteGrid
 
 
 class Digest(NamedTuple):
@@ -51,6 +52,7 @@ def _section(name: str, results: list[Result]) -> Section:
         longest=max(lengths, default=0),
         outputs=outputs_of(results),
         charts=charts_of(results),
+        suite=suite_grid(results),
     )
 
 

@@ -8,39 +8,39 @@ from junit_xml import TestCase, TestSuite
 from harness.base.text import one_line, printable, shorten
 from harness.report import wording
 from harness.results.record import Result
+from harness.verdict.testsets import Testset
 
 _ALL_EVIDENCE = 20_000_000  # GitLab drops a file over 30 MB
 
 
 def render(results: list[Result], problems: Sequence[str] = ()) -> bytes:
     """`problems` are result files that could not be read. Each is an error, since it may have held a failure."""
-    room = max(200, _ALL_EVIDENCE // 5 // max(1, len(results)))  # escaping can take five bytes for a character
+    count = len(results) + sum(bool(testset.failures) for result in results for testset in result.tests)
+    room = max(200, _ALL_EVIDENCE // 5 // max(1, count))  # escaping can take five bytes for a character
     root = ElementTree.Element("testsuites", name="jlrepro")
     for name, group in wording.by_reproducer(results).items():
-        root.append(_suite(name, group, room))
+        root.append(_suite(name, [_case(result, room) for result in group], [result.seconds for result in group]))
+    for result in results:
+        if cases := [_testset(testset, result, room) for testset in result.tests]:
+            root.append(_suite(result.id, cases, [0] * len(cases)))
     if problems:
         root.append(_unreadable_suite(problems))
     for attribute in ("tests", "failures", "errors"):
         total = sum(int(suite.get(attribute, 0)) for suite in root)
         root.set(attribute, str(total))
-    root.set("time", _time(results))
+    root.set("time", f"{sum(result.seconds for result in results):.3f}")
     ElementTree.indent(root)
     document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"
 
 
-def _time(results: list[Result]) -> str:
-    return f"{sum(result.seconds for result in results):.3f}"
-
-
-def _suite(name: str, results: list[Result], room: int) -> ElementTree.Element:
-    cases = [_case(result, room) for result in results]
+def _suite(name: str, cases: list[TestCase], seconds: list[float]) -> ElementTree.Element:
     suite: ElementTree.Element = TestSuite(one_line(name), cases).build_xml_doc()
     # junit-xml writes an attribute and times that the schema rejects, and leaves out a time of zero.
     del suite.attrib["disabled"]
-    suite.set("time", _time(results))
-    for case, result in zip(suite.iter("testcase"), results, strict=True):
-        case.set("time", f"{result.seconds:.3f}")
+    suite.set("time", f"{sum(seconds):.3f}")
+    for case, taken in zip(suite.iter("testcase"), seconds, strict=True):
+        case.set("time", f"{taken:.3f}")
     return suite
 
 
@@ -67,4 +67,19 @@ def _case(result: Result, room: int) -> TestCase:
         case.add_skipped_info(message)
     else:
         case.stdout = body
+    return case
+
+
+def _testset(testset: Testset, result: Result, room: int) -> TestCase:
+    case = TestCase(one_line(testset.name, 1000), classname=one_line(result.id))
+    evidence = printable(shorten(wording.failures_of(testset), room))
+    message = one_line(testset.failures[0].signature if testset.failures else "a testset inside it failed")
+    if testset.status == "broken":
+        case.add_skipped_info("broken: it has a test that is marked as broken or skipped")
+    elif testset.status != "pass" and not wording.needs_attention(result):  # a known bug keeps a run green
+        case.add_skipped_info(f"{testset.status}, as declared: {message}", evidence)
+    elif testset.status == "fail":
+        case.add_failure_info(message, evidence, testset.status)
+    elif testset.status == "error":
+        case.add_error_info(message, evidence, testset.status)
     return case

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from harness.base.text import duration, one_line, plural, printable, shorten
 from harness.report import measures, wording
 from harness.report.digest import Digest, Section
-from harness.report.grid import Grid
+from harness.report.grid import Grid, SuiteGrid
 from harness.results.record import Result
 
 ISSUE_LIMIT = 65_000
@@ -120,9 +120,20 @@ def _grid_tables(grid: Grid) -> Iterator[str]:
         yield _table(["Julia", *titles], body)
 
 
+def _testsets(suite: SuiteGrid) -> Iterator[str]:
+    failing = list(suite.telling.items())
+    for start in range(0, len(suite.cells) if failing else 0, _MAX_COLUMNS):
+        part = slice(start, start + _MAX_COLUMNS)
+        body = [[_words(name), *(one.status if one else "-" for one in row[part])] for name, row in failing[:50]]
+        yield _table(["testset", *(_words(", ".join(heading)) for heading in suite.headings[part])], body)
+    if len(failing) > 50:
+        yield f"{len(failing) - 50} more testsets fail. They are in report.html."
+
+
 def _section(section: Section) -> Iterator[str]:
     yield _heading(section)
     yield from _grid_tables(section.grid)
+    yield from _testsets(section.suite)
     if section.timed:
         yield _table(["cell", "time", "budget", ""], [_timing(result, section.longest) for result in section.timed])
     yield from _comparisons(section)

@@ -75,6 +75,22 @@ function gridOf(section, shown) {
   return make("div", { className: "scroll" }, table);
 }
 
+function suiteOf({ cells, headings, rows }, keep) {
+  const columns = cells.flatMap((index, column) => (keep(index) ? [column] : []));
+  const drawStatus = (name, cell, [status, evidence]) => {
+    const show = () => open({ ...cell, id: `${name}, in ${cell.id}`, status, reason: "", evidence });
+    const button = make("button", { className: `testset-${status}`, onclick: show }, status);
+    button.setAttribute("aria-label", `${name}, in ${cell.id}: ${status}`);
+    return button;
+  };
+  const drawRow = ([name, row]) => make("tr", {}, make("th", { scope: "row" }, name),
+    ...columns.map((column) => make("td", {}, row[column] && drawStatus(name, data.cells[cells[column]], row[column]))));
+  const head = columns.map((column) => make("th", { scope: "col" }, headings[column].join("\n")));
+  const body = batches(make("tbody"), rows, drawRow, 40, undefined, (button) => make("tr", {}, make("td", { colSpan: 3 }, button)));
+  const table = make("table", { className: "grid suite" }, make("thead", {}, make("tr", {}, make("th", {}, "Testset"), ...head)), body);
+  return columns.length > 0 && make("div", { className: "scroll" }, table);
+}
+
 function timeRow(section, [index, seconds, budget]) {
   const share = (value) => `${(100 * value) / section.longest}%`;
   const track = make("div", { className: "track" },
@@ -100,13 +116,15 @@ function drawSection({ section, shown }, keep) {
   const failures = section.failures.map((group) => ({ ...group, cells: group.cells.filter(keep) }));
   const drawFailure = ({ signature, cells }) => [
     opener(cells[0], `${cells.length} ${data.cells[cells[0]].verdict}`), " ", make("code", {}, signature)];
-  return make("section", { className: section.columns.length > 3 || section.charts.length || section.outputs ? "wide" : "" },
+  const isWide = section.columns.length > 3 || section.charts.length || section.outputs || section.suite.cells.length;
+  return make("section", { className: isWide ? "wide" : "" },
     make("h2", {}, section.name),
     make("p", {}, `${section.sentence[0].toUpperCase()}${section.sentence.slice(1)}. `,
       section.issue && make("a", { href: section.issue, rel: "noreferrer" }, "Upstream")),
     ...section.charts.filter(({ points }) => points.some(({ cell }) => keep(cell))).map(drawChart),
     section.outputs && drawOutputs(section.outputs, keep),
     gridOf(section, shown),
+    suiteOf(section.suite, keep),
     list(section.timed.filter(([index]) => keep(index)), (entry) => timeRow(section, entry)),
     list(failures.filter((group) => group.cells.length), drawFailure));
 }

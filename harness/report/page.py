@@ -12,6 +12,7 @@ from harness.matrix.model import Measure
 from harness.report import measures, wording
 from harness.report.comparisons import Chart, Outputs
 from harness.report.digest import Digest, Section
+from harness.report.grid import SuiteGrid
 from harness.results.record import Result
 
 
@@ -88,7 +89,15 @@ def _ticks(samples: list[float], measure: Measure) -> list[float]:
     return ticks[first : last + stride : stride]
 
 
-def _section(section: Section, places: dict[str, int]) -> dict[str, object]:
+def _suite(suite: SuiteGrid, places: dict[str, int], texts: _Texts) -> dict[str, object]:
+    """The testsets that fail come first."""
+    rows = []
+    for name, row in (suite.telling | suite.rows).items():
+        rows.append((name, [one and (one.status, texts[printable(wording.failures_of(one))]) for one in row]))
+    return {"cells": [places[result.id] for result in suite.cells], "headings": suite.headings, "rows": rows}
+
+
+def _section(section: Section, places: dict[str, int], texts: _Texts) -> dict[str, object]:
     rows, columns, cells = section.grid
     row_at = {row: place for place, row in enumerate(rows)}
     column_at = {column: place for place, column in enumerate(columns)}
@@ -104,6 +113,7 @@ def _section(section: Section, places: dict[str, int]) -> dict[str, object]:
         "longest": section.longest,
         "outputs": section.outputs and _outputs(section.outputs, places),
         "charts": [_chart(chart, places) for chart in section.charts],
+        "suite": _suite(section.suite, places, texts),
     }
 
 
@@ -112,6 +122,7 @@ def _data(report: Digest) -> dict[str, object]:
     places = {result.id: place for place, result in enumerate(report.results)}
     texts = _Texts()
     cells = [_cell(result, texts) for result in report.results]
+    sections = [_section(section, places, texts) for section in report.sections]
     newest = max((result.started for result in report.results), default="")
     changes = None
     if report.changes is not None:
@@ -122,7 +133,7 @@ def _data(report: Digest) -> dict[str, object]:
         "cells": cells,
         "texts": list(texts),
         "attention": [places[result.id] for result in report.attention],
-        "sections": [_section(section, places) for section in report.sections],
+        "sections": sections,
         "changes": changes,
         "problems": [one_line(problem) for problem in report.problems],
     }

@@ -11,12 +11,13 @@ from harness.base.secrets import Secrets
 from harness.base.settings import Terminal
 from harness.base.text import ANSI, duration, one_line, printable, redact
 from harness.report import comparisons, measures, wording
-from harness.report.grid import Column, grid
+from harness.report.grid import Column, grid, suite_grid
 from harness.report.pattern import sentence
 from harness.results.measures import Measures
 from harness.results.record import Result
 
 MAX_DETAILS = 20
+_TESTED_SIDE_BY_SIDE = 6
 _COLOURS = {"reproduced": "35", "clean": "32", "untestable": "33"}
 _BOLD_RED, _FAINT = "1;31", "2"
 
@@ -74,10 +75,10 @@ def line(result: Result) -> str:
     return f"{wording.mark(result):<14} {one_line(result.id)} ({duration(result.seconds)}){said}"
 
 
-def _heading(columns: list[Column]) -> list[list[str]]:
+def _heading(columns: list[Column], rows: str) -> list[list[str]]:
     """A line for each part of the columns' names, with the rows' name on the last."""
     lines = [["", *parts] for parts in itertools.zip_longest(*columns, fillvalue="")]
-    lines[-1][0] = "Julia"
+    lines[-1][0] = rows
     return lines
 
 
@@ -96,7 +97,7 @@ def _grid(results: list[Result], terminal: Terminal) -> str:
     for start in range(0, len(columns), fitting):
         shown = columns[start : start + fitting]
         body = [[row, *(mark(row, column) for column in shown)] for row in rows]
-        tables.append(table(_heading(shown) + body))
+        tables.append(table(_heading(shown, "Julia") + body))
     return "\n\n".join(tables)
 
 
@@ -119,6 +120,16 @@ def bars(points: Sequence[tuple[str, Measures]]) -> list[list[str]]:
     return measures.rows(points, "\u2588" if can_draw else "#")
 
 
+def _testsets(results: list[Result]) -> Iterator[str]:
+    suite = suite_grid(results)
+    failing = list(suite.telling.items())
+    for start in range(0, len(suite.cells) if failing else 0, _TESTED_SIDE_BY_SIDE):
+        part = slice(start, start + _TESTED_SIDE_BY_SIDE)
+        body = [[name, *(one.status if one else "-" for one in row[part])] for name, row in failing[:MAX_DETAILS]]
+        more = f"\n  ... and {len(failing) - MAX_DETAILS} more" if len(failing) > MAX_DETAILS else ""
+        yield table(_heading(suite.headings[part], "testset") + body) + more
+
+
 def _comparisons(results: list[Result]) -> Iterator[str]:
     if outputs := comparisons.outputs_of(results):
         lines = [outputs.sentence]
@@ -134,7 +145,7 @@ def summary(results: list[Result], terminal: Terminal) -> str:
     blocks = []
     for name, group in wording.by_reproducer(results).items():
         blocks.append(f"{one_line(name)}: {sentence(group)}\n{_grid(group, terminal)}")
-        blocks += _comparisons(group)
+        blocks += [*_testsets(group), *_comparisons(group)]
     groups = [[result] for result in results if result.surprise]
     groups += wording.by_reason(result for result in results if result.verdict == "untestable")
     blocks += [details(group[0], terminal, len(group) - 1) for group in groups[:MAX_DETAILS]]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from harness.base.text import command_line, one_line
 from harness.results.record import Result
+from harness.verdict.testsets import Testset
 
 
 def by_reproducer(results: Iterable[Result]) -> dict[str, list[Result]]:
@@ -53,6 +54,11 @@ def julia(result: Result) -> str:
     if ran.version == ran.requested:
         return one_line(f"Julia {ran.version} (from {ran.source})")
     return one_line(f"Julia {ran.version} ({ran.requested}, from {ran.source})")
+
+
+def failures_of(testset: Testset) -> str:
+    told = [one.evidence + (f"\n({one.count} times)" if one.count > 1 else "") for one in testset.failures]
+    return "\n\n".join(told)
 
 
 def rerun(result: Result) -> str:

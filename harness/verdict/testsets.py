@@ -80,7 +80,7 @@ def read(notes: str, ending: Account | None) -> tuple[list[Testset], list[str]]:
             name = own if outer is outermost else f"{outer.name}/{own}"
             by_number[number] = by_name.setdefault(name, _Open(name, None if outer is outermost else outer))
             running[number] = more[0]
-        elif event == "ended":
+        elif event == "returned" or (event == "ended" and number != "0"):
             running.pop(number, None)
         elif event == "broken":
             by_number[number].mark("broken")

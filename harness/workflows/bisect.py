@@ -15,6 +15,7 @@ from harness.bisect.edges import Cells
 from harness.bisect.journal import Journal
 from harness.bisect.prober import Prober
 from harness.bisect.search import Bisect, Method
+from harness.bisect.suite import SuiteBisect
 from harness.compare import texts
 from harness.matrix.model import Bug, Cell
 from harness.matrix.selection import Selection
@@ -53,6 +54,8 @@ def bisect(
     results = Folder(out, journal.run if journal.run and not settings.run_is_shared else settings.run)
     with board.task("bisect") as progress, contextlib.ExitStack() as stack:
         axis = span.axis(engine, cell, progress)
+        if axis.mixes:  # if the two environments agree, no mix of them is of interest
+            method = method._replace(patience=2)
         if axis.installer:
             engine = engine.with_installer(axis.installer)
         if held:
@@ -68,8 +71,14 @@ def bisect(
         else:
             prober = Prober(engine, recording.run, journal, progress)
             stack.callback(prober.close)
-            answers = Bisect(axis, cells, prober, method, progress).run(held, declared)
-            if _has_no_failure(answers) and "wrong-output" not in bug.outcome:
+            if cell.reproducer.test and not {"slow", "wrong-output"} & set(bug.outcome):
+                answers = SuiteBisect(axis, cells, prober, method, progress).run(held, bug)
+            else:
+                answers = Bisect(axis, cells, prober, method, progress).run(held, declared)
+            if axis.mixes and (moved := {name for runs in prober.results.values() for name in runs[0].moved}):
+                warning = f"Some mixes could not keep their versions of {', '.join(sorted(moved))}."
+                answers = replace(answers, warnings=[*answers.warnings, warning])
+            if _has_no_failure(answers) and not cell.reproducer.test and "wrong-output" not in bug.outcome:
                 printed = [_printed(runs, recording) for runs in prober.results.values()]
                 answers = replace(answers, outputs_differ=texts.any_differ(printed))
     journal.close()

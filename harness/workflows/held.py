@@ -44,6 +44,8 @@ def hold(selection: Selection, moving: str = "") -> Held:
     for axis in _axes(cell):
         if given.get(axis.name):
             why = "as given"
+        elif axis.name == "julia" and axis.choices == 1 and selection.overrides.project:
+            why = "of the project"
         elif axis.choices == 1:
             why = "its only value"
         else:
@@ -57,7 +59,6 @@ def _given_counts(selection: Selection) -> dict[str, int]:
     """How many values the command line gives for each axis."""
     overrides = selection.overrides
     counts = {"julia": len(overrides.julia), "variant": len(selection.variants), "as_of": 1 if overrides.as_of else 0}
-    counts["project"] = 1 if overrides.project else 0
     return counts | {name: len(specs) for name, specs in overrides.packages.items()}
 
 
@@ -67,8 +68,6 @@ def _axes(cell: Cell) -> list[_Axis]:
     axes += [_Axis(name, spec.name, len(entry.packages[name])) for name, spec in cell.packages.items()]
     if cell.variant:
         axes.append(_Axis("variant", cell.variant, len(entry.variants)))
-    if entry.project:
-        axes.append(_Axis("project", entry.project, 1))
     if entry.as_of:
         axes.append(_Axis("as_of", entry.as_of, 1))
     return axes

@@ -10,7 +10,11 @@ from typing import NamedTuple
 from harness.base import files
 from harness.base.errors import UsageError
 from harness.base.text import redact
+from harness.bisect.axes import OLDEST_JULIA
+from harness.julia import releases
+from harness.matrix import bounds, projects, versions
 from harness.matrix.schema import json_schema
+from harness.matrix.targets import as_usage
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -27,7 +31,12 @@ class Initialised(NamedTuple):
 def init(folder: Path, *, github: bool, source: str | None) -> Initialised:
     wanted = {"matrix.yaml": _template("matrix.yaml"), "noxfile.py": _template("noxfile.py.txt")}
     if not (folder / "matrix.yaml").exists():
-        wanted["reproducers/example.jl"] = _template("example.jl")
+        with as_usage():
+            package = projects.package_in(folder)
+        if package and (folder / "test" / "runtests.jl").is_file():
+            wanted["matrix.yaml"] = _for_a_package(package, projects.project_in(folder) or projects.Project())
+        else:
+            wanted["reproducers/example.jl"] = _template("example.jl")
         wanted["matrix.schema.json"] = files.to_json(json_schema()).decode()
     if github:
         source = source or _own_source()
@@ -43,6 +52,19 @@ def init(folder: Path, *, github: bool, source: str | None) -> Initialised:
             files.write_atomically(path, text)
     has_register = b"harness.sessions" in (folder / "noxfile.py").read_bytes()
     return Initialised(written, lacks_source=github and not source, lacks_register=not has_register)
+
+
+def _for_a_package(name: str, project: projects.Project) -> str:
+    bound, known = project.compat.get("julia", "*"), releases.known([])
+    supported = [release for release in known if versions.at_least(release, OLDEST_JULIA)]
+    allowed = [release for release in supported if bounds.project_accepts(bound, release)]
+    julias = []
+    if allowed:  # a series stands for its last patch, as in most packages' CI
+        julias.append(versions.series(allowed[0]) if allowed[0].endswith(".0") else allowed[0])
+    is_open = not allowed or allowed[-1] == known[-1]
+    julias.append("release" if is_open else versions.series(allowed[-1]))
+    text = _template("package.yaml").replace("JULIAS", ", ".join(dict.fromkeys(julias)))
+    return text.replace("NAME", name)
 
 
 def _template(name: str) -> str:

@@ -12,7 +12,6 @@ mutable struct Known
     noted::Int  # how many of its results
 end
 const KNOWN = IdDict{Any,Known}()
-const RUNNING = Any[]
 
 function note(fields...)
     join(NOTES, (replace(first(string(field), MAX_TEXT), r"[\0\x1f]" => " ") for field in fields), '\x1f')
@@ -35,7 +34,9 @@ function note_results(testset)
             note(result isa Test.Fail ? "fail" : "error", known.number, result.test_type, result.orig_expr, text)
         elseif result isa Test.Broken
             note("broken", known.number)
-        elseif result isa Test.AbstractTestSet && !haskey(KNOWN, unwrapped(result))  # it ran in a worker
+        elseif haskey(KNOWN, unwrapped(result))  # Julia 1.13 records an exception after the testset has ended
+            note_results(unwrapped(result))
+        elseif result isa Test.AbstractTestSet  # it ran in a worker
             began(unwrapped(result), testset)
             ended(unwrapped(result))
         end
@@ -50,74 +51,68 @@ function began(testset, parent)
     outer = get(KNOWN, unwrapped(parent), nothing)
     outer === nothing || note_results(unwrapped(parent))
     KNOWN[testset] = Known(length(KNOWN), 0)
-    push!(RUNNING, testset)
     note("began", KNOWN[testset].number, outer === nothing ? 0 : outer.number, testset.description)
 end
 
 function ended(testset)
     haskey(KNOWN, testset) || return
     note_results(testset)
-    filter!(other -> other !== testset, RUNNING)
     note("ended", KNOWN[testset].number)
 end
 
-# Redefines a method of Test. Deleting it first keeps --warn-overwrite quiet.
-function watch_testsets()
-    world = Base.get_world_counter()
-    Base.delete_method(which(Test.push_testset, (Test.AbstractTestSet,)))
-    Base.delete_method(which(Test.pop_testset, ()))
-    @eval function Test.push_testset(testset::Test.AbstractTestSet)
-        lock(() -> began(unwrapped(testset), Test.get_testset()), GUARD)
-        return Base.invoke_in_world($world, Test.push_testset, testset)
+enter(testset) = lock(() -> began(unwrapped(testset), Test.get_testset()), GUARD)
+leave(testset) = lock(() -> ended(unwrapped(testset)), GUARD)
+
+# Each hook calls the method that it replaces. Deleting that first keeps --warn-overwrite quiet.
+const WORLD = Base.get_world_counter()
+if isdefined(Test, Symbol("@with_testset"))  # from Julia 1.13
+    const WITH_TESTSET = getfield(Test, Symbol("@with_testset"))
+    foreach(Base.delete_method, collect(methods(WITH_TESTSET)))
+    function (::typeof(WITH_TESTSET))(source::LineNumberNode, caller::Module, testset, body)
+        inside = Base.invoke_in_world(WORLD, WITH_TESTSET, source, caller, testset, body)
+        return :($enter($(esc(testset))); try $inside finally $leave($(esc(testset))) end)
     end
-    @eval function Test.pop_testset()
-        testset = Base.invoke_in_world($world, Test.pop_testset)
-        lock(() -> ended(unwrapped(testset)), GUARD)
+    @eval within(work, testset) = Test.@with_testset testset work()
+else
+    foreach(Base.delete_method, [which(Test.push_testset, (Test.AbstractTestSet,)), which(Test.pop_testset, ())])
+    function Test.push_testset(testset::Test.AbstractTestSet)
+        enter(testset)
+        return Base.invoke_in_world(WORLD, Test.push_testset, testset)
+    end
+    function Test.pop_testset()
+        testset = Base.invoke_in_world(WORLD, Test.pop_testset)
+        leave(testset)
         return testset
     end
+    within(work, testset) = (Test.push_testset(testset); try work() finally Test.pop_testset() end)
 end
 
 has_failed(result) = result isa Union{Test.Fail,Test.Error} || any(has_failed, results_of(unwrapped(result)))
-
-# Inside a testset of ours, one that fails does not keep the next from running.
-function run_enclosed(script, outermost)
-    is_told = false
-    atexit() do  # an `exit(0)` that the failure would have prevented
-        is_told || !has_failed(outermost) || (println(stderr, "ERROR: Some tests did not pass"); exit(1))
-    end
-    Test.push_testset(outermost)
-    try
-        Base.include(Main, script)
-        note("ended", 0)
-    catch
-        is_told = true
-        rethrow()
-    finally
-        lock(() -> note_results(outermost), GUARD)
-    end
-    is_told = true
-    Test.pop_testset()
-    Test.finish(outermost)
-end
 
 function jlrepro_host(script, form)
     outermost = Test.DefaultTestSet(basename(script))
     KNOWN[outermost] = Known(0, 0)
     note("began", 0, 0, outermost.description)
-    if form == "enclosed"
-        run_enclosed(script, outermost)
-    else
-        Base.include(Main, script)
-        note("ended", 0)
+    run_them() = (Base.include(Main, script); note("returned", 0))
+    form == "enclosed" || return run_them()
+
+    # Inside a testset of ours, one that fails does not keep the next from running.
+    has_exited = true
+    atexit() do  # with an `exit(0)` that the failure would have prevented
+        has_exited && has_failed(outermost) || return
+        note_results(outermost)
+        println(stderr, "ERROR: Some tests did not pass")
+        exit(1)
     end
+    try
+        within(run_them, outermost)
+    finally
+        has_exited = false
+    end
+    Test.finish(outermost)
 end
 
-# Julia 1.13 keeps its testsets in another way. There the suite has its verdict, but no status for each testset.
-const IS_WATCHED = isdefined(Test, :push_testset) && isdefined(Test, :pop_testset)
-IS_WATCHED && watch_testsets()
 # Pkg.test shows the tests only the standard libraries that they declare.
 append!(empty!(LOAD_PATH), ["@", dirname(Base.active_project())])
 ENV["JULIA_LOAD_PATH"] = join(LOAD_PATH, Sys.iswindows() ? ';' : ':')
-let script = popfirst!(ARGS), form = popfirst!(ARGS)
-    jlrepro_host(script, IS_WATCHED ? form : "bare")
-end
+jlrepro_host(popfirst!(ARGS), popfirst!(ARGS))

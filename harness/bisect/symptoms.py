@@ -1,0 +1,85 @@
+"""The failures of a test suite that a bisect can follow one by one, and what a run says about each. Pure."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from harness.base import patterns
+from harness.bisect.steady import Answer
+from harness.matrix.model import Bug
+from harness.results.record import Result
+from harness.verdict import signature
+from harness.verdict.testsets import OUTERMOST, Failure
+
+
+class Failing(NamedTuple):
+    """A test that fails so many times in a testset, or what cuts that testset short."""
+
+    testset: str
+    expression: str
+    signature: str = ""
+    times: int = 1
+
+
+def _is_judged(result: Result) -> bool:
+    return result.verdict not in ("untestable", "skipped")
+
+
+def _spelling(expression: str) -> str:
+    """Julia's versions print one expression with different spaces and brackets."""
+    return re.sub(r"[\s()]+", "", expression)
+
+
+def _is_the_bug(failure: Failure, result: Result, bug: Bug) -> bool:
+    if bug.is_undeclared:
+        return True
+    if result.verdict != "reproduced":
+        return False
+    if result.outcome != "error" and failure.signature != result.signature:
+        return False  # a test that failed before the declared crash or hang
+    return not (bug.match and _hits_any(bug.match, result)) or _hits(bug.match, failure)
+
+
+def _hits(pattern: str | None, failure: Failure) -> bool:
+    return patterns.compiled(pattern or "").search(failure.evidence, timeout=10) is not None
+
+
+def _hits_any(pattern: str, result: Result) -> bool:
+    return any(_hits(pattern, failure) for testset in result.tests for failure in testset.failures)
+
+
+def failing_in(result: Result, bug: Bug) -> list[Failing]:
+    found = []
+    for testset in result.tests if _is_judged(result) else ():
+        for failure in testset.failures:
+            if failure.expression and _is_the_bug(failure, result, bug):
+                found.append(Failing(testset.name, _spelling(failure.expression), times=failure.count))
+            elif _is_the_bug(failure, result, bug):
+                found.append(Failing(testset.name, "", failure.signature))
+    return found
+
+
+def answer(failing: Failing, result: Result) -> Answer:
+    """None if the run may not have got as far as that test."""
+    if not _is_judged(result):
+        return None
+    own = next((testset for testset in result.tests if testset.name == failing.testset), None)
+    for failure in own.failures if own else ():
+        if failing.expression:
+            if _spelling(failure.expression) == failing.expression and failure.count >= failing.times:
+                return True
+        elif signature.same(failure.signature, failing.signature):
+            return True
+    if own:
+        return None if own.cut_short else False
+    for outer in result.tests:
+        if outer.cut_short and (outer.name == OUTERMOST or failing.testset.startswith(f"{outer.name}/")):
+            return None
+    return False
+
+
+def differing(results: Iterable[Result], bug: Bug) -> list[Failing]:
+    """Those that some of these runs show, and others do not or cannot."""
+    judged = [result for result in results if _is_judged(result)]
+    seen = dict.fromkeys(failing for result in judged for failing in failing_in(result, bug))
+    return [failing for failing in seen if not all(answer(failing, result) for result in judged)]
