@@ -9,7 +9,10 @@ from harness.bisect.steady import Answer
 from harness.matrix.model import Bug
 from harness.results.record import Result
 from harness.verdict import signature
+from harness.verdict.finding import Finding
 from harness.verdict.testsets import OUTERMOST, Failure
+
+Run = Result | Finding
 
 
 class Failing(NamedTuple):
@@ -21,7 +24,7 @@ class Failing(NamedTuple):
     times: int = 1
 
 
-def _is_judged(result: Result) -> bool:
+def _is_judged(result: Run) -> bool:
     return result.verdict not in ("untestable", "skipped")
 
 
@@ -30,7 +33,7 @@ def _spelling(expression: str) -> str:
     return re.sub(r"[\s()]+", "", expression)
 
 
-def _is_the_bug(failure: Failure, result: Result, bug: Bug) -> bool:
+def _is_the_bug(failure: Failure, result: Run, bug: Bug) -> bool:
     if bug.is_undeclared:
         return True
     if result.verdict != "reproduced":
@@ -44,22 +47,23 @@ def _hits(pattern: str | None, failure: Failure) -> bool:
     return patterns.compiled(pattern or "").search(failure.evidence, timeout=10) is not None
 
 
-def _hits_any(pattern: str, result: Result) -> bool:
+def _hits_any(pattern: str, result: Run) -> bool:
     return any(_hits(pattern, failure) for testset in result.tests for failure in testset.failures)
 
 
-def failing_in(result: Result, bug: Bug) -> list[Failing]:
-    found = []
+def failing_in(result: Run, bug: Bug) -> dict[Failing, Failure]:
+    """Those that fit what is declared of the bug."""
+    found = {}
     for testset in result.tests if _is_judged(result) else ():
-        for failure in testset.failures:
-            if failure.expression and _is_the_bug(failure, result, bug):
-                found.append(Failing(testset.name, _spelling(failure.expression), times=failure.count))
-            elif _is_the_bug(failure, result, bug):
-                found.append(Failing(testset.name, "", failure.signature))
+        for failure in filter(lambda failure: _is_the_bug(failure, result, bug), testset.failures):
+            if failure.expression:
+                found[Failing(testset.name, _spelling(failure.expression), times=failure.count)] = failure
+            else:
+                found[Failing(testset.name, "", failure.signature)] = failure
     return found
 
 
-def answer(failing: Failing, result: Result) -> Answer:
+def answer(failing: Failing, result: Run) -> Answer:
     """None if the run may not have got as far as that test."""
     if not _is_judged(result):
         return None
@@ -78,7 +82,7 @@ def answer(failing: Failing, result: Result) -> Answer:
     return False
 
 
-def differing(results: Iterable[Result], bug: Bug) -> list[Failing]:
+def differing(results: Iterable[Run], bug: Bug) -> list[Failing]:
     """Those that some of these runs show, and others do not or cannot."""
     judged = [result for result in results if _is_judged(result)]
     seen = dict.fromkeys(failing for result in judged for failing in failing_in(result, bug))

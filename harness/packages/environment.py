@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from harness.base import files
 from harness.base.store import Store
-from harness.matrix.model import Moved, Preferences
+from harness.matrix.model import Moved, PackageSpec, Preferences
 from harness.packages import downloads
 
 RECORD = "environment.json"
@@ -47,8 +47,8 @@ class Environment(Struct, frozen=True):
     """The modules of Julia's system image."""
     preferences: Preferences = {}
     """Those of the attached project or the test suite. From here on, the fields are one cell's, and not stored."""
-    originals: dict[str, str] = {}
-    """The user's folder of each package that was copied from one."""
+    specs: dict[str, PackageSpec] = {}
+    """The folder or repository of each package that came from one."""
     moved: Moved = {}
     """The packages that could not stay as the attached Manifest has them."""
 

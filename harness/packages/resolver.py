@@ -58,11 +58,11 @@ class Resolver:
     def resolve(self, request: Request, step: Step, progress: Progress) -> Environment:
         given = self._given(request, step, progress)
         built = self._resolve(request, {name: source for name, (_, source) in given.items()}, step, progress)
-        originals = {name: spec.path for name, (spec, _) in given.items() if spec.path}
+        specs = {name: spec for name, (spec, _) in given.items()}
         chosen = request.base.preferences
         if request.test:
             chosen = overlaid(suites.preferences_of(self._store.root / built.packages[request.test].folder), chosen)
-        return replace(built, preferences=chosen, originals=originals, moved=request.moves(built))
+        return replace(built, preferences=chosen, specs=specs, moved=request.moves(built))
 
     def _resolve(self, request: Request, given: dict[str, Source], step: Step, progress: Progress) -> Environment:
         def states_of(registries: list[str]) -> list[Snapshot]:

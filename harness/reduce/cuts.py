@@ -31,21 +31,35 @@ def apply(source: bytes, cut: Iterable[tuple[int, int]]) -> bytes:
     return text + b"\n" if text else b""
 
 
-def _start(node: Node) -> int:
+def rewritten(source: bytes, edits: Iterable[tuple[int, int, bytes]]) -> bytes:
+    """Each edit is a range and what takes its place. One inside an earlier one is left out."""
+    pieces, position = [], 0
+    for start, end, text in sorted(edits, key=lambda edit: edit[:2]):
+        if start >= position:
+            pieces += [source[position:start], text]
+            position = end
+    return b"".join([*pieces, source[position:]])
+
+
+def julia_string(text: str) -> str:
+    return '"' + re.sub(r'([\\"$])', r"\\\1", text) + '"'
+
+
+def start_of(node: Node) -> int:
     """Without the white space that JuliaSyntax counts as part of it."""
     text = node.text
     return node.start + len(text) - len(text.lstrip())
 
 
-def _end(node: Node) -> int:
+def end_of(node: Node) -> int:
     return node.start + len(node.text.rstrip())
 
 
 def removal(node: Node) -> tuple[int, int]:
-    end = _end(node)
+    end = end_of(node)
     if semicolon := re.match(rb"[ \t]*;[ \t]*", node.source[end : end + 40]):
         end += semicolon.end()
-    return _start(node), end
+    return start_of(node), end
 
 
 def without_comments(root: Node) -> Cut:
@@ -70,10 +84,10 @@ def _on_lines(root: Node, every: list[Node], lines: set[int]) -> list[Node]:
     spans = [(edges[line - 1], edges[line]) for line in lines if 0 < line < len(edges)]
 
     def starts_there(node: Node) -> bool:
-        return any(start <= _start(node) < end for start, end in spans)
+        return any(start <= start_of(node) < end for start, end in spans)
 
     def reaches_there(node: Node) -> bool:
-        return any(_start(node) < end and start < node.end for start, end in spans)
+        return any(start_of(node) < end and start < node.end for start, end in spans)
 
     starting = [node for node in every if starts_there(node)]
     return starting or [node for node in root.parts if reaches_there(node)]
@@ -126,7 +140,7 @@ def slices(root: Node, lines: set[int]) -> Iterator[Cut]:
         while more := _needed_by(kept, every, touching_until):
             kept |= more
         yield _all_but(kept, every)
-    yield [removal(node) for node in root.parts if _start(node) >= last]
+    yield [removal(node) for node in root.parts if start_of(node) >= last]
 
 
 def _in_open_block(node: Node, around: set[Node]) -> bool:
@@ -187,8 +201,8 @@ def _contents(statement: Node) -> list[list[Node]]:
 def unwrappings(root: Node) -> Iterator[tuple[Node, Cut]]:
     for node in statements(root):
         for content in _contents(node):
-            start, end = _start(content[0]), _end(content[-1])
-            yield node, [(_start(node), start), (end, _end(node)), *_dedent(node, start, end)]
+            start, end = start_of(content[0]), end_of(content[-1])
+            yield node, [(start_of(node), start), (end, end_of(node)), *_dedent(node, start, end)]
 
 
 def _column(source: bytes, position: int) -> int:
@@ -199,8 +213,8 @@ def _dedent(outer: Node, start: int, end: int) -> Cut:
     """The indentation that the text from `start` to `end` has for being inside `outer`."""
     source = outer.source
     content = source[start:end]
-    on_first_line = b"\n" not in source[_start(outer) : start]
-    depth = _column(source, start) - _column(source, _start(outer))
+    on_first_line = b"\n" not in source[start_of(outer) : start]
+    depth = _column(source, start) - _column(source, start_of(outer))
     if on_first_line or depth <= 0 or b'"""' in content:
         return []
     indents = re.finditer(rb"\n([ \t]{1,%d})" % depth, content)
@@ -222,10 +236,10 @@ def _items(node: Node) -> list[Node]:
 def _with_comma(items: list[Node], place: int) -> Span:
     item = items[place]
     if place + 1 < len(items) and items[place + 1].kind not in ("parameters", "do"):
-        return _start(item), _start(items[place + 1])
+        return start_of(item), start_of(items[place + 1])
     if place > 0:
-        return _end(items[place - 1]), _end(item)
-    return _start(item), _end(item)
+        return end_of(items[place - 1]), end_of(item)
+    return start_of(item), end_of(item)
 
 
 def _is_used(parameter: Node) -> bool:

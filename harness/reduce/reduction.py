@@ -26,6 +26,10 @@ class Failure(NamedTuple):
     seconds: float
     """How long it takes to end, or to begin hanging."""
 
+    def taking(self, seconds: float) -> "Failure":
+        """Of another input, whose whole run took so long."""
+        return Failure(self.hangs, set(), self.seconds if self.hangs else seconds)
+
 
 Test = Callable[[list[Candidate]], list[bool]]
 """Which of them still show the bug. They may be run at once."""

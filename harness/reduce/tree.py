@@ -1,5 +1,6 @@
 """A script's syntax tree, as JuliaSyntax gives it, and the names that each part defines and uses."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -35,6 +36,12 @@ class Node:
     @property
     def is_statement(self) -> bool:
         return self.parent is not None and self.parent.kind in SEQUENCES and self in self.parent.parts
+
+    @property
+    def macro(self) -> bytes | None:
+        """The name of the one that it calls."""
+        called = re.match(rb"\s*(?:[\w.]+\.)?@(?:\w+\.)*(\w+)", self.text[:80]) if self.kind == "macrocall" else None
+        return called[1] if called else None
 
     @property
     def ancestors(self) -> Iterator["Node"]:

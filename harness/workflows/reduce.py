@@ -8,20 +8,28 @@ from msgspec.structs import replace
 
 from harness.base import files
 from harness.base.errors import UsageError
-from harness.base.parallel import in_parallel
 from harness.base.progress import Progress
-from harness.base.text import decode, plural
-from harness.matrix.model import Bug, JuliaSpec
+from harness.base.text import decode
+from harness.matrix.model import Bug
 from harness.matrix.selection import Selection
 from harness.reduce import onset
 from harness.reduce.parser import Parser
-from harness.reduce.reduction import Candidate, Failure, Reduction
-from harness.runner import staging
+from harness.reduce.reduction import Failure
+from harness.runner import local_preferences, staging
 from harness.runner.engine import Engine
 from harness.runner.hosts import host_for, transcript
 from harness.runner.recipe import Recipe
 from harness.workflows.held import hold
-from harness.workflows.trials import REPL, Trials, without
+from harness.workflows.reduce_into import Into
+from harness.workflows.reduce_package import folder_for
+from harness.workflows.reduce_suite import as_a_script
+from harness.workflows.reducer import Reducer
+from harness.workflows.trials import FILES, REPL, Control, Trials, is_an_assertion
+
+_NO_CONTROL = (
+    "Warning: the failure is an assertion, and there is no control. The result may be one that fails on every "
+    "version. Give one without the bug, as --control JULIA or --control NAME=V."
+)
 
 
 class Reduced(NamedTuple):
@@ -31,57 +39,82 @@ class Reduced(NamedTuple):
     dropped: tuple[str, ...]
     """The packages, flags and host that are not needed."""
     recipe: Recipe
-    """Without those."""
+    """What the result runs with."""
     repeat: int
     hangs: bool
     bug: Bug
     """As it was declared."""
+    has_files: bool
 
 
-def reduce(
-    engine: Engine, selection: Selection, control: JuliaSpec | None, output: Path, jobs: int, progress: Progress
-) -> Reduced:
-    """`output` always holds the best result so far."""
+class Goal(NamedTuple):
+    output: Path
+    """It always holds the best result so far."""
+    control: Control | None
+    into: str | None
+
+
+def reduce(engine: Engine, selection: Selection, goal: Goal, jobs: int, progress: Progress) -> Reduced:
     cell, held = hold(selection)
-    recipe = Recipe.of(cell)
-    _check_output(output, recipe)
+    entry, recipe, control = cell.reproducer, Recipe.of(cell), goal.control
+    _check_output(goal, recipe)
     progress.notice(f"Holding {'; '.join(held)}.")
-    given = recipe.script.read_bytes()
-    parser = Parser(engine, [recipe.julia, control] if control else [recipe.julia], recipe.setup_timeout, progress)
-    text = decode(given)
-    is_transcript = transcript.is_transcript(text)
-    original = given
-    if is_transcript:
-        for remark in host_for(recipe.host, text).remarks(text):
-            progress.notice(engine.secrets.mask(f"{recipe.script.name}: {remark}."))
-        original, recipe = parser.converted(given, "plain"), replace(recipe, host="repl")
-    if cell.reproducer.is_timed:
-        jobs = 1
+    at_hand = [recipe.julia, control.julia] if control and control.julia else [recipe.julia]
+    parser = Parser(engine, at_hand, recipe.setup_timeout, progress)
+    trials = Trials(engine, recipe, entry.bug, entry.repeat, control)
+    reducer = Reducer(engine, trials, parser, goal.output, 1 if entry.is_timed else jobs, progress)
+
     with engine.store.scratch() as scratch:
-        trials = Trials(engine, recipe, cell.reproducer.bug, cell.reproducer.repeat, control, scratch)
-        failure = trials.learn(original, progress)
+        if recipe.test:
+            given, failure = as_a_script(reducer, recipe.test, entry.repeat, scratch)
+            original = given
+        else:
+            given, original = _as_plain_code(reducer, scratch)
+            failure = trials.learn(original, progress)
+        into = Into(reducer, goal.into) if goal.into else None
+        if control is None and is_an_assertion(trials.bug.signature):
+            progress.notice(_NO_CONTROL)
         if failure.hangs:
-            files.write_atomically(output, original)
+            files.write_atomically(goal.output, original)
             begins = onset.find(parser.parse(original), trials.run_marked, recipe.limits.timeout)
             failure = Failure(True, failure.lines | begins.lines, max(failure.seconds, begins.seconds))
+        settings = [*_droppable(trials.recipe), *([FILES] if recipe.test else [])]
+        best = reducer.shrink_the_script(original, failure, settings)
+        if into:
+            best = into.run(best, failure)
+        if FILES in settings and FILES not in reducer.dropped:
+            progress.notice(f"The script needs files of {recipe.test}'s test folder. Run it from a copy of that.")
 
-        def keep(source: bytes) -> None:
-            files.write_atomically(output, source)
-            lines = plural(len(source.splitlines()), "line")
-            progress.doing(f"{lines}, {len(source)} bytes, after {plural(trials.runs, 'run')}")
-
-        def test(candidates: list[Candidate]) -> list[bool]:
-            return in_parallel(trials.shows_the_bug, candidates, jobs)
-
-        reduction = Reduction(parser.parse, test, keep, progress, batch=jobs, full_timeout=recipe.limits.timeout)
-        best = reduction.run(original, failure, _droppable(recipe))
-    smaller, source = without(recipe, best.dropped), best.source
-    if is_transcript and smaller.host == "repl":  # behind prompts it still runs at the REPL unasked
-        source = parser.converted(source, "transcript")
-        files.write_atomically(output, source)
+    if transcript.is_transcript(decode(given)) and trials.recipe.host == "repl":
+        best = parser.converted(best, "transcript")  # behind prompts it still runs at the REPL unasked
+        files.write_atomically(goal.output, best)
     return Reduced(
-        given, source, trials.runs, best.dropped, smaller, cell.reproducer.repeat, failure.hangs, cell.reproducer.bug
+        given,
+        best,
+        trials.runs,
+        tuple(reducer.dropped),
+        trials.recipe,
+        entry.repeat,
+        failure.hangs,
+        entry.bug,
+        bool(entry.files),
     )
+
+
+def _as_plain_code(reducer: Reducer, scratch: Path) -> tuple[bytes, bytes]:
+    """The script as it is given, and without a transcript's prompts and output. The trials get a copy of its files,
+    which the user may then edit."""
+    recipe = reducer.trials.recipe
+    given, staged = recipe.script.read_bytes(), staging.stage(recipe.script, recipe.files, scratch)
+    if not recipe.project and (hint := local_preferences.unused_project(scratch, staged)):
+        reducer.progress.notice(f"{recipe.script.name}: {hint}.")
+    reducer.trials.recipe = recipe = replace(recipe, script=scratch / staged.script, files=tuple(scratch.iterdir()))
+    if not transcript.is_transcript(staged.text):
+        return given, given
+    for remark in host_for(recipe.host, staged.text).remarks(staged.text):
+        reducer.progress.notice(reducer.engine.secrets.mask(f"{recipe.script.name}: {remark}."))
+    reducer.trials.recipe = replace(recipe, host="repl")
+    return given, reducer.parser.converted(given, "plain")
 
 
 def _droppable(recipe: Recipe) -> list[str]:
@@ -91,8 +124,14 @@ def _droppable(recipe: Recipe) -> list[str]:
     return [*settings, REPL] if recipe.host == "repl" else settings
 
 
-def _check_output(output: Path, recipe: Recipe) -> None:
+def _check_output(goal: Goal, recipe: Recipe) -> None:
+    output = goal.output
+    if goal.into and os.path.lexists(folder := folder_for(output, goal.into)):
+        raise UsageError(f"{folder} is in the way of what may be left of {goal.into}", "Remove it, or give another -o.")
     if output.is_dir():
         raise UsageError(f"-o {output} is a folder", "Give a file's name, such as small.jl.")
-    if output.exists() and any(os.path.samefile(output, path) for path in staging.inputs(recipe.script, recipe.files)):
+    inputs = [] if recipe.test else staging.inputs(recipe.script, recipe.files)
+    for folder in (Path(spec.path) for spec in recipe.packages.values() if spec.path):
+        inputs += [*folder.glob("src/**/*.jl"), *folder.glob("test/**/*.jl")]
+    if output.exists() and any(os.path.samefile(output, path) for path in inputs):
         raise UsageError(f"-o {output} is the input, which is never changed", "Give another name.")

@@ -112,7 +112,7 @@ def _make_replayable(folder: Path, engine: Engine, cell: Cell, run: CellRun) -> 
         from harness.packages import portable
 
         git, step = engine.resolver.git, Step("resolve", recipe.setup_timeout)
-        ignored = {name: git.ignored_in(Path(path), step) for name, path in run.built.originals.items()}
+        ignored = {name: git.ignored_in(Path(spec.path), step) for name, spec in run.built.specs.items() if spec.path}
         portable.export(engine.store, run.built, folder, ignored, recipe.preferences, run.julia)
     if run.julia:
         commands = by_hand.commands(recipe, run.host, run.staged.script, run.julia, has_packages=run.built is not None)
