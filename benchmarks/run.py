@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
 from harness.matrix import versions  # noqa: E402
-from support import julias, registry, stack  # noqa: E402
+from support import julias, planted, registry, stack  # noqa: E402
 from support.padding import padded, size  # noqa: E402
 from support.results import result, save  # noqa: E402
 
@@ -212,6 +212,17 @@ def reduce(folder):
         )
 
 
+def into(folder):
+    empty = registry.Registry(folder)
+    for kind in planted.BUGS:
+        text, lines = planted.write_planted(folder / "Almanac", kind)
+        (folder / "bug.jl").write_text(text)
+        cell = f"--julia 1.10.4 --package Almanac=./Almanac --registry {empty.path}"
+        seconds, _ = measure(f"{JLREPRO} reduce bug.jl {cell} --into Almanac -o small.jl > said", folder)
+        said = (folder / "said").read_text().partition(":")[0].partition(" to ")[2]
+        print(f"| `reduce --into`, {kind}: {lines} lines to {said} | {seconds:.0f} s | | | |", flush=True)
+
+
 def noise(folder):
     """One release against itself, while another process keeps a core busy."""
     scripts = {
@@ -244,7 +255,9 @@ def noise(folder):
 
 
 if __name__ == "__main__":
-    known = {work.__name__: work for work in (grid, mixed, packages, stacks, bisect, listing, scale, reduce, noise)}
+    known = {
+        work.__name__: work for work in (grid, mixed, packages, stacks, bisect, listing, scale, reduce, into, noise)
+    }
     if unknown := set(sys.argv[1:]) - set(known):
         sys.exit(f"No such benchmark: {', '.join(unknown)}. Choose from: {', '.join(known)}.")
     print("| work; beside | jlrepro | beside | ratio | peak memory |\n| --- | --- | --- | --- | --- |")

@@ -61,7 +61,10 @@ class PackageReduction:
         self._drop_files()
         self._drop_dependencies()
         trials.recipe = self._recipe_with(self._target)
-        return reducer.shrink_the_script(self._script, failure.taking(seconds), ())
+        script = reducer.shrink_the_script(self._script, failure.taking(seconds), ())
+        if not script.strip():  # a cell precompiles unasked, and plain Julia does not
+            reducer.keep(script := f"using {name}\n".encode())
+        return script
 
     def _shrink(self, path: str, failure: Failure) -> None:
         def shows(candidate: Candidate) -> bool:

@@ -9,6 +9,7 @@ from harness.base.progress import Progress
 from harness.base.text import plural
 from harness.reduce import coverage
 from harness.reduce.parser import Parser
+from harness.reduce.pruning import Pruning
 from harness.reduce.reduction import Candidate, Failure, Reduction
 from harness.runner.engine import Engine
 from harness.workflows.trials import Trials, without
@@ -57,7 +58,7 @@ class Reducer:
         with self.engine.store.scratch() as folder:
             run(coverage.marked(root, folder))
             hits = {int(file.name) for file in folder.iterdir()}
-        return next(filter(shows, dict.fromkeys(coverage.Coverage(root, hits, script).guesses())), source)
+        return next(filter(shows, dict.fromkeys(Pruning(root, hits, script).guesses())), source)
 
     def shrink_the_script(self, script: bytes, failure: Failure, settings: Iterable[str]) -> bytes:
         """The settings that it does not need are gone from the trials' recipe afterwards."""
