@@ -92,6 +92,7 @@ def read(notes: str, ending: Account | None) -> tuple[list[Testset], list[str]]:
     if ending:
         for number in running:
             by_number[number].cut_short = True
+            by_number[number].mark("error")
         told = {failure.signature for one in by_name.values() for failure in one.failures.values()}
         for one in innermost if ending.signature not in told else ():
             one.add("error", Failure("", ending.signature or "", f"{ending.headline}\n{ending.evidence}"))

@@ -41,3 +41,13 @@ def test_what_looks_like_a_broken_script_is_reduced_only_against_a_control(proje
     project.declare('x = 1\nbefore("1.10.3") or gone()')
     reduce(project, "bug", status=1)
     assert reduce(project, "bug", "--control", "1.10.2") == 'before("1.10.3") or gone()\n'
+
+
+def test_an_assertion_without_a_control_gets_a_warning(project):
+    project.write("bug.jl", 'before("1.10.2") and error("AssertionError: x == 1")')
+    reduce(project, "bug.jl", "--julia", "1.10.1")
+    assert "there is no control" in project.last.stderr
+    reduce(project, "bug.jl", "--julia", "1.10.1", "--control", "1.10.2")
+    assert "there is no control" not in project.last.stderr
+    reduce(project, "bug.jl", "--julia", "1.10.1", "--into", "Leaf", status=2)
+    assert "the cell has no package Leaf" in project.last.stderr

@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 from harness.report import page
 from harness.report.digest import digest
 from harness.results.measures import Comparison, Measures
+from harness.verdict import testsets
 from support.results import result
 
 QUIET = [
@@ -52,6 +53,18 @@ CELLS = [
     result("reproduced", "1.10.0", runs=5, reproductions=3, evidence="spin at bug.jl:2", packages={"LLVM": "6.6.0"}),
     result("other", "1.10.0", "win", evidence=HOSTILE, reason=HOSTILE, issue="javascript:alert(1)"),
 ]
+
+
+def test_a_suite_has_a_row_for_each_testset_and_each_failure_its_own_evidence(show):
+    fine, failing = testsets.Testset("fine", "pass"), testsets.Failure("x", "error: x", "Expression: x == 1")
+    before = result("clean", "1.9.4", tests=(fine, testsets.Testset(HOSTILE, "pass")))
+    after = result("reproduced", tests=(fine, testsets.Testset(HOSTILE, "fail", (failing,))))
+    tab = show([before, after])
+    assert tab.locator(".suite thead th").all_inner_texts() == ["Testset", "1.9.4", "1.10.0"]
+    assert tab.locator(".suite tbody th").all_inner_texts() == [HOSTILE, "fine"]
+    assert tab.locator(".suite button").all_inner_texts() == ["pass", "fail", "pass", "pass"]
+    tab.locator(".suite button").nth(1).click()
+    assert tab.locator("dialog pre").first.inner_text() == "Expression: x == 1"
 
 
 def test_by_keyboard_alone(show):

@@ -67,7 +67,7 @@ class Project:
         self._add_entry(name, keys)
 
     def declare_file(self, script, name, **keys):
-        self._add_entry(name, keys | {"script": script})
+        self._add_entry(name, keys | {"script": script} if script else keys)
 
     def _add_entry(self, name, keys):
         matrix = self.path / "matrix.yaml"
