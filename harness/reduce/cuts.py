@@ -11,6 +11,7 @@ Cut = list[Span]
 
 _WRAPPERS = ("let", "for", "while", "if", "try", "do", "block", "module", "macrocall", "call")
 _LISTS = ("call", "dotcall", "tuple", "vect", "parameters", "using", "import", "export", ":", "macrocall")
+_ANNOTATION = re.compile(rb"(?<=[\w}])[ \t]*(?:<:|::)[ \t]*\Z")
 
 
 def apply(source: bytes, cut: Iterable[tuple[int, int]]) -> bytes:
@@ -153,15 +154,20 @@ def _in_open_block(node: Node, around: set[Node]) -> bool:
     return False
 
 
+def _is_exported(name: Node) -> bool:
+    """Such a name need not exist."""
+    return name.parent is not None and name.parent.kind in ("export", "public")
+
+
 class Needs:
     """Knows which removals would leave a name used but undefined. Those nearly always fail, so they are tried last."""
 
     def __init__(self, root: Node) -> None:
-        self._uses = Counter(name.text for name in root.names)
+        self._uses = Counter(name.text for name in root.names if not _is_exported(name))
         self._definitions = Counter(name for node in statements(root) for name in node.defines)
 
     def orphans(self, removed: list[Node]) -> bool:
-        lost_uses = Counter(name.text for node in removed for name in node.names)
+        lost_uses = Counter(name.text for node in removed for name in node.names if not _is_exported(name))
         with_inner = (inner for node in removed for inner in (node, *statements(node)))
         lost_definitions = Counter(name for node in with_inner for name in node.defines)
         for node in removed:
@@ -203,6 +209,17 @@ def unwrappings(root: Node) -> Iterator[tuple[Node, Cut]]:
         for content in _contents(node):
             start, end = start_of(content[0]), end_of(content[-1])
             yield node, [(start_of(node), start), (end, end_of(node)), *_dedent(node, start, end)]
+
+
+def abstract_types(root: Node) -> Iterator[tuple[Node, Cut]]:
+    """One that is only a supertype or an annotation, together with each of those."""
+    for node in statements(root):
+        if node.kind == "abstract":
+            mentions = [name for name in root.names if name.text in node.defines and node not in name.ancestors]
+            marks = [_ANNOTATION.search(root.source, max(0, name.start - 20), name.start) for name in mentions]
+            if mentions and all(marks):
+                spans = [(mark.start(), name.end) for mark, name in zip(marks, mentions, strict=True) if mark]
+                yield node, [removal(node), *spans]
 
 
 def _column(source: bytes, position: int) -> int:

@@ -63,6 +63,9 @@ class Reduction:
         else:  # a cut may make a loop endless
             self._timeout = min(self._full_timeout, max(10, 5 * failure.seconds))
             source = self._shrink(original, failure.lines)
+        return self.drop(source, failure, settings)
+
+    def drop(self, source: bytes, failure: Failure, settings: Sequence[str]) -> Candidate:
         must_confirm = failure.hangs and self._timeout < self._full_timeout
         dropped: tuple[str, ...] = ()
         for setting in settings:

@@ -37,6 +37,7 @@ class Shrinker:
         while True:
             before = self.source
             self._remove_statements(careful=True)
+            self._simplify(cuts.abstract_types)
             self._simplify(cuts.unwrappings)
             if self.source == before:
                 self._simplify(cuts.arguments)

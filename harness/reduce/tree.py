@@ -9,6 +9,7 @@ TRIVIA = ("Whitespace", "NewlineWs", "Comment")
 SEQUENCES = ("toplevel", "block")
 _NAMES = ("Identifier", "MacroName")
 _DEFINITIONS = ("function", "macro", "struct", "abstract", "primitive", "module")
+_NAME_FIRST = re.compile(rb"[\s(]*[\w\x80-\xff]")
 
 
 @dataclass(eq=False)
@@ -75,6 +76,8 @@ class Node:
             return {name.text for name in head.names}
         if self.kind in ("=", *_DEFINITIONS):
             while head.kind in ("call", "where", "::", "<:", "curly", "parens") and head.parts:
+                if head.kind != "parens" and not _NAME_FIRST.match(head.text):  # an operator, or `(::Type{T})(x)`
+                    return set()
                 head = head.parts[0]
             if head.kind == "Identifier":
                 return {head.text}

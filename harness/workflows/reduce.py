@@ -79,9 +79,12 @@ def reduce(engine: Engine, selection: Selection, goal: Goal, jobs: int, progress
             begins = onset.find(parser.parse(original), trials.run_marked, recipe.limits.timeout)
             failure = Failure(True, failure.lines | begins.lines, max(failure.seconds, begins.seconds))
         settings = [*_droppable(trials.recipe), *([FILES] if recipe.test else [])]
-        best = reducer.shrink_the_script(original, failure, settings)
+        # A flag may be there to make the many runs inside a package quick.
+        last = [setting for setting in settings if into and setting in recipe.flags]
+        best = reducer.shrink_the_script(original, failure, [setting for setting in settings if setting not in last])
         if into:
             best = into.run(best, failure)
+            reducer.drop(best, failure, last)
         if FILES in settings and FILES not in reducer.dropped:
             progress.notice(f"The script needs files of {recipe.test}'s test folder. Run it from a copy of that.")
 

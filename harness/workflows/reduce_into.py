@@ -113,12 +113,15 @@ class Into:
         reducer.keep(whole)
         best = reducer.covered(whole, b"", run, lambda source: trials.shows_the_bug(Candidate(source)))
         beneath = [dep for dep in self._built.packages[name].needs if dep in recipe.packages]
-        best = reducer.shrink_the_script(best, failure, beneath)
-        plain = flatten.dissolved(name, parse(best))
-        if plain and trials.shows_the_bug(Candidate(plain)):
-            reducer.keep(plain)
-            return plain
-        return best
+        best = reducer.shrink_the_script(self._dissolved(name, best), failure, beneath)
+        return self._dissolved(name, best)  # a clash of names may have gone by now
+
+    def _dissolved(self, name: str, script: bytes) -> bytes:
+        plain = flatten.dissolved(name, self._reducer.parser.parse(script))
+        if plain is None or not self._trials.shows_the_bug(Candidate(plain)):
+            return script
+        self._reducer.keep(plain)
+        return plain
 
     def _without(self, name: str) -> Recipe:
         """With the packages beneath it in its place, and no project."""

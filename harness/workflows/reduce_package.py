@@ -74,7 +74,7 @@ class PackageReduction:
             _write(self._tree | {path: source}, self._target)
             self._reducer.tell(source)
 
-        self._tree[path] = self._reducer.shrink(self._tree[path], failure, shows, keep).source
+        self._tree[path] = self._reducer.reduction(shows, keep).run(self._tree[path], failure, ()).source
 
     def _drop_files(self) -> None:
         """All at once, or else by their first folder, and then one by one if they are few."""

@@ -1,6 +1,6 @@
 """What the stages of a reduction share: the trials, the parser, and the file with the best result so far."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from harness.base import files
@@ -35,20 +35,12 @@ class Reducer:
         files.write_atomically(self.output, script)
         self.tell(script)
 
-    def shrink(
-        self,
-        source: bytes,
-        failure: Failure,
-        shows: Callable[[Candidate], bool],
-        keep: Callable[[bytes], None],
-        settings: Sequence[str] = (),
-    ) -> Candidate:
+    def reduction(self, shows: Callable[[Candidate], bool], keep: Callable[[bytes], None]) -> Reduction:
         def test(candidates: list[Candidate]) -> list[bool]:
             return in_parallel(shows, candidates, self._jobs)
 
         timeout = self.trials.recipe.limits.timeout
-        reduction = Reduction(self.parser.parse, test, keep, self.progress, batch=self._jobs, full_timeout=timeout)
-        return reduction.run(source, failure, settings)
+        return Reduction(self.parser.parse, test, keep, self.progress, batch=self._jobs, full_timeout=timeout)
 
     def covered(
         self, source: bytes, script: bytes, run: Callable[[bytes], object], shows: Callable[[bytes], bool]
@@ -60,9 +52,14 @@ class Reducer:
             hits = {int(file.name) for file in folder.iterdir()}
         return next(filter(shows, dict.fromkeys(Pruning(root, hits, script).guesses())), source)
 
-    def shrink_the_script(self, script: bytes, failure: Failure, settings: Iterable[str]) -> bytes:
+    def shrink_the_script(self, script: bytes, failure: Failure, settings: Sequence[str]) -> bytes:
         """The settings that it does not need are gone from the trials' recipe afterwards."""
-        best = self.shrink(script, failure, self.trials.shows_the_bug, self.keep, list(settings))
+        return self._adopt(self.reduction(self.trials.shows_the_bug, self.keep).run(script, failure, settings))
+
+    def drop(self, script: bytes, failure: Failure, settings: Sequence[str]) -> None:
+        self._adopt(self.reduction(self.trials.shows_the_bug, self.keep).drop(script, failure, settings))
+
+    def _adopt(self, best: Candidate) -> bytes:
         self.trials.recipe = without(self.trials.recipe, best.dropped)
         self.dropped += best.dropped
         return best.source
