@@ -68,9 +68,13 @@ const WORLD = Base.get_world_counter()
 if isdefined(Test, Symbol("@with_testset"))  # from Julia 1.13
     const WITH_TESTSET = getfield(Test, Symbol("@with_testset"))
     foreach(Base.delete_method, collect(methods(WITH_TESTSET)))
-    function (::typeof(WITH_TESTSET))(source::LineNumberNode, caller::Module, testset, body)
+    function watched(source, caller, testset, body)
         inside = Base.invoke_in_world(WORLD, WITH_TESTSET, source, caller, testset, body)
         return :($enter($(esc(testset))); try $inside finally $leave($(esc(testset))) end)
+    end
+    # In Test, since the names in a macro's result are those of its module.
+    @eval Test macro with_testset(testset, body)
+        return $watched(__source__, __module__, testset, body)
     end
     @eval within(work, testset) = Test.@with_testset testset work()
 else
