@@ -112,8 +112,7 @@ class Into:
         trials.recipe = recipe
         reducer.keep(whole)
         best = reducer.covered(whole, b"", run, lambda source: trials.shows_the_bug(Candidate(source)))
-        beneath = [dep for dep in self._built.packages[name].needs if dep in recipe.packages]
-        best = reducer.shrink_the_script(self._dissolved(name, best), failure, beneath)
+        best = reducer.shrink_the_script(self._dissolved(name, best), failure, list(recipe.packages))
         return self._dissolved(name, best)  # a clash of names may have gone by now
 
     def _dissolved(self, name: str, script: bytes) -> bytes:

@@ -9,7 +9,7 @@ from support import planted
 from support.padding import size
 from support.project import QUICK
 from support.registry import write, write_package
-from support.suites import write_tested
+from support.suites import attach, write_tested
 
 
 def reduce(project, registry, *words, status=0):
@@ -78,6 +78,14 @@ def test_an_indirect_dependency_is_reached_through_the_packages_above_it(project
     assert "2x + 1" in small
     assert "--package" not in project.last.stdout
     assert project.one("small.jl", "--julia", "1.10.4", QUICK)["reason"].startswith("error: AssertionError")
+
+
+@pytest.mark.thorough
+def test_the_rest_of_a_project_goes_too(project, dated):
+    attach(project.path / "report", dated, ["Leaf", "Other"], {"Leaf": "1.2.0", "Other": "1.0.0"})
+    project.write("bug.jl", "using Leaf\n@assert Leaf.twice(21) == 42\n")
+    assert "2x + 1" in reduce(project, dated, "bug.jl", "--project", "report", "--into", "Leaf")
+    assert not re.search("--package|--project", project.last.stdout)
 
 
 @pytest.mark.thorough
