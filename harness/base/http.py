@@ -49,6 +49,19 @@ def _network_errors() -> Iterator[None]:
         raise NoAnswer(getattr(error, "reason", type(error).__name__)) from error
 
 
+def exists(url: str, timeout: float = 30) -> bool:
+    """A bucket that may not be listed answers 403 for what it does not have."""
+    request = _request(url, {}, "")
+    request.method = "HEAD"
+    try:
+        with _network_errors(), urllib.request.urlopen(request, timeout=timeout):
+            return True
+    except Refused as refusal:
+        if refusal.status in (403, 404):
+            return False
+        raise
+
+
 def get(
     url: str, write: Callable[[bytes], object], *, headers: Mapping[str, str] = {}, token: str = "", timeout: float = 30
 ) -> Message:

@@ -39,6 +39,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     installer: str
     refresh: str
     juliaup_server: str | None
+    nightly_server: str
+    julia_repository: str
     juliaup_depot: str
     conda_cache: Path | None
     package_server: str | None
@@ -84,6 +86,8 @@ def read_settings(variables: Mapping[str, str]) -> Settings:
         installer=get("JLREPRO_INSTALLER", "").strip().lower() or "auto",
         refresh=get("JLREPRO_REFRESH") or "6h",
         juliaup_server=get("JULIAUP_SERVER"),
+        nightly_server=get("JULIAUP_NIGHTLY_SERVER", "").rstrip("/") or "https://julialangnightlies-s3.julialang.org",
+        julia_repository=get("JLREPRO_JULIA_REPOSITORY") or "https://github.com/JuliaLang/julia",
         juliaup_depot=get("JULIAUP_DEPOT_PATH", "").strip() or "~/.julia",
         conda_cache=_path(get("RATTLER_CACHE_DIR")),
         package_server=get("JULIA_PKG_SERVER"),

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from harness.matrix.model import By, Moved
+from harness.results.explanation import Explanation
 from harness.results.measures import Comparison, Measures
 from harness.verdict.finding import Verdict
 
@@ -29,6 +30,9 @@ class Change(Struct, frozen=True):
     comparison: Comparison | None = None
     tests: list[str] = []
     """The testsets in which a test changed."""
+    finish: str | None = None
+    """The command that bisects the commits which have no build."""
+    explanation: Explanation | None = None
 
 
 class Probe(Struct, frozen=True):

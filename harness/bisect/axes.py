@@ -3,19 +3,22 @@
 import datetime
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from harness.base.errors import Untestable, UsageError, close_match
 from harness.base.progress import Progress
-from harness.base.text import redact
+from harness.base.text import redact, slug
 from harness.bisect import steady
 from harness.bisect.answers import Change
 from harness.julia import releases
 from harness.julia.model import Installer, Julia
 from harness.matrix import versions
+from harness.matrix.cells import MAX_ID
 from harness.matrix.model import Cell, JuliaSpec, PackageSpec
 from harness.matrix.variations import on_day, on_julia, with_packages
 from harness.matrix.versions import Range
@@ -50,6 +53,8 @@ class Axis(Struct, frozen=True):
     cell_at: Callable[[str], Cell]
     missing: tuple[str, ...] = ()
     """Values in the range that exist, but cannot be had."""
+    order: Callable[[str], Any] = versions.order
+    """Of those among the others."""
     compare: Callable[[str, str], str | None] = lambda before, after: None
     titles: dict[str, str] = {}
     source: str = ""
@@ -90,7 +95,7 @@ class JuliaReleases(NamedTuple):
             values,
             lambda value: on_julia(cell, JuliaSpec(value)),
             missing,
-            compare=lambda before, after: _github("github.com/JuliaLang/julia", f"v{before}", f"v{after}"),
+            compare=lambda before, after: compare_link("github.com/JuliaLang/julia", f"v{before}", f"v{after}"),
             source=offer.title,
             installer=offer.installer,
         )
@@ -117,7 +122,9 @@ class PackageReleases(NamedTuple):
             values,
             lambda value: with_packages(cell, {name: PackageSpec(value, value)}),
             yanked,
-            compare=lambda before, after: _github(origin.repo, _tag(origin, name, before), _tag(origin, name, after)),
+            compare=lambda before, after: compare_link(
+                origin.repo, tag_of(origin, name, before), tag_of(origin, name, after)
+            ),
         )
 
 
@@ -128,27 +135,40 @@ class Commits(NamedTuple):
 
     def axis(self, engine: Engine, cell: Cell, progress: Progress) -> Axis:
         name, first, last = self
-        origin = _declared_repository(name, cell) or _look_up(name, engine, cell, progress)[1]
+        origin = repository_of(name, engine, cell, progress)
         git = engine.resolver.git.open(origin.repo, step_for(cell), progress)
-        git.update()
-        end = _commit(git, origin, name, last or "HEAD")
-        start = _commit(git, origin, name, first) if first else git.history(end)[0].hash
-        if start != end and git.is_ancestor(end, start):
-            raise UsageError(f"the range '{first}..{last}' is reversed", f"Did you mean '{last or 'HEAD'}..{first}'?")
-        if start == end or not git.is_ancestor(start, end):
-            raise UsageError(
-                f"'{first}' is not an earlier commit in the history of '{last or 'HEAD'}'", "Choose one that is."
-            )
-        titles = {commit.hash: commit.subject for commit in git.history(f"{start}..{end}")}
+        return of_commits(name, origin, git, *ends_of(git, origin, name, first, last), cell)
 
-        def cell_at(value: str) -> Cell:
-            spec = PackageSpec(value[:10], url=origin.repo, rev=value, subdir=origin.subdir or None)
-            return with_packages(cell, {name: spec})
 
-        def compare(before: str, after: str) -> str | None:
-            return _github(origin.repo, before, after)
+def repository_of(name: str, engine: Engine, cell: Cell, progress: Progress) -> Origin:
+    return _declared_repository(name, cell) or _look_up(name, engine, cell, progress)[1]
 
-        return Axis("commits", name, [start, *titles], cell_at, compare=compare, titles=titles)
+
+def ends_of(git: Repository, origin: Origin, name: str, first: str, last: str) -> tuple[str, str]:
+    git.update()
+    end = _commit(git, origin, name, last or "HEAD")
+    start = _commit(git, origin, name, first) if first else git.history(end)[0].hash
+    if start != end and git.is_ancestor(end, start):
+        raise UsageError(f"the range '{first}..{last}' is reversed", f"Did you mean '{last or 'HEAD'}..{first}'?")
+    if start == end or not git.is_ancestor(start, end):
+        raise UsageError(
+            f"'{first}' is not an earlier commit in the history of '{last or 'HEAD'}'", "Choose one that is."
+        )
+    return start, end
+
+
+def of_commits(name: str, origin: Origin, git: Repository, start: str, end: str, cell: Cell) -> Axis:
+    titles = {commit.hash: commit.subject for commit in git.history(f"{start}..{end}")}
+
+    def cell_at(value: str) -> Cell:
+        spec = PackageSpec(value[:10], url=origin.repo, rev=value, subdir=origin.subdir or None)
+        moved = with_packages(cell, {name: spec})
+        if "moved" not in cell.axes:
+            return moved
+        mix = cell.axes["moved"]  # of two Manifests
+        return replace(moved, id=slug(f"{moved.id}-moved_{mix}", MAX_ID), axes=moved.axes | {"moved": mix})
+
+    return Axis("commits", name, [start, *titles], cell_at, compare=partial(compare_link, origin.repo), titles=titles)
 
 
 class Days(NamedTuple):
@@ -194,12 +214,12 @@ def _within(span: Range, subject: str, existing: list[str], available: list[str]
     return values, tuple(version for version in existing if span.holds(version) and version not in available)
 
 
-def _github(repository: str, before: str, after: str) -> str | None:
+def compare_link(repository: str, before: str, after: str) -> str | None:
     found = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", repository)
     return f"https://github.com/{found[1]}/compare/{before}...{after}" if found else None
 
 
-def _tag(origin: Origin, name: str, version: str) -> str:
+def tag_of(origin: Origin, name: str, version: str) -> str:
     """As Julia's release tooling names it."""
     return f"{name}-v{version}" if origin.subdir else f"v{version}"
 
@@ -243,7 +263,7 @@ def _commit(git: Repository, origin: Origin, name: str, revision: str) -> str:
     """A version stands for its tag."""
     commit = git.known(revision)
     if commit is None and versions.parse(revision):
-        commit = git.known(_tag(origin, name, revision))
+        commit = git.known(tag_of(origin, name, revision))
     if commit is None:
         raise UsageError(f"{redact(origin.repo)} has no revision '{revision}'", "Give a commit, a tag or a branch.")
     return commit

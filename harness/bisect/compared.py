@@ -1,7 +1,9 @@
 """A bisect by output or by a measure, from its axis to its answer."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, Protocol
 
 from msgspec.structs import replace
@@ -11,10 +13,11 @@ from harness.bisect import edges, neighbours, steady
 from harness.bisect.answers import Answers, Change, Probe
 from harness.bisect.axes import Axis
 from harness.bisect.search import Method
-from harness.bisect.steady import Space
+from harness.bisect.sides import Sides
+from harness.bisect.steady import Answer, Space
 from harness.compare import texts
-from harness.compare.duel import Duel
-from harness.compare.judges import ByMeasure, ByOutput, Judge
+from harness.compare.duel import Duel, duel, resolution
+from harness.compare.judges import CONFIRMING_RUNS, ByMeasure, ByOutput, Judge
 from harness.compare.runs import Runs
 from harness.compare.samples import level
 from harness.matrix.model import TIMEOUT, By, Cell
@@ -53,6 +56,8 @@ class ComparedBisect:
         self._progress = progress
         self._sittings: dict[str, Sitting] = {}
         self._measure = ByMeasure(self._factor, progress)
+        self.sides: list[Sides] = []
+        """Of each change."""
 
     def run(self, method: Method, held: list[str]) -> Answers:
         axis = self._axis
@@ -141,6 +146,10 @@ class ComparedBisect:
             change = edges.located(axis, edge, "introduced" if comparison.verdict == "worse" else "fixed")
             change = replace(change, ratio=comparison.ratio, comparison=comparison)
 
+        earlier, later = (self._cells[axis.values[index]] for index in (edge.before, edge.after))
+        bad, good = (old, new) if change.kind == "fixed" else (new, old)
+        self.sides.append(Sides(earlier, later, (before, after), partial(self._is_like, bad.runs, good.runs)))
+
         def flips(cells: list[Cell]) -> Iterator[steady.Change]:
             def runs_of(count: int) -> Runs[Any]:
                 return self._sitting(cells[count], f"{new.runs.name} with {count} moved").runs
@@ -150,6 +159,22 @@ class ComparedBisect:
                     yield flip
 
         return edges.blamed(axis, change, edge, before.packages, after.packages, flips, self._progress)
+
+    def _is_like(self, bad: Runs[Any], good: Runs[Any], cell: Cell, surely: bool) -> Answer:
+        """True if like the first, and False if like the second."""
+        runs = self._sitting(cell, "with a patch").runs
+        if self._by == "output":
+            if not runs.fill(CONFIRMING_RUNS if surely else 2) or runs.has_given_up:
+                return None
+            fits = [not texts.difference(texts.steady(side.seen), texts.steady(runs.seen)) for side in (bad, good)]
+            return None if fits[0] == fits[1] else fits[0]
+        if not runs.fill(1) or not (runs.seen[0].timed_out or runs.fill(2)):
+            return None
+        low, high = max(level(good.seen), resolution(good.seen)), level(bad.seen)
+        is_bad = level(runs.seen) >= math.sqrt(low * high)
+        if surely and duel(*((good, runs) if is_bad else (runs, bad)), self._factor).verdict != "worse":
+            return None
+        return is_bad
 
     def _is_alike(self, change: Change, one: Runs[Any], other: Runs[Any]) -> bool:
         """Whether moving a package makes the whole of this change."""
@@ -166,24 +191,24 @@ class ComparedBisect:
             self._at(index).place = index
         for before, after in itertools.pairwise(usable):
             old, new = self._at(before), self._at(after)
-            if duel := self._measure.duels.get((old.runs, new.runs)):
-                new.previous = Comparison.of(duel, old.result().id)
+            if found := self._measure.duels.get((old.runs, new.runs)):
+                new.previous = Comparison.of(found, old.result().id)
 
     def _duel_of_the_ends(self, usable: list[int]) -> Duel | None:
         return self._measure.duels.get((self._at(usable[0]).runs, self._at(usable[-1]).runs)) if usable else None
 
     def _about_the_ends(self, usable: list[int]) -> Iterator[str]:
-        duel = self._duel_of_the_ends(usable)
-        if duel is None or len(usable) == 2:  # as neighbours they have been told of
+        found = self._duel_of_the_ends(usable)
+        if found is None or len(usable) == 2:  # as neighbours they have been told of
             return
         span = f"From {self._at(usable[0]).runs.name} to {self._at(usable[-1]).runs.name}"
-        if duel.is_a_step and duel.ratio:
+        if found.is_a_step and found.ratio:
             yield (
-                f"{span} it did get {duel.verdict}, to {duel.ratio.estimate:.2g} times as much, but in smaller steps. "
+                f"{span} it did get {found.verdict}, to {found.ratio.estimate:.2g} times as much, but in smaller steps. "
                 "A lower --factor finds them."
             )
-        elif not duel.is_decided:
-            yield f"{span} the comparison stayed open ({duel.verdict})."
+        elif not found.is_decided:
+            yield f"{span} the comparison stayed open ({found.verdict})."
 
     def _probe(self, index: int, *, is_usable: bool) -> Probe:
         result = self._at(index).result()

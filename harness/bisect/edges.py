@@ -56,9 +56,9 @@ def numbered(cell: Cell, run: int) -> Cell:
 def located(axis: Axis, edge: steady.Change, kind: Kind) -> Change:
     before, after = axis.values[edge.before], axis.values[edge.after]
     untested = axis.values[edge.before + 1 : edge.after]
-    low, high = versions.order(before), versions.order(after)
-    if not_on_offer := [value for value in axis.missing if low < versions.order(value) < high]:
-        untested = sorted(untested + not_on_offer, key=versions.order)
+    low, high = axis.order(before), axis.order(after)
+    if not_on_offer := [value for value in axis.missing if low < axis.order(value) < high]:
+        untested = sorted(untested + not_on_offer, key=axis.order)
     is_across = axis.kind == "julia" and versions.series(before) != versions.series(after)
     change = Change(kind, before, after, untested, across_series=is_across, compare=axis.compare(before, after))
     if axis.kind != "as-of":
@@ -115,7 +115,7 @@ def untried(axis: Axis, tried: Collection[int]) -> list[str]:
     if axis.mixes:  # they are only a way to search
         return []
     values = [value for index, value in enumerate(axis.values) if index not in tried]
-    return sorted([*values, *axis.missing], key=versions.order) if axis.missing else values
+    return sorted([*values, *axis.missing], key=axis.order) if axis.missing else values
 
 
 def status_without_a_change(known: dict[int, Answer], count: int) -> int:

@@ -14,10 +14,12 @@ from harness.bisect.answers import Answers, Change, Probe
 from harness.bisect.axes import Axis
 from harness.bisect.boundaries import Found, Outlook
 from harness.bisect.prober import Prober, Relearned, answer_of, looks_unsupported
+from harness.bisect.sides import Rates, Sides, repeated
 from harness.bisect.steady import Answer, Space
 from harness.matrix.expectation import expectation
-from harness.matrix.model import Cell
+from harness.matrix.model import Bug, Cell
 from harness.results.record import Result
+from harness.verdict import signature
 
 
 class Method(NamedTuple):
@@ -33,6 +35,8 @@ class Bisect:
         self._method = method
         self._progress = progress
         self._cells = cells
+        self.sides: list[Sides] = []
+        """Of each change."""
 
     def run(self, held: list[str], declared: Cell) -> Answers:
         """`declared` has the matrix's `affects`, from which the next Julia to install is guessed."""
@@ -81,8 +85,8 @@ class Bisect:
         if not found.changes:  # the symptom may have been learnt from a chance failure
             results = itertools.chain.from_iterable(self._prober.results.values())
             others = Counter(result.signature for result in results if result.rule == "other-signature")
-            for signature, count in others.most_common(1):
-                yield f"Another failure showed in {count} of the runs: {signature}. If that is the bug, give --match."
+            for sign, count in others.most_common(1):
+                yield f"Another failure showed in {count} of the runs: {sign}. If that is the bug, give --match."
 
     def _probe(self, index: int, outlook: Outlook) -> Answer:
         values = self._axis.values
@@ -109,6 +113,26 @@ class Bisect:
         telling, verdicts = self._telling(value), [result.verdict for result in self._results(value)]
         return Probe(value, telling.verdict, len(verdicts), verdicts.count("reproduced"), telling.reason, telling.id)
 
+    def _sides(self, before: str, after: str, edge: steady.Change, *, is_flaky: bool) -> Sides:
+        bad, good = (after, before) if edge.introduced else (before, after)
+        prober, known = self._prober, self._telling(bad)
+        usual = {line for result in self._results(good) for line in prober.complaints(result)}
+        rates = Rates.of(*([answer_of(result) for result in self._results(value)] for value in (bad, good)))
+
+        def answer(result: Result, bug: Bug) -> Answer:
+            if result.verdict == "clean":
+                return False if prober.complaints(result) <= usual else None
+            is_alike = bug.match is not None or signature.same(known.signature, result.signature)
+            return True if result.verdict == "reproduced" and is_alike else None
+
+        def shows(cell: Cell, surely: bool) -> Answer:
+            def run(number: int) -> Answer:
+                return answer(prober.numbered(cell, number), cell.reproducer.bug)
+
+            return repeated(run, rates if is_flaky else None, surely=surely)
+
+        return Sides(self._cells[before], self._cells[after], (self._telling(before), self._telling(after)), shows)
+
     def _change(self, edge: steady.Change, found: Found) -> Change:
         axis, is_flaky = self._axis, found.confidence is not None
         before, after = axis.values[edge.before], axis.values[edge.after]
@@ -118,6 +142,7 @@ class Bisect:
             pinned = boundaries.search(space, lambda index, _: self._prober.ask(cells[index]), is_flaky=is_flaky)
             return [flip for flip in pinned.changes if flip.introduced == edge.introduced]
 
+        self.sides.append(self._sides(before, after, edge, is_flaky=is_flaky))
         change = edges.located(axis, edge, "introduced" if edge.introduced else "fixed")
         old, new = self._telling(before).packages, self._telling(after).packages
         return edges.blamed(

@@ -13,6 +13,7 @@ from harness.bisect.axes import Axis
 from harness.bisect.boundaries import Found, Outlook
 from harness.bisect.prober import Prober
 from harness.bisect.search import Method
+from harness.bisect.sides import Rates, Sides, repeated
 from harness.bisect.steady import Answer, Space
 from harness.bisect.symptoms import Failing
 from harness.matrix.model import Bug, Cell
@@ -32,6 +33,8 @@ class SuiteBisect:
         self._progress = progress
         self._tried: dict[int, Cell] = {}
         self._found: dict[Failing, Found] = {}
+        self.sides: list[Sides] = []
+        """Of each change, by its first test."""
         prober.is_learning = False
 
     def run(self, held: list[str], bug: Bug) -> Answers:
@@ -109,14 +112,34 @@ class SuiteBisect:
     def _changes(self) -> list[Change]:
         """Tests that changed alike, at one place and through the same packages, make one."""
         by_place: dict[tuple[steady.Change, tuple[str, ...]], Change] = {}
+        sides: dict[tuple[steady.Change, tuple[str, ...]], Sides] = {}
         for failing, found in self._found.items():
             for edge in found.changes:
                 change = self._change(failing, edge, found)
                 place = (edge, tuple(change.guilty))
                 known = by_place.get(place, change)
+                sides.setdefault(place, self._sides(failing, edge, found))
                 tests = list(dict.fromkeys([*known.tests, failing.testset]))
                 by_place[place] = replace(known, tests=tests, confirmed=known.confirmed or change.confirmed)
+        self.sides = [sides[place] for place in sorted(by_place)]
         return [by_place[place] for place in sorted(by_place)]
+
+    def _sides(self, failing: Failing, edge: steady.Change, found: Found) -> Sides:
+        places = (edge.after, edge.before) if edge.introduced else (edge.before, edge.after)
+        rates = Rates.of(*([symptoms.answer(failing, result) for result in self._results(index)] for index in places))
+
+        def shows(cell: Cell, surely: bool) -> Answer:
+            def run(number: int) -> Answer:
+                return symptoms.answer(failing, self._prober.numbered(cell, number))
+
+            return repeated(run, None if found.confidence is None else rates, surely=surely)
+
+        # Only this test's failure tells where to look.
+        before, after = (
+            replace(result, evidence="\n".join(one.evidence for one in symptoms.failures_like(failing, result)))
+            for result in (self._results(index)[0] for index in (edge.before, edge.after))
+        )
+        return Sides(self._tried[edge.before], self._tried[edge.after], (before, after), shows)
 
     def _change(self, failing: Failing, edge: steady.Change, found: Found) -> Change:
         def flips(cells: list[Cell]) -> list[steady.Change]:

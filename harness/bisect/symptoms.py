@@ -63,17 +63,20 @@ def failing_in(result: Run, bug: Bug) -> dict[Failing, Failure]:
     return found
 
 
+def failures_like(failing: Failing, result: Run) -> list[Failure]:
+    own = [failure for testset in result.tests if testset.name == failing.testset for failure in testset.failures]
+    if not failing.expression:
+        return [failure for failure in own if signature.same(failure.signature, failing.signature)]
+    return [one for one in own if _spelling(one.expression) == failing.expression and one.count >= failing.times]
+
+
 def answer(failing: Failing, result: Run) -> Answer:
     """None if the run may not have got as far as that test."""
     if not _is_judged(result):
         return None
+    if failures_like(failing, result):
+        return True
     own = next((testset for testset in result.tests if testset.name == failing.testset), None)
-    for failure in own.failures if own else ():
-        if failing.expression:
-            if _spelling(failure.expression) == failing.expression and failure.count >= failing.times:
-                return True
-        elif signature.same(failure.signature, failing.signature):
-            return True
     if own:
         return None if own.cut_short else False
     for outer in result.tests:

@@ -15,16 +15,19 @@ from msgspec.structs import replace
 from harness.base.errors import UsageError
 from harness.base.settings import Settings
 from harness.bisect import axes
+from harness.bisect.julia_commits import JuliaCommits
 from harness.bisect.manifests import Manifests
 from harness.bisect.search import Method
 from harness.cli import options
 from harness.matrix import paths, projects, schema, values, versions
-from harness.report import github, markdown, terminal
+from harness.report import github, terminal
 from harness.report.live import Board
+from harness.results import answer
 from harness.runner.engine import Engine
-from harness.workflows.bisect import bisect
+from harness.workflows.bisect import Wishes, bisect
 
 _RANGE = re.compile(r"[^/\\]*\.\.[^/\\]*")  # a path may hold two dots too
+_BUDGET = 60
 
 
 class _Given(NamedTuple):
@@ -38,9 +41,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("one range A..B, of which either end may be left open; or a value to hold")
     group.add_argument("--julia", action="append", default=[], metavar="A..B", help="releases; 1.10 is all of 1.10.x")
     group.add_argument("--package", action="append", default=[], metavar="NAME=A..B", help="registered versions")
-    group.add_argument("--commits", action="append", default=[], metavar="NAME=A..B", help="first-parent commits")
+    group.add_argument(
+        "--commits", action="append", default=[], metavar="NAME=A..B", help="first-parent commits, also julia's"
+    )
     group.add_argument("--as-of", metavar="A..B", help="days of the registries")
     group.add_argument("--manifests", nargs=2, metavar=("OLD", "NEW"), help="the differences between two Manifests")
+    parser.add_argument("--explain", action="store_true", help="go on to Julia's definitions, or a package's commit")
+    parser.add_argument("--explain-budget", metavar="N", help=f"sets of definitions to try (default: {_BUDGET})")
     parser.add_argument("--flaky", action="store_true", help="the bug shows only on some runs (implied by 'repeat')")
     parser.add_argument("--all", action="store_true", dest="every_series", help="look in every release series")
     parser.add_argument("--patience", default="32", metavar="N", help="values to try when the ends agree (default: 32)")
@@ -74,6 +81,8 @@ def _commits(text: str) -> axes.Span:
     if ".." not in rest:
         raise UsageError(f"'{text}' is not a range of commits", "Write it like Name=v1.2.0..main.")
     first, last = (schema.revision(end) if end else "" for end in re.split(r"\.{2,3}", rest, maxsplit=1))
+    if found := re.fullmatch(r"julia(~assert)?", name.strip().lower()):
+        return JuliaCommits(first, last, asserts=bool(found[1]))
     return axes.Commits(values.package_name(name), first, last)
 
 
@@ -144,11 +153,16 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     method = Method(args.flaky, args.every_series, options.read("--patience", values.count, args.patience))
     engine = Engine.of(settings).with_jobs(options.jobs(args))
     by_output = engine.secrets.mask(options.by_output("bisect", args, target, given.option, *given.words))
+    budget = options.optional("--explain-budget", values.count, args.explain_budget)
+    by_hand = engine.secrets.mask(options.from_any_folder(args, target))
+    wishes = Wishes(method, budget or (_BUDGET if args.explain else None), by_output, by_hand)
     with Board(settings.terminal) as board:
-        answers, text = bisect(engine, selection, span, method, args.out, board, by_output)
-    github.add_to_summary(settings.github, lambda _: f"{markdown.fenced(text)}\n")
+        answers, text, markdown = bisect(engine, selection, span, wishes, args.out, board)
+    github.add_to_summary(settings.github, lambda room: markdown if len(markdown.encode()) <= room else "")
     if args.json:
         options.print_json(answers)
     else:
-        terminal.show(f"\nThe probes are in {args.out}\n\n{text}")
+        terminal.show(
+            f"\nThe probes are in {args.out}, and this answer as Markdown in {args.out / answer.MARKDOWN}\n\n{text}"
+        )
     return answers.status

@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import shlex
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -12,7 +13,7 @@ from harness.base.errors import Untestable, UsageError
 from harness.base.text import command_line, redact
 from harness.matrix import paths, schema, targets, values
 from harness.matrix.model import OS_NAMES, THIS_OS, Cell, JuliaSpec, PackageSpec
-from harness.matrix.selection import Overrides, Selection, shard
+from harness.matrix.selection import DEFAULT_MATRIX, Overrides, Selection, shard
 
 T = TypeVar("T")
 _OF_THE_BUG = ("outcome", "match", "expect", "budget", "by", "factor")
@@ -240,6 +241,21 @@ def by_output(command: str, args: argparse.Namespace, target: str, *more: str) -
     for variant in args.variant:
         words += ["--variant", variant]
     return command_line([*words, "--by", "output"])
+
+
+def from_any_folder(args: argparse.Namespace, target: str) -> str:
+    """`jlrepro run` for the same cell, for a POSIX shell."""
+
+    def absolute(word: str) -> str:
+        name, equals, value = word.rpartition("=")
+        return f"{name}{equals}{os.path.abspath(value)}" if os.path.exists(value) and word != target else word
+
+    words = [absolute(word) for word in repeated(argparse.Namespace(**vars(args) | {"julia": []}), target)]
+    if words[:1] == [target] and not args.matrix:
+        words += ["-m", os.path.abspath(DEFAULT_MATRIX)]
+    for variant in args.variant:
+        words += ["--variant", variant]
+    return shlex.join(["jlrepro", "run", *words])
 
 
 def print_json(value: object) -> None:

@@ -33,7 +33,7 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     run = settings.run if settings.run_is_shared else None
     planned = Planned(args.plan, args.matrix, run) if args.plan else None
     content = report(args.folders, args.out, planned, args.previous, _warn)
-    terminal.show(terminal.summary(content.results, settings.terminal))
+    terminal.show(terminal.summary(content.results, settings.terminal, content.answers))
     for change in (content.changes or [])[: terminal.MAX_DETAILS]:
         terminal.show(f"{change.kind}: {one_line(change.now.id)}: {change.summary}")
         if change.next_step:

@@ -8,6 +8,7 @@ from harness.base.store import Store
 from harness.julia.conda import Conda
 from harness.julia.juliaup import Juliaup, Unreachable
 from harness.julia.model import Installer, Julia, Offer
+from harness.matrix.values import CI_BUILD
 from harness.process.step import Step
 
 
@@ -21,7 +22,26 @@ def choose_installer(store: Store, settings: Settings) -> Installer:
     }
     if settings.installer not in installers:
         raise UsageError(f"JLREPRO_INSTALLER is '{settings.installer}'", did_you_mean(settings.installer, installers))
-    return installers[settings.installer]
+    return WithCiBuilds(installers[settings.installer], store, settings)
+
+
+class WithCiBuilds:
+    """Whatever the installer, a build by commit and one with assertions come from Julia's CI."""
+
+    def __init__(self, installer: Installer, store: Store, settings: Settings) -> None:
+        self._installer = installer
+        self._store = store
+        self._settings = settings
+
+    def get(self, name: str, step: Step, progress: Progress) -> Julia:
+        if not CI_BUILD.fullmatch(name):
+            return self._installer.get(name, step, progress)
+        from harness.julia.ci_builds import CiBuilds
+
+        return CiBuilds(self._store, self._settings).get(name, step, progress)
+
+    def offer(self, step: Step, progress: Progress) -> Offer:
+        return self._installer.offer(step, progress)
 
 
 class Automatic:

@@ -9,7 +9,7 @@ from harness.base.errors import Untestable
 from harness.base.progress import Progress
 from harness.process.step import Step
 
-Source = Literal["juliaup", "conda", "path"]
+Source = Literal["juliaup", "conda", "path", "ci"]
 
 
 class Broken(Untestable):

@@ -16,6 +16,10 @@ T = TypeVar("T")
 
 CHANNELS = ("release", "lts", "rc", "beta", "alpha", "nightly")
 _CHANNEL = re.compile(rf"(?:{'|'.join(CHANNELS)}|pr\d{{1,7}}|\d{{1,3}}\.\d{{1,3}}-nightly)")
+CI_BUILD = re.compile(
+    r"(?:(?P<series>\d{1,3}\.\d{1,3})-)?(?:(?P<commit>[0-9a-f]{10,40})|nightly(?=~assert))(?P<asserts>~assert)?"
+)
+"""A build of Julia's own CI that juliaup does not offer: that of one commit, or one with assertions."""
 MAX_RANGE = 200
 MAX_SECONDS = 30 * 86400
 
@@ -165,6 +169,8 @@ def package_name(text: str) -> str:
 
 def julia_channel(text: str) -> str:
     """One release or juliaup channel, in juliaup's spelling."""
+    if CI_BUILD.fullmatch(text.strip().lower()):
+        return re.sub("(?<=[0-9a-f]{10})[0-9a-f]+", "", text.strip().lower())
     name, tilde, arch = text.strip().partition("~")
     version = versions.parse(name)
     known = (version is not None and not version.build) or _CHANNEL.fullmatch(name.lower())
@@ -172,7 +178,7 @@ def julia_channel(text: str) -> str:
         meant = "release" if name.lower() in ("latest", "stable") else name
         hint = did_you_mean(meant, CHANNELS)
         if not hint.startswith("Did"):
-            hint = "Write it like 1.10.4, 1.10, 1.10.0..1.10.4, lts or {path: ...}."
+            hint = "Write it like 1.10.4, 1.10, 1.10.0..1.10.4, lts, ten digits of a commit, or {path: ...}."
         raise UsageError(f"'{text}' is not a Julia release or channel", hint)
     return f"{version or name}{tilde}{arch}".lower()
 

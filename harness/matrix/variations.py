@@ -4,7 +4,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from harness.matrix.cells import make_cell
+from harness.base.text import digest, slug
+from harness.matrix.cells import MAX_ID, make_cell
 from harness.matrix.model import Baseline, Cell, JuliaSpec, PackageSpec
 
 
@@ -20,6 +21,13 @@ def on_julia(cell: Cell, julia: JuliaSpec) -> Cell:
 def with_packages(cell: Cell, packages: dict[str, PackageSpec]) -> Cell:
     reproducer = replace(cell.reproducer, overridden=(*cell.reproducer.overridden, *packages))
     return make_cell(reproducer, cell.os, cell.julia, cell.packages | packages, cell.variant)
+
+
+def with_patch(cell: Cell, patch: str) -> Cell:
+    label = digest(patch, cell.flags, length=8)
+    return replace(
+        with_keys(cell, patch=patch), id=slug(f"{cell.id}-patch_{label}", MAX_ID), axes=cell.axes | {"patch": label}
+    )
 
 
 def on_day(cell: Cell, day: str) -> Cell:

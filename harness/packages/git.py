@@ -30,6 +30,7 @@ _SETTINGS = (
     "gc.auto=0",
     "maintenance.auto=false",
     "log.showSignature=false",
+    "core.quotePath=false",
 )
 _STALL = {"GIT_HTTP_LOW_SPEED_LIMIT": "100", "GIT_HTTP_LOW_SPEED_TIME": "120"}
 # `git bisect run` and hooks set these for the user's own repository.
@@ -194,6 +195,30 @@ class Repository:
         """The first-parent commits of `span`, oldest first."""
         rows = (line.split(" ", 2) for line in reversed(self._log("%H %ct %s", "--first-parent", span, "--")))
         return [Commit(commit, int(time), subject) for commit, time, subject in rows]
+
+    def changing(self, span: str, *selection: str) -> list[str]:
+        """The commits of `span` that `git log` selects with these arguments."""
+        lines = self._log("commit %H", "--no-patch", span, *selection)
+        return [line[7:] for line in lines if re.fullmatch("commit [0-9a-f]{40}", line)]
+
+    def about(self, commit: str) -> tuple[str, str, list[str]]:
+        """Its day, its subject, and the files that it changed from its first parent."""
+        heading, *changed = self._log(
+            "%cs %s", "-1", "--first-parent", "-m", "--name-only", "--no-renames", commit, "--"
+        )
+        day, _, subject = heading.partition(" ")
+        return day, subject, changed
+
+    def parents(self, commit: str) -> list[str]:
+        return "".join(self._log("%P", "-1", commit, "--")).split()
+
+    def fork_of(self, one: str, other: str) -> str | None:
+        code, output = self._git("merge-base", one, other)
+        return output.split()[-1] if code == 0 else None
+
+    def file(self, commit: str, path: str) -> str:
+        """A short one."""
+        return self._must("cat-file", "blob", f"{commit}:{path}")
 
     def is_ancestor(self, commit: str, of: str) -> bool:
         return self._git("merge-base", "--is-ancestor", commit, of)[0] == 0

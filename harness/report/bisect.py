@@ -5,7 +5,7 @@ import math
 from harness.base.text import one_line
 from harness.bisect.answers import Answers, Change
 from harness.matrix import versions
-from harness.report import compared, measures, outputs
+from harness.report import compared, explanation, measures, outputs
 from harness.report.terminal import table
 
 _MAX_TESTS = 20
@@ -75,7 +75,7 @@ def _what(answers: Answers, change: Change) -> tuple[str, str]:
     return said, preposition if said.startswith("from") else "from"
 
 
-def _details(answers: Answers, change: Change, titles: dict[str, str]) -> list[str]:
+def details(answers: Answers, change: Change, titles: dict[str, str]) -> list[str]:
     lines = []
     if change.after in titles and not change.untested:
         lines.append(one_line(titles[change.after]))
@@ -93,6 +93,8 @@ def _details(answers: Answers, change: Change, titles: dict[str, str]) -> list[s
         lines.append("Not confirmed: running one side again gave no verdict.")
     if change.compare and not change.guilty:
         lines.append(change.compare)
+    if change.finish:
+        lines += ["To build and try the untested commits, in a clone of Julia:", f"  {change.finish}"]
     if answers.by == "output":
         lines += outputs.difference(change.before_output or "", change.after_output or "")
     elif answers.by and change.comparison:
@@ -158,13 +160,27 @@ def _notes(answers: Answers) -> list[str]:
     return lines
 
 
+def runs(answers: Answers, titles: dict[str, str]) -> str:
+    return "\n".join([_probe_table(answers, titles), "", *_notes(answers)]).rstrip()
+
+
+def finding(answers: Answers, change: Change) -> str:
+    is_a_guess = answers.flaky and not change.confirmed
+    lead = "Not confirmed, since the two sides fail too much alike. The best guess: " if is_a_guess else ""
+    return lead + sentence(answers, change)
+
+
+def headline(answers: Answers) -> str:
+    return "; and ".join(finding(answers, change) for change in answers.changes) or _nothing(answers, "")[0].rstrip(".")
+
+
 def render(answers: Answers, titles: dict[str, str], by_output: str = "") -> str:
-    lines = [_probe_table(answers, titles), "", *_notes(answers)]
+    lines = [runs(answers, titles)]
     for change in answers.changes:
-        is_a_guess = answers.flaky and not change.confirmed
-        lead = "Not confirmed, since the two sides fail too much alike. The best guess: " if is_a_guess else ""
-        lines += ["", lead + sentence(answers, change)]
-        lines += [f"  {line}" for line in _details(answers, change, titles)]
+        lines += ["", finding(answers, change)]
+        lines += [f"  {line}" for line in details(answers, change, titles)]
+        if change.explanation:
+            lines += ["", *(f"  {line}".rstrip() for line in explanation.lines(change.explanation))]
     if not answers.changes:
         lines += ["", *_nothing(answers, by_output)]
-    return "\n".join(lines).replace("\n\n\n", "\n\n")  # without notes, two blank lines meet
+    return "\n".join(lines)

@@ -1,11 +1,13 @@
 """A report's content, worked out once for Markdown and HTML."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from harness.report import pattern, wording
+from harness.report import pattern, probes, wording
 from harness.report.changes import Change
 from harness.report.comparisons import Chart, Outputs, charts_of, outputs_of
 from harness.report.grid import Grid, SuiteGrid, grid, suite_grid
+from harness.results.answer import Answer
 from harness.results.record import Result
 
 
@@ -30,6 +32,8 @@ class Digest(NamedTuple):
     changes: list[Change] | None
     """None without an earlier run to compare with."""
     problems: list[str]
+    answers: Sequence[Answer] = ()
+    """Of bisects."""
 
 
 def _issue(results: list[Result]) -> str | None:
@@ -39,13 +43,13 @@ def _issue(results: list[Result]) -> str | None:
     return None
 
 
-def _section(name: str, results: list[Result]) -> Section:
+def _section(name: str, results: list[Result], answers: Sequence[Answer]) -> Section:
     timed = [result for result in results if result.budget and result.run_seconds is not None]
     lengths = [max(result.budget or 0, result.run_seconds or 0) for result in timed]
     return Section(
         name=name,
         issue=_issue(results),
-        sentence=pattern.sentence(results),
+        sentence=probes.sentence(results, answers),
         grid=grid(results),
         failures=pattern.failures(results),
         timed=timed,
@@ -56,11 +60,13 @@ def _section(name: str, results: list[Result]) -> Section:
     )
 
 
-def digest(results: list[Result], changes: list[Change] | None, problems: list[str]) -> Digest:
+def digest(
+    results: list[Result], changes: list[Change] | None, problems: list[str], answers: Sequence[Answer] = ()
+) -> Digest:
     """Surprises come first, and so do the reproducers that have one."""
     attention = [result for result in results if wording.needs_attention(result)]
     attention.sort(key=lambda result: not result.surprise)
-    sections = [_section(name, group) for name, group in wording.by_reproducer(results).items()]
+    sections = [_section(name, group, answers) for name, group in wording.by_reproducer(results).items()]
     surprising = {result.reproducer for result in results if result.surprise}
     sections.sort(key=lambda section: section.name not in surprising)
-    return Digest(results, attention, sections, changes, problems)
+    return Digest(results, attention, sections, changes, problems, answers)

@@ -25,7 +25,7 @@ def _row(result: Result) -> str:
 
 
 def _column(result: Result) -> Column:
-    axes = [f"{axis} {value}" for axis, value in result.axes.items()]
+    axes = [f"{axis} {value}" for axis, value in result.axes.items() if axis != "probe"]
     return tuple(one_line(part) for part in (result.os, *axes, result.variant) if part)
 
 

@@ -30,16 +30,16 @@ def code(text: str) -> str:
     return f"{ticks}{pad}{text}{pad}{ticks}"
 
 
-def _words(text: str) -> str:
+def words(text: str) -> str:
     """As plain text where that is safe."""
-    if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 .,;()+/!-]*", text) and "www." not in text:
+    if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 .,;:()+/!-]*", text) and not re.search(r"www\.|:\S", text):
         return text
     return code(text)
 
 
-def fenced(text: str) -> str:
+def fenced(text: str, language: str = "text") -> str:
     text = shorten(printable(text), 12_000)
-    return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"
+    return f"{_ticks(text, 3)}{language}\n{text}\n{_ticks(text, 3)}"
 
 
 def _row(cells: list[str]) -> str:
@@ -65,7 +65,7 @@ def _attention(report: Digest) -> Iterator[str]:
     if surprises:
         yield "## Surprises"
         for result in surprises[:50]:
-            head = f"**{code(result.id)}**: {wording.status(result)}, on {_words(wording.julia(result))}."
+            head = f"**{code(result.id)}**: {wording.status(result)}, on {words(wording.julia(result))}."
             yield f"{head}\n{code(result.reason)}{_evidence(result)}"
         if len(surprises) > 50:
             yield f"And {len(surprises) - 50} more, marked (!) below."
@@ -101,22 +101,22 @@ def _mark(result: Result | None) -> str:
 
 
 def _heading(section: Section) -> str:
-    sentence = _words(section.sentence[0].upper() + section.sentence[1:])
+    sentence = words(section.sentence[0].upper() + section.sentence[1:])
     if section.issue:
         address = urllib.parse.quote(printable(section.issue), safe=":/#?&=%")
         sentence += f" ([upstream]({address}))"
-    return f"## {_words(section.name)}\n\n{sentence}."
+    return f"## {words(section.name)}\n\n{sentence}."
 
 
 def _grid_tables(grid: Grid) -> Iterator[str]:
     """A wide grid is split into several tables."""
     for start in range(0, len(grid.columns), _MAX_COLUMNS):
         columns = grid.columns[start : start + _MAX_COLUMNS]
-        titles = [_words(", ".join(column)) for column in columns]
+        titles = [words(", ".join(column)) for column in columns]
         body = []
         for row in grid.rows:
             marks = [_mark(grid.cells.get((row, column))) for column in columns]
-            body.append([_words(row), *marks])
+            body.append([words(row), *marks])
         yield _table(["Julia", *titles], body)
 
 
@@ -124,8 +124,8 @@ def _testsets(suite: SuiteGrid) -> Iterator[str]:
     failing = list(suite.telling.items())
     for start in range(0, len(suite.cells) if failing else 0, _MAX_COLUMNS):
         part = slice(start, start + _MAX_COLUMNS)
-        body = [[_words(name), *(one.status if one else "-" for one in row[part])] for name, row in failing[:50]]
-        yield _table(["testset", *(_words(", ".join(heading)) for heading in suite.headings[part])], body)
+        body = [[words(name), *(one.status if one else "-" for one in row[part])] for name, row in failing[:50]]
+        yield _table(["testset", *(words(", ".join(heading)) for heading in suite.headings[part])], body)
     if len(failing) > 50:
         yield f"{len(failing) - 50} more testsets fail. They are in report.html."
 
@@ -146,13 +146,13 @@ def _section(section: Section) -> Iterator[str]:
 
 def _comparisons(section: Section) -> Iterator[str]:
     if section.outputs:
-        yield _words(section.outputs.sentence)
+        yield words(section.outputs.sentence)
         for group in section.outputs.groups[:20]:
-            yield _words(group.names) + ":\n\n" + fenced("\n".join(group.lines))
+            yield words(group.names) + ":\n\n" + fenced("\n".join(group.lines))
     for chart in section.charts:
         rows = measures.rows([(name, measured) for name, _, measured in chart.points], "\u2588")
         yield code(chart.title)
-        yield _table(["", "median", "", ""], [[_words(name), *rest] for name, *rest in rows])
+        yield _table(["", "median", "", ""], [[words(name), *rest] for name, *rest in rows])
         if chart.findings:
             yield "\n".join(f"- {code(finding)}" for finding in chart.findings)
 
@@ -167,6 +167,8 @@ def _blocks(report: Digest) -> Iterator[str]:
     yield f"# jlrepro report\n\n{wording.tally(report.results)}."
     if report.problems:
         yield "## Unreadable files\n\n" + "\n".join(f"- {code(problem)}" for problem in report.problems[:50])
+    for answer in report.answers:
+        yield f"## Bisect\n\n{answer.markdown.strip() or fenced(answer.text)}"
     yield from _attention(report)
     yield from _changes(report)
     for section in report.sections:

@@ -151,6 +151,7 @@ function draw() {
   const main = document.querySelector("main");
   main.replaceChildren(...[
     panel("Unreadable files", data.problems, (problem) => [problem]),
+    panel("Bisect", data.answers, (text) => [make("pre", { className: "answer", tabIndex: 0 }, text)]),
     panel("Surprises", attention.filter((index) => data.cells[index].surprise), explained),
     panel("Untestable", attention.filter((index) => !data.cells[index].surprise), explained),
     panel("Since the previous run", (data.changes ?? []).filter((change) => keep(change[1])), changed),

@@ -135,6 +135,7 @@ def _data(report: Digest) -> dict[str, object]:
         "attention": [places[result.id] for result in report.attention],
         "sections": sections,
         "changes": changes,
+        "answers": [printable(answer.text) for answer in report.answers],
         "problems": [one_line(problem) for problem in report.problems],
     }
 

@@ -12,7 +12,8 @@ from harness.base.settings import Terminal
 from harness.base.text import ANSI, duration, one_line, printable, redact
 from harness.report import comparisons, measures, wording
 from harness.report.grid import Column, grid, suite_grid
-from harness.report.pattern import sentence
+from harness.report.probes import sentence
+from harness.results.answer import Answer
 from harness.results.measures import Measures
 from harness.results.record import Result
 
@@ -141,14 +142,14 @@ def _comparisons(results: list[Result]) -> Iterator[str]:
         yield "\n".join([chart.title, table(rows), *chart.findings])
 
 
-def summary(results: list[Result], terminal: Terminal) -> str:
+def summary(results: list[Result], terminal: Terminal, answers: Sequence[Answer] = ()) -> str:
     blocks = []
     for name, group in wording.by_reproducer(results).items():
-        blocks.append(f"{one_line(name)}: {sentence(group)}\n{_grid(group, terminal)}")
+        blocks.append(f"{one_line(name)}: {sentence(group, answers)}\n{_grid(group, terminal)}")
         blocks += [*_testsets(group), *_comparisons(group)]
     groups = [[result] for result in results if result.surprise]
     groups += wording.by_reason(result for result in results if result.verdict == "untestable")
     blocks += [details(group[0], terminal, len(group) - 1) for group in groups[:MAX_DETAILS]]
     if len(groups) > MAX_DETAILS:
         blocks.append(f"... and {len(groups) - MAX_DETAILS} more, which are in results.json.")
-    return "\n\n".join([*blocks, wording.tally(results)])
+    return "\n\n".join([*blocks, wording.tally(results), *(printable(answer.text) for answer in answers)])

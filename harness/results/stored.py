@@ -102,6 +102,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     by: str | None = None
     test: str | None = None
     test_args: tuple[str, ...] = ()
+    patch: str = ""
 
 
 class Cell(Struct, frozen=True):

@@ -12,12 +12,13 @@ from harness.process.step import Step
 from harness.runner import machine, probes, staging
 from harness.runner.engine import Engine
 from harness.runner.hosts.protocol import Host
+from harness.runner.patching import Patching
 from harness.runner.recipe import Recipe
 from harness.runner.staging import Staged
 from harness.runner.workspace import Workspace, spellings
 from harness.verdict import testsets
 from harness.verdict.evidence import NO_BACKTRACE, Account
-from harness.verdict.observation import BareStart, Observation, Reading, observe
+from harness.verdict.observation import BareStart, Observation, Reading, Setback, observe
 from harness.verdict.scan import Scanner
 from harness.verdict.source import Source
 
@@ -73,18 +74,21 @@ class Attempt:
         """`earlier` is output from before, which the bug's `match` sees too."""
         workspace, script = self._workspace, self._staged.script
         manifest = (workspace.project / "Manifest.toml").read_bytes() if built else b""
-        seen = self._with_testsets(self._watch(step, earlier, by))
+        patching = Patching(workspace, self._recipe.patch)
+        seen = self._with_testsets(self._watch(step, earlier, by, patching))
         if built:
             from harness.runner.drift import swapped_package
 
             seen = replace(seen, swapped_package=swapped_package(built, workspace, manifest))
         if not self._host.has_started(workspace):
             seen = replace(seen, unstarted_host=self._host.title)
-        if seen.outcome in ("pass", "slow") or f"{script.name}:" in seen.account.evidence:
+        if patching.has_failed:
+            return replace(seen, setback=Setback(f"the patch did not load: {seen.summary}"))
+        if self._recipe.patch or seen.outcome in ("pass", "slow") or f"{script.name}:" in seen.account.evidence:
             return seen
         return replace(seen, bare_start=self._bare_start(seen))
 
-    def _watch(self, step: Step, earlier: str, by: By | None) -> Observation:
+    def _watch(self, step: Step, earlier: str, by: By | None, patching: Patching) -> Observation:
         recipe, workspace, source = self._recipe, self._workspace, self._source("run")
         probe = probes.probe_for(by, self._engine, workspace, self._staged)
         command = probe.command(self._host, workspace.work / self._staged.script, recipe.limits.timeout)
@@ -96,10 +100,13 @@ class Attempt:
             if recipe.expect:
                 for_expect.feed(data)
 
-        limits = replace(recipe.limits, excused=lambda: probe.excused_seconds(recipe.limits.timeout))
+        limits = replace(
+            recipe.limits, excused=lambda: probe.excused_seconds(recipe.limits.timeout) + patching.seconds()
+        )
         ended = self._engine.launch(command, limits, step.log.write, scan, workspace.root)
         step.count(ended.usage)
-        ended = replace(ended, usage=replace(ended.usage, seconds=ended.usage.seconds - probe.own_seconds()))
+        own_seconds = probe.own_seconds() + patching.seconds()
+        ended = replace(ended, usage=replace(ended.usage, seconds=max(0, ended.usage.seconds - own_seconds)))
         seen = self._read("run", ended, scanner)
         seen = replace(seen, as_expected=for_expect.matches(), match_gave_up=seen.match_gave_up or for_expect.gave_up)
         return probe.completed(seen, step.log)

@@ -6,6 +6,7 @@ from harness.base.text import command_line, redact
 from harness.julia.model import Julia
 from harness.matrix.model import THIS_OS
 from harness.results.bundle import SCRIPTS
+from harness.runner import patching
 from harness.runner.hosts.protocol import Host
 from harness.runner.recipe import Recipe
 
@@ -21,7 +22,7 @@ def commands(recipe: Recipe, host: Host, script: Path, julia: Julia, *, has_pack
     ]
     lines += [f"# jlrepro {change}, as glibc 2.41 and later need." for change in julia.mended]
     program = [julia.executable, "--startup-file=no"]
-    if recipe.julia.path is None and "DEV" not in julia.version:
+    if recipe.julia.path is None and "DEV" not in julia.version and julia.source != "ci":
         program = ["julia", f"+{julia.version}", "--startup-file=no"]
         lines.append(f"juliaup add {julia.version}")
     if not recipe.test:
@@ -32,6 +33,8 @@ def commands(recipe: Recipe, host: Host, script: Path, julia: Julia, *, has_pack
         if others := [registry for registry in recipe.registries if registry != "General"]:
             lines.append(command_line([*program, "-e", _ADD_REGISTRIES, *others]))
         lines.append(command_line([*program, "-e", "import Pkg; Pkg.instantiate()"]))
+    if recipe.patch:
+        program.append(f"--load={'' if recipe.test else '../'}{patching.FILE}")
     if host.by_hand:
         lines.append(f"# {host.by_hand}")
     file = [] if host.is_interactive else ["--", script.as_posix()]

@@ -18,6 +18,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     """The package whose tests run in place of `script`."""
     test_args: tuple[str, ...] = ()
     files: tuple[Path, ...]
+    patch: str = ""
     julia: JuliaSpec
     host: Host
     flags: tuple[str, ...]
@@ -71,6 +72,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
             files=tuple(Path(file) for file in entry.files),
             julia=cell.julia,
             host=cell.host,
+            patch=entry.patch,
             test=entry.test,
             test_args=entry.test_args,
             project=Path(entry.project) if entry.project else None,

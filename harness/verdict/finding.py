@@ -11,7 +11,7 @@ from harness.matrix.model import Outcome, Phase
 from harness.verdict.testsets import Testset
 
 Verdict = Literal["reproduced", "clean", "other", "untestable", "skipped"]
-_RANKING = ("reproduced", "other", "untestable", "skipped", "clean")
+RANKING = ("reproduced", "other", "untestable", "skipped", "clean")
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -31,7 +31,7 @@ class Finding(Struct, frozen=True, kw_only=True):
 
 def most_telling(findings: list[Finding]) -> Finding:
     """Reproduced if any run is, and clean only if every run is."""
-    return min(findings, key=lambda finding: _RANKING.index(finding.verdict))
+    return min(findings, key=lambda finding: RANKING.index(finding.verdict))
 
 
 def is_surprise(verdict: Verdict, expected: Expected) -> bool:

@@ -1,48 +1,55 @@
 """Finding the Julia release, package release, commit or day at which a bug came or went."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from harness.base.progress import Progress
-from harness.bisect.answers import Answers
-from harness.bisect.axes import Span
-from harness.bisect.compared import ComparedBisect
-from harness.bisect.edges import Cells
+from harness.bisect.answers import Answers, Change
+from harness.bisect.axes import Axis, Span
 from harness.bisect.journal import Journal
 from harness.bisect.prober import Prober
-from harness.bisect.search import Bisect, Method
-from harness.bisect.suite import SuiteBisect
+from harness.bisect.search import Method
 from harness.compare import texts
 from harness.matrix.model import Bug, Cell
 from harness.matrix.selection import Selection
 from harness.matrix.variations import with_keys
 from harness.report import bisect as words
+from harness.report import bisect_markdown
 from harness.report.live import Board
+from harness.results import answer
 from harness.results.folder import Folder
 from harness.results.record import Result
 from harness.runner.engine import Engine
+from harness.workflows.explain import explain
 from harness.workflows.held import hold
 from harness.workflows.recording import Recording
-from harness.workflows.sitting import Sitting
+from harness.workflows.searcher import Searcher, Sittings
 
 
 class Bisected(NamedTuple):
     answers: Answers
     text: str
     """It is also in bisect.txt."""
+    markdown: str
+    """And this in bisect.md."""
 
 
-def bisect(
-    engine: Engine, selection: Selection, span: Span, method: Method, out: Path, board: Board, by_output: str
-) -> Bisected:
-    """`by_output` is the command that does the same bisect by output."""
+class Wishes(NamedTuple):
+    method: Method
+    explain_budget: int | None
+    """None without `--explain`."""
+    by_output: str
+    """The command that does the same bisect by output."""
+    run_by_hand: str
+    """The command that runs the same cell from any folder, without its Julia."""
+
+
+def bisect(engine: Engine, selection: Selection, span: Span, wishes: Wishes, out: Path, board: Board) -> Bisected:
     declared, held = hold(selection, span.moving)
-    if declared.reproducer.repeat > 1:
-        method = method._replace(is_flaky=True)
+    method = wishes.method._replace(is_flaky=wishes.method.is_flaky or declared.reproducer.repeat > 1)
     # The search does its own repeating, and no probe is a surprise for being on either side.
     bug = Bug(factor=declared.reproducer.bug.factor) if declared.reproducer.by else declared.reproducer.bug
     cell = with_keys(declared, repeat=1, bug=replace(bug, affects=(), may_affect=({},)))
@@ -52,6 +59,7 @@ def bisect(
     journal = Journal(engine.store, cell, span.moving, settings.installer, str(out.absolute()))
     # A resumed bisect goes on under its first id, so that its files hold all its probes.
     results = Folder(out, journal.run if journal.run and not settings.run_is_shared else settings.run)
+
     with board.task("bisect") as progress, contextlib.ExitStack() as stack:
         axis = span.axis(engine, cell, progress)
         if axis.mixes:  # if the two environments agree, no mix of them is of interest
@@ -64,47 +72,53 @@ def bisect(
             progress.notice(f"Resuming an interrupted bisect, with its {len(journal.results)} runs.")
         recording = Recording(engine, results, lambda probe: ["jlrepro", "replay", str(out / probe.id)], board)
         stack.callback(recording.finish)
-        cells = Cells(axis, engine, progress)
-        if cell.reproducer.by:
-            with _sittings(recording, progress) as sit:
-                answers = ComparedBisect(axis, cells, sit, cell, progress).run(method, held)
-        else:
-            prober = Prober(engine, recording.run, journal, progress)
-            stack.callback(prober.close)
-            if cell.reproducer.test and not {"slow", "wrong-output"} & set(bug.outcome):
-                answers = SuiteBisect(axis, cells, prober, method, progress).run(held, bug)
-            else:
-                answers = Bisect(axis, cells, prober, method, progress).run(held, declared)
-            if axis.mixes and (moved := {name for runs in prober.results.values() for name in runs[0].moved}):
-                warning = f"Some mixes could not keep their versions of {', '.join(sorted(moved))}."
-                answers = replace(answers, warnings=[*answers.warnings, warning])
-            if _has_no_failure(answers) and not cell.reproducer.test and "wrong-output" not in bug.outcome:
-                printed = [_printed(runs, recording) for runs in prober.results.values()]
-                answers = replace(answers, outputs_differ=texts.any_differ(printed))
+        prober = Prober(engine, recording.run, recording.printed, journal, progress)
+        stack.callback(prober.close)
+        searcher = Searcher(
+            engine, declared, cell, prober, stack.enter_context(Sittings(recording, progress)), progress
+        )
+
+        answers, sides = searcher.run(axis, method, held)
+        answers = _with_hints(answers, axis, cell, prober, recording, wishes)
+        if wishes.explain_budget is not None:
+            changes = explain(searcher, axis, answers, sides, wishes.explain_budget, out, method)
+            answers = replace(answers, changes=changes)
     journal.close()
-    text = words.render(answers, axis.titles, by_output)
-    (out / "bisect.txt").write_bytes(f"{text}\n".encode())
-    return Bisected(answers, text)
+
+    done = Bisected(
+        answers, words.render(answers, axis.titles, wishes.by_output), bisect_markdown.render(answers, axis.titles)
+    )
+    answer.save(out, answer.Saved(results.run, cell.reproducer.name, words.headline(answers)), done.text, done.markdown)
+    return done
 
 
-@contextlib.contextmanager
-def _sittings(recording: Recording, progress: Progress) -> Iterator[Callable[[Cell, str], Sitting]]:
-    """All stay open until the search ends, since it may come back to any of them."""
-    opened: list[Sitting] = []
-    with contextlib.ExitStack() as stack:
+def _with_hints(
+    answers: Answers, axis: Axis, cell: Cell, prober: Prober, recording: Recording, wishes: Wishes
+) -> Answers:
+    entry = cell.reproducer
+    if axis.mixes and (moved := {name for runs in prober.results.values() for name in runs[0].moved}):
+        warning = f"Some mixes could not keep their versions of {', '.join(sorted(moved))}."
+        answers = replace(answers, warnings=[*answers.warnings, warning])
+    if entry.by:
+        return answers
+    if (
+        not any(probe.reproductions for probe in answers.probes)
+        and not entry.test
+        and "wrong-output" not in entry.bug.outcome
+    ):
+        printed = [_printed(runs, recording) for runs in prober.results.values()]
+        answers = replace(answers, outputs_differ=texts.any_differ(printed))
+    if (axis.kind, axis.subject) == ("commits", "Julia"):
+        finished = [replace(one, finish=_by_building(one, wishes)) if one.untested else one for one in answers.changes]
+        answers = replace(answers, changes=finished)
+    return answers
 
-        def sit(cell: Cell, name: str) -> Sitting:
-            opened.append(stack.enter_context(recording.sitting(cell, progress)))
-            opened[-1].runs.name = name
-            return opened[-1]
 
-        yield sit
-        for sitting in opened:
-            recording.publish(sitting, silently=True)
-
-
-def _has_no_failure(answers: Answers) -> bool:
-    return not any(probe.reproductions for probe in answers.probes)
+def _by_building(change: Change, wishes: Wishes) -> str:
+    """For a POSIX shell in a clone of Julia, which is also what builds it on Windows."""
+    option = "--git-bisect-fix" if change.kind == "fixed" else "--git-bisect"
+    each = shlex.quote(f"make || exit 125; {wishes.run_by_hand} --julia ./julia {option}")
+    return f"git bisect start --first-parent {change.after[:10]} {change.before[:10]} && git bisect run sh -c {each}"
 
 
 def _printed(runs: list[Result], recording: Recording) -> list[str]:

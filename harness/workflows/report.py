@@ -9,9 +9,10 @@ from harness.base.errors import Untestable, UsageError
 from harness.base.text import decode
 from harness.matrix import plan
 from harness.matrix.load import load
-from harness.report import changes, markdown, page
+from harness.report import changes, markdown, page, probes
 from harness.report.digest import Digest, digest
 from harness.report.merged import write_merged
+from harness.results import answer
 from harness.results.collect import collect
 from harness.results.record import Result, unfinished
 
@@ -39,7 +40,9 @@ def report(folders: list[Path], out: Path, planned: Planned | None, previous: Pa
         warn(problem)
     if not results:
         raise Untestable(f"no results were found in {', '.join(map(str, folders))}", "Run some cells first.")
-    content = digest(results, _changes(previous, results, warn) if previous else None, problems)
+    answers = [found for path in folders if path.is_dir() and (found := answer.load(path))]
+    shown = probes.by_value(results, answers)
+    content = digest(shown, _changes(previous, shown, warn) if previous else None, problems, answers)
     write_merged(out, results, problems)
     files.write_atomically(out / "summary.md", markdown.render(content))
     files.write_atomically(out / "report.html", page.render(content))

@@ -18,7 +18,7 @@ from harness.process.step import Step
 from harness.results import bundle
 from harness.results.measures import Comparison, Measures
 from harness.results.record import JuliaRecord, PhaseRecord, Result
-from harness.runner import by_hand
+from harness.runner import by_hand, patching
 from harness.runner.cell_run import CellRun
 from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
@@ -108,6 +108,8 @@ def _make_replayable(folder: Path, engine: Engine, cell: Cell, run: CellRun) -> 
         return
     recipe = run.recipe
     bundle.save(folder, cell, run.staged.script, engine.secrets)
+    if recipe.patch:
+        (folder / patching.FILE).write_bytes(recipe.patch.encode())
     if run.built and run.julia:
         from harness.packages import portable
 

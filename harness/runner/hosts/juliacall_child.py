@@ -39,6 +39,7 @@ def _option(flag: str) -> tuple[str, str | bool]:
 
 def main(started: str, script: str, *flags: str) -> int:
     options = dict(_option(flag) for flag in flags)
+    loaded = options.pop("load", None)  # only Julia's own start-up does that
     # juliacall reads the flags that it knows from the environment, and hands Julia every `opt_` key that it finds.
     for name, setting in options.items():
         os.environ[f"PYTHON_JULIACALL_{name.upper()}"] = "yes" if setting is True else str(setting)
@@ -48,6 +49,8 @@ def main(started: str, script: str, *flags: str) -> int:
     juliacall.CONFIG.update({f"opt_{name}": setting for name, setting in options.items()})
     os.environ["PYTHON_JULIACALL_INIT"] = "yes"
     juliacall.init()
+    if loaded:
+        juliacall.Base.include(juliacall.Main, loaded)
     run = juliacall.Main.seval(_RUN)
     open(started, "w").close()
     return int(run(script))

@@ -1,0 +1,84 @@
+"""The statements in which two builds differ, and what loading one takes with it."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from harness.explain.shipped import Statement
+
+WORD = re.compile(r"@?[^\W\d][\w!]*")
+Key = tuple[str, str, str, int]
+"""A file, a module, a signature, and how many before it have the same."""
+
+
+class Difference(NamedTuple):
+    """Between the build into which it can be loaded, and the other."""
+
+    own: Statement | None
+    other: Statement | None
+    is_a_new_name: bool = False
+    """That file does not have its name at all."""
+
+    @property
+    def statement(self) -> Statement:
+        statement = self.other or self.own
+        assert statement
+        return statement
+
+    @property
+    def can_be_loaded(self) -> bool:
+        """A type keeps its layout for good, and of what was removed only a method can be taken away."""
+        if self.other is None:
+            return self.statement.kind == "method"
+        return self.own is None or self.other.kind != "type"
+
+
+def _keyed(statements: Iterable[Statement]) -> dict[Key, Statement]:
+    seen: Counter[tuple[str, str, str]] = Counter()
+    keyed = {}
+    for statement in statements:
+        alike = (statement.file, statement.module, statement.signature)
+        keyed[(*alike, seen[alike])] = statement
+        seen[alike] += 1
+    return keyed
+
+
+class Differences:
+    def __init__(self, own: list[Statement], other: list[Statement], own_text: Callable[[str], str]) -> None:
+        # What only moved is no difference.
+        in_own, in_other = ({(one.module, one.content) for one in side} for side in (own, other))
+        ours = _keyed(one for one in own if (one.module, one.content) not in in_other)
+        theirs = _keyed(one for one in other if (one.module, one.content) not in in_own)
+        words = {file: set(WORD.findall(own_text(file))) for file, *_ in theirs}
+        self.all: dict[Key, Difference] = {}
+        self._new_names: dict[str, list[Key]] = {}
+        for key in theirs | ours:
+            added = theirs[key] if key not in ours else None
+            is_new = added is not None and bool(WORD.fullmatch(added.name)) and added.name not in words[added.file]
+            self.all[key] = Difference(ours.get(key), theirs.get(key), is_new)
+            if added and is_new:
+                self._new_names.setdefault(added.name, []).append(key)
+
+    def closure(self, keys: Iterable[Key]) -> frozenset[Key]:
+        """With the definitions of the new names that they use."""
+        found = list(dict.fromkeys(keys))
+        seen = set(found)
+        for key in found:
+            statement = self.all[key].other
+            for word in set(WORD.findall(statement.text)) if statement else ():
+                more = [one for one in self._new_names.get(word, ()) if one not in seen and _can_see(key, one)]
+                seen.update(more)
+                found += more
+        return frozenset(found)
+
+
+def _can_see(user: Key, definition: Key) -> bool:
+    return definition[1].startswith("Base") or user[1].partition(".")[0] == definition[1].partition(".")[0]
+
+
+def diff(old: Statement | None, new: Statement | None) -> str:
+    before, after = (statement.text.split("\n") if statement else [] for statement in (old, new))
+    changed = list(difflib.unified_diff(before, after, lineterm="", n=2))[3:]
+    return "\n".join("..." if line.startswith("@@") else line for line in changed)

@@ -1,0 +1,72 @@
+"""Where a definition is in Julia's repository, and which commits touched it."""
+
+import re
+from collections.abc import Iterable
+
+from harness.explain.shipped import Statement
+from harness.julia.model import Julia
+from harness.matrix import versions
+from harness.packages.git import Repository
+from harness.results.explanation import Commit
+
+UPSTREAM = "https://github.com/JuliaLang/julia"
+# These have repositories of their own, from the Julia given here. Julia's has only the commit that it takes of each.
+_APART = {
+    **dict.fromkeys(
+        ("ArgTools", "Downloads", "LibCURL", "NetworkOptions", "Pkg", "Statistics", "SuiteSparse", "Tar"), "1"
+    ),
+    "SHA": "1.8",
+    "SparseArrays": "1.8",
+    "DelimitedFiles": "1.9",
+    "LinearAlgebra": "1.12",
+    **dict.fromkeys(("Distributed", "JuliaSyntaxHighlighting", "LazyArtifacts", "StyledStrings"), "1.11"),
+}
+
+
+def revision(julia: Julia) -> str:
+    return julia.commit if re.fullmatch("[0-9a-f]{40}", julia.commit) else f"v{julia.version}"
+
+
+def _pin_of(statement: Statement, julia: Julia) -> str | None:
+    is_apart = statement.library in _APART and versions.at_least(julia.version, _APART[statement.library or ""])
+    return f"stdlib/{statement.library}.version" if is_apart else None
+
+
+def links(statement: Statement, julia: Julia) -> tuple[str, str]:
+    """To its lines, and to their history."""
+    if pin := _pin_of(statement, julia):
+        return f"{UPSTREAM}/blob/{revision(julia)}/{pin}", f"{UPSTREAM}/commits/{revision(julia)}/{pin}"
+    place = f"{revision(julia)}/{statement.file}#L{statement.line}-L{statement.last_line}"
+    return f"{UPSTREAM}/blob/{place}", f"{UPSTREAM}/blame/{place}"
+
+
+def pull_request(subject: str) -> int | None:
+    """As GitHub names it in a merge or a squashed commit."""
+    found = re.search(r"^Merge pull request #(\d{1,7})|\(#(\d{1,7})\)\s*$", subject)
+    return int(found[1] or found[2]) if found else None
+
+
+def described(git: Repository, commit: str, address: str) -> Commit:
+    date, subject, files = git.about(commit)
+    on_github = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", address)
+    link = f"https://github.com/{on_github[1]}/commit/{commit}" if on_github else None
+    return Commit(commit, subject, date, files, pull_request(subject), link)
+
+
+def touching(
+    git: Repository, before: Julia, after: Julia, changed: Iterable[tuple[Statement, bool]]
+) -> list[Commit] | None:
+    """Each statement comes with whether the later build has it. None if the repository lacks one of the builds."""
+    git.update()
+    start, end = (git.known(revision(julia)) or git.known(f"v{julia.version}") for julia in (before, after))
+    if start is None or end is None:
+        return None
+    found: list[str] = []
+    for statement, is_there in changed:
+        if pin := _pin_of(statement, after):
+            found += git.changing(f"{start}..{end}", "--", pin)
+        elif is_there:
+            found += git.changing(f"{start}..{end}", f"-L{statement.line},{statement.last_line}:{statement.file}")
+        else:
+            found += git.changing(f"{start}..{end}", "-S" + statement.text.partition("\n")[0], "--", statement.file)
+    return [described(git, commit, UPSTREAM) for commit in dict.fromkeys(found)]

@@ -1,0 +1,112 @@
+"""Finding a few definitions that change a verdict, among many that are ranked."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Generic, TypeVar
+
+K = TypeVar("K", bound=Hashable)
+
+AT_ONCE = 300
+"""More definitions than this are never loaded together: something among them is sure to break."""
+_SINGLES = 6
+
+
+class _Spent(Exception):
+    """The budget."""
+
+
+class Search(Generic[K]):
+    def __init__(
+        self,
+        ranked: Sequence[K],
+        file_of: Callable[[K], str],
+        closure: Callable[[Iterable[K]], frozenset[K]],
+        changes: Callable[[frozenset[K]], bool | None],
+        budget: int,
+    ) -> None:
+        """`changes` tells whether loading a set changes the verdict. None is for a run that broke in another way."""
+        self.tried: dict[frozenset[K], bool | None] = {}
+        self.is_spent = False
+        self._ranked = list(ranked)
+        self._file_of = file_of
+        self._closure = closure
+        self._changes = changes
+        self._budget = budget
+        self._broken: set[K] = set()
+
+    def run(self) -> frozenset[K] | None:
+        """No definition of the result can be left out, unless the budget was spent."""
+        try:
+            if found := self._some_set():
+                return self._closure(self._shrunk(found))
+        except _Spent:
+            self.is_spent = True
+        return min((keys for keys, answer in self.tried.items() if answer), key=len, default=None)
+
+    def _try(self, keys: Iterable[K]) -> bool | None:
+        whole = self._closure(keys)
+        if whole not in self.tried:
+            if len(self.tried) >= self._budget:
+                raise _Spent
+            self.tried[whole] = self._changes(whole)
+        return self.tried[whole]
+
+    def _files(self, keys: Sequence[K]) -> list[list[K]]:
+        """In the order of their best definitions."""
+        files: dict[str, list[K]] = {}
+        for key in keys:
+            files.setdefault(self._file_of(key), []).append(key)
+        return list(files.values())
+
+    def _groups(self) -> Iterator[list[K]]:
+        ranked = self._ranked
+        if len(ranked) <= AT_ONCE:
+            yield from (ranked[:1], self._files(ranked)[0], ranked)
+            return
+        best = ranked[:AT_ONCE]
+        yield from ([key] for key in best[:_SINGLES])
+        for file in self._files(best):
+            yield file
+            # A fix may lean on its neighbours, however unlike the script they are.
+            yield [key for key in ranked if self._file_of(key) == self._file_of(file[0])][:AT_ONCE]
+
+    def _some_set(self) -> list[K] | None:
+        for group in self._groups() if self._ranked else ():
+            if found := self._within(group, depth=99 if len(self._ranked) <= AT_ONCE else 1):
+                return found
+        # One that breaks every run may have hidden a fix that lies in several files.
+        sound = [key for key in self._ranked if self._broken.isdisjoint(self._closure([key]))]
+        return sound if self._broken and 0 < len(sound) <= AT_ONCE and self._try(sound) else None
+
+    def _within(self, group: list[K], depth: int) -> list[K] | None:
+        """A group that breaks the run is halved: between files, and then within one."""
+        answer = self._try(group)
+        if answer is not None:
+            return group if answer else None
+        if len(group) == 1:
+            self._broken.update(group)
+            return None
+        files = self._files(group)
+        parts = files if len(files) > 1 else [[key] for key in group]
+        middle = (len(parts) + 1) // 2
+        for half in (parts[:middle], parts[middle:]) if depth else ():
+            keys = {key for part in half for key in part}
+            if found := self._within([key for key in group if key in keys], depth - 1):
+                return found
+        return None
+
+    def _shrunk(self, group: list[K]) -> list[K]:
+        """The last of the shortest prefix that works is needed. The others that are needed lie before it."""
+        needed: list[K] = []
+        while group and not (needed and self._try(needed)):
+            fails, works = 0, len(group)
+            while works - fails > 1:
+                middle = (fails + works) // 2
+                fails, works = (fails, middle) if self._try([*group[:middle], *needed]) else (middle, works)
+            needed.append(group[works - 1])
+            group = [key for key in group[: works - 1] if key not in self._closure(needed)]
+        # Runs that broke in another way can have made a bystander look needed.
+        for key in needed[:-1] if None in self.tried.values() else ():
+            rest = [other for other in needed if other != key]
+            if self._try(rest):
+                needed = rest
+        return needed

@@ -1,0 +1,61 @@
+"""A bisect's answer as Markdown for the upstream issue."""
+
+import re
+from collections.abc import Iterator
+
+from harness.bisect.answers import Answers
+from harness.report import bisect, explanation
+from harness.report.markdown import code, fenced, words
+from harness.results.explanation import Explanation
+
+_JULIAS_ISSUES = "https://github.com/JuliaLang/julia/issues"
+
+
+def _link(text: str, address: str | None) -> str:
+    is_plain = address and re.fullmatch(r"https://[\w./#-]+", address)
+    return f"[{text}]({address})" if is_plain else text
+
+
+def _explained(found: Explanation) -> Iterator[str]:
+    yield words(explanation.headline(found))
+    for one in found.definitions:
+        yield f"{_link(code(explanation.place(one)), one.link)} ({_link('history', one.history)})"
+        yield fenced("\n".join(explanation.diff_of(one)), "diff")
+    if found.commits:
+        yield f"{explanation.commits_heading(found)}:"
+        yield "\n".join(
+            f"- {_link(code(one.hash[:10]), one.link)} {code(one.subject)}, {code(explanation.about(one))}: "
+            + code(explanation.files_of(one))
+            for one in found.commits
+        )
+    if found.suspects:
+        yield f"{explanation.SUSPECTS}:"
+        yield "\n".join(f"- {_link(code(explanation.place(one)), one.link)}" for one in found.suspects)
+    if found.tests:
+        yield f"{explanation.TESTS}:"
+        yield "\n".join(
+            f"- {code(f'{test.file}:{test.line}')} {code(explanation.first_line(test))}"
+            + "".join(f", [issue {number}]({_JULIAS_ISSUES}/{number})" for number in test.issues)
+            for test in found.tests
+        )
+    yield from map(words, found.notes)
+
+
+def _blocks(answers: Answers, titles: dict[str, str]) -> Iterator[str]:
+    for change in answers.changes:
+        said = bisect.finding(answers, change)
+        yield f"### {words(said[0].upper() + said[1:])}"
+        details = bisect.details(answers, change, titles)
+        if rest := [line for line in details if line != change.compare]:
+            yield fenced("\n".join(rest))
+        if change.compare in details:
+            yield _link("All changes between the two", change.compare)
+        if change.explanation:
+            yield from _explained(change.explanation)
+    if not answers.changes:
+        yield f"### {words(bisect.headline(answers))}"
+    yield f"<details><summary>The runs</summary>\n\n{fenced(bisect.runs(answers, titles))}\n\n</details>"
+
+
+def render(answers: Answers, titles: dict[str, str]) -> str:
+    return "\n\n".join(_blocks(answers, titles)) + "\n"

@@ -1,0 +1,83 @@
+"""What `--explain` found, as lines of text. What is confirmed and what is suspected never share a list."""
+
+from collections.abc import Iterator
+
+from harness.base.text import command_line, one_line, plural, printable
+from harness.results.explanation import AddedTest, Commit, Definition, Explanation
+
+SUSPECTS = "Suspects, by their likeness to the script and its failure. No run confirms them"
+TESTS = "Added tests that resemble the script"
+_MAX_DIFF, _MAX_FILES = 60, 8
+_REVERSE = {
+    "holds": "The other way round, it holds too.",
+    "fails": "The other way round, they alone do not change the verdict.",
+    "unjudged": "The other way round, the run fails in another way.",
+}
+
+
+def headline(explanation: Explanation) -> str:
+    lead = "Confirmed" if explanation.confirmed else "Not confirmed"
+    parts = [
+        f"{lead}, after {plural(explanation.runs, 'more run')}:",
+        explanation.summary,
+        _REVERSE.get(explanation.reverse),
+    ]
+    return one_line(" ".join(part for part in parts if part), 900)
+
+
+def place(definition: Definition) -> str:
+    change = "" if definition.change == "changed" else f" ({definition.change})"
+    return one_line(f"{definition.file}:{definition.line} {definition.name}{change}")
+
+
+def diff_of(definition: Definition) -> list[str]:
+    lines = printable(definition.diff).split("\n")
+    return lines if len(lines) <= _MAX_DIFF else [*lines[:_MAX_DIFF], f"... and {len(lines) - _MAX_DIFF} more lines"]
+
+
+def commits_heading(explanation: Explanation) -> str:
+    if explanation.definitions:
+        return "Commits that touch them"
+    return "Commit" if explanation.confirmed else "Commits that may have it"
+
+
+def about(commit: Commit) -> str:
+    number = f", pull request #{commit.pull_request}" if commit.pull_request else ""
+    merge = f", merged by {commit.merged_by[:10]}" if commit.merged_by else ""
+    return f"{commit.date}{number}{merge}"
+
+
+def files_of(commit: Commit) -> str:
+    more = f" and {len(commit.files) - _MAX_FILES} more" if len(commit.files) > _MAX_FILES else ""
+    return one_line(", ".join(commit.files[:_MAX_FILES]) + more, 1000)
+
+
+def first_line(test: AddedTest) -> str:
+    return one_line(test.text.strip().partition("\n")[0], 100)
+
+
+def stopgap(explanation: Explanation) -> str:
+    return command_line(["julia", "--load", explanation.patch or "", "..."])
+
+
+def lines(explanation: Explanation) -> Iterator[str]:
+    yield headline(explanation)
+    for definition in explanation.definitions:
+        yield from ("", place(definition), *(f"  {line}" for line in diff_of(definition)))
+        yield from (f"  {link}" for link in (definition.link, definition.history) if link)
+    if explanation.commits:
+        yield from ("", f"{commits_heading(explanation)}:")
+    for commit in explanation.commits:
+        yield f"  {commit.hash[:10]} {one_line(commit.subject)} ({about(commit)})"
+        yield from (f"    {text}" for text in (files_of(commit), commit.link) if text)
+    if explanation.suspects:
+        yield from ("", f"{SUSPECTS}:", *(f"  {place(suspect)}" for suspect in explanation.suspects))
+    if explanation.tests:
+        yield from ("", f"{TESTS}:")
+    for test in explanation.tests:
+        issues = f" (issue {', '.join(map(str, test.issues))})" if test.issues else ""
+        yield f"  {test.file}:{test.line}{issues}: {first_line(test)}"
+    if explanation.patch:
+        yield from ("", f"A stopgap, which cured this script and may break others: {stopgap(explanation)}")
+    if explanation.notes:
+        yield from ("", *(one_line(note, 600) for note in explanation.notes))

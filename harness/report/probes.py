@@ -1,0 +1,38 @@
+"""A bisect's runs in a report: one cell for each value, under the bisect's own answer."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from harness.base.text import one_line
+from harness.report import pattern
+from harness.results.answer import Answer
+from harness.results.record import Result
+from harness.verdict.finding import RANKING
+
+
+def by_value(results: list[Result], answers: Sequence[Answer]) -> list[Result]:
+    """Without the runs of earlier bisects in the same folder, and those with a patch, which are of no release."""
+    runs = {answer.about.run for answer in answers} & {result.run for result in results}
+    groups: dict[object, list[Result]] = {}
+    for result in results:
+        axes = {axis: value for axis, value in result.axes.items() if axis != "probe"}
+        if not result.is_a_probe:
+            groups[result.id] = [result]
+        elif "patch" not in axes and (result.run in runs or not runs):
+            place = (result.reproducer, result.os, result.julia.requested, result.variant, *axes.items())
+            groups.setdefault(place, []).append(result)
+    return [_as_one(group) if group[0].is_a_probe else group[0] for group in groups.values()]
+
+
+def _as_one(runs: list[Result]) -> Result:
+    telling = min(runs, key=lambda result: RANKING.index(result.verdict))
+    return replace(telling, runs=sum(one.runs for one in runs), reproductions=sum(one.reproductions for one in runs))
+
+
+def sentence(results: list[Result], answers: Sequence[Answer]) -> str:
+    """A pattern among a bisect's probes would be taken for one among all the versions."""
+    if not all(result.is_a_probe for result in results):
+        return pattern.sentence(results)
+    headlines = [answer.about.headline for answer in answers if answer.about.run == results[0].run]
+    return one_line(headlines[0], 900) if headlines and headlines[0] else "the values that a bisect tried"

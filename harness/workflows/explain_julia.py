@@ -1,0 +1,236 @@
+"""From two builds of Julia on either side of a change to the definitions that make it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from harness.base import files
+from harness.base.errors import Untestable
+from harness.base.progress import Progress
+from harness.base.text import plural
+from harness.bisect.sides import Sides
+from harness.explain import history, ranking
+from harness.explain.builds import Build, compare
+from harness.explain.differences import Difference, Key, diff
+from harness.explain.patch import as_a_stopgap, patch
+from harness.explain.search import AT_ONCE, Search
+from harness.julia.model import Julia
+from harness.matrix.model import Cell
+from harness.matrix.variations import with_keys, with_patch
+from harness.process.step import Step
+from harness.results.explanation import Change, Check, Commit, Definition, Explanation
+from harness.runner import staging
+from harness.runner.engine import Engine
+from harness.runner.recipe import Recipe
+
+_SUSPECTS = 8
+_UNCOMPILED = "--compiled-modules=no"
+_HISTORY_SECONDS = 600
+
+
+class JuliaExplanation:
+    def __init__(self, engine: Engine, sides: Sides, budget: int, progress: Progress, *, is_a_fix: bool) -> None:
+        """`budget` is in sets of definitions."""
+        self._engine = engine
+        self._sides = sides
+        self._budget = budget
+        self._progress = progress
+        self._is_a_fix = is_a_fix
+        self._notes: list[str] = []
+        self._flags: tuple[str, ...] = ()
+        self._is_spent = False
+        self._step = Step("reading Julia's sources", sides.after.reproducer.setup_timeout)
+
+        progress.doing("comparing the sources of the two Julias")
+        julias = [engine.julias.get(cell.julia, self._step, progress) for cell in (sides.before, sides.after)]
+        self._failing = sides.results[0 if is_a_fix else 1]
+        script = self._script_text()
+        libraries = ranking.words_of(f"{script}\n{self._failing.evidence}") | self._libraries_of_the_cell(julias[1])
+        self._old, self._new, changed_tests = compare(julias[0], julias[1], libraries, engine, self._step)
+        self._tests = ranking.resembling(changed_tests, script)
+        hint = self._tests[0].text if self._tests and is_a_fix else ""
+        self._scores = {
+            build: ranking.ranked(build.differences.all, script, self._failing.evidence, hint)
+            for build in (self._old, self._new)
+        }
+
+    def _script_text(self) -> str:
+        """A suite has no one script, so the failure of its test stands for it."""
+        recipe = Recipe.of(self._sides.after)
+        if recipe.test:
+            return self._failing.evidence
+        with self._engine.store.scratch() as scratch:
+            staged = staging.stage(recipe.script, recipe.files, scratch)
+        return f"{staged.text}\n{staged.included}"
+
+    def _libraries_of_the_cell(self, julia: Julia) -> set[str]:
+        recipe = Recipe.of(self._sides.after)
+        found = {"REPL"} if recipe.host == "repl" else set()
+        if recipe.has_an_environment:
+            found.update(self._engine.environment(recipe, julia, self._step, self._progress).standard)
+        return found
+
+    def run(self, stopgap: Path) -> Explanation:
+        """`stopgap` is where a cure is written."""
+        old, new = self._old, self._new
+        self._reach_precompiled_code()
+        build, keys = old, self._confirmed(old)
+        if keys is None and not self._is_a_fix:  # what brings it in may need more than a patch can load
+            build, keys = new, self._confirmed(new)
+        if keys is None:
+            return self._only_suspects()
+
+        other = new if build is old else old
+        mirrored = self._loadable(other, other.differences.closure(keys & other.differences.all.keys()))
+        reverse = self._check(other, mirrored, surely=not self._is_affected(build))
+        cure = (build, keys) if self._is_affected(build) else (other, mirrored) if reverse == "holds" else None
+        if cure is None and (found := self._confirmed(other)):
+            cure = (other, found)
+        definitions = [self._definition(key) for key in self._in_order(keys, build)]
+        return Explanation(
+            confirmed=True,
+            summary=self._summary(build, len(keys)),
+            definitions=definitions,
+            tests=self._tests,
+            commits=self._commits(keys),
+            reverse=reverse,
+            patch=self._written(*cure, stopgap) if cure else None,
+            notes=self._notes,
+        )
+
+    def _is_affected(self, build: Build) -> bool:
+        return (build is self._old) == self._is_a_fix
+
+    def _cell(self, build: Build, code: str) -> Cell:
+        cell = self._sides.before if build is self._old else self._sides.after
+        entry, timeout = cell.reproducer, cell.reproducer.timeout
+        took = [result.run_seconds for result in self._sides.results if result.run_seconds and result.outcome != "hang"]
+        if len(took) == 2 and not entry.budget:  # half a fix may hang
+            timeout = min(timeout, max(60, 10 * max(took)))
+        return with_patch(with_keys(cell, timeout=timeout, flags=entry.flags + self._flags), code)
+
+    def _code(self, build: Build, keys: Iterable[Key], *, is_tolerant: bool = False) -> str:
+        return patch([build.differences.all[key] for key in keys], build.uuid_of, is_tolerant=is_tolerant)
+
+    def _changes(self, build: Build, code: str, *, surely: bool = False) -> bool | None:
+        answer = self._sides.shows(self._cell(build, code), surely)
+        return None if answer is None else answer != self._is_affected(build)
+
+    def _reach_precompiled_code(self) -> None:
+        """A patch is not there while packages are precompiled. So they are loaded from source, if the bug lets them."""
+        has_the_compiler = any(one.statement.is_of_the_compiler for one in self._old.differences.all.values())
+        if not self._failing.packages or not (has_the_compiler or self._failing.phase == "precompile"):
+            return
+        self._flags = (_UNCOMPILED,)
+        if any(self._changes(build, self._code(build, ())) is not False for build in (self._old, self._new)):
+            self._flags = ()
+            self._notes.append("The bug needs precompiled packages, and no patch reaches their precompilation.")
+
+    def _loadable(self, build: Build, keys: Iterable[Key]) -> frozenset[Key]:
+        """A new function need not be removed again, and other new code may call it."""
+        other = self._new if build is self._old else self._old
+
+        def is_of_use(key: Key) -> bool:
+            mirror = other.differences.all.get(key)
+            return build.differences.all[key].can_be_loaded and not (mirror and mirror.is_a_new_name)
+
+        return frozenset(filter(is_of_use, keys))
+
+    def _confirmed(self, build: Build) -> frozenset[Key] | None:
+        """The fewest of the other build's definitions that change this one's verdict."""
+        loadable = self._loadable(build, build.differences.all)
+
+        def changes(keys: frozenset[Key]) -> bool | None:
+            self._progress.doing(f"trying {plural(len(keys), 'definition')} in Julia {build.julia.version}")
+            return self._changes(build, self._code(build, keys, is_tolerant=len(keys) > 1))
+
+        def file_of(key: Key) -> str:
+            return key[0]
+
+        ranked = [key for key in self._scores[build] if key in loadable]
+        search = Search(ranked, file_of, build.differences.closure, changes, self._budget)
+        keys = search.run()
+        self._budget -= len(search.tried)
+        self._is_spent |= search.is_spent
+        if keys is None:
+            return None
+        names = ", ".join(
+            dict.fromkeys(build.differences.all[key].statement.name for key in self._in_order(keys, build))
+        )
+        self._progress.doing(f"confirming {names}")
+        if not self._changes(build, self._code(build, keys), surely=True):
+            self._notes.append(f"Loading {names} changed one run's verdict, but not every run's. Try --flaky.")
+            return None
+        # Merely defining a method again makes Julia compile anew, which may be all that it takes.
+        same = [Difference(own, own) for key in keys if (own := build.differences.all[key].own)]
+        if same and self._changes(build, patch(same, build.uuid_of, is_tolerant=True)) is not False:
+            self._notes.append(f"Loading {names} changes the verdict, but so does loading them unchanged.")
+            return None
+        if search.is_spent:
+            self._notes.append("The budget was spent, so not all of them may be needed. Raise --explain-budget.")
+        return keys
+
+    def _check(self, build: Build, keys: frozenset[Key], *, surely: bool) -> Check:
+        if not keys:
+            return "untried"
+        self._progress.doing(f"trying it the other way round, in Julia {build.julia.version}")
+        answer = self._changes(build, self._code(build, keys), surely=surely)
+        return "unjudged" if answer is None else "holds" if answer else "fails"
+
+    def _in_order(self, keys: Iterable[Key], build: Build) -> list[Key]:
+        return sorted(keys, key=list(self._scores[build]).index)
+
+    def _pair(self, key: Key) -> Difference:
+        """With the earlier build's statement as its own."""
+        return self._old.differences.all[key]
+
+    def _definition(self, key: Key, *, with_diff: bool = True) -> Definition:
+        pair = self._pair(key)
+        statement, julia = pair.statement, (self._new if pair.other else self._old).julia
+        change: Change = "removed" if pair.other is None else "added" if pair.own is None else "changed"
+        changes = diff(pair.own, pair.other) if with_diff else ""
+        return Definition(
+            statement.file, statement.line, statement.name, change, changes, *history.links(statement, julia)
+        )
+
+    def _summary(self, build: Build, count: int) -> str:
+        other = self._new if build is self._old else self._old
+        effect = "cures it" if self._is_affected(build) else "brings it in"
+        loaded = f"Loading {plural(count, 'definition')} of Julia {other.julia.version}"
+        return f"{loaded} into {build.julia.version} {effect}."
+
+    def _written(self, build: Build, keys: frozenset[Key], file: Path) -> str:
+        """Its code is that of the runs which confirmed it."""
+        other = self._new if build is self._old else self._old
+        flags = "".join(f"{flag} " for flag in self._flags)
+        files.write_atomically(
+            file, as_a_stopgap(self._code(build, keys), build.julia.version, other.julia.version, flags)
+        )
+        return str(file)
+
+    def _commits(self, keys: Iterable[Key]) -> list[Commit]:
+        step, address = Step("reading Julia's history", _HISTORY_SECONDS), self._engine.settings.julia_repository
+        changed = [(self._pair(key).statement, self._pair(key).other is not None) for key in sorted(keys)]
+        try:
+            git = self._engine.resolver.git.open(address, step, self._progress)
+            commits = history.touching(git, self._old.julia, self._new.julia, changed)
+        except Untestable as problem:
+            self._notes.append(f"No commits are named, since {problem.cause.rstrip('.')}.")
+            return []
+        if commits is None:
+            self._notes.append("No commits are named, since Julia's repository lacks one of the two builds.")
+        return commits or []
+
+    def _only_suspects(self) -> Explanation:
+        scores, count = self._scores[self._old], len(self._scores[self._old])
+        if self._is_spent or count > AT_ONCE:
+            summary = (
+                f"None of the best-ranked of the {count:,} definitions that differ explains it, within the budget."
+            )
+            self._notes.append("--explain-budget raises that.")
+        else:
+            summary = (
+                f"No Julia definition explains it, of the {count} that differ. The change may be in C, in LLVM or in "
+                "a library, or take more than a running Julia can load."
+            )
+        suspects = [self._definition(key, with_diff=False) for key in list(scores)[:_SUSPECTS] if scores[key] > 0]
+        return Explanation(confirmed=False, summary=summary, suspects=suspects, tests=self._tests, notes=self._notes)
