@@ -16,7 +16,7 @@ from harness.bisect.search import Method
 from harness.bisect.sides import Sides
 from harness.bisect.steady import Answer, Space
 from harness.compare import texts
-from harness.compare.duel import Duel, duel, resolution
+from harness.compare.duel import Duel, resolution
 from harness.compare.judges import CONFIRMING_RUNS, ByMeasure, ByOutput, Judge
 from harness.compare.runs import Runs
 from harness.compare.samples import level
@@ -172,7 +172,7 @@ class ComparedBisect:
             return None
         low, high = max(level(good.seen), resolution(good.seen)), level(bad.seen)
         is_bad = level(runs.seen) >= math.sqrt(low * high)
-        if surely and duel(*((good, runs) if is_bad else (runs, bad)), self._factor).verdict != "worse":
+        if surely and self._measure.between(*((good, runs) if is_bad else (runs, bad))).verdict != "worse":
             return None
         return is_bad
 
@@ -191,24 +191,24 @@ class ComparedBisect:
             self._at(index).place = index
         for before, after in itertools.pairwise(usable):
             old, new = self._at(before), self._at(after)
-            if found := self._measure.duels.get((old.runs, new.runs)):
-                new.previous = Comparison.of(found, old.result().id)
+            if duel := self._measure.duels.get((old.runs, new.runs)):
+                new.previous = Comparison.of(duel, old.result().id)
 
     def _duel_of_the_ends(self, usable: list[int]) -> Duel | None:
         return self._measure.duels.get((self._at(usable[0]).runs, self._at(usable[-1]).runs)) if usable else None
 
     def _about_the_ends(self, usable: list[int]) -> Iterator[str]:
-        found = self._duel_of_the_ends(usable)
-        if found is None or len(usable) == 2:  # as neighbours they have been told of
+        duel = self._duel_of_the_ends(usable)
+        if duel is None or len(usable) == 2:  # as neighbours they have been told of
             return
         span = f"From {self._at(usable[0]).runs.name} to {self._at(usable[-1]).runs.name}"
-        if found.is_a_step and found.ratio:
+        if duel.is_a_step and duel.ratio:
             yield (
-                f"{span} it did get {found.verdict}, to {found.ratio.estimate:.2g} times as much, but in smaller steps. "
+                f"{span} it did get {duel.verdict}, to {duel.ratio.estimate:.2g} times as much, but in smaller steps. "
                 "A lower --factor finds them."
             )
-        elif not found.is_decided:
-            yield f"{span} the comparison stayed open ({found.verdict})."
+        elif not duel.is_decided:
+            yield f"{span} the comparison stayed open ({duel.verdict})."
 
     def _probe(self, index: int, *, is_usable: bool) -> Probe:
         result = self._at(index).result()

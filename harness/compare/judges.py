@@ -145,6 +145,11 @@ class ByMeasure:
     def is_hopeless(self, row: Sequence[Runs[Measured]]) -> bool:
         return False
 
+    def between(self, one: Runs[Measured], other: Runs[Measured]) -> Duel:
+        if (one, other) not in self.duels:
+            self._duel(one, other)
+        return self.duels[one, other]
+
     def _duel(self, one: Runs[Measured], other: Runs[Measured]) -> None:
         self._progress.doing(f"running {one.name} and {other.name} in turn")
         self.duels[one, other] = duel(one, other, self._factor)

@@ -28,6 +28,12 @@ class Difference(NamedTuple):
         return statement
 
     @property
+    def outdates_a_method(self) -> bool:
+        """Loading the other one would not replace it."""
+        is_replaced = self.own and self.other and self.own.signature == self.other.signature
+        return self.own is not None and self.own.kind == "method" and not is_replaced
+
+    @property
     def can_be_loaded(self) -> bool:
         """A type keeps its layout for good, and of what was removed only a method can be taken away."""
         if self.other is None:
@@ -45,12 +51,31 @@ def _keyed(statements: Iterable[Statement]) -> dict[Key, Statement]:
     return keyed
 
 
+def _pair_up(ours: dict[Key, Statement], theirs: dict[Key, Statement]) -> None:
+    """A method whose signature changed gets one key on both sides, which is the same whichever side is ours."""
+    gone: dict[tuple[str, str, str], list[Key]] = {}
+    for key in ours.keys() - theirs.keys():
+        gone.setdefault((*key[:2], ours[key].name), []).append(key)
+    pairs = []
+    for key in theirs.keys() - ours.keys():
+        for own in gone.get((*key[:2], theirs[key].name), ()):
+            one, other = (set(WORD.findall(statement.text)) for statement in (ours[own], theirs[key]))
+            likeness = len(one & other) / max(1, len(one | other))
+            if ours[own].kind == theirs[key].kind == "method" and likeness > 0.4:
+                pairs.append((-likeness, sorted([own, key]), own, key))
+    for _, (first, second), own, key in sorted(pairs):
+        if own in ours and key in theirs:
+            shared = (*key[:2], f"{first[2]}.{first[3]} {second[2]}", second[3])
+            ours[shared], theirs[shared] = ours.pop(own), theirs.pop(key)
+
+
 class Differences:
     def __init__(self, own: list[Statement], other: list[Statement], own_text: Callable[[str], str]) -> None:
         # What only moved is no difference.
         in_own, in_other = ({(one.module, one.content) for one in side} for side in (own, other))
         ours = _keyed(one for one in own if (one.module, one.content) not in in_other)
         theirs = _keyed(one for one in other if (one.module, one.content) not in in_own)
+        _pair_up(ours, theirs)
         words = {file: set(WORD.findall(own_text(file))) for file, *_ in theirs}
         self.all: dict[Key, Difference] = {}
         self._new_names: dict[str, list[Key]] = {}

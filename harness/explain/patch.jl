@@ -5,11 +5,15 @@ macro patch(home, file, line, block)
                    code isa Expr ? Expr(code.head, map(placed, code.args)...) : code
     return :(Core.eval($(esc(home)), $(QuoteNode(Expr(:toplevel, placed(block).args...)))))
 end
-#--- remove
-function remove(home, name, file, lines)
-    for method in collect(methods(Core.eval(home, Meta.parse(name))))
-        endswith(string(method.file), file) && method.line in lines && Base.delete_method(method)
-    end
+#--- outdated
+const OUTDATED = []
+function outdate(home, name, file, lines)
+    callee = Core.eval(home, Meta.parse(name))
+    append!(OUTDATED, [callee => m for m in methods(callee) if basename(string(m.file)) == file && m.line in lines])
+end
+#--- removal
+for (callee, method) in OUTDATED
+    method in collect(methods(callee)) && Base.delete_method(method)
 end
 #--- library
 library(name, uuid) = Base.require(Base.PkgId(Base.UUID(uuid), name))

@@ -27,39 +27,35 @@ def _home(statement: Statement, uuid_of: Callable[[str], str]) -> str:
 def _order(difference: Difference) -> tuple[object, ...]:
     statement = difference.statement
     is_early = statement.kind in _FIRST or difference.is_a_new_name
-    return (difference.other is not None, statement.library is not None, not is_early, statement.file, statement.line)
+    return (statement.library is not None, not is_early, statement.file, statement.line)
 
 
-def _loading(difference: Difference, uuid_of: Callable[[str], str]) -> str:
-    statement = difference.statement
-    home = _home(statement, uuid_of)
-    file = (
-        statement.file.removeprefix("base/")
-        if statement.file.startswith("base/")
-        else statement.file.rpartition("/src/")[2]
-    )
-    if difference.other is None:
-        name = statement.name if re.fullmatch(r"[\w.!]+", statement.name) else f"({statement.name})"
-        return f'remove({home}, raw"{name}", "{file.rpartition("/")[2]}", {statement.line}:{statement.last_line})'
-    return f'@patch {home} "{file}" {statement.line} begin\n{statement.text}\nend'
+def _outdating(statement: Statement, uuid_of: Callable[[str], str]) -> str:
+    name = statement.name if re.fullmatch(r"[\w.!]+", statement.name) else f"({statement.name})"
+    lines = f"{statement.line}:{statement.last_line}"
+    return f'outdate({_home(statement, uuid_of)}, raw"{name}", "{statement.file.rpartition("/")[2]}", {lines})'
+
+
+def _loading(statement: Statement, uuid_of: Callable[[str], str]) -> str:
+    """Under the name by which Julia's stack traces know the file."""
+    file = re.sub(r"^base/|^stdlib/\w+/src/", "", statement.file)
+    return f'@patch {_home(statement, uuid_of)} "{file}" {statement.line} begin\n{statement.text}\nend'
 
 
 def patch(differences: Iterable[Difference], uuid_of: Callable[[str], str], *, is_tolerant: bool) -> str:
     """A tolerant one goes on after a definition that does not load."""
     ordered = sorted(differences, key=_order)
     statements = [difference.statement for difference in ordered]
-    loads = [_loading(difference, uuid_of) for difference in ordered]
-    parts = {
-        "patch": True,
-        "remove": any(difference.other is None for difference in ordered),
-        "library": any(statement.library for statement in statements),
-    }
+    outdated = [_outdating(one.own, uuid_of) for one in ordered if one.own and one.outdates_a_method]
+    loaded = [_loading(one.other, uuid_of) for one in ordered if one.other]
+    before = {"patch": True, "outdated": bool(outdated), "library": any(one.library for one in statements)}
     after = {
+        "removal": bool(outdated),
         "loading": any(statement.module.startswith("Base") for statement in statements),
         "compiler": any(statement.is_of_the_compiler for statement in statements),
     }
-    blocks = [_part(name) for name, is_needed in parts.items() if is_needed]
-    blocks += [f"try\n{load}\ncatch\nend\n" if is_tolerant else f"{load}\n" for load in loads]
+    blocks = [_part(name) for name, is_needed in before.items() if is_needed]
+    blocks += [f"try\n{step}\ncatch\nend\n" if is_tolerant else f"{step}\n" for step in outdated + loaded]
     blocks += [_part(name) for name, is_needed in after.items() if is_needed]
     return "\n".join(["module JlreproPatch\n", *blocks, "end\n"])
 

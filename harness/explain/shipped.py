@@ -14,6 +14,7 @@ from harness.matrix.projects import Project, project_in
 from harness.process.model import Command
 from harness.process.step import Step
 from harness.runner.engine import Engine
+from harness.verdict.source import without_comments
 
 _MODULES, _DEFINITIONS = (Path(__file__).with_name(name) for name in ("modules.jl", "definitions.jl"))
 _GENERATED = re.compile(
@@ -66,6 +67,7 @@ class Shipped:
             f"{name}/{file.relative_to(root).as_posix()}": file
             for name, root in self._roots.items()
             for file in sorted(root.rglob("*.jl"))
+            if file.is_file()
         }
         self.tests = {name: file for name, file in every.items() if re.match(r"(?:stdlib/\w+/|Compiler/)?test/", name)}
         self.sources = {
@@ -98,7 +100,7 @@ class Shipped:
         found = []
         for number, inner, start, end, kind, name, signature, content in rows:
             source = data[int(number)]
-            text = source[int(start) : int(end)].decode(errors="replace").rstrip()
+            text = _without_last_comments(source[int(start) : int(end)].decode(errors="replace"))
             line = source.count(b"\n", 0, int(start)) + 1
             found.append(Statement(wanted[int(number)], inner, line, text, kind, name, signature, content))
         homes |= _modules_of_libraries(found)
@@ -116,6 +118,13 @@ def _run(julia: Julia, words: list[Path], scratch: Path, engine: Engine, step: S
     if code != 0:
         raise Untestable(f"Julia {julia.version} cannot list its definitions: {one_line(output, 200)}")
     return output
+
+
+def _without_last_comments(text: str) -> str:
+    """The parser takes in those above the next statement."""
+    lines = text.rstrip().split("\n")
+    code = "\n".join(lines[: without_comments(text).rstrip().count("\n") + 1])
+    return code if code.count("#=") == code.count("=#") else "\n".join(lines)
 
 
 def _joined(home: str, inner: str) -> str:

@@ -18,7 +18,7 @@ _REVERSE = {
 def headline(explanation: Explanation) -> str:
     lead = "Confirmed" if explanation.confirmed else "Not confirmed"
     parts = [
-        f"{lead}, after {plural(explanation.runs, 'more run')}:",
+        f"{lead}, after {plural(explanation.runs, 'more run')}.",
         explanation.summary,
         _REVERSE.get(explanation.reverse),
     ]

@@ -79,7 +79,7 @@ class JuliaExplanation:
         if keys is None:
             return self._only_suspects()
 
-        other = new if build is old else old
+        other = self._other(build)
         mirrored = self._loadable(other, other.differences.closure(keys & other.differences.all.keys()))
         reverse = self._check(other, mirrored, surely=not self._is_affected(build))
         cure = (build, keys) if self._is_affected(build) else (other, mirrored) if reverse == "holds" else None
@@ -97,6 +97,9 @@ class JuliaExplanation:
             notes=self._notes,
         )
 
+    def _other(self, build: Build) -> Build:
+        return self._new if build is self._old else self._old
+
     def _is_affected(self, build: Build) -> bool:
         return (build is self._old) == self._is_a_fix
 
@@ -109,7 +112,11 @@ class JuliaExplanation:
         return with_patch(with_keys(cell, timeout=timeout, flags=entry.flags + self._flags), code)
 
     def _code(self, build: Build, keys: Iterable[Key], *, is_tolerant: bool = False) -> str:
-        return patch([build.differences.all[key] for key in keys], build.uuid_of, is_tolerant=is_tolerant)
+        code = patch([build.differences.all[key] for key in keys], build.uuid_of, is_tolerant=is_tolerant)
+        if is_tolerant or not self._is_affected(build):
+            return code
+        flags = "".join(f"{flag} " for flag in self._flags)
+        return as_a_stopgap(code, build.julia.version, self._other(build).julia.version, flags)
 
     def _changes(self, build: Build, code: str, *, surely: bool = False) -> bool | None:
         answer = self._sides.shows(self._cell(build, code), surely)
@@ -127,7 +134,7 @@ class JuliaExplanation:
 
     def _loadable(self, build: Build, keys: Iterable[Key]) -> frozenset[Key]:
         """A new function need not be removed again, and other new code may call it."""
-        other = self._new if build is self._old else self._old
+        other = self._other(build)
 
         def is_of_use(key: Key) -> bool:
             mirror = other.differences.all.get(key)
@@ -193,18 +200,14 @@ class JuliaExplanation:
         )
 
     def _summary(self, build: Build, count: int) -> str:
-        other = self._new if build is self._old else self._old
+        other = self._other(build)
         effect = "cures it" if self._is_affected(build) else "brings it in"
         loaded = f"Loading {plural(count, 'definition')} of Julia {other.julia.version}"
         return f"{loaded} into {build.julia.version} {effect}."
 
     def _written(self, build: Build, keys: frozenset[Key], file: Path) -> str:
-        """Its code is that of the runs which confirmed it."""
-        other = self._new if build is self._old else self._old
-        flags = "".join(f"{flag} " for flag in self._flags)
-        files.write_atomically(
-            file, as_a_stopgap(self._code(build, keys), build.julia.version, other.julia.version, flags)
-        )
+        """Byte for byte what the runs that confirmed it have loaded."""
+        files.write_atomically(file, self._code(build, keys))
         return str(file)
 
     def _commits(self, keys: Iterable[Key]) -> list[Commit]:
