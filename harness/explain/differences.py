@@ -93,14 +93,21 @@ class Differences:
         for key in found:
             statement = self.all[key].other
             for word in set(WORD.findall(statement.text)) if statement else ():
-                more = [one for one in self._new_names.get(word, ()) if one not in seen and _can_see(key, one)]
+                more = [one for one in _meant(key, self._new_names.get(word, [])) if one not in seen]
                 seen.update(more)
                 found += more
         return frozenset(found)
 
 
-def _can_see(user: Key, definition: Key) -> bool:
-    return definition[1].startswith("Base") or user[1].partition(".")[0] == definition[1].partition(".")[0]
+def _meant(user: Key, definitions: list[Key]) -> list[Key]:
+    """Those in the user's own library or compiler, or else Base's."""
+
+    def part(key: Key) -> str:
+        return key[1].partition(".")[0]
+
+    return [one for one in definitions if part(one) == part(user)] or [
+        one for one in definitions if part(one) == "Base"
+    ]
 
 
 def diff(old: Statement | None, new: Statement | None) -> str:

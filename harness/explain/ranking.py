@@ -31,34 +31,42 @@ def _rarity(texts: Iterable[set[str]]) -> Callable[[set[str]], float]:
     return lambda words: sum(math.log((len(every) + 1) / counts[word]) * min(len(word), 6) / 6 for word in words)
 
 
-def ranked(differences: Mapping[Key, Difference], script: str, evidence: str, tests: str) -> dict[Key, float]:
-    """Each with its score, the best first. `evidence` is of a run with the bug."""
-    own = {key: words_of(one.statement.text) for key, one in differences.items()}
-    weight = _rarity(own.values())
-    written, traced, tested = words_of(script), words_of(evidence), words_of(tests)
-    is_in_the_compiler = "Internal error" in evidence or in_compiler(evidence.split("\n"))
+def _edited_words(difference: Difference) -> set[str]:
+    own, other = (set(side.text.split("\n")) if side else set() for side in (difference.own, difference.other))
+    return words_of("\n".join(own ^ other))
+
+
+def ranked(differences: Mapping[Key, Difference], script: str, log: str, test: AddedTest | None) -> dict[Key, float]:
+    """Each with its score, the best first. `log` is of a run with the bug, and `test` is likely to be the bug's own."""
+    edited = {key: _edited_words(one) for key, one in differences.items()}
+    weight = _rarity(edited.values())
+    written, traced, tested = words_of(script), words_of(log), words_of(test.text if test else "")
+    stack: dict[str, set[int]] = {}
+    for file, line in re.findall(r"([\w-]+\.jl):(\d+)", log):
+        stack.setdefault(file, set()).add(int(line))
+    test_file = test.file.lower() if test else ""
+    blames_the_compiler = "Internal error" in log or in_compiler(log.split("\n")) or "compiler/" in test_file
     scores = {}
     for key, one in differences.items():
-        statement = one.statement
-        name, file = statement.name.rpartition(".")[2], re.escape(statement.file.rpartition("/")[2])
-        lines = [int(line) for line in re.findall(rf"(?<![\w-]){file}:(\d+)", evidence)]
-        is_on_the_stack = any(
-            side.line <= line <= side.last_line for side in (one.own, one.other) if side for line in lines
-        )
-        shared = 2 * weight(own[key] & written) + weight(own[key] & traced) + weight(own[key] & tested) / 2
-        score = shared / math.sqrt(1 + len(own[key]) / 20)
+        statement, words = one.statement, edited[key]
+        name, file = statement.name.rpartition(".")[2], statement.file.rpartition("/")[2]
+        spans = [range(side.line, side.last_line + 1) for side in (one.own, one.other) if side]
+        shared = 2 * weight(words & written) + weight(words & traced) / 2 + weight(words & tested) / 2
+        score = shared / math.sqrt(1 + len(words) / 20)
         for points, applies in (
             (15, name in written),
-            (15, name in traced),
-            (15, is_on_the_stack),
+            (10, name in traced),
+            (10, any(line in span for span in spans for line in stack.get(file, ()))),
+            (5, file in stack),
             (5, name in tested),
-            (5, bool(lines)),
-            (10, statement.is_of_the_compiler and is_in_the_compiler),
+            (5, f"/{file[:5]}" in test_file),  # as test/compiler/inline.jl is for inlining.jl
+            (10, statement.is_of_the_compiler and blames_the_compiler),
             (8, statement.library in written),
         ):
             score += points if applies else 0
+        is_a_copy = statement.is_of_the_compiler and "compiler/" not in statement.file.lower()
         # A removal seldom does anything alone, and a new name comes with what uses it.
-        scores[key] = score / 2 if one.other is None or one.is_a_new_name else score
+        scores[key] = score / 3 if one.other is None or one.is_a_new_name or is_a_copy else score
     return dict(sorted(scores.items(), key=lambda item: -item[1]))
 
 

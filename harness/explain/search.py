@@ -1,13 +1,19 @@
 """Finding a few definitions that change a verdict, among many that are ranked."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 K = TypeVar("K", bound=Hashable)
 
 AT_ONCE = 300
 """More definitions than this are never loaded together: something among them is sure to break."""
 _SINGLES = 6
+
+
+class Place(NamedTuple):
+    is_in_the_compiler: bool
+    """A run with such a definition takes many times as long."""
+    file: str
 
 
 class _Spent(Exception):
@@ -18,7 +24,7 @@ class Search(Generic[K]):
     def __init__(
         self,
         ranked: Sequence[K],
-        file_of: Callable[[K], str],
+        place_of: Callable[[K], Place],
         closure: Callable[[Iterable[K]], frozenset[K]],
         changes: Callable[[frozenset[K]], bool | None],
         budget: int,
@@ -27,7 +33,7 @@ class Search(Generic[K]):
         self.tried: dict[frozenset[K], bool | None] = {}
         self.is_spent = False
         self._ranked = list(ranked)
-        self._file_of = file_of
+        self._place_of = place_of
         self._closure = closure
         self._changes = changes
         self._budget = budget
@@ -52,22 +58,25 @@ class Search(Generic[K]):
 
     def _files(self, keys: Sequence[K]) -> list[list[K]]:
         """In the order of their best definitions."""
-        files: dict[str, list[K]] = {}
+        files: dict[Place, list[K]] = {}
         for key in keys:
-            files.setdefault(self._file_of(key), []).append(key)
+            files.setdefault(self._place_of(key), []).append(key)
         return list(files.values())
 
     def _groups(self) -> Iterator[list[K]]:
         ranked = self._ranked
         if len(ranked) <= AT_ONCE:
-            yield from (ranked[:1], self._files(ranked)[0], ranked)
+            halves: dict[bool, list[K]] = {}
+            for key in ranked:
+                halves.setdefault(self._place_of(key).is_in_the_compiler, []).append(key)
+            yield from (ranked[:1], self._files(ranked)[0], *halves.values(), ranked)
             return
         best = ranked[:AT_ONCE]
         yield from ([key] for key in best[:_SINGLES])
         for file in self._files(best):
             yield file
             # A fix may lean on its neighbours, however unlike the script they are.
-            yield [key for key in ranked if self._file_of(key) == self._file_of(file[0])][:AT_ONCE]
+            yield [key for key in ranked if self._place_of(key) == self._place_of(file[0])][:AT_ONCE]
 
     def _some_set(self) -> list[K] | None:
         for group in self._groups() if self._ranked else ():

@@ -20,6 +20,7 @@ _MODULES, _DEFINITIONS = (Path(__file__).with_name(name) for name in ("modules.j
 _GENERATED = re.compile(
     r"_h\.jl$|_constants\.jl$|/version_git\.jl$|/userimg\.jl$|_jll/|/precompile\.jl$|^base/boot\.jl$"
 )
+_OLD_COMPILER = "base/compiler/compiler.jl"
 _LIBRARY = re.compile(r"stdlib/(\w+)/")
 
 
@@ -109,7 +110,10 @@ class Shipped:
             if statement.file in names and statement.kind != "include":
                 home = homes.get(statement.file, _usual_module(statement.file))
                 placed.append(statement._replace(module=_joined(home, statement.module)))
-        return placed
+        # Before Julia 1.12, the compiler has its own copy of the first files of Base.
+        shared = {f"base/{name}" for name in re.findall(r'(?m)^include\("(\w+\.jl)"\)', self.text(_OLD_COMPILER))}
+        copies = [one._replace(module="Core.Compiler") for one in placed if one.file in shared and one.module == "Base"]
+        return placed + copies
 
 
 def _run(julia: Julia, words: list[Path], scratch: Path, engine: Engine, step: Step) -> str:

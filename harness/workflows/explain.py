@@ -5,7 +5,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from harness.base.errors import Untestable
-from harness.base.text import slug
 from harness.bisect.answers import Answers, Change
 from harness.bisect.axes import Axis
 from harness.bisect.search import Method
@@ -30,9 +29,7 @@ def explain(
             return Explanation(confirmed=False, summary="The change itself is not confirmed.")
         guilty = [name for name in change.guilty if all(name in result.packages for result in its.results)]
         if change.guilty == ["julia"] or (axis.subject == "Julia" and not change.guilty):
-            julias = "-".join(cell.julia.name for cell in (its.before, its.after))
-            stopgap = out / f"stopgap-{slug(its.after.reproducer.name)}-{slug(julias)}.jl"
-            return JuliaExplanation(engine, its, budget, progress, is_a_fix=change.kind == "fixed").run(stopgap)
+            return JuliaExplanation(engine, its, budget, out, progress, is_a_fix=change.kind == "fixed").run()
         packages = PackageExplanation(engine, change, its, search, progress)
         if guilty:
             return packages.run(guilty)

@@ -6,13 +6,13 @@ from pathlib import Path
 from harness.base import files
 from harness.base.errors import Untestable
 from harness.base.progress import Progress
-from harness.base.text import plural
+from harness.base.text import plural, slug
 from harness.bisect.sides import Sides
 from harness.explain import history, ranking
 from harness.explain.builds import Build, compare
 from harness.explain.differences import Difference, Key, diff
 from harness.explain.patch import as_a_stopgap, patch
-from harness.explain.search import AT_ONCE, Search
+from harness.explain.search import AT_ONCE, Place, Search
 from harness.julia.model import Julia
 from harness.matrix.model import Cell
 from harness.matrix.variations import with_keys, with_patch
@@ -28,8 +28,11 @@ _HISTORY_SECONDS = 600
 
 
 class JuliaExplanation:
-    def __init__(self, engine: Engine, sides: Sides, budget: int, progress: Progress, *, is_a_fix: bool) -> None:
-        """`budget` is in sets of definitions."""
+    def __init__(
+        self, engine: Engine, sides: Sides, budget: int, out: Path, progress: Progress, *, is_a_fix: bool
+    ) -> None:
+        """`budget` is in sets of definitions. `out` has the probes, and gets the cure."""
+        self._out = out
         self._engine = engine
         self._sides = sides
         self._budget = budget
@@ -47,11 +50,16 @@ class JuliaExplanation:
         libraries = ranking.words_of(f"{script}\n{self._failing.evidence}") | self._libraries_of_the_cell(julias[1])
         self._old, self._new, changed_tests = compare(julias[0], julias[1], libraries, engine, self._step)
         self._tests = ranking.resembling(changed_tests, script)
-        hint = self._tests[0].text if self._tests and is_a_fix else ""
+        hint = self._tests[0] if self._tests and is_a_fix else None
+        log = self._failing.evidence if self._failing.tests else f"{self._failing.evidence}\n{self._log()}"
         self._scores = {
-            build: ranking.ranked(build.differences.all, script, self._failing.evidence, hint)
-            for build in (self._old, self._new)
+            build: ranking.ranked(build.differences.all, script, log, hint) for build in (self._old, self._new)
         }
+
+    def _log(self) -> str:
+        """It has the whole backtrace."""
+        file = self._out / self._failing.id / f"{self._failing.phase}.log"
+        return file.read_text("utf-8", "replace") if file.is_file() else ""
 
     def _script_text(self) -> str:
         """A suite has no one script, so the failure of its test stands for it."""
@@ -69,8 +77,7 @@ class JuliaExplanation:
             found.update(self._engine.environment(recipe, julia, self._step, self._progress).standard)
         return found
 
-    def run(self, stopgap: Path) -> Explanation:
-        """`stopgap` is where a cure is written."""
+    def run(self) -> Explanation:
         old, new = self._old, self._new
         self._reach_precompiled_code()
         build, keys = old, self._confirmed(old)
@@ -93,7 +100,7 @@ class JuliaExplanation:
             tests=self._tests,
             commits=self._commits(keys),
             reverse=reverse,
-            patch=self._written(*cure, stopgap) if cure else None,
+            patch=self._written(*cure) if cure else None,
             notes=self._notes,
         )
 
@@ -150,11 +157,12 @@ class JuliaExplanation:
             self._progress.doing(f"trying {plural(len(keys), 'definition')} in Julia {build.julia.version}")
             return self._changes(build, self._code(build, keys, is_tolerant=len(keys) > 1))
 
-        def file_of(key: Key) -> str:
-            return key[0]
+        def place_of(key: Key) -> Place:
+            statement = build.differences.all[key].statement
+            return Place(statement.is_of_the_compiler, statement.file)
 
         ranked = [key for key in self._scores[build] if key in loadable]
-        search = Search(ranked, file_of, build.differences.closure, changes, self._budget)
+        search = Search(ranked, place_of, build.differences.closure, changes, self._budget)
         keys = search.run()
         self._budget -= len(search.tried)
         self._is_spent |= search.is_spent
@@ -205,8 +213,9 @@ class JuliaExplanation:
         loaded = f"Loading {plural(count, 'definition')} of Julia {other.julia.version}"
         return f"{loaded} into {build.julia.version} {effect}."
 
-    def _written(self, build: Build, keys: frozenset[Key], file: Path) -> str:
+    def _written(self, build: Build, keys: frozenset[Key]) -> str:
         """Byte for byte what the runs that confirmed it have loaded."""
+        file = self._out / f"stopgap-{slug(self._failing.reproducer)}-{slug(build.julia.version)}.jl"
         files.write_atomically(file, self._code(build, keys))
         return str(file)
 
