@@ -30,8 +30,11 @@ class Rates(NamedTuple):
 
     @classmethod
     def of(cls, affected: list[Answer], unaffected: list[Answer]) -> "Rates":
-        """Both are drawn towards each other, since they come from few runs."""
-        high = affected.count(True) / (affected.count(True) + affected.count(False) + 1)
+        """Both are drawn towards each other, since they come from few runs. With too high a rate, a lucky streak
+        would pass for a cure."""
+        runs = affected.count(True) + affected.count(False) + 1
+        seen = affected.count(True) / runs
+        high = max(seen - math.sqrt(seen * (1 - seen) / runs), seen / 2)
         low = unaffected.count(True) / (len(unaffected) or 1) + 0.01
         return cls(max(high, 2 * low), low)
 

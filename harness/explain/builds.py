@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from harness.explain.differences import Differences
-from harness.explain.shipped import Shipped, library_of
+from harness.explain.differences import Differences, Key
+from harness.explain.shipped import C_FUNCTION, Shipped, library_of
 from harness.julia.model import Julia
 from harness.matrix import versions
 from harness.process.step import Step
@@ -18,6 +18,12 @@ class Build:
         self.julia = shipped.julia
         self.differences = differences
         self._shipped = shipped
+
+    def new_c_functions(self, key: Key) -> list[str]:
+        """Those that loading this would call, and that this build is likely to lack."""
+        statements = (self.differences.all[one].other for one in self.differences.closure([key]))
+        called = {name for statement in statements if statement for name in C_FUNCTION.findall(statement.text)}
+        return sorted(called - self._shipped.c_functions)
 
     def uuid_of(self, library: str) -> str:
         return self._shipped.project_of(library).uuid or ""

@@ -14,6 +14,8 @@ class Place(NamedTuple):
     is_in_the_compiler: bool
     """A run with such a definition takes many times as long."""
     file: str
+    is_risky: bool = False
+    """It is likely to break a run, and so to hide what the rest of its group does."""
 
 
 class _Spent(Exception):
@@ -64,22 +66,23 @@ class Search(Generic[K]):
         return list(files.values())
 
     def _groups(self) -> Iterator[list[K]]:
-        ranked = self._ranked
-        if len(ranked) <= AT_ONCE:
+        risky = [key for key in self._ranked if self._place_of(key).is_risky]
+        ranked = [key for key in self._ranked if not self._place_of(key).is_risky]
+        if len(self._ranked) <= AT_ONCE:
             halves: dict[bool, list[K]] = {}
             for key in ranked:
                 halves.setdefault(self._place_of(key).is_in_the_compiler, []).append(key)
-            yield from (ranked[:1], self._files(ranked)[0], *halves.values(), ranked)
+            yield from (self._ranked[:1], *self._files(ranked)[:1], *halves.values(), ranked, risky)
             return
         best = ranked[:AT_ONCE]
-        yield from ([key] for key in best[:_SINGLES])
+        yield from ([key] for key in self._ranked[:_SINGLES])
         for file in self._files(best):
             yield file
             # A fix may lean on its neighbours, however unlike the script they are.
             yield [key for key in ranked if self._place_of(key) == self._place_of(file[0])][:AT_ONCE]
 
     def _some_set(self) -> list[K] | None:
-        for group in self._groups() if self._ranked else ():
+        for group in filter(None, self._groups()):
             if found := self._within(group, depth=99 if len(self._ranked) <= AT_ONCE else 1):
                 return found
         # One that breaks every run may have hidden a fix that lies in several files.

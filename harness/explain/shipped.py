@@ -1,5 +1,6 @@
 """The Julia sources that come with a binary, as top-level statements."""
 
+import functools
 import posixpath
 import re
 from collections.abc import Collection
@@ -21,6 +22,7 @@ _GENERATED = re.compile(
     r"_h\.jl$|_constants\.jl$|/version_git\.jl$|/userimg\.jl$|_jll/|/precompile\.jl$|^base/boot\.jl$"
 )
 _OLD_COMPILER = "base/compiler/compiler.jl"
+C_FUNCTION = re.compile(r"(?:(?:ccall|cglobal)\(\s*:|@ccall\s+)(jl_\w+)")
 _LIBRARY = re.compile(r"stdlib/(\w+)/")
 
 
@@ -80,6 +82,11 @@ class Shipped:
     @property
     def libraries(self) -> set[str]:
         return {name.removeprefix("stdlib/") for name in self._roots if name.startswith("stdlib/")}
+
+    @functools.cached_property
+    def c_functions(self) -> set[str]:
+        """Those of Julia's runtime that its sources call."""
+        return {found for name in self.sources for found in C_FUNCTION.findall(self.text(name))}
 
     def project_of(self, library: str) -> Project:
         return project_in(self._roots[f"stdlib/{library}"]) or Project()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from harness.bisect.answers import Answers
 from harness.report import bisect, explanation
 from harness.report.markdown import code, fenced, words
-from harness.results.explanation import Explanation
+from harness.results.explanation import Commit, Explanation
 
 _JULIAS_ISSUES = "https://github.com/JuliaLang/julia/issues"
 
@@ -16,6 +16,17 @@ def _link(text: str, address: str | None) -> str:
     return f"[{text}]({address})" if is_plain else text
 
 
+def _commit(commit: Commit) -> str:
+    about = [words(commit.date)]
+    if commit.pull_request:
+        address = commit.link and commit.link.replace(f"/commit/{commit.hash}", f"/pull/{commit.pull_request}")
+        about.append(_link(f"pull request {commit.pull_request}", address))
+    if commit.merged_by:
+        about.append(f"merged by {code(commit.merged_by[:10])}")
+    heading = f"{_link(code(commit.hash[:10]), commit.link)} {code(commit.subject)} ({', '.join(about)})"
+    return f"- {heading}: {code(explanation.files_of(commit))}" if commit.files else f"- {heading}"
+
+
 def _explained(found: Explanation) -> Iterator[str]:
     yield words(explanation.headline(found))
     for one in found.definitions:
@@ -23,11 +34,7 @@ def _explained(found: Explanation) -> Iterator[str]:
         yield fenced("\n".join(explanation.diff_of(one)), "diff")
     if found.commits:
         yield f"{explanation.commits_heading(found)}:"
-        yield "\n".join(
-            f"- {_link(code(one.hash[:10]), one.link)} {code(one.subject)}, {code(explanation.about(one))}: "
-            + code(explanation.files_of(one))
-            for one in found.commits
-        )
+        yield "\n".join(map(_commit, found.commits))
     if found.suspects:
         yield f"{explanation.SUSPECTS}:"
         yield "\n".join(f"- {_link(code(explanation.place(one)), one.link)}" for one in found.suspects)

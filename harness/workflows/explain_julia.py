@@ -1,5 +1,6 @@
 """From two builds of Julia on either side of a change to the definitions that make it."""
 
+import functools
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -157,9 +158,10 @@ class JuliaExplanation:
             self._progress.doing(f"trying {plural(len(keys), 'definition')} in Julia {build.julia.version}")
             return self._changes(build, self._code(build, keys, is_tolerant=len(keys) > 1))
 
+        @functools.cache
         def place_of(key: Key) -> Place:
             statement = build.differences.all[key].statement
-            return Place(statement.is_of_the_compiler, statement.file)
+            return Place(statement.is_of_the_compiler, statement.file, bool(build.new_c_functions(key)))
 
         ranked = [key for key in self._scores[build] if key in loadable]
         search = Search(ranked, place_of, build.differences.closure, changes, self._budget)
@@ -244,5 +246,17 @@ class JuliaExplanation:
                 f"No Julia definition explains it, of the {count} that differ. The change may be in C, in LLVM or in "
                 "a library, or take more than a running Julia can load."
             )
+            self._notes += self._new_calls()
         suspects = [self._definition(key, with_diff=False) for key in list(scores)[:_SUSPECTS] if scores[key] > 0]
         return Explanation(confirmed=False, summary=summary, suspects=suspects, tests=self._tests, notes=self._notes)
+
+    def _new_calls(self) -> list[str]:
+        callers: dict[str, list[str]] = {}
+        for key in self._scores[self._old]:
+            for function in self._old.new_c_functions(key):
+                callers.setdefault(function, []).append(self._pair(key).statement.name)
+        return [
+            f"The C function {function}, which no definition of Julia {self._old.julia.version} calls, is needed by "
+            f"{', '.join(dict.fromkeys(names))}."
+            for function, names in list(callers.items())[:_SUSPECTS]
+        ]

@@ -4,6 +4,7 @@ import functools
 import io
 import json
 import os
+import re
 import tarfile
 from pathlib import Path
 
@@ -53,6 +54,8 @@ class Mirror(Server):
         self.channels = {version: version for version in RELEASES} | {"release": "1.10.4", "1.10": "1.10.4"}
         self.builds = {"latest": "1.12.5"}
         """What an archive really holds, where that is not its name: a version, a path, or None for nothing."""
+        self.by_commit = {}
+        """The version that each build of Julia's CI really is, by its whole path."""
         self.libraries = {}
         """Files for each archive's lib/julia, by name: their content, or the target of a link."""
 
@@ -66,6 +69,10 @@ class Mirror(Server):
             return json.dumps(
                 {"Version": "99.0.0", "AvailableVersions": versions, "AvailableChannels": channels}
             ).encode()
+        if path in self.by_commit:
+            return _archive(self.by_commit[path], {})
+        if re.search(r"julia-[0-9a-f]{10}-", path):
+            return None
         if path.endswith(".tar.gz"):
             name = path.rpartition("/")[2].split("-")[1]
             return _archive(self.builds.get(name, name), self.libraries)

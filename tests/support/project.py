@@ -45,6 +45,7 @@ class Project:
             "JLREPRO_INSTALLER": "juliaup",
             "JULIAUP_SERVER": dead_url(),
             "JULIAUP_NIGHTLY_SERVER": dead_url(),
+            "JLREPRO_JULIA_REPOSITORY": str(folder / "no-julia-repository"),
             "JULIA_PKG_SERVER": "",
             "GITHUB_API_URL": dead_url(),
             "GIT_ALLOW_PROTOCOL": "file",
