@@ -14,7 +14,7 @@ from harness.bisect.answers import Answers, Change, Probe
 from harness.bisect.axes import Axis
 from harness.bisect.boundaries import Found, Outlook
 from harness.bisect.prober import Prober, Relearned, answer_of, looks_unsupported
-from harness.bisect.sides import Rates, Sides, repeated
+from harness.bisect.sides import Repeats, Sides, may_race
 from harness.bisect.steady import Answer, Space
 from harness.matrix.expectation import expectation
 from harness.matrix.model import Bug, Cell
@@ -117,7 +117,8 @@ class Bisect:
         bad, good = (after, before) if edge.introduced else (before, after)
         prober, known = self._prober, self._telling(bad)
         usual = {line for result in self._results(good) for line in prober.complaints(result)}
-        rates = Rates.of(*([answer_of(result) for result in self._results(value)] for value in (bad, good)))
+        affected, unaffected = ([answer_of(result) for result in self._results(value)] for value in (bad, good))
+        repeats = Repeats(affected, unaffected, is_flaky=is_flaky or may_race(self._cells[bad]))
 
         def answer(result: Result, bug: Bug) -> Answer:
             if result.verdict == "clean":
@@ -129,7 +130,7 @@ class Bisect:
             def run(number: int) -> Answer:
                 return answer(prober.numbered(cell, number), cell.reproducer.bug)
 
-            return repeated(run, rates if is_flaky else None, surely=surely)
+            return repeats.answer(run, surely=surely)
 
         return Sides(self._cells[before], self._cells[after], (self._telling(before), self._telling(after)), shows)
 

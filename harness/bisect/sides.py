@@ -22,35 +22,52 @@ class Sides(NamedTuple):
     """Whether a cell has the bug: at a glance, or with True surely. For an output, the later one stands for the bug."""
 
 
-class Rates(NamedTuple):
-    """How often a run shows the bug."""
+def may_race(cell: Cell) -> bool:
+    """With threads, a few runs that agree do not show that all would."""
+    return "JULIA_NUM_THREADS" in cell.env or any(flag.startswith(("-t", "--threads")) for flag in cell.flags)
 
-    affected: float
-    unaffected: float
 
-    @classmethod
-    def of(cls, affected: list[Answer], unaffected: list[Answer]) -> "Rates":
-        """Both are drawn towards each other, since they come from few runs. With too high a rate, a lucky streak
-        would pass for a cure."""
-        runs = affected.count(True) + affected.count(False) + 1
-        seen = affected.count(True) / runs
+class Repeats:
+    """How often to run a cell before it is placed on a side."""
+
+    def __init__(self, affected: list[Answer], unaffected: list[Answer], *, is_flaky: bool) -> None:
+        """It is given the runs that the two sides have had."""
+        self._affected = list(affected)
+        self._unaffected = unaffected
+        self._is_flaky = is_flaky
+
+    def answer(self, run: Callable[[int], Answer], *, surely: bool) -> Answer:
+        """`run` is given the run's number."""
+        if not self._is_flaky:
+            seen = [run(0)]
+            while surely and len(seen) <= CONFIRMATIONS and seen[-1] is seen[0] is not None:
+                seen.append(run(len(seen)))
+            if seen[-1] is None or seen[-1] is seen[0]:
+                return seen[-1]
+            self._is_flaky = True
+            self._affected += seen
+        return self._by_the_odds(run, _ODDS[surely])
+
+    def _rates(self) -> tuple[float, float]:
+        """Of the bug on the two sides. They are drawn towards each other, since they come from few runs: with too
+        high a rate, a lucky streak would pass for a cure."""
+        runs = self._affected.count(True) + self._affected.count(False) + 1
+        seen = self._affected.count(True) / runs
         high = max(seen - math.sqrt(seen * (1 - seen) / runs), seen / 2)
-        low = unaffected.count(True) / (len(unaffected) or 1) + 0.01
-        return cls(max(high, 2 * low), low)
+        low = min(self._unaffected.count(True) / (len(self._unaffected) or 1) + 0.01, 0.45)
+        return min(max(high, 2 * low), 0.95), low
 
-
-def repeated(run: Callable[[int], Answer], rates: Rates | None, *, surely: bool) -> Answer:
-    """`run` is given the run's number. With rates, it goes on until the runs are far likelier under one of them."""
-    if rates is None:
-        first = run(0)
-        return first if not surely or all(run(number) is first for number in range(1, CONFIRMATIONS)) else None
-    high, low = min(rates.affected, 0.95), min(rates.unaffected, 0.45)
-    evidence = 0.0
-    for number in range(_MAX_RUNS):
-        answer = run(number)
-        if answer is None:
-            return None
-        evidence += math.log(high / low) if answer else math.log((1 - high) / (1 - low))
-        if abs(evidence) >= math.log(_ODDS[surely]):
-            return evidence > 0
-    return None
+    def _by_the_odds(self, run: Callable[[int], Answer], odds: int) -> Answer:
+        """Goes on until the runs are that much likelier on one side."""
+        high, low = self._rates()
+        evidence, has_shown = 0.0, False
+        for number in range(_MAX_RUNS):
+            answer = run(number)
+            if answer is None:
+                return None
+            has_shown |= answer
+            evidence += math.log(high / low) if answer else math.log((1 - high) / (1 - low))
+            if abs(evidence) >= math.log(odds):
+                # Where the good side never failed, a bug that only got rarer is not cured.
+                return evidence > 0 or (has_shown and True not in self._unaffected)
+        return None

@@ -13,7 +13,7 @@ from harness.bisect.axes import Axis
 from harness.bisect.boundaries import Found, Outlook
 from harness.bisect.prober import Prober
 from harness.bisect.search import Method
-from harness.bisect.sides import Rates, Sides, repeated
+from harness.bisect.sides import Repeats, Sides, may_race
 from harness.bisect.steady import Answer, Space
 from harness.bisect.symptoms import Failing
 from harness.matrix.model import Bug, Cell
@@ -126,13 +126,14 @@ class SuiteBisect:
 
     def _sides(self, failing: Failing, edge: steady.Change, found: Found) -> Sides:
         places = (edge.after, edge.before) if edge.introduced else (edge.before, edge.after)
-        rates = Rates.of(*([symptoms.answer(failing, result) for result in self._results(index)] for index in places))
+        bad, good = ([symptoms.answer(failing, result) for result in self._results(index)] for index in places)
+        repeats = Repeats(bad, good, is_flaky=found.confidence is not None or may_race(self._tried[edge.after]))
 
         def shows(cell: Cell, surely: bool) -> Answer:
             def run(number: int) -> Answer:
                 return symptoms.answer(failing, self._prober.numbered(cell, number))
 
-            return repeated(run, None if found.confidence is None else rates, surely=surely)
+            return repeats.answer(run, surely=surely)
 
         # Only this test's failure tells where to look.
         before, after = (

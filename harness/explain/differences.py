@@ -79,21 +79,27 @@ class Differences:
         words = {file: set(WORD.findall(own_text(file))) for file, *_ in theirs}
         self.all: dict[Key, Difference] = {}
         self._new_names: dict[str, list[Key]] = {}
+        self._imports: dict[tuple[str, str], list[Key]] = {}
         for key in theirs | ours:
             added = theirs[key] if key not in ours else None
-            is_new = added is not None and bool(WORD.fullmatch(added.name)) and added.name not in words[added.file]
+            is_named = added is not None and added.kind != "import" and bool(WORD.fullmatch(added.name))
+            is_new = added is not None and is_named and added.name not in words[added.file]
             self.all[key] = Difference(ours.get(key), theirs.get(key), is_new)
             if added and is_new:
                 self._new_names.setdefault(added.name, []).append(key)
+            elif added and added.kind == "import" and added.name != "export":
+                for word in set(WORD.findall(added.text)) - words[added.file]:
+                    self._imports.setdefault((added.module, word), []).append(key)
 
     def closure(self, keys: Iterable[Key]) -> frozenset[Key]:
-        """With the definitions of the new names that they use."""
+        """With the definitions and imports of the new names that they use."""
         found = list(dict.fromkeys(keys))
         seen = set(found)
         for key in found:
             statement = self.all[key].other
             for word in set(WORD.findall(statement.text)) if statement else ():
-                more = [one for one in _meant(key, self._new_names.get(word, [])) if one not in seen]
+                needed = _meant(key, self._new_names.get(word, [])) + self._imports.get((key[1], word), [])
+                more = [one for one in needed if one not in seen]
                 seen.update(more)
                 found += more
         return frozenset(found)

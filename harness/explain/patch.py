@@ -63,7 +63,7 @@ def patch(differences: Iterable[Difference], uuid_of: Callable[[str], str], *, i
 def as_a_stopgap(code: str, version: str, source: str, flags: str) -> str:
     return (
         f"# A stopgap for Julia {version} alone: it loads definitions of Julia {source}, under Julia's MIT licence.\n"
-        "# It cured one script, and may break anything else. Move to a Julia without the bug when you can.\n"
+        "# It was tried with one script, and may break anything else. Move to a Julia without the bug when you can.\n"
         f"# Use it as `julia {flags}--load THIS_FILE ...`. Child processes and precompilation do not get it.\n"
         f'VERSION == v"{version}" || error("this patch is for Julia {version}")\n\n{code}'
     )

@@ -98,7 +98,8 @@ class Shipped:
     def statements(self, names: Collection[str], parser: Julia, engine: Engine, step: Step) -> list[Statement]:
         """Of these files. Both builds have one `parser`, so that its hashes can be compared."""
         libraries = set(map(library_of, names)) - {None}
-        wanted = [name for name in self.sources if name in names or library_of(name) in libraries]
+        including = {name for name in self.sources if library_of(name) in libraries and "include(" in self.text(name)}
+        wanted = [name for name in self.sources if name in names or name in including]
         with engine.store.scratch() as scratch:
             (scratch / "files").write_bytes("".join(f"{self.sources[name]}\n" for name in wanted).encode())
             _run(parser, [_DEFINITIONS, scratch / "files", scratch / "found"], scratch, engine, step)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from harness.bisect.answers import Answers
 from harness.report import bisect, explanation
@@ -45,6 +46,8 @@ def _explained(found: Explanation) -> Iterator[str]:
             + "".join(f", [issue {number}]({_JULIAS_ISSUES}/{number})" for number in test.issues)
             for test in found.tests
         )
+    if found.patch:
+        yield f"{explanation.STOPGAP}: {code(explanation.loading(Path(found.patch).name))}"
     yield from map(words, found.notes)
 
 

@@ -7,6 +7,7 @@ from harness.results.explanation import AddedTest, Commit, Definition, Explanati
 
 SUSPECTS = "Suspects, by their likeness to the script and its failure. No run confirms them"
 TESTS = "Added tests that resemble the script"
+STOPGAP = "A stopgap, which was run with this script alone and may break others"
 _MAX_DIFF, _MAX_FILES = 60, 8
 _REVERSE = {
     "holds": "The other way round, it holds too.",
@@ -56,8 +57,8 @@ def first_line(test: AddedTest) -> str:
     return one_line(test.text.strip().partition("\n")[0], 100)
 
 
-def stopgap(explanation: Explanation) -> str:
-    return command_line(["julia", "--load", explanation.patch or "", "..."])
+def loading(patch: str) -> str:
+    return command_line(["julia", "--load", patch, "..."])
 
 
 def lines(explanation: Explanation) -> Iterator[str]:
@@ -78,6 +79,6 @@ def lines(explanation: Explanation) -> Iterator[str]:
         issues = f" (issue {', '.join(map(str, test.issues))})" if test.issues else ""
         yield f"  {test.file}:{test.line}{issues}: {first_line(test)}"
     if explanation.patch:
-        yield from ("", f"A stopgap, which cured this script and may break others: {stopgap(explanation)}")
+        yield from ("", f"{STOPGAP}: {loading(explanation.patch)}")
     if explanation.notes:
         yield from ("", *(one_line(note, 600) for note in explanation.notes))

@@ -29,7 +29,7 @@ def explain(
             return Explanation(confirmed=False, summary="The change itself is not confirmed.")
         guilty = [name for name in change.guilty if all(name in result.packages for result in its.results)]
         if change.guilty == ["julia"] or (axis.subject == "Julia" and not change.guilty):
-            return JuliaExplanation(engine, its, budget, out, progress, is_a_fix=change.kind == "fixed").run()
+            return JuliaExplanation(engine, its, change.kind, budget, out, progress).run()
         packages = PackageExplanation(engine, change, its, search, progress)
         if guilty:
             return packages.run(guilty)

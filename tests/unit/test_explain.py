@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.bisect.sides import Rates, repeated
+from harness.bisect.sides import Repeats
 from harness.explain import history, ranking
 from harness.explain.differences import Differences, diff
 from harness.explain.search import AT_ONCE, Place, Search
@@ -97,6 +97,14 @@ def test_a_definition_takes_the_new_names_that_it_uses():
     assert names == {"f", "helper", "LIMIT"}
 
 
+def test_a_library_takes_a_new_name_of_base_with_its_import():
+    there = {"file": "stdlib/Lib/src/Lib.jl", "module": "Lib"}
+    old = [statement("f(x) = x", **there), statement("using Base: one", "using", "import", **there)]
+    new = [statement("f(x) = two(x)", **there), statement("using Base: one, two", "using", "import", **there)]
+    found = differences(old, [*new, statement("two(x) = 2", "two")])
+    assert {found.all[key].statement.name for key in found.closure([next(iter(found.all))])} == {"f", "using", "two"}
+
+
 def test_a_type_cannot_be_loaded_again():
     (changed,) = differences(*([statement(f"S = {n}", "S", "type")] for n in (1, 2))).all.values()
     assert not changed.can_be_loaded
@@ -145,8 +153,16 @@ def test_a_library_with_its_own_repository_links_to_its_pin():
 
 
 def test_a_cure_needs_every_run_clean():
-    assert repeated(lambda number: False, None, surely=True) is False
-    assert repeated(lambda number: number == 2, None, surely=True) is None
+    assert Repeats([True] * 4, [False] * 4, is_flaky=False).answer(lambda number: False, surely=True) is False
+    assert Repeats([True] * 4, [False] * 4, is_flaky=False).answer(lambda number: number == 3, surely=True) is True
+    assert Repeats([True] * 4, [False] * 4, is_flaky=True).answer(lambda number: number == 0, surely=True) is True
+
+
+def test_once_runs_have_disagreed_one_clean_run_is_not_enough():
+    repeats = Repeats([True] * 4, [False] * 4, is_flaky=False)
+    assert repeats.answer(lambda number: number == 2, surely=False) is False
+    repeats.answer(lambda number: number == 2, surely=True)
+    assert repeats.answer(lambda number: number == 2, surely=False) is True
 
 
 @pytest.mark.parametrize("rate", [0.2, 0.5, 0.9])
@@ -156,9 +172,9 @@ def test_luck_is_not_taken_for_the_cure_of_a_flaky_bug(rate):
     def run(_):
         return chance.random() < rate
 
-    wrong = 0
+    cured = []
     for _ in range(500):
-        seen = [True, *(run(0) for _ in range(14))]
-        wrong += repeated(run, Rates.of(seen, [False] * 15), surely=True) is False
-    assert wrong <= 5
-    assert repeated(lambda _: False, Rates(rate, 0.01), surely=True) is False
+        repeats = Repeats([True, *map(run, range(14))], [False] * 15, is_flaky=True)
+        cured.append(repeats.answer(run, surely=True) is False)
+    assert sum(cured) <= 2
+    assert repeats.answer(lambda _: False, surely=True) is False
