@@ -10,6 +10,8 @@ from harness.matrix.model import Cell
 from harness.results.record import Result
 
 _MAX_RUNS = 120
+_RAREST = 0.07
+"""The lowest rate that so many clean runs can rule out."""
 _ODDS = {False: 30, True: 1000}
 
 
@@ -35,6 +37,7 @@ class Repeats:
         self._affected = list(affected)
         self._unaffected = unaffected
         self._is_flaky = is_flaky
+        self._was_fooled = False
 
     def answer(self, run: Callable[[int], Answer], *, surely: bool) -> Answer:
         """`run` is given the run's number."""
@@ -46,7 +49,7 @@ class Repeats:
                 return seen[-1]
             self._is_flaky = True
             self._affected += seen
-        return self._by_the_odds(run, _ODDS[surely])
+        return self._by_the_odds(run, surely=surely)
 
     def _rates(self) -> tuple[float, float]:
         """Of the bug on the two sides. They are drawn towards each other, since they come from few runs: with too
@@ -57,17 +60,27 @@ class Repeats:
         low = min(self._unaffected.count(True) / (len(self._unaffected) or 1) + 0.01, 0.45)
         return min(max(high, 2 * low), 0.95), low
 
-    def _by_the_odds(self, run: Callable[[int], Answer], odds: int) -> Answer:
-        """Goes on until the runs are that much likelier on one side."""
+    def _by_the_odds(self, run: Callable[[int], Answer], *, surely: bool) -> Answer:
+        """Goes on until the runs are far likelier on one side."""
         high, low = self._rates()
-        evidence, has_shown = 0.0, False
+        is_the_good_side_clean = True not in self._unaffected
+        # Any patch shifts the timing, and can make a race far rarer without curing it.
+        is_wary = is_the_good_side_clean and (surely or self._was_fooled)
+        rare = max(high / 3, min(high, _RAREST)) if is_wary else high
+        shown = 0
         for number in range(_MAX_RUNS):
             answer = run(number)
             if answer is None:
                 return None
-            has_shown |= answer
-            evidence += math.log(high / low) if answer else math.log((1 - high) / (1 - low))
-            if abs(evidence) >= math.log(odds):
-                # Where the good side never failed, a bug that only got rarer is not cured.
-                return evidence > 0 or (has_shown and True not in self._unaffected)
+            shown += answer
+            if shown and is_the_good_side_clean:
+                self._was_fooled |= surely and number > shown
+                if not surely or shown > 1:
+                    return True
+                if number > _MAX_RUNS / 4:  # neither cured, nor surely there
+                    return None
+                continue
+            evidence = shown * math.log(rare / low) + (number + 1 - shown) * math.log((1 - rare) / (1 - low))
+            if abs(evidence) >= math.log(_ODDS[surely]):
+                return evidence > 0
         return None

@@ -68,6 +68,8 @@ def _range(text: str) -> versions.Range:
 
 
 def _julia(text: str) -> axes.Span:
+    if any(re.fullmatch("[0-9a-f]{7,40}", end) for end in text.split("..")):
+        raise UsageError(f"'{text}' is a range of commits", f"Give it as --commits julia={text}.")
     return axes.JuliaReleases(_range(text))
 
 

@@ -1,23 +1,41 @@
 """Two builds of Julia, each with what the other would change in it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
+from harness.explain import ranking
 from harness.explain.differences import Differences, Key
 from harness.explain.shipped import C_FUNCTION, Shipped, library_of
 from harness.julia.model import Julia
 from harness.matrix import versions
 from harness.process.step import Step
+from harness.results.explanation import AddedTest
 from harness.runner.engine import Engine
 
 _EXTEND_BASE = ("LinearAlgebra", "Random")
 """A script uses these without naming them, as in `rand(2, 2)^2`."""
 
 
+class Clues(NamedTuple):
+    script: str
+    log: str
+    """Of a run with the bug."""
+    libraries: Collection[str]
+    """Of the standard libraries, only these count, with what they need."""
+
+
 class Build:
-    def __init__(self, shipped: Shipped, differences: Differences) -> None:
+    def __init__(self, shipped: Shipped, differences: Differences, clues: Clues, test: AddedTest | None) -> None:
         self.julia = shipped.julia
         self.differences = differences
+        self.scores = ranking.ranked(differences.all, clues.script, clues.log, test)
         self._shipped = shipped
+
+    def in_order(self, keys: Iterable[Key]) -> list[Key]:
+        return sorted(keys, key=lambda key: (self.differences.all[key].only_serves_others, -self.scores[key], key))
+
+    def names(self, keys: Iterable[Key]) -> str:
+        return ", ".join(dict.fromkeys(self.differences.all[key].statement.name for key in self.in_order(keys)))
 
     def new_c_functions(self, key: Key) -> list[str]:
         """Those that loading this would call, and that this build is likely to lack."""
@@ -30,13 +48,12 @@ class Build:
 
 
 def compare(
-    before: Julia, after: Julia, named: Collection[str], engine: Engine, step: Step
-) -> tuple[Build, Build, dict[str, tuple[str, str]]]:
-    """Also gives both texts of each test file that changed. Of the standard libraries, only those that are `named`
-    count, with what they need."""
+    before: Julia, after: Julia, clues: Clues, engine: Engine, step: Step
+) -> tuple[Build, Build, list[AddedTest]]:
+    """Also gives the added tests that resemble the script."""
     old, new = Shipped(before), Shipped(after)
     both = old.libraries & new.libraries
-    libraries = [library for library in sorted(both) if library in named or library in _EXTEND_BASE]
+    libraries = [library for library in sorted(both) if library in clues.libraries or library in _EXTEND_BASE]
     for library in libraries:
         libraries += [dep for dep in new.project_of(library).deps if dep in both and dep not in libraries]
 
@@ -46,5 +63,11 @@ def compare(
     changed = set(filter(has_changed, old.sources | new.sources))
     parser = max(before, after, key=lambda julia: versions.order(julia.version))
     ours, theirs = (side.statements(changed, parser, engine, step) for side in (old, new))
-    tests = {file: (old.text(file), new.text(file)) for file in filter(has_changed, new.tests)}
-    return Build(old, Differences(ours, theirs, old.text)), Build(new, Differences(theirs, ours, new.text)), tests
+    texts = {file: (old.text(file), new.text(file)) for file in filter(has_changed, new.tests)}
+    tests = ranking.resembling(texts, clues.script)
+    hint = tests[0] if tests else None
+    return (
+        Build(old, Differences(ours, theirs, old.text), clues, hint),
+        Build(new, Differences(theirs, ours, new.text), clues, hint),
+        tests,
+    )

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from harness.explain.shipped import Statement
+from harness.results.explanation import Change
 
 WORD = re.compile(r"@?[^\W\d][\w!]*")
 Key = tuple[str, str, str, int]
@@ -26,6 +27,16 @@ class Difference(NamedTuple):
         statement = self.other or self.own
         assert statement
         return statement
+
+    @property
+    def change(self) -> Change:
+        if self.other is None:
+            return "removed"
+        return "added" if self.own is None else "changed"
+
+    @property
+    def only_serves_others(self) -> bool:
+        return self.is_a_new_name or self.statement.kind == "import"
 
     @property
     def outdates_a_method(self) -> bool:
@@ -52,7 +63,7 @@ def _keyed(statements: Iterable[Statement]) -> dict[Key, Statement]:
 
 
 def _pair_up(ours: dict[Key, Statement], theirs: dict[Key, Statement]) -> None:
-    """A method whose signature changed gets one key on both sides, which is the same whichever side is ours."""
+    """A changed import, or a method whose signature changed, gets one key on both sides, which is the same whichever side is ours."""
     gone: dict[tuple[str, str, str], list[Key]] = {}
     for key in ours.keys() - theirs.keys():
         gone.setdefault((*key[:2], ours[key].name), []).append(key)
@@ -61,7 +72,7 @@ def _pair_up(ours: dict[Key, Statement], theirs: dict[Key, Statement]) -> None:
         for own in gone.get((*key[:2], theirs[key].name), ()):
             one, other = (set(WORD.findall(statement.text)) for statement in (ours[own], theirs[key]))
             likeness = len(one & other) / max(1, len(one | other))
-            if ours[own].kind == theirs[key].kind == "method" and likeness > 0.4:
+            if ours[own].kind == theirs[key].kind in ("method", "import") and likeness > 0.4:
                 pairs.append((-likeness, sorted([own, key]), own, key))
     for _, (first, second), own, key in sorted(pairs):
         if own in ours and key in theirs:
@@ -81,15 +92,15 @@ class Differences:
         self._new_names: dict[str, list[Key]] = {}
         self._imports: dict[tuple[str, str], list[Key]] = {}
         for key in theirs | ours:
-            added = theirs[key] if key not in ours else None
-            is_named = added is not None and added.kind != "import" and bool(WORD.fullmatch(added.name))
-            is_new = added is not None and is_named and added.name not in words[added.file]
-            self.all[key] = Difference(ours.get(key), theirs.get(key), is_new)
-            if added and is_new:
-                self._new_names.setdefault(added.name, []).append(key)
-            elif added and added.kind == "import" and added.name != "export":
-                for word in set(WORD.findall(added.text)) - words[added.file]:
-                    self._imports.setdefault((added.module, word), []).append(key)
+            new = theirs.get(key)
+            is_added = new is not None and key not in ours and new.kind != "import"
+            is_new = bool(new and is_added and WORD.fullmatch(new.name) and new.name not in words[new.file])
+            self.all[key] = Difference(ours.get(key), new, is_new)
+            if new and is_new:
+                self._new_names.setdefault(new.name, []).append(key)
+            elif new and new.kind == "import" and new.name != "export":
+                for word in set(WORD.findall(new.text)) - words[new.file]:
+                    self._imports.setdefault((new.module, word), []).append(key)
 
     def closure(self, keys: Iterable[Key]) -> frozenset[Key]:
         """With the definitions and imports of the new names that they use."""

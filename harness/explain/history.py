@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from harness.explain.differences import Difference
 from harness.explain.shipped import Statement
 from harness.julia.model import Julia
 from harness.matrix import versions
@@ -53,19 +54,18 @@ def described(git: Repository, commit: str, address: str) -> Commit:
     return Commit(commit, subject, date, files, pull_request(subject), link)
 
 
-def touching(
-    git: Repository, before: Julia, after: Julia, changed: Iterable[tuple[Statement, bool]]
-) -> list[Commit] | None:
-    """Each statement comes with whether the later build has it. None if the repository lacks one of the builds."""
+def touching(git: Repository, before: Julia, after: Julia, changed: Iterable[Difference]) -> list[Commit] | None:
+    """The differences are the earlier build's. None if the repository lacks one of the builds."""
     git.update()
     start, end = (git.known(revision(julia)) or git.known(f"v{julia.version}") for julia in (before, after))
     if start is None or end is None:
         return None
     found: list[str] = []
-    for statement, is_there in changed:
+    for difference in changed:
+        statement = difference.statement
         if pin := _pin_of(statement, after):
             found += git.changing(f"{start}..{end}", "--", pin)
-        elif is_there:
+        elif difference.other:
             found += git.changing(f"{start}..{end}", f"-L{statement.line},{statement.last_line}:{statement.file}")
         else:
             found += git.changing(f"{start}..{end}", "-S" + statement.text.partition("\n")[0], "--", statement.file)

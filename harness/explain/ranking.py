@@ -66,7 +66,7 @@ def ranked(differences: Mapping[Key, Difference], script: str, log: str, test: A
             score += points if applies else 0
         is_a_copy = statement.is_of_the_compiler and "compiler/" not in statement.file.lower()
         # A removal seldom does anything alone, and a new name comes with what uses it.
-        scores[key] = score / 3 if one.other is None or one.is_a_new_name or is_a_copy else score
+        scores[key] = score / 3 if one.other is None or one.only_serves_others or is_a_copy else score
     return dict(sorted(scores.items(), key=lambda item: -item[1]))
 
 

@@ -33,13 +33,14 @@ class Search(Generic[K]):
     ) -> None:
         """`changes` tells whether loading a set changes the verdict. None is for a run that broke in another way."""
         self.tried: dict[frozenset[K], bool | None] = {}
+        self.broken: set[K] = set()
+        """Those that break a run by themselves."""
         self.is_spent = False
         self._ranked = list(ranked)
         self._place_of = place_of
         self._closure = closure
         self._changes = changes
         self._budget = budget
-        self._broken: set[K] = set()
 
     def run(self) -> frozenset[K] | None:
         """No definition of the result can be left out, unless the budget was spent."""
@@ -69,10 +70,9 @@ class Search(Generic[K]):
         risky = [key for key in self._ranked if self._place_of(key).is_risky]
         ranked = [key for key in self._ranked if not self._place_of(key).is_risky]
         if len(self._ranked) <= AT_ONCE:
-            halves: dict[bool, list[K]] = {}
-            for key in ranked:
-                halves.setdefault(self._place_of(key).is_in_the_compiler, []).append(key)
-            yield from (self._ranked[:1], *self._files(ranked)[:1], *halves.values(), ranked, risky)
+            quick = [key for key in ranked if not self._place_of(key).is_in_the_compiler]
+            slow = [key for key in ranked if self._place_of(key).is_in_the_compiler]
+            yield from (self._ranked[:1], *self._files(ranked)[:1], quick, slow, ranked, risky)
             return
         best = ranked[:AT_ONCE]
         yield from ([key] for key in self._ranked[:_SINGLES])
@@ -86,8 +86,8 @@ class Search(Generic[K]):
             if found := self._within(group, depth=99 if len(self._ranked) <= AT_ONCE else 1):
                 return found
         # One that breaks every run may have hidden a fix that lies in several files.
-        sound = [key for key in self._ranked if self._broken.isdisjoint(self._closure([key]))]
-        return sound if self._broken and 0 < len(sound) <= AT_ONCE and self._try(sound) else None
+        sound = [key for key in self._ranked if self.broken.isdisjoint(self._closure([key]))]
+        return sound if self.broken and 0 < len(sound) <= AT_ONCE and self._try(sound) else None
 
     def _within(self, group: list[K], depth: int) -> list[K] | None:
         """A group that breaks the run is halved: between files, and then within one."""
@@ -95,7 +95,7 @@ class Search(Generic[K]):
         if answer is not None:
             return group if answer else None
         if len(group) == 1:
-            self._broken.update(group)
+            self.broken.update(group)
             return None
         files = self._files(group)
         parts = files if len(files) > 1 else [[key] for key in group]

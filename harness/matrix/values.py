@@ -179,6 +179,8 @@ def julia_channel(text: str) -> str:
         hint = did_you_mean(meant, CHANNELS)
         if not hint.startswith("Did"):
             hint = "Write it like 1.10.4, 1.10, 1.10.0..1.10.4, lts, ten digits of a commit, or {path: ...}."
+        if arch == "assert":
+            hint = "Only nightly and a commit have assertion builds, as in nightly~assert."
         raise UsageError(f"'{text}' is not a Julia release or channel", hint)
     return f"{version or name}{tilde}{arch}".lower()
 

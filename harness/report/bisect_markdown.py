@@ -53,8 +53,7 @@ def _explained(found: Explanation) -> Iterator[str]:
 
 def _blocks(answers: Answers, titles: dict[str, str]) -> Iterator[str]:
     for change in answers.changes:
-        said = bisect.finding(answers, change)
-        yield f"### {words(said[0].upper() + said[1:])}"
+        yield f"### {words(bisect.finding(answers, change))}"
         details = bisect.details(answers, change, titles)
         if rest := [line for line in details if line != change.compare]:
             yield fenced("\n".join(rest))

@@ -80,5 +80,7 @@ def _same_julia(declared: JuliaSpec, ran: str) -> JuliaSpec:
     if declared.path:
         is_lost = not os.path.exists(declared.path)
         return JuliaSpec(values.julia_channel(version)) if is_lost and was_release else declared
+    if values.CI_BUILD.fullmatch(declared.name):
+        return declared
     _, tilde, architecture = declared.name.partition("~")
     return JuliaSpec(values.julia_channel(f"{version}{tilde}{architecture}" if was_release else declared.name))

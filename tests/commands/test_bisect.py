@@ -61,6 +61,8 @@ def test_an_interrupted_bisect_resumes_unless_the_script_changed(project, edited
         ("--julia 1.10.4..1.9.4", "is reversed. Did you mean '1.9.4..1.10.4'?"),
         ("--julia 1.10.0..1.10.77", "there is no Julia 1.10.77"),
         ("--julia 1.10.0..lts", "not a range"),
+        ("--julia 0123456789..abcdef0123", "Give it as --commits julia=0123456789..abcdef0123"),
+        ("--julia 1.9..1.10 --explain-budget 0", "--explain-budget"),
         ("--julia 1.9..1.10 --package Leaf=1..2", "2 ranges at once"),
         ("--julia 1.10.4", "no range"),
         ("--package Leaf=1.0.0.. --julia 1.10.3,1.10.4", "held at one"),

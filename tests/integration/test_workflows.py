@@ -105,6 +105,7 @@ def test_the_bisect_workflow(project):
         "inputs.range": "1.10.3..1.10.4",
         "inputs.by": "failure",
         "inputs.flaky": "false",
+        "inputs.explain": "false",
     }
     passed, _, summary = Runner(project, "bisect.yml", **inputs).job("bisect", "job")
     assert passed

@@ -154,8 +154,8 @@ def test_a_library_with_its_own_repository_links_to_its_pin():
 
 def test_a_cure_needs_every_run_clean():
     assert Repeats([True] * 4, [False] * 4, is_flaky=False).answer(lambda number: False, surely=True) is False
-    assert Repeats([True] * 4, [False] * 4, is_flaky=False).answer(lambda number: number == 3, surely=True) is True
-    assert Repeats([True] * 4, [False] * 4, is_flaky=True).answer(lambda number: number == 0, surely=True) is True
+    assert Repeats([True] * 4, [False] * 4, is_flaky=False).answer(lambda number: number == 3, surely=True) is None
+    assert Repeats([True] * 4, [False] * 4, is_flaky=True).answer(lambda number: number == 0, surely=True) is None
 
 
 def test_once_runs_have_disagreed_one_clean_run_is_not_enough():
@@ -178,3 +178,11 @@ def test_luck_is_not_taken_for_the_cure_of_a_flaky_bug(rate):
         cured.append(repeats.answer(run, surely=True) is False)
     assert sum(cured) <= 2
     assert repeats.answer(lambda _: False, surely=True) is False
+
+
+def test_a_patch_that_only_makes_a_race_rarer_is_no_cure():
+    chance, cured = random.Random(2), []
+    for _ in range(500):
+        repeats = Repeats([True, False] * 4, [False] * 18, is_flaky=True)
+        cured.append(repeats.answer(lambda _: chance.random() < 0.1, surely=True) is False)
+    assert not any(cured)

@@ -26,6 +26,10 @@ on:
         description: The bug shows only on some runs
         type: boolean
         default: false
+      explain:
+        description: Go on to Julia's definitions, or a package's commit
+        type: boolean
+        default: false
 
 permissions: {}
 
@@ -62,10 +66,12 @@ jobs:
           RANGE: ${{ inputs.range }}
           BY: ${{ inputs.by }}
           FLAKY: ${{ inputs.flaky }}
+          EXPLAIN: ${{ inputs.explain }}
         run: |
           options=("--$AXIS=$RANGE")
           if [ "${BY:-failure}" != failure ]; then options+=("--by=$BY"); fi
           if [ "$FLAKY" = true ]; then options+=(--flaky); fi
+          if [ "$EXPLAIN" = true ]; then options+=(--explain); fi
           jlrepro bisect "$REPRODUCER" "${options[@]}"
       - if: always()
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
