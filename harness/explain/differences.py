@@ -63,7 +63,7 @@ def _keyed(statements: Iterable[Statement]) -> dict[Key, Statement]:
 
 
 def _pair_up(ours: dict[Key, Statement], theirs: dict[Key, Statement]) -> None:
-    """A changed import, or a method whose signature changed, gets one key on both sides, which is the same whichever side is ours."""
+    """A changed import or signature gets one key on both sides, which is the same whichever side is ours."""
     gone: dict[tuple[str, str, str], list[Key]] = {}
     for key in ours.keys() - theirs.keys():
         gone.setdefault((*key[:2], ours[key].name), []).append(key)

@@ -23,6 +23,7 @@ from harness.workflows.patched import UNCOMPILED, Patched
 
 _SUSPECTS = 8
 _HISTORY_SECONDS = 600
+_ELSEWHERE = "The change may be in C, in LLVM, in a library, or in a definition that cannot be loaded."
 
 
 class JuliaExplanation:
@@ -137,18 +138,19 @@ class JuliaExplanation:
 
     def _only_suspects(self) -> Explanation:
         scores, patched = self._old.scores, self._patched
-        differing = f"the {plural(len(scores), 'definition')} in which the two differ"
-        notes = [*patched.doubts, *self._notes]
+        differing = f"the {len(scores):,} that differ"
+        notes, ranked = [*patched.doubts, *self._notes], [key for key, score in scores.items() if score > 0]
         if patched.is_spent or len(scores) > AT_ONCE:
-            summary = f"Only the best-ranked of {differing} were tried, in at most {plural(self._budget, 'set')}."
+            summary = f"Only the best-ranked definitions of {differing} were tried, in {self._budget} sets or fewer."
             notes += ["--explain-budget allows more."] if patched.is_spent else []
         elif patched.doubts:
-            summary = f"No set of {differing} is sure to explain it."
+            summary = f"No Julia definition is sure to explain it, of {differing}."
         else:
-            summary = f"No Julia definition explains it, as far as {differing} can be loaded."
-            summary += " The change may be in C, in LLVM or in a library."
+            summary = f"No Julia definition explains it, of {differing}. {_ELSEWHERE}"
             notes += self._obstacles()
-        suspects = [self._definition(key, with_diff=False) for key in list(scores)[:_SUSPECTS] if scores[key] > 0]
+            # Runs have cleared the others, as far as they can.
+            ranked.sort(key=lambda key: key not in patched.broken)
+        suspects = [self._definition(key, with_diff=False) for key in ranked[:_SUSPECTS]]
         return Explanation(confirmed=False, summary=summary, suspects=suspects, tests=self._tests, notes=notes)
 
     def _obstacles(self) -> Iterator[str]:
@@ -162,4 +164,4 @@ class JuliaExplanation:
             for function in old.new_c_functions(key):
                 callers.setdefault(function, []).append(key)
         for function, keys in list(callers.items())[:_SUSPECTS]:
-            yield f"The C function {function}, which nothing in {old.julia.version} calls, is used by {old.names(keys)}."
+            yield f"The C function {function}, which {old.julia.version} never calls, is used by {old.names(keys)}."

@@ -138,3 +138,23 @@ def test_a_symptom_learnt_from_a_chance_failure_does_not_hide_the_usual_one(proj
     answer = project.bisect("bug", "--julia", "1.10", status=3)
     assert answer["changes"] == []
     assert "error: usual. If that is the bug, give --match." in answer["warnings"][0]
+
+
+def test_an_answer_stands_when_it_cannot_be_explained(project):
+    project.declare('if before("1.10.2"): crash()')
+    answer = project.bisect("bug", "--julia", "1.10", "--explain")
+    explanation = answer["changes"][0]["explanation"]
+    assert changes(answer) == [("fixed", "1.10.1", "1.10.2", [])]
+    assert (explanation["confirmed"], explanation["definitions"]) == (False, [])
+    assert "Julia 1.10.1 has no sources" in project.said
+
+
+def test_a_report_of_a_bisect_has_its_answer_and_one_cell_for_each_value(project):
+    project.declare('if before("1.10.2"): crash()')
+    project.bisect("bug", "--julia", "1.10")
+    shown = project.jlrepro("report", "results", "--out", "report").stdout
+    for text in (shown, *((project.path / "report" / name).read_text() for name in ("summary.md", "report.html"))):
+        assert "fixed in Julia 1.10.2; last affected 1.10.1" in text
+        assert "probe 1" not in text
+        assert "fails only with" not in text
+    assert shown.startswith("bug: fixed in Julia 1.10.2")
