@@ -1,7 +1,7 @@
 """Answering the search's questions by running cells, and learning the symptom from them."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -29,12 +29,11 @@ class Prober:
         self,
         engine: Engine,
         run: Callable[[Cell], Result],
-        printed: Mapping[str, list[str]],
+        log_of: Callable[[Result], str],
         journal: Journal,
         progress: Progress,
     ) -> None:
-        """`printed` gains the output of each run that passes, by its id."""
-        self._printed = printed
+        self.log_of = log_of
         self.results: dict[str, list[Result]] = {}
         """By the id of each value's cell."""
         self.is_learning = True
@@ -69,11 +68,6 @@ class Prober:
         while len(self.results.get(cell.id, ())) <= number:
             self._once(cell)
         return self.results[cell.id][number]
-
-    def complaints(self, result: Result) -> set[str]:
-        """What a run that passed said of errors. A patch may turn the bug into another that the script survives."""
-        lines = [line for output in self._printed.get(result.id, ()) for line in output.split("\n")]
-        return {line for line in [*lines, *result.reason.split("; ")] if re.search(r"(?i)error|exception", line)}
 
     def _learn(self, bug: Bug) -> bool:
         """With no exact symptom declared, take one from the runs so far. Says whether that changes any answer."""

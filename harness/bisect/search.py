@@ -14,7 +14,7 @@ from harness.bisect.answers import Answers, Change, Probe
 from harness.bisect.axes import Axis
 from harness.bisect.boundaries import Found, Outlook
 from harness.bisect.prober import Prober, Relearned, answer_of, looks_unsupported
-from harness.bisect.sides import Repeats, Sides, may_race
+from harness.bisect.sides import Repeats, Sides, complaints, may_race
 from harness.bisect.steady import Answer, Space
 from harness.matrix.expectation import expectation
 from harness.matrix.model import Bug, Cell
@@ -116,13 +116,13 @@ class Bisect:
     def _sides(self, before: str, after: str, edge: steady.Change, *, is_flaky: bool) -> Sides:
         bad, good = (after, before) if edge.introduced else (before, after)
         prober, known = self._prober, self._telling(bad)
-        usual = {line for result in self._results(good) for line in prober.complaints(result)}
+        usual = {line for result in self._results(good) for line in complaints(prober.log_of(result))}
         affected, unaffected = ([answer_of(result) for result in self._results(value)] for value in (bad, good))
         repeats = Repeats(affected, unaffected, is_flaky=is_flaky or may_race(self._cells[bad]))
 
         def answer(result: Result, bug: Bug) -> Answer:
             if result.verdict == "clean":
-                return False if prober.complaints(result) <= usual else None
+                return False if complaints(prober.log_of(result)) <= usual else None
             is_alike = bug.match is not None or signature.same(known.signature, result.signature)
             return True if result.verdict == "reproduced" and is_alike else None
 

@@ -1,6 +1,7 @@
 """The two sides of a change that was found, and how to tell on which of them another cell is."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -22,6 +23,12 @@ class Sides(NamedTuple):
     """A telling run of each."""
     shows: Callable[[Cell, bool], Answer]
     """Whether a cell has the bug: at a glance, or with True surely. For an output, the later one stands for the bug."""
+
+
+def complaints(log: str) -> set[str]:
+    """What a run that passed said of errors. A patch may turn the bug into another that the script survives."""
+    lines = re.findall(r"(?im)^(?!warning: re|warning: method).*(?:error|exception).*", log)  # not Julia on the patch
+    return {re.sub(r"\S*[\d/\\]\S*", "", line) for line in lines}
 
 
 def may_race(cell: Cell) -> bool:

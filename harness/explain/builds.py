@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from harness.base.parallel import in_parallel
 from harness.explain import ranking
 from harness.explain.differences import Differences, Key
 from harness.explain.shipped import C_FUNCTION, Shipped, library_of
@@ -62,7 +63,7 @@ def compare(
 
     changed = set(filter(has_changed, old.sources | new.sources))
     parser = max(before, after, key=lambda julia: versions.order(julia.version))
-    ours, theirs = (side.statements(changed, parser, engine, step) for side in (old, new))
+    ours, theirs = in_parallel(lambda side: side.statements(changed, parser, engine, step), [old, new], 2)
     texts = {file: (old.text(file), new.text(file)) for file in filter(has_changed, new.tests)}
     tests = ranking.resembling(texts, clues.script)
     hint = tests[0] if tests else None

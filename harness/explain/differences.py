@@ -87,7 +87,7 @@ class Differences:
         ours = _keyed(one for one in own if (one.module, one.content) not in in_other)
         theirs = _keyed(one for one in other if (one.module, one.content) not in in_own)
         _pair_up(ours, theirs)
-        words = {file: set(WORD.findall(own_text(file))) for file, *_ in theirs}
+        words = {file: set(WORD.findall(own_text(file))) for file in {key[0] for key in theirs}}
         self.all: dict[Key, Difference] = {}
         self._new_names: dict[str, list[Key]] = {}
         self._imports: dict[tuple[str, str], list[Key]] = {}

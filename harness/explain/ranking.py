@@ -10,13 +10,15 @@ from harness.base.text import shorten
 from harness.explain.differences import WORD, Difference, Key
 from harness.results.explanation import AddedTest
 from harness.verdict.backtrace import in_compiler
+from harness.verdict.source import without_comments
 
 _COMMON = frozenset(
     """begin end function for if else elseif in isa let return true false nothing where struct const using import do try
     catch at the a of to is ERROR LoadError Stacktrace top level scope expression starting jl Main Base @test @testset
-    @assert macro expansion inlined""".split()  # noqa: SIM905
+    @assert println print @show @time macro expansion inlined""".split()  # noqa: SIM905
 )
 _ISSUE = re.compile(r"(?:#|(?:issues?|pull|pr)[/ _#]{0,2}|(?<=[a-z_]))(\d{4,5})\b", re.IGNORECASE)
+_OPERATOR = re.compile(r"[=!<>]==?|//|<<|>>>?|[-+*/\\^%&|~]|[^\w\x00-\x7f]")
 _MAX_TESTS = 3
 
 
@@ -41,6 +43,7 @@ def ranked(differences: Mapping[Key, Difference], script: str, log: str, test: A
     edited = {key: _edited_words(one) for key, one in differences.items()}
     weight = _rarity(edited.values())
     written, traced, tested = words_of(script), words_of(log), words_of(test.text if test else "")
+    called = written | set(_OPERATOR.findall(without_comments(script)))
     stack: dict[str, set[int]] = {}
     for file, line in re.findall(r"([\w-]+\.jl):(\d+)", log):
         stack.setdefault(file, set()).add(int(line))
@@ -49,12 +52,12 @@ def ranked(differences: Mapping[Key, Difference], script: str, log: str, test: A
     scores = {}
     for key, one in differences.items():
         statement, words = one.statement, edited[key]
-        name, file = statement.name.rpartition(".")[2], statement.file.rpartition("/")[2]
+        name, file = statement.bare_name, statement.file.rpartition("/")[2]
         spans = [range(side.line, side.last_line + 1) for side in (one.own, one.other) if side]
         shared = 2 * weight(words & written) + weight(words & traced) / 2 + weight(words & tested) / 2
         score = shared / math.sqrt(1 + len(words) / 20)
         for points, applies in (
-            (15, name in written),
+            (15, name in called),
             (10, name in traced),
             (10, any(line in span for span in spans for line in stack.get(file, ()))),
             (5, file in stack),

@@ -7,13 +7,14 @@ K = TypeVar("K", bound=Hashable)
 
 AT_ONCE = 300
 """More definitions than this are never loaded together: something among them is sure to break."""
-_SINGLES = 6
+_SINGLES, _FUNCTIONS = 3, 12
 
 
 class Place(NamedTuple):
     is_in_the_compiler: bool
     """A run with such a definition takes many times as long."""
     file: str
+    name: str
     is_risky: bool = False
     """It is likely to break a run, and so to hide what the rest of its group does."""
 
@@ -60,11 +61,14 @@ class Search(Generic[K]):
         return self.tried[whole]
 
     def _files(self, keys: Sequence[K]) -> list[list[K]]:
+        return self._grouped(keys, lambda place: (place.is_in_the_compiler, place.file))
+
+    def _grouped(self, keys: Sequence[K], by: Callable[[Place], Hashable]) -> list[list[K]]:
         """In the order of their best definitions."""
-        files: dict[Place, list[K]] = {}
+        groups: dict[Hashable, list[K]] = {}
         for key in keys:
-            files.setdefault(self._place_of(key), []).append(key)
-        return list(files.values())
+            groups.setdefault(by(self._place_of(key)), []).append(key)
+        return list(groups.values())
 
     def _groups(self) -> Iterator[list[K]]:
         risky = [key for key in self._ranked if self._place_of(key).is_risky]
@@ -74,12 +78,13 @@ class Search(Generic[K]):
             slow = [key for key in ranked if self._place_of(key).is_in_the_compiler]
             yield from (self._ranked[:1], *self._files(ranked)[:1], quick, slow, ranked, risky)
             return
-        best = ranked[:AT_ONCE]
         yield from ([key] for key in self._ranked[:_SINGLES])
-        for file in self._files(best):
-            yield file
+        yield from self._grouped(ranked, lambda place: place)[:_FUNCTIONS]
+        best = set(ranked[:AT_ONCE])
+        for file in self._files(ranked):
+            yield [key for key in file if key in best]
             # A fix may lean on its neighbours, however unlike the script they are.
-            yield [key for key in ranked if self._place_of(key) == self._place_of(file[0])][:AT_ONCE]
+            yield file[:AT_ONCE] if file[0] in best else []
 
     def _some_set(self) -> list[K] | None:
         for group in filter(None, self._groups()):

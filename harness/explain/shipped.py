@@ -44,6 +44,11 @@ class Statement(NamedTuple):
         return library_of(self.file)
 
     @property
+    def bare_name(self) -> str:
+        """`==` for `Base.:(==)`."""
+        return self.name.rpartition(".")[2].removeprefix(":").strip("()")
+
+    @property
     def last_line(self) -> int:
         return self.line + self.text.count("\n")
 

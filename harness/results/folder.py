@@ -100,6 +100,11 @@ class Folder:
             files.replace(draft, target)
         self._own[result.id] = result
 
+    def log(self, result: Result) -> str:
+        """Of the phase in which it ended."""
+        file = self.path / result.id / f"{result.phase}.log"
+        return file.read_text("utf-8", "replace") if file.is_file() else ""
+
     def merged(self) -> list[Result]:
         return _read_if_sound(self.path / MERGED)
 

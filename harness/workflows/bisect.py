@@ -72,7 +72,7 @@ def bisect(engine: Engine, selection: Selection, span: Span, wishes: Wishes, out
             progress.notice(f"Resuming an interrupted bisect, with its {len(journal.results)} runs.")
         recording = Recording(engine, results, lambda probe: ["jlrepro", "replay", str(out / probe.id)], board)
         stack.callback(recording.finish)
-        prober = Prober(engine, recording.run, recording.printed, journal, progress)
+        prober = Prober(engine, recording.run, results.log, journal, progress)
         stack.callback(prober.close)
         searcher = Searcher(
             engine, declared, cell, prober, stack.enter_context(Sittings(recording, progress)), progress
@@ -81,7 +81,7 @@ def bisect(engine: Engine, selection: Selection, span: Span, wishes: Wishes, out
         answers, sides = searcher.run(axis, method, held)
         answers = _with_hints(answers, axis, cell, prober, recording, wishes)
         if wishes.explain_budget is not None:
-            changes = explain(searcher, axis, answers, sides, wishes.explain_budget, out, method)
+            changes = explain(searcher, axis, answers, sides, wishes.explain_budget, results, method)
             answers = replace(answers, changes=changes)
     journal.close()
 

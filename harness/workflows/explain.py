@@ -1,7 +1,5 @@
 """`bisect --explain`: going on from each change, into Julia's definitions or a package's commits."""
 
-from pathlib import Path
-
 from msgspec.structs import replace
 
 from harness.base.errors import Untestable
@@ -10,13 +8,14 @@ from harness.bisect.axes import Axis
 from harness.bisect.search import Method
 from harness.bisect.sides import Sides
 from harness.results.explanation import Explanation
+from harness.results.folder import Folder
 from harness.workflows.explain_julia import JuliaExplanation
 from harness.workflows.explain_package import PackageExplanation
 from harness.workflows.searcher import Searcher
 
 
 def explain(
-    searcher: Searcher, axis: Axis, answers: Answers, sides: list[Sides], budget: int, out: Path, method: Method
+    searcher: Searcher, axis: Axis, answers: Answers, sides: list[Sides], budget: int, out: Folder, method: Method
 ) -> list[Change]:
     engine, progress = searcher.engine, searcher.progress
 

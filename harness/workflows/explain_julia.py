@@ -16,6 +16,7 @@ from harness.explain.search import AT_ONCE
 from harness.julia.model import Julia
 from harness.process.step import Step
 from harness.results.explanation import Commit, Definition, Explanation
+from harness.results.folder import Folder
 from harness.runner import staging
 from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
@@ -27,7 +28,7 @@ _ELSEWHERE = "The change may be in C, in LLVM, in a library, or in a definition 
 
 
 class JuliaExplanation:
-    def __init__(self, engine: Engine, sides: Sides, kind: Kind, budget: int, out: Path, progress: Progress) -> None:
+    def __init__(self, engine: Engine, sides: Sides, kind: Kind, budget: int, out: Folder, progress: Progress) -> None:
         """`budget` is in sets of definitions. `out` has the probes, and gets the cure."""
         self._engine = engine
         self._sides = sides
@@ -53,8 +54,7 @@ class JuliaExplanation:
             return Clues(failing.evidence, failing.evidence, libraries)
         with self._engine.store.scratch() as scratch:
             staged = staging.stage(recipe.script, recipe.files, scratch)
-        script, file = f"{staged.text}\n{staged.included}", self._out / failing.id / f"{failing.phase}.log"
-        log = file.read_text("utf-8", "replace") if file.is_file() else ""
+        script, log = f"{staged.text}\n{staged.included}", self._out.log(failing)
         return Clues(
             script, f"{failing.evidence}\n{log}", libraries | ranking.words_of(f"{script}\n{failing.evidence}")
         )
@@ -118,7 +118,7 @@ class JuliaExplanation:
 
     def _written(self, build: Build, keys: frozenset[Key]) -> Path:
         """Byte for byte what the runs that confirmed it have loaded."""
-        file = self._out / f"stopgap-{slug(self._failing.reproducer)}-{slug(build.julia.version)}.jl"
+        file = self._out.path / f"stopgap-{slug(self._failing.reproducer)}-{slug(build.julia.version)}.jl"
         files.write_atomically(file, self._patched.code(build, keys))
         return file
 

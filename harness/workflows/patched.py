@@ -94,7 +94,7 @@ class Patched:
         @functools.cache
         def place_of(key: Key) -> Place:
             statement = build.differences.all[key].statement
-            return Place(statement.is_of_the_compiler, statement.file, bool(build.new_c_functions(key)))
+            return Place(statement.is_of_the_compiler, statement.file, statement.name, bool(build.new_c_functions(key)))
 
         # A set may have worked by luck. Its confirmation then shows that the bug needs more runs.
         while len(refuted) < _ATTEMPTS:

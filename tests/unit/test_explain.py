@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.bisect.sides import Repeats
+from harness.bisect.sides import Repeats, complaints
 from harness.explain import history, ranking
 from harness.explain.differences import Differences, diff
 from harness.explain.search import AT_ONCE, Place, Search
@@ -23,7 +23,9 @@ def search(count, needed, breaking=(), budget=1000, uses=None, risky=()):
     def closure(keys):
         return frozenset(keys) | {used for key in keys for used in (uses or {}).get(key, ())}
 
-    return Search(range(count), lambda key: Place(False, f"{key // 10}.jl", key in risky), closure, changes, budget)
+    return Search(
+        range(count), lambda key: Place(False, f"{key // 10}.jl", f"f{key}", key in risky), closure, changes, budget
+    )
 
 
 @given(st.integers(1, 70).flatmap(lambda n: st.tuples(st.just(n), st.sets(st.integers(0, n - 1), max_size=4))))
@@ -186,3 +188,16 @@ def test_a_patch_that_only_makes_a_race_rarer_is_no_cure():
         repeats = Repeats([True, False] * 4, [False] * 18, is_flaky=True)
         cured.append(repeats.answer(lambda _: chance.random() < 0.1, surely=True) is False)
     assert not any(cured)
+
+
+def test_only_a_new_error_in_the_output_is_a_complaint():
+    usual = complaints("caught an error at /tmp/run-1/bug.jl:3\n")
+    assert complaints("caught an error at /tmp/run-2/bug.jl:3\ndone") == usual != set()
+    assert complaints("WARNING: redefinition of constant X. This may fail, or produce other errors.") == set()
+    assert not complaints("┌ Error: Failed to precompile") <= usual
+
+
+def test_an_operator_in_the_script_is_a_call():
+    old, new = ([statement(f"{name}(x) = {n}", name) for name in ("Base.:*", "Base.:(^)")] for n in (1, 2))
+    found = differences(old, new).all
+    assert found[next(iter(ranking.ranked(found, "println(4.0^n) # not *", "", None)))].statement.bare_name == "^"
