@@ -223,6 +223,26 @@ def into(folder):
         print(f"| `reduce --into`, {kind}: {lines} lines to {said} | {seconds:.0f} s | | | |", flush=True)
 
 
+def explain(folder):
+    """With no repository, so that no time goes to fetching one."""
+    ENV["JLREPRO_JULIA_REPOSITORY"] = str(folder)
+    bugs = {
+        "reproducers/generated-codeinfo": "1.7.1..1.7.2",
+        "reproducers/view-empty-cartesian": "1.10.1..1.10.2",
+        "reproducers/typevar-splat-inference": "1.10.0..1.10.1",
+        "tests/corpus/self-assign-ref": "1.10.0..1.10.1",
+        "tests/corpus/threads-interactive-pool": "1.9.2..1.9.3 --flag=--threads=2,1",
+        "tests/corpus/precompile-ext-collision": "1.10.3..1.10.4",
+        "reproducers/waitall-deadlock": "1.12.1..1.12.2 --flag=--threads=2 --timeout 15 --flaky",
+        "reproducers/ntuple-assert-unreachable": "1.10.0..1.10.1",
+    }
+    for bug, releases in bugs.items():
+        seconds, _ = measure(f"{JLREPRO} bisect {ROOT / bug}.jl --julia {releases} --explain --json > answer", folder)
+        found = json.loads((folder / "answer").read_bytes())["changes"][0]["explanation"]
+        names = ", ".join(one["name"] for one in found["definitions"]) or "not confirmed"
+        print(f"| `--explain`, {Path(bug).name}: {names}; {found['runs']} runs | {seconds:.0f} s | | | |", flush=True)
+
+
 def noise(folder):
     """One release against itself, while another process keeps a core busy."""
     scripts = {
@@ -255,9 +275,8 @@ def noise(folder):
 
 
 if __name__ == "__main__":
-    known = {
-        work.__name__: work for work in (grid, mixed, packages, stacks, bisect, listing, scale, reduce, into, noise)
-    }
+    every = (grid, mixed, packages, stacks, bisect, listing, scale, reduce, into, explain, noise)
+    known = {work.__name__: work for work in every}
     if unknown := set(sys.argv[1:]) - set(known):
         sys.exit(f"No such benchmark: {', '.join(unknown)}. Choose from: {', '.join(known)}.")
     print("| work; beside | jlrepro | beside | ratio | peak memory |\n| --- | --- | --- | --- | --- |")

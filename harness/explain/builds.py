@@ -33,7 +33,10 @@ class Build:
         self._shipped = shipped
 
     def in_order(self, keys: Iterable[Key]) -> list[Key]:
-        return sorted(keys, key=lambda key: (self.differences.all[key].only_serves_others, -self.scores[key], key))
+        """The best first, and what they need after them."""
+        ranked = sorted(keys, key=lambda key: (-self.scores[key], key))
+        leading = [key for key in ranked if not self.differences.all[key].only_serves_others]
+        return [key for key in dict.fromkeys(self.differences.with_their_needs(leading) + ranked) if key in ranked]
 
     def names(self, keys: Iterable[Key]) -> str:
         return ", ".join(dict.fromkeys(self.differences.all[key].statement.name for key in self.in_order(keys)))

@@ -103,17 +103,20 @@ class Differences:
                     self._imports.setdefault((new.module, word), []).append(key)
 
     def closure(self, keys: Iterable[Key]) -> frozenset[Key]:
-        """With the definitions and imports of the new names that they use."""
+        return frozenset(self.with_their_needs(keys))
+
+    def with_their_needs(self, keys: Iterable[Key]) -> list[Key]:
+        """After them come the definitions and imports of the new names that they use, the nearest first."""
         found = list(dict.fromkeys(keys))
         seen = set(found)
         for key in found:
             statement = self.all[key].other
-            for word in set(WORD.findall(statement.text)) if statement else ():
+            for word in dict.fromkeys(WORD.findall(statement.text)) if statement else ():
                 needed = _meant(key, self._new_names.get(word, [])) + self._imports.get((key[1], word), [])
                 more = [one for one in needed if one not in seen]
                 seen.update(more)
                 found += more
-        return frozenset(found)
+        return found
 
 
 def _meant(user: Key, definitions: list[Key]) -> list[Key]:

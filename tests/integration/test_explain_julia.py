@@ -125,6 +125,7 @@ def test_in_a_package_by_its_suite(project, dated):
     [
         (REPRODUCERS / "generated-codeinfo.jl", "1.7.1..1.7.2", ["@generated"]),
         (REPRODUCERS / "typevar-splat-inference.jl", "1.10.0..1.10.1", ["abstract_call_known"]),
+        (CORPUS / "self-assign-ref.jl", "1.10.0..1.10.1", ["compute_inlining_cases"]),
         (CORPUS / "precompile-ext-collision.jl", "1.10.3..1.10.4", ["manifest_uuid_path", "project_file_ext_path"]),
     ],
 )
