@@ -1,5 +1,6 @@
 """The things that can be bisected. Each becomes a list of values, and a way to make a value's cell."""
 
+import bisect
 import datetime
 import re
 from collections.abc import Callable, Iterable
@@ -157,8 +158,15 @@ def ends_of(git: Repository, origin: Origin, name: str, first: str, last: str) -
     return start, end
 
 
+def titles_after(git: Repository, start: str, end: str) -> dict[str, str]:
+    """The first-parent commits that have `start`. If that was on a branch, those before its merge do not."""
+    line = git.history(f"{start}..{end}")
+    first = bisect.bisect_left(line, True, key=lambda commit: git.is_ancestor(start, commit.hash))
+    return {commit.hash: commit.subject for commit in line[first:]}
+
+
 def of_commits(name: str, origin: Origin, git: Repository, start: str, end: str, cell: Cell) -> Axis:
-    titles = {commit.hash: commit.subject for commit in git.history(f"{start}..{end}")}
+    titles = titles_after(git, start, end)
 
     def cell_at(value: str) -> Cell:
         spec = PackageSpec(value[:10], url=origin.repo, rev=value, subdir=origin.subdir or None)

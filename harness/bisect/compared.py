@@ -1,7 +1,6 @@
 """A bisect by output or by a measure, from its axis to its answer."""
 
 import itertools
-import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Protocol
@@ -13,7 +12,7 @@ from harness.bisect import edges, neighbours, steady
 from harness.bisect.answers import Answers, Change, Probe
 from harness.bisect.axes import Axis
 from harness.bisect.search import Method
-from harness.bisect.sides import Sides
+from harness.bisect.sides import Sides, on_a_step
 from harness.bisect.steady import Answer, Space
 from harness.compare import texts
 from harness.compare.duel import Duel, resolution
@@ -170,8 +169,11 @@ class ComparedBisect:
             return None if fits[0] == fits[1] else fits[0]
         if not runs.fill(1) or not (runs.seen[0].timed_out or runs.fill(2)):
             return None
-        low, high = max(level(good.seen), resolution(good.seen)), level(bad.seen)
-        is_bad = level(runs.seen) >= math.sqrt(low * high)
+        is_bad = on_a_step(
+            level(runs.seen), max(level(good.seen), resolution(good.seen)), level(bad.seen), self._factor
+        )
+        if is_bad is None:
+            return None
         if surely and self._measure.between(*((good, runs) if is_bad else (runs, bad))).verdict != "worse":
             return None
         return is_bad

@@ -1,12 +1,16 @@
 """The axis of Julia's own first-parent commits, as far as its CI has a build of them."""
 
+import shlex
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from harness.base.errors import Untestable, UsageError
 from harness.base.parallel import in_parallel
 from harness.base.progress import Progress
 from harness.base.text import plural, redact
-from harness.bisect.axes import Axis, compare_link, ends_of, step_for
+from harness.bisect.answers import Answers
+from harness.bisect.axes import Axis, compare_link, ends_of, step_for, titles_after
 from harness.julia.ci_builds import CiBuilds
 from harness.matrix import versions
 from harness.matrix.model import Cell, JuliaSpec
@@ -16,6 +20,7 @@ from harness.runner.engine import Engine
 
 MAX_COMMITS = 5000
 _REQUESTS_AT_ONCE = 8
+_REPEATS = 30
 
 
 class JuliaCommits(NamedTuple):
@@ -28,7 +33,7 @@ class JuliaCommits(NamedTuple):
         address, step = engine.settings.julia_repository, step_for(cell)
         git = engine.resolver.git.open(address, step, progress)
         start, end = ends_of(git, Origin("", "", address), "julia", self.first, self.last)
-        titles = {commit.hash: commit.subject for commit in git.history(f"{start}..{end}")}
+        titles = titles_after(git, start, end)
         commits = [start, *titles]
         if len(commits) > MAX_COMMITS:
             raise UsageError(f"that range has over {MAX_COMMITS:,} commits", "Builds are kept for about three months.")
@@ -67,3 +72,35 @@ class JuliaCommits(NamedTuple):
             titles=titles,
             source=f"Julia's CI{', with assertions' if self.asserts else ''}, from {server}",
         )
+
+
+def with_the_unbuilt(answers: Answers, axis: Axis, run: str | None) -> Answers:
+    """Says how to go on where builds are missing. `run` is the command that judges a Julia, if one can."""
+    if run and (outcome := (answers.signature or "").partition(":")[0]) in ("error", "internal-error", "crash", "hang"):
+        run += f" --outcome {outcome}"
+    if run and answers.flaky:
+        run += f" --repeat {_REPEATS}"
+    if answers.changes:
+        changes = [
+            replace(one, finish=_by_building(run, one.before, one.after, is_a_fix=one.kind == "fixed"))
+            if run and one.untested
+            else one
+            for one in answers.changes
+        ]
+        return replace(answers, changes=changes)
+    every = sorted([*axis.values, *axis.missing], key=axis.order)
+    is_affected, warnings = any(probe.reproductions for probe in answers.probes), []
+    for before, after, is_a_fix in (
+        (every[0], axis.values[0], not is_affected),
+        (axis.values[-1], every[-1], is_affected),
+    ):
+        if before != after:
+            warnings.append(f"The change may lie between {before[:10]} and {after[:10]}, for which builds are missing.")
+            warnings += [f"In a clone of Julia: {_by_building(run, before, after, is_a_fix=is_a_fix)}"] if run else []
+    return replace(answers, warnings=[*answers.warnings, *warnings], status=3) if warnings else answers
+
+
+def _by_building(run: str, before: str, after: str, *, is_a_fix: bool) -> str:
+    """For a POSIX shell in a clone of Julia, which is also what builds it on Windows."""
+    each = shlex.quote(f"make || exit 125; {run} --julia ./julia {'--git-bisect-fix' if is_a_fix else '--git-bisect'}")
+    return f"git bisect start --first-parent {after[:10]} {before[:10]} && git bisect run sh -c {each}"

@@ -31,6 +31,13 @@ def complaints(log: str) -> set[str]:
     return {re.sub(r"\S*[\d/\\]\S*", "", line) for line in lines}
 
 
+def on_a_step(value: float, low: float, high: float, factor: float) -> Answer:
+    """Whether a measure is like the worse side. A part of the step is like neither. A timeout is infinite."""
+    near = factor if math.isinf(high) else max(factor, (high / low) ** 0.25)
+    middle = math.sqrt(low * high)
+    return None if min(middle, low * near) < value < max(middle, high / near) else value >= middle
+
+
 def may_race(cell: Cell) -> bool:
     """With threads, a few runs that agree do not show that all would."""
     return "JULIA_NUM_THREADS" in cell.env or any(flag.startswith(("-t", "--threads")) for flag in cell.flags)

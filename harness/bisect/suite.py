@@ -127,11 +127,16 @@ class SuiteBisect:
     def _sides(self, failing: Failing, edge: steady.Change, found: Found) -> Sides:
         places = (edge.after, edge.before) if edge.introduced else (edge.before, edge.after)
         bad, good = ([symptoms.answer(failing, result) for result in self._results(index)] for index in places)
+        with_it, with_none = (self._results(index)[0] for index in places)
         repeats = Repeats(bad, good, is_flaky=found.confidence is not None or may_race(self._tried[edge.after]))
 
         def shows(cell: Cell, surely: bool) -> Answer:
             def run(number: int) -> Answer:
-                return symptoms.answer(failing, self._prober.numbered(cell, number))
+                result = self._prober.numbered(cell, number)
+                answer = symptoms.answer(failing, result)
+                return (
+                    None if answer is False and not symptoms.is_cured(failing, result, with_none, with_it) else answer
+                )
 
             return repeats.answer(run, surely=surely)
 

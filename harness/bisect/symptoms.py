@@ -90,3 +90,11 @@ def differing(results: Iterable[Run], bug: Bug) -> list[Failing]:
     judged = [result for result in results if _is_judged(result)]
     seen = dict.fromkeys(failing for result in judged for failing in failing_in(result, bug))
     return [failing for failing in seen if not all(answer(failing, result) for result in judged)]
+
+
+def is_cured(failing: Failing, result: Run, good: Run, bad: Run) -> bool:
+    """Whether that test ran as on the good side, and nothing fails that did not before."""
+    others = {one[:3] for one in failing_in(bad, Bug()) if one[:3] != failing[:3]}
+    usual = failing_in(good, Bug())
+    ran, should_run = ({testset.name for testset in one.tests} & {failing.testset} for one in (result, good))
+    return ran >= should_run and all(one in usual or one[:3] in others for one in failing_in(result, Bug()))

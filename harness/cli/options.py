@@ -246,11 +246,22 @@ def by_output(command: str, args: argparse.Namespace, target: str, *more: str) -
 def from_any_folder(args: argparse.Namespace, target: str) -> str:
     """`jlrepro run` for the same cell, for a POSIX shell."""
 
-    def absolute(word: str) -> str:
-        name, equals, value = word.rpartition("=")
-        return f"{name}{equals}{os.path.abspath(value)}" if os.path.exists(value) and word != target else word
+    def absolute(text: str) -> str:
+        return os.path.abspath(text) if os.path.exists(text) else text
 
-    words = [absolute(word) for word in repeated(argparse.Namespace(**vars(args) | {"julia": []}), target)]
+    def package(text: str) -> str:
+        name, equals, spec = text.partition("=")
+        return f"{name}={absolute(spec)}" if equals and re.search(r"^\.|[/\\]", spec) else text
+
+    placed = {
+        "julia": [],
+        "targets": [given if given == target else absolute(given) for given in args.targets],
+        "package": list(map(package, args.package)),
+        "registry": list(map(absolute, args.registry)),
+        "project": args.project and absolute(args.project),
+        "matrix": args.matrix and os.path.abspath(args.matrix),
+    }
+    words = repeated(argparse.Namespace(**vars(args) | placed), target)
     if words[:1] == [target] and not args.matrix:
         words += ["-m", os.path.abspath(DEFAULT_MATRIX)]
     for variant in args.variant:

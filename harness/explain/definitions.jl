@@ -1,6 +1,6 @@
 # Lists the top-level statements of the files that ARGS[1] names, one on each line, in the file ARGS[2]: the file's
 # number, the modules around it, its first and last byte, its kind, its name, and hashes of its signature and of all of it.
-const BLANK = r"\G(?:\s+|;|#=.*?=#|#[^\n]*)*+"s
+const BLANK = r"\G(?:\s+|;|(#=(?:[^#=]++|(?1)|#|=(?!#))*+=#)|#[^\n]*)*+"
 const DOC = (GlobalRef(Core, Symbol("@doc")), Symbol("@doc"))
 
 has_head(code, heads...) = code isa Expr && code.head in heads
@@ -17,8 +17,10 @@ function fingerprint(@nospecialize(code), seed::UInt=UInt(0))
     return hash(:end, seed)
 end
 
+# A method of a callable object is named by that object's type, as in `::Fix1`.
 function named(code)
-    has_head(code, :where, :<:, :curly, :call, :(=), :const, :global) && return named(code.args[1])
+    has_head(code, :call) && has_head(code.args[1], :(::)) && return "::" * named(last(code.args[1].args))
+    has_head(code, :where, :<:, :curly, :call, :(=), :const, :global, :function) && return named(code.args[1])
     has_head(code, :(::)) && length(code.args) == 2 && return named(code.args[1])
     return string(code)
 end
@@ -38,6 +40,8 @@ function described(@nospecialize(code))
     elseif head in (:struct, :abstract, :primitive)
         name = named(parts[head === :struct ? 2 : 1])
         return ("type", name, Symbol(name))
+    elseif head === :global && parts[1] isa Expr && described(parts[1])[1] == "method"
+        return described(parts[1])
     elseif head in (:const, :global, :(=))
         return ("constant", named(code), Symbol(named(code)))
     elseif head in (:using, :import, :export)

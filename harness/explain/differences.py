@@ -35,6 +35,11 @@ class Difference(NamedTuple):
         return "added" if self.own is None else "changed"
 
     @property
+    def placebo(self) -> "Difference":
+        """One that is loaded in the same way, and changes nothing."""
+        return Difference(self.own, self.own or self.statement._replace(text="nothing"))
+
+    @property
     def only_serves_others(self) -> bool:
         return self.is_a_new_name or self.statement.kind == "import"
 
@@ -88,12 +93,13 @@ class Differences:
         theirs = _keyed(one for one in other if (one.module, one.content) not in in_own)
         _pair_up(ours, theirs)
         words = {file: set(WORD.findall(own_text(file))) for file in {key[0] for key in theirs}}
+        defined = {(_part_of(one.module), one.name) for one in own}
         self.all: dict[Key, Difference] = {}
         self._new_names: dict[str, list[Key]] = {}
         self._imports: dict[tuple[str, str], list[Key]] = {}
         for key in theirs | ours:
             new = theirs.get(key)
-            is_added = new is not None and key not in ours and new.kind != "import"
+            is_added = new is not None and new.kind != "import" and (_part_of(new.module), new.name) not in defined
             is_new = bool(new and is_added and WORD.fullmatch(new.name) and new.name not in words[new.file])
             self.all[key] = Difference(ours.get(key), new, is_new)
             if new and is_new:
@@ -119,15 +125,14 @@ class Differences:
         return found
 
 
+def _part_of(module: str) -> str:
+    return module.partition(".")[0]
+
+
 def _meant(user: Key, definitions: list[Key]) -> list[Key]:
     """Those in the user's own library or compiler, or else Base's."""
-
-    def part(key: Key) -> str:
-        return key[1].partition(".")[0]
-
-    return [one for one in definitions if part(one) == part(user)] or [
-        one for one in definitions if part(one) == "Base"
-    ]
+    near = [one for one in definitions if _part_of(one[1]) == _part_of(user[1])]
+    return near or [one for one in definitions if _part_of(one[1]) == "Base"]
 
 
 def diff(old: Statement | None, new: Statement | None) -> str:

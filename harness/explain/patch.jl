@@ -7,13 +7,15 @@ macro patch(home, file, line, block)
 end
 #--- outdated
 const OUTDATED = []
+methods_of(kind) = [one.method for one in Base._methods_by_ftype(Tuple{kind,Vararg{Any}}, -1, Base.get_world_counter())]
 function outdate(home, name, file, lines)
-    callee = Core.eval(home, Meta.parse(name))
-    append!(OUTDATED, [callee => m for m in methods(callee) if basename(string(m.file)) == file && m.line in lines])
+    callee = try Core.eval(home, Meta.parse(lstrip(name, ':'))) catch; return end  # it may be a type variable
+    kind = startswith(name, "::") ? callee : callee isa Type ? Type{<:callee} : typeof(callee)
+    append!(OUTDATED, [kind => m for m in methods_of(kind) if basename(string(m.file)) == file && m.line in lines])
 end
 #--- removal
-for (callee, method) in OUTDATED
-    method in collect(methods(callee)) && Base.delete_method(method)
+for (kind, method) in OUTDATED
+    method in methods_of(kind) && Base.delete_method(method)
 end
 #--- library
 library(name, uuid) = Base.require(Base.PkgId(Base.UUID(uuid), name))

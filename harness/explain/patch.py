@@ -31,7 +31,7 @@ def _order(difference: Difference) -> tuple[object, ...]:
 
 
 def _outdating(statement: Statement, uuid_of: Callable[[str], str]) -> str:
-    name = statement.name if re.fullmatch(r"[\w.!]+", statement.name) else f"({statement.name})"
+    name = statement.name if re.fullmatch(r"(?:::)?[\w.!]+", statement.name) else f"({statement.name})"
     lines = f"{statement.line}:{statement.last_line}"
     return f'outdate({_home(statement, uuid_of)}, raw"{name}", "{statement.file.rpartition("/")[2]}", {lines})'
 

@@ -54,6 +54,8 @@ class Search(Generic[K]):
 
     def _try(self, keys: Iterable[K]) -> bool | None:
         whole = self._closure(keys)
+        if len(whole) > AT_ONCE:
+            return None
         if whole not in self.tried:
             if len(self.tried) >= self._budget:
                 raise _Spent

@@ -1,13 +1,13 @@
 """Finding the Julia release, package release, commit or day at which a bug came or went."""
 
 import contextlib
-import shlex
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from harness.bisect.answers import Answers, Change
+from harness.bisect import julia_commits
+from harness.bisect.answers import Answers
 from harness.bisect.axes import Axis, Span
 from harness.bisect.journal import Journal
 from harness.bisect.prober import Prober
@@ -81,15 +81,17 @@ def bisect(engine: Engine, selection: Selection, span: Span, wishes: Wishes, out
         answers, sides = searcher.run(axis, method, held)
         answers = _with_hints(answers, axis, cell, prober, recording, wishes)
         if wishes.explain_budget is not None:
+            _saved(answers, axis, cell, results, wishes)  # explaining may take long, and be interrupted
             changes = explain(searcher, axis, answers, sides, wishes.explain_budget, results, method)
             answers = replace(answers, changes=changes)
     journal.close()
+    return _saved(answers, axis, cell, results, wishes)
 
-    done = Bisected(
-        answers, words.render(answers, axis.titles, wishes.by_output), bisect_markdown.render(answers, axis.titles)
-    )
-    answer.save(out, answer.Saved(results.run, cell.reproducer.name, words.headline(answers)), done.text, done.markdown)
-    return done
+
+def _saved(answers: Answers, axis: Axis, cell: Cell, results: Folder, wishes: Wishes) -> Bisected:
+    text, markdown = words.render(answers, axis.titles, wishes.by_output), bisect_markdown.render(answers, axis.titles)
+    answer.save(results.path, answer.Saved(results.run, cell.reproducer.name, words.headline(answers)), text, markdown)
+    return Bisected(answers, text, markdown)
 
 
 def _with_hints(
@@ -99,6 +101,8 @@ def _with_hints(
     if axis.mixes and (moved := {name for runs in prober.results.values() for name in runs[0].moved}):
         warning = f"Some mixes could not keep their versions of {', '.join(sorted(moved))}."
         answers = replace(answers, warnings=[*answers.warnings, warning])
+    if (axis.kind, axis.subject) == ("commits", "Julia"):
+        answers = julia_commits.with_the_unbuilt(answers, axis, None if entry.by else wishes.run_by_hand)
     if entry.by:
         return answers
     if (
@@ -108,17 +112,7 @@ def _with_hints(
     ):
         printed = [_printed(runs, recording) for runs in prober.results.values()]
         answers = replace(answers, outputs_differ=texts.any_differ(printed))
-    if (axis.kind, axis.subject) == ("commits", "Julia"):
-        finished = [replace(one, finish=_by_building(one, wishes)) if one.untested else one for one in answers.changes]
-        answers = replace(answers, changes=finished)
     return answers
-
-
-def _by_building(change: Change, wishes: Wishes) -> str:
-    """For a POSIX shell in a clone of Julia, which is also what builds it on Windows."""
-    option = "--git-bisect-fix" if change.kind == "fixed" else "--git-bisect"
-    each = shlex.quote(f"make || exit 125; {wishes.run_by_hand} --julia ./julia {option}")
-    return f"git bisect start --first-parent {change.after[:10]} {change.before[:10]} && git bisect run sh -c {each}"
 
 
 def _printed(runs: list[Result], recording: Recording) -> list[str]:

@@ -43,5 +43,7 @@ def explain(
             found = explanation(change, its)
         except Untestable as problem:  # the bisect's own answer stands
             found = Explanation(confirmed=False, summary=f"It could not be explained: {problem}")
+        if len(change.tests) > 1 and found.definitions:
+            found = replace(found, notes=[*found.notes, f"Only a test in '{change.tests[0]}' was followed."])
         explained.append(replace(change, explanation=replace(found, runs=searcher.runs - before)))
     return explained

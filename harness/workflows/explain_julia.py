@@ -118,7 +118,8 @@ class JuliaExplanation:
 
     def _written(self, build: Build, keys: frozenset[Key]) -> Path:
         """Byte for byte what the runs that confirmed it have loaded."""
-        file = self._out.path / f"stopgap-{slug(self._failing.reproducer)}-{slug(build.julia.version)}.jl"
+        versions = f"{build.julia.version}-from-{self._patched.other(build).julia.version}"
+        file = self._out.path / f"stopgap-{slug(self._failing.reproducer)}-{slug(versions)}.jl"
         files.write_atomically(file, self._patched.code(build, keys))
         return file
 
@@ -158,7 +159,7 @@ class JuliaExplanation:
         if types := [key for key, one in old.differences.all.items() if one.other and not one.can_be_loaded]:
             yield f"A running Julia cannot load these changed types: {old.names(types)}."
         if self._patched.broken:
-            yield f"These make the script fail in another way: {old.names(self._patched.broken)}."
+            yield f"With these, a run is like neither side: {old.names(self._patched.broken)}."
         callers: dict[str, list[Key]] = {}
         for key in old.scores:
             for function in old.new_c_functions(key):

@@ -1,5 +1,6 @@
 """From two releases of a package on either side of a change to the commit that made it."""
 
+import math
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from harness.bisect import axes
 from harness.bisect.answers import Change
 from harness.bisect.axes import Axis
 from harness.bisect.sides import Sides
+from harness.compare import texts
 from harness.explain import history
 from harness.matrix.model import Cell, PackageSpec
 from harness.packages import attached
@@ -23,6 +25,8 @@ from harness.runner.recipe import Recipe
 
 Searcher = Callable[[Axis], list[Change]]
 _MAX_CANDIDATES = 30
+_MOST = 0.6
+"""The share of a ratio's logarithm that makes one commit its cause."""
 
 
 class PackageExplanation:
@@ -37,50 +41,55 @@ class PackageExplanation:
     def run(self, names: list[str], found: tuple[str, ...] = ()) -> Explanation:
         """Each package is searched with the others as they are after the change. `found` is for a change that lies
         among commits already: those that it may be in."""
-        commits, sure = [], []
+        commits, said, is_confirmed = [], [], True
         for name in names:
             try:
                 own, is_sure = self._of(name, found)
             except HarnessError as problem:
                 own, is_sure = [], False
-                self._notes.append(f"The commits of {name} cannot be searched: {problem}")
+                said.append(f"The commits of {name} cannot be searched: {problem}")
+            if is_sure:
+                said.append(f"The change is in {name} commit {own[0].hash[:10]}.")
+            elif own:
+                said.append(f"Runs leave {plural(len(own), 'commit')} of {name} as candidates.")
             commits += [replace(commit, package=name) for commit in own]
-            sure.append(is_sure)
-        if all(sure):
-            summary = " ".join(f"The change is in {one.package} commit {one.hash[:10]}." for one in commits)
-        elif commits:
-            summary = f"It is among {plural(len(commits), 'commit')}, which runs could not tell apart."
-        else:
-            summary = "No commit was found."
-        return Explanation(confirmed=all(sure), summary=summary, commits=commits[:_MAX_CANDIDATES], notes=self._notes)
+            is_confirmed &= is_sure
+        return Explanation(confirmed=is_confirmed, summary=" ".join(said), commits=commits, notes=self._notes)
 
     def _of(self, name: str, found: tuple[str, ...]) -> tuple[list[Commit], bool]:
         cell = self._sides.after
         origin = self._origin(name)
         git = self._engine.resolver.git.open(origin.repo, axes.step_for(cell), self._progress)
         git.update()
-        if found:
-            candidates, is_sure = list(found), self._change.confirmed
-        else:
-            start, end = (self._commit_of(name, place, origin, git) for place in (0, 1))
-            # A release may have been made on a branch of its own.
-            candidates, is_sure = self._among(name, origin, git, git.fork_of(start, end) or start, end)
-            if not candidates:
-                raise Untestable(f"the change does not show between {start[:10]} and {end[:10]}")
+        start, end = (self._commit_of(name, place, origin, git) for place in (0, 1))
+        start = git.fork_of(start, end) or start  # a release may have been made on a branch of its own
+        candidates, is_sure = (
+            (list(found), self._change.confirmed) if found else self._among(name, origin, git, start, end)
+        )
+        if not candidates:
+            raise Untestable(f"the change does not show between {start[:10]} and {end[:10]}")
         merge = None
         while len(candidates) == 1 and len(parents := git.parents(candidates[0])) == 2:
-            branch = git.history(f"{parents[0]}..{parents[1]}")
-            fork = git.parents(branch[0].hash) if branch else []
-            inside, is_sure_inside = self._among(name, origin, git, fork[0], parents[1]) if fork else ([], False)
+            inside, is_sure_inside = self._on_branch(name, origin, git, *parents)
+            if not inside and git.is_ancestor(start, parents[1]) and not git.is_ancestor(start, parents[0]):
+                # The earlier release was on the branch, so it is the main line that this merge brought to it.
+                inside, is_sure_inside = self._on_branch(name, origin, git, *reversed(parents))
+            elif inside:
+                merge = merge or candidates[0]
             if not inside:
                 self._notes.append(f"The branch that {candidates[0][:10]} merged does not show the change by itself.")
                 break
-            merge, candidates, is_sure = merge or candidates[0], inside, is_sure and is_sure_inside
+            candidates, is_sure = inside, is_sure and is_sure_inside
         commits = [history.described(git, commit, origin.repo) for commit in candidates[:_MAX_CANDIDATES]]
         if merge:
             number = history.described(git, merge, origin.repo).pull_request
             commits = [replace(one, merged_by=merge, pull_request=one.pull_request or number) for one in commits]
         return commits, is_sure and len(candidates) == 1
+
+    def _on_branch(self, name: str, origin: Origin, git: Repository, base: str, tip: str) -> tuple[list[str], bool]:
+        branch = git.history(f"{base}..{tip}")
+        fork = git.parents(branch[0].hash) if branch else []
+        return self._among(name, origin, git, fork[0], tip) if fork else ([], False)
 
     def _origin(self, name: str) -> Origin:
         cell = self._sides.after
@@ -104,12 +113,26 @@ class PackageExplanation:
     def _among(self, name: str, origin: Origin, git: Repository, start: str, end: str) -> tuple[list[str], bool]:
         """The commits that the change may be in, and whether runs confirmed the two around them."""
         self._progress.doing(f"searching the commits of {name}")
-        wanted = self._change
-        for change in self._search(axes.of_commits(name, origin, git, start, end, self._sides.after)):
-            is_the_same = change.kind == wanted.kind and (not wanted.tests or set(change.tests) & set(wanted.tests))
-            if is_the_same:
+        changes = self._search(axes.of_commits(name, origin, git, start, end, self._sides.after))
+        alike = [change for change in changes if _is_of_its_kind(change, self._change)]
+        for change in reversed(alike):
+            if _is_all_of_it(change, self._change):
                 return [*change.untested, change.after], change.confirmed
-        return [], False
+        return [commit for change in alike for commit in (*change.untested, change.after)], False
+
+
+def _is_of_its_kind(change: Change, wanted: Change) -> bool:
+    return change.kind == wanted.kind and (not wanted.tests or not set(change.tests).isdisjoint(wanted.tests))
+
+
+def _is_all_of_it(change: Change, wanted: Change) -> bool:
+    """An output or a measure may have moved several times between two releases."""
+    if wanted.kind == "changed":
+        pairs = ((change.before_output, wanted.before_output), (change.after_output, wanted.after_output))
+        return not any(texts.difference(one or "", other or "") for one, other in pairs)
+    if change.ratio and wanted.ratio:
+        return abs(math.log(change.ratio)) >= _MOST * abs(math.log(wanted.ratio))
+    return True
 
 
 def _source_in_its_project(name: str, cell: Cell, julia: str) -> PackageSpec | None:

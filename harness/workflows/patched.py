@@ -8,7 +8,7 @@ from harness.base.text import plural
 from harness.bisect.answers import Kind
 from harness.bisect.sides import Sides
 from harness.explain.builds import Build
-from harness.explain.differences import Difference, Key
+from harness.explain.differences import Key
 from harness.explain.patch import as_a_stopgap, patch
 from harness.explain.search import Place, Search
 from harness.matrix.model import Cell
@@ -17,6 +17,7 @@ from harness.results.explanation import Check
 
 UNCOMPILED = "--compiled-modules=no"
 _ATTEMPTS = 3
+_MANY = 100
 _FEW = 4
 """So many are loaded just as a stopgap would load them, so that their runs count for its confirmation."""
 
@@ -94,7 +95,8 @@ class Patched:
         @functools.cache
         def place_of(key: Key) -> Place:
             statement = build.differences.all[key].statement
-            return Place(statement.is_of_the_compiler, statement.file, statement.name, bool(build.new_c_functions(key)))
+            is_risky = len(build.differences.closure([key])) > _MANY or bool(build.new_c_functions(key))
+            return Place(statement.is_of_the_compiler, statement.file, statement.name, is_risky)
 
         # A set may have worked by luck. Its confirmation then shows that the bug needs more runs.
         while len(refuted) < _ATTEMPTS:
@@ -114,10 +116,10 @@ class Patched:
         self._progress.doing(f"confirming {names}")
         if not self._changes(build, self.code(build, keys), surely=True):
             return f"Loading {names} changed the verdict at first, but further runs did not confirm it."
-        # Merely defining a method again makes Julia compile anew, which may be all that it takes.
-        same = [Difference(own, own) for key in keys if (own := build.differences.all[key].own)]
-        if same and self._changes(build, patch(same, build.uuid_of, is_tolerant=True)) is not False:
-            return f"Loading {names} changes the verdict, but loading them unchanged does not keep it either."
+        # Any patch loads libraries, moves memory and makes Julia compile anew, which may be all that it takes.
+        same = [build.differences.all[key].placebo for key in keys]
+        if self._changes(build, patch(same, build.uuid_of, is_tolerant=True)) is not False:
+            return f"Loading {names} changes the verdict, but it does not stay under a patch that changes nothing."
         return None
 
     def the_other_way(self, build: Build, keys: frozenset[Key]) -> tuple[Check, frozenset[Key]]:

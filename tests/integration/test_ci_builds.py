@@ -1,6 +1,7 @@
 """Julia's builds by commit: real Julias behind a loopback mirror, and a local repository that plays Julia's."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import julias
-from support.project import changes, verdicts
+from support.project import QUICK, changes, verdicts
 from support.registry import commit, git, write
 
 SCRIPT = 'VERSION >= v"1.10.4" && error("the bug")'
@@ -35,7 +36,8 @@ def test_commits_with_no_build_are_stepped_around_and_left_to_git_bisect(project
     for number, version in {0: "1.10.3", 2: "1.10.3", 5: "1.10.4", 6: "1.10.4"}.items():
         publish(mirror, history[number], "1.13" if number < 3 else "1.14", version)
     project.declare(SCRIPT)
-    answer = project.bisect("bug", "--commits", f"julia={history[0][:10]}..main")
+    (project.path / "bug").mkdir()  # no path, as a value of --match
+    answer = project.bisect("bug", "--commits", f"julia={history[0][:10]}..main", "--match", "bug")
     assert changes(answer) == [("introduced", history[2], history[5], history[3:5])]
     assert {cell["julia"]["source"] for cell in project.cells()} == {"ci"}
 
@@ -60,6 +62,16 @@ def test_neighbouring_builds_name_the_commit(project, mirror, history):
     assert changes(answer) == [("fixed", history[3], history[4], [])]
     assert answer["changes"][0]["finish"] is None
     assert "Change 4 (#104)" in project.said
+
+
+def test_ends_with_no_build_leave_the_question_open(project, mirror, history):
+    for number in (3, 4):
+        publish(mirror, history[number], "1.14", "1.10.4")
+    project.write("bug.jl", "exit(1)")
+    assert project.bisect("bug.jl", "--commits", "julia=..", QUICK, status=3)["changes"] == []
+    short = [commit[:10] for commit in history]
+    assert re.search(f"start --first-parent {short[3]} {short[0]} .*/bug.jl .*--git-bisect'", project.said)
+    assert re.search(f"start --first-parent {short[6]} {short[4]} .*--outcome error .*--git-bisect-fix'", project.said)
 
 
 @pytest.mark.cold

@@ -73,7 +73,7 @@ def test_a_regression_in_a_standard_library_with_no_repository(project):
         ("stdlib/LinearAlgebra/src/abstractq.jl", "^")
     ]
     assert "of Julia 1.10.4 into 1.10.3 brings it in. The other way round, it holds too." in project.said
-    assert found["patch"].endswith("stopgap-bug-1.10.4.jl")
+    assert found["patch"].endswith("stopgap-bug-1.10.4-from-1.10.3.jl")
     assert (found["commits"], "No commits are named" in project.said) == ([], True)
 
 
@@ -94,12 +94,28 @@ def test_a_patch_that_hides_the_bug_behind_another_error_is_no_cure(project):
 
 
 @pytest.mark.thorough
+def test_what_any_patch_would_cure_confirms_nothing(project):
+    project.declare(POWER + 'f() = Q^2\nVERSION < v"1.10.4" && !isdefined(Main, :JlreproPatch) && exit(1)')
+    found = explained(project, "bug", "--julia", "1.10.3..1.10.4", "--explain-budget", "6")
+    assert (found["confirmed"], found["definitions"], found["patch"]) == (False, [], None)
+    assert "a patch that changes nothing" in project.said
+
+
+@pytest.mark.thorough
+def test_by_a_measure(project):
+    project.declare(POWER + "cost(n) = sum(zeros(n))\nn = applicable(^, Q, 2) ? 10^6 : 10\ncost(1)\n@time cost(n)")
+    found = explained(project, "bug", "--julia", "1.10.3..1.10.4", "--by", "allocations")
+    assert (names(found["definitions"]), found["reverse"]) == (["^"], "holds")
+
+
+@pytest.mark.thorough
 def test_by_output_either_side_may_be_the_bug(project):
     project.declare(POWER + "println(applicable(^, Q, 2))")
     found = explained(project, "bug", "--julia", "1.10.3..1.10.4", "--by", "output")
-    assert (names(found["definitions"]), found["patch"][-21:]) == (["^"], "stopgap-bug-1.10.3.jl")
+    assert names(found["definitions"]) == ["^"]
+    assert found["patch"].endswith("stopgap-bug-1.10.3-from-1.10.4.jl")
     assert "into 1.10.3 gives the output of 1.10.4" in found["summary"]
-    assert "stopgap-bug-1.10.4.jl gives it in 1.10.4" in project.said
+    assert "stopgap-bug-1.10.4-from-1.10.3.jl gives it in 1.10.4" in project.said
 
 
 @pytest.mark.thorough

@@ -22,10 +22,9 @@ def release(registry, version, day):
     git(registry.repository("Leaf"), "tag", "-d", f"v{version}")
 
 
-def explained(project, registry, *words):
-    project.declare(
-        SCRIPT, registries=[registry.path], **({} if "--manifests" in words else {"packages": {"Leaf": "latest"}})
-    )
+def explained(project, registry, *words, script=SCRIPT):
+    packages = {} if "--manifests" in words else {"packages": {"Leaf": "latest"}}
+    project.declare(script, registries=[registry.path], **packages)
     (change,) = project.bisect("bug", *words, "--explain")["changes"]
     return change["explanation"]
 
@@ -103,3 +102,35 @@ def test_a_release_that_no_commit_has_leaves_the_bisect_standing(project, dated,
     assert changes(answer) == [("introduced", "1.1.0", "1.2.0", [])]
     assert not answer["changes"][0]["explanation"]["confirmed"]
     assert "has no commit with the content of Leaf 1.1.0" in project.said
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("is_fixed_before_the_merge", [False, True])
+def test_a_release_that_was_made_on_a_branch(project, own_registry, is_fixed_before_the_merge):
+    """In one case the main line never had the bug, and in the other the two shared it."""
+    own_registry.release("Leaf", "1.0.0", "2024-01-01", BAD if is_fixed_before_the_merge else GOOD)
+    repository = own_registry.repository("Leaf")
+    git(repository, "checkout", "-qb", "side")
+    edit(own_registry, BAD, "Have the bug")
+    release(own_registry, "1.1.0", "2024-02-03")
+    git(repository, "checkout", "-q", "main")
+    commit(repository, "Nothing")
+    early = edit(own_registry, GOOD, "Mend it, if it is there")
+    git(repository, "merge", "--no-ff", "-qm", "Merge", "side")
+    late = edit(own_registry, GOOD, "Mend it, if it is still there")
+    release(own_registry, "1.2.0", "2024-03-01")
+
+    explanation = explained(project, own_registry, "--package", "Leaf=1.1.0..1.2.0")
+    assert [one["hash"] for one in explanation["commits"]] == [early if is_fixed_before_the_merge else late]
+
+
+@pytest.mark.thorough
+def test_an_output_that_changed_several_times(project, own_registry):
+    own_registry.release("Leaf", "1.0.0", "2024-01-01", GOOD)
+    for code in ('twice(x) = (println("debug"); 2x)', 'twice(x) = (println("debug"); 2x) # again', GOOD):
+        edit(own_registry, code, "Debug")
+    guilty = edit(own_registry, BAD, "Triple")
+    release(own_registry, "1.1.0", "2024-03-01")
+    words = ("--package", "Leaf=1.0.0..1.1.0", "--by", "output")
+    explanation = explained(project, own_registry, *words, script="using Leaf\nprintln(Leaf.twice(1))")
+    assert (explanation["confirmed"], [one["hash"] for one in explanation["commits"]]) == (True, [guilty])

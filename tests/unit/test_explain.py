@@ -1,12 +1,13 @@
 """The pure parts of `bisect --explain`."""
 
+import math
 import random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.bisect.sides import Repeats, complaints
+from harness.bisect.sides import Repeats, complaints, on_a_step
 from harness.explain import history, ranking
 from harness.explain.differences import Differences, diff
 from harness.explain.search import AT_ONCE, Place, Search
@@ -201,3 +202,9 @@ def test_an_operator_in_the_script_is_a_call():
     old, new = ([statement(f"{name}(x) = {n}", name) for name in ("Base.:*", "Base.:(^)")] for n in (1, 2))
     found = differences(old, new).all
     assert found[next(iter(ranking.ranked(found, "println(4.0^n) # not *", "", None)))].statement.bare_name == "^"
+
+
+def test_a_part_of_a_slowdown_is_like_neither_side():
+    assert [on_a_step(value, 1, 100, 2) for value in (0.5, 3, 9, 40, math.inf)] == [False, False, None, True, True]
+    assert [on_a_step(value, 1, 2, 2) for value in (1.3, 1.5)] == [False, True]
+    assert [on_a_step(value, 0.01, math.inf, 2) for value in (0.015, 25, math.inf)] == [False, None, True]

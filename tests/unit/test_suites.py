@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from harness.base.progress import Silent
 from harness.base.settings import Terminal
+from harness.bisect import symptoms
 from harness.bisect.axes import Axis
 from harness.bisect.edges import Cells
 from harness.bisect.search import Method
@@ -45,6 +46,22 @@ def test_a_failure_marks_the_testsets_around_it_and_a_broken_test_only_its_own()
     assert shown(found) == [("all", "fail", False), ("all/a", "fail", False), ("all/b", "broken", False)]
     assert ([failure.count for failure in found[1].failures], running) == ([2], [])
     assert {one.status for one in testsets.read(notes(*events), None)[0]} == {"pass", "broken"}
+
+
+def test_a_patched_suite_is_cured_only_if_it_fails_no_more_than_before():
+    def ran(*events, name="a"):
+        found, _ = testsets.read(notes(("began", 1, 0, name), *events, ("ended", 1), ("returned", 0)), FAILED)
+        return replace(result(), tests=found)
+
+    good, bad = ran(fails(1, "old")), ran(fails(1, "old"), *[fails(1, "bug")] * 3, fails(1, "other"))
+
+    def is_cured(patched):
+        return symptoms.is_cured(symptoms.Failing("a", "bug", times=3), patched, good, bad)
+
+    assert is_cured(ran(fails(1, "old"), fails(1, "other")))
+    assert not is_cured(ran(fails(1, "bug"), fails(1, "bug")))
+    assert not is_cured(ran(fails(1, "new")))
+    assert not is_cured(ran(name="b"))
 
 
 def test_a_crash_is_the_innermost_running_testsets_even_in_the_middle_of_a_note():
