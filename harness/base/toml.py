@@ -20,7 +20,16 @@ def parse(data: bytes, name: str) -> dict[str, Any]:
     try:
         return tomllib.loads(decode(data))
     except ValueError as error:
-        raise Untestable(f"{name} is not valid TOML: {error}", "Mend that file.") from error
+        raise Untestable(f"{name} is not valid TOML: {error}", _remedy(data)) from error
+
+
+def _remedy(data: bytes) -> str:
+    """Such files are often copied out of an issue."""
+    if re.search(rb"(?m)^\s*```", data):
+        return "Remove the Markdown fence."
+    if "\xa0".encode() in data:
+        return "It has no-break spaces, as web pages do. Replace them with plain ones."
+    return "Mend that file."
 
 
 def text(content: Mapping[str, object]) -> str:

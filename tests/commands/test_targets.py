@@ -185,3 +185,10 @@ def test_import_keeps_a_revision_and_names_a_folder(project, pasted, tree):
     )
     assert (dev.version, dev.path.replace("\\", "/").endswith("/home/someone/Dev")) == (None, True)
     assert "Dev is the reporter's folder /home/someone/Dev. Ask for it" in said
+
+
+@pytest.mark.parametrize(("text", "said"), [("```toml\n[deps]\n```\n", "Markdown fence"), ("a =\xa01\n", "no-break")])
+def test_a_project_that_was_copied_from_an_issue(project, text, said):
+    project.write("bug.jl", "")
+    project.write("report/Project.toml", text)
+    assert said in project.jlrepro("run", "bug.jl", "--project", "report", status=2).stderr
