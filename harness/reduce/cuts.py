@@ -166,6 +166,9 @@ class Needs:
         self._uses = Counter(name.text for name in root.names if not _is_exported(name))
         self._definitions = Counter(name for node in statements(root) for name in node.defines)
 
+    def uses_of(self, definition: Node) -> int:
+        return sum(self._uses[name] for name in definition.defines)
+
     def orphans(self, removed: list[Node]) -> bool:
         lost_uses = Counter(name.text for node in removed for name in node.names if not _is_exported(name))
         with_inner = (inner for node in removed for inner in (node, *statements(node)))

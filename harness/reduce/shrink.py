@@ -93,21 +93,25 @@ class Shrinker:
         while runs:
             worth = runs
             if needs:
-                runs = [_safe_part(run, gone, needs) or run for run in runs]
-                worth = [run for run in runs if not (needs.orphans(gone + run) or self._was_refused(run))]
+                parts = [self._likely_part(run, gone, needs) for run in runs]
+                runs = [part or run for part, run in zip(parts, runs, strict=True)]
+                worth = [part for part in parts if part]
             place = self._take(root, _removals(gone), [_removals(run) for run in worth])
             refused = worth if place is None else worth[:place]
-            for run in refused:
-                if len(run) == 1 and not run[0].defines:  # a definition may go once its uses have
-                    self._refused.add(_key("remove", run[0]))
+            if needs:
+                self._refused.update(_removal_key(run[0], needs) for run in refused if len(run) == 1)
             if place is None:
                 return
             taken = worth[place]
             gone += taken
             runs = runs[runs.index(taken) + 1 :]
 
-    def _was_refused(self, run: list[Node]) -> bool:
-        return len(run) == 1 and _key("remove", run[0]) in self._refused
+    def _likely_part(self, run: list[Node], gone: list[Node], needs: Needs) -> list[Node]:
+        likely: list[Node] = []
+        for node in run:
+            if _removal_key(node, needs) not in self._refused and not needs.orphans([*gone, *likely, node]):
+                likely.append(node)
+        return likely
 
     def _simplify(self, find: Callable[[Node], Iterator[tuple[Node, Cut]]]) -> None:
         """What was refused once is not tried again while that part stays the same."""
@@ -119,15 +123,19 @@ class Shrinker:
             if key not in self._refused:
                 options.append(_Option(key, cut))
         made: Cut = []
+        streak = 0
         while options:
-            place = self._take(root, made, [option.cut for option in options])
-            refused = options if place is None else options[:place]
+            # Cuts that work come in rows, as the elements of a long list do.
+            row = [span for option in _together(options[: 2**streak]) for span in option.cut] if streak else []
+            place = self._take(root, made, [row, *(option.cut for option in options)])
+            refused = options if place is None else options[: max(0, place - 1)]
             self._refused.update(option.key for option in refused)
             if place is None:
                 return
-            taken = options[place].cut
+            taken = options[place - 1].cut if place else row
+            streak = 1 if place else streak + 1
             made += taken
-            options = [option for option in options[place + 1 :] if not _overlap(option.cut, taken)]
+            options = [option for option in options[len(refused) :] if not _overlap(option.cut, taken)]
 
 
 def _levels(root: Node) -> list[list[Node]]:
@@ -144,14 +152,6 @@ def _remaining(nodes: list[Node], gone: list[Node]) -> list[Node]:
     return [node for node in nodes if node not in removed and removed.isdisjoint(node.ancestors)]
 
 
-def _safe_part(run: list[Node], gone: list[Node], needs: Needs) -> list[Node]:
-    safe: list[Node] = []
-    for node in run:
-        if not needs.orphans([*gone, *safe, node]):
-            safe.append(node)
-    return safe
-
-
 def _removals(nodes: list[Node]) -> Cut:
     return [cuts.removal(node) for node in nodes]
 
@@ -161,6 +161,20 @@ def _key(how: str, node: Node) -> _Key:
     if node.parent and node.parent.parent:
         header, _, _ = node.parent.parent.text[:40].partition(b"\n")
     return _Key(how, b" ".join(node.text.split()), header.strip())
+
+
+def _removal_key(node: Node, needs: Needs) -> _Key:
+    """A definition may go once some of its uses have."""
+    return _key(f"remove, used {needs.uses_of(node)} times", node)
+
+
+def _together(options: list[_Option]) -> list[_Option]:
+    """Those that can all be made at once."""
+    apart: list[_Option] = []
+    for option in options:
+        if not any(_overlap(option.cut, other.cut) for other in apart):
+            apart.append(option)
+    return apart
 
 
 def _overlap(one: Cut, other: Cut) -> bool:

@@ -1,7 +1,7 @@
-"""The values on which a script's assertion fails.
+"""What tells a failure from others with its signature: the values on which it fails, and where it is thrown.
 
-Without a control, a package cut down to anything at all would fail that assertion too. So a candidate runs with those
-values noted, and counts only if they are the same."""
+Without a control, a package cut down to anything at all would fail the same assertion, or index some other array out
+of its bounds. So a candidate runs with the assertion's values noted, and counts only if all these are the same."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness.reduce import cuts
 from harness.reduce.tree import Node, statements
+from harness.verdict import reports, signature
 
 Rewrites = dict[bytes, bytes]
 
@@ -21,6 +22,9 @@ jlrepro_seen(x) = (open(io -> println(io, jlrepro_shown(x)), {file}, "a"); x)
 """
 _ASSERTIONS = (b"assert", b"test")
 _LOGIC = ("&&", "||", "parens")
+_JULIAS_FILE = re.compile(r"^\.[/\\]|[/\\]stdlib[/\\]")
+# Without its module or its type parameters. A closure has no name that lasts.
+_FUNCTION = re.compile(r"(?:\w+\.)*(?P<name>[^\s#{\"]+)(?:\{.*)?")
 _OPERATOR = re.compile(rb"[^\w(\[\"':]+|in|isa")
 
 
@@ -76,3 +80,16 @@ def noting(script: bytes, rewrites: Rewrites, file: Path) -> bytes:
     for plain, noted in rewrites.items():
         script = noted.join(script.rsplit(plain, 1))
     return _HELPER.format(file=cuts.julia_string(str(file))).encode() + script
+
+
+def _thrower(frames: list[reports.Frame]) -> str:
+    own = (_FUNCTION.fullmatch(frame.function) for frame in frames if not _JULIAS_FILE.search(frame.file))
+    return next((found["name"] for found in own if found), "")
+
+
+def origin_of(report: str) -> list[tuple[str, ...]]:
+    """Of each exception, the innermost function that is not Julia's, and the numbers in its message."""
+    return [
+        (_thrower(thrown.frames), *signature.numbers_in(thrown.message.strip().partition("\n")[0]))
+        for thrown in reports.thrown_in(report)
+    ]

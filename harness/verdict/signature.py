@@ -11,6 +11,7 @@ from harness.base.text import one_line
 from harness.verdict.backtrace import function_of
 
 _AT = " @ "
+_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)*(?:e[-+]?\d+)?")
 _NOISE = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
@@ -21,7 +22,11 @@ _NOISE = [
         (r" not defined in .*", " not defined"),
         (r"\bMain\.", ""),
         (r"#[\w#]*\d+", "#"),
-        (r"(?<![\w.])-?\d+(?:\.\d+)*(?:e[-+]?\d+)?", "N"),
+    ]
+]
+_WORDING = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
         (r"\bArray\{(\w+), ?N\}", r"Vector{\1}"),
         (r"^(?:FieldError: )?type (\S+) has no field (\w+).*", r"type \1 has no field \2"),
         (r"^DimensionMismatch\((.*)\)$", r"DimensionMismatch: \1"),
@@ -39,11 +44,23 @@ _SAYS_NOTHING = re.compile(
 )
 
 
-def _plain(text: str) -> str:
+def _without_noise(text: str) -> str:
     text = one_line(text, 1000).replace(_AT, " ")
     for pattern, replacement in _NOISE:
         text = pattern.sub(replacement, text)
+    return text
+
+
+def _plain(text: str) -> str:
+    text = _NUMBER.sub("N", _without_noise(text))
+    for pattern, replacement in _WORDING:
+        text = pattern.sub(replacement, text)
     return one_line(text, 200)
+
+
+def numbers_in(message: str) -> list[str]:
+    """Those that its signature leaves out, but for addresses, paths and generated names."""
+    return _NUMBER.findall(_without_noise(message))
 
 
 def _test_message(report: str) -> str | None:

@@ -40,7 +40,7 @@ class Into:
             trials.control = Control(trials.control.julia, others) if trials.control.julia or others else None
         rewrites = {} if trials.control else witness.rewrites_for(self._reducer.parser.parse(script))
         was_an_assertion = is_an_assertion(trials.bug.signature)
-        with trials.keeping_the_values(script, rewrites) as has_values:
+        with trials.keeping_the_values(script, rewrites) as has_values, trials.keeping_the_origin(script):
             if has_values:
                 progress.notice(f"Inside {self._name}, the script must still fail on the same values.")
             elif was_an_assertion and not trials.control:

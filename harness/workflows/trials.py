@@ -78,6 +78,7 @@ class Trials:
         self._repeat = repeat
         self._thrown = ""
         self._witness: Witness | None = None
+        self._origin: list[tuple[str, ...]] | None = None
         self._guard = threading.Lock()
 
     def learn(self, original: bytes, progress: Progress) -> Failure:
@@ -125,6 +126,20 @@ class Trials:
         return texts.steady([self.run(source, recipe, 1, by="output").finding.output or "" for _ in range(3)])
 
     @contextlib.contextmanager
+    def keeping_the_origin(self, script: bytes) -> Iterator[None]:
+        """Meanwhile an error must come from the same function with the same numbers, as far as those are steady."""
+        if self.bug.outcome == ("error",) and not self.control:
+            first, second = (self.run(script, self.recipe, self._repeat).finding for _ in range(2))
+            if first.verdict == "reproduced" and witness.origin_of(first.evidence) == witness.origin_of(
+                second.evidence
+            ):
+                self._origin = witness.origin_of(first.evidence)
+        try:
+            yield
+        finally:
+            self._origin = None
+
+    @contextlib.contextmanager
     def keeping_the_values(self, script: bytes, rewrites: witness.Rewrites) -> Iterator[bool]:
         """Meanwhile the script's assertions must fail on the same values. Tells whether they have steady ones."""
         plain = (self.bug, self.recipe.match, self._thrown)
@@ -157,6 +172,8 @@ class Trials:
         # Under the full timeout, a hang that happens to give no backtrace is believed.
         is_same = signature.same(self.bug.signature, finding.signature, strict=candidate.timeout is not None)
         if finding.verdict != "reproduced" or not is_same or _thrown_by_a_test(finding) != self._thrown:
+            return False
+        if self._origin and witness.origin_of(finding.evidence) != self._origin:
             return False
         if self._witness and set(values.splitlines()) != set(self._witness.values.splitlines()):
             return False

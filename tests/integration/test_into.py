@@ -71,6 +71,21 @@ def test_a_failing_suite_ends_as_one_script_that_fails_on_the_same_value(project
 
 
 @pytest.mark.thorough
+def test_an_error_is_not_traded_for_another_with_its_signature(project, dated):
+    code = """
+        const SIZES = [1, 2, 3]
+        function size_of(n)
+            n += 3
+            return SIZES[n]
+        end
+    """
+    write_package(project.path / "Mine", "Mine", "0.1.0", code)
+    project.write("bug.jl", "using Mine\nMine.size_of(1)\n")
+    reduce(project, dated, "bug.jl", "--package", "Mine=./Mine", "--into", "Mine")
+    assert "3-element Vector{Int64} at index [4]" in project.one("small.jl", "--julia", "1.10.4", QUICK)["reason"]
+
+
+@pytest.mark.thorough
 def test_an_indirect_dependency_is_reached_through_the_packages_above_it(project, dated):
     project.write("bug.jl", "using Top\n@assert Top.answer() == 42\n")
     packages = ["--package", "Top=1.0.0", "--package", "Leaf=1.2.0"]

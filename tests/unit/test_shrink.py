@@ -194,6 +194,24 @@ def test_a_wrapper_goes_with_its_indentation():
     assert small == script("x = 1", "boom(x)")
 
 
+def test_the_elements_of_a_list_go_in_rows():
+    whole = recorded("list")
+    small, tried = shrink(
+        whole.source,
+        lambda source: b"40" in source and b"63" in source,
+        parser=lambda source: whole if source == whole.source else parse(source),
+    )
+    assert small == script("v = [40, 63]")
+    assert len(tried) < 32
+
+
+def test_a_refused_definition_is_tried_again_only_with_fewer_uses_and_at_the_end():
+    source = script("x = 1", "x = x", "y = 2", "y = y", "spare(y)", "boom(x, y)")
+    small, tried = shrink(source, needing("x = 1", "x = x", "y = 2", "y = y", "boom(x, y)"))
+    assert b"spare" not in small
+    assert sum(b"x = x" not in candidate for candidate in tried) == 2
+
+
 @st.composite
 def bugs(draw):
     """A script's lines, those that the bug needs, and pairs of which the first fails without the second."""
