@@ -217,7 +217,7 @@ def into(folder):
     for kind in planted.BUGS:
         text, lines = planted.write_planted(folder / "Almanac", kind)
         (folder / "bug.jl").write_text(text)
-        cell = f"--julia 1.10.4 --package Almanac=./Almanac --registry {empty.path} --flag=--compile=min"
+        cell = f"--julia 1.10.4 --package Almanac=./Almanac --registry {empty.path}"
         seconds, _ = measure(f"{JLREPRO} reduce bug.jl {cell} --into Almanac -o small.jl > said", folder)
         said = (folder / "said").read_text().partition(":")[0].partition(" to ")[2]
         print(f"| `reduce --into`, {kind}: {lines} lines to {said} | {seconds:.0f} s | | | |", flush=True)
