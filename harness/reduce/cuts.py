@@ -1,5 +1,6 @@
 """The ways in which a script can be made smaller. A cut is a list of byte ranges to remove."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -182,9 +183,19 @@ class Needs:
         return False
 
 
+def _clauses(statement: Node) -> list[Node]:
+    """An `if` and its `elseif`s, each of which hangs beneath the one before."""
+    clauses = [statement]
+    while clauses[-1].parts[-1].kind == "elseif":
+        clauses.append(clauses[-1].parts[-1])
+    return clauses
+
+
 def _bodies(statement: Node) -> list[Node]:
     if statement.kind == "block":
         return [statement]
+    if statement.kind == "if":
+        return [part for clause in _clauses(statement) for part in clause.parts[1:] if part.kind == "block"]
     # Julia 1.10 hangs a `do` block above its call, and 1.12 below it.
     inner = [part.parts[-1] if part.kind in ("do", "catch") and part.parts else part for part in statement.parts]
     blocks = [part for part in inner if part.kind == "block"]
@@ -212,6 +223,16 @@ def unwrappings(root: Node) -> Iterator[tuple[Node, Cut]]:
         for content in _contents(node):
             start, end = start_of(content[0]), end_of(content[-1])
             yield node, [(start_of(node), start), (end, end_of(node)), *_dedent(node, start, end)]
+
+
+def branches(root: Node) -> Iterator[tuple[Node, Cut]]:
+    """One of an `if` that has an `elseif`, with its condition."""
+    for node in statements(root):
+        clauses = _clauses(node) if node.kind == "if" else []
+        for clause, following in itertools.pairwise(clauses):
+            yield clause, [(start_of(clause.parts[0]), start_of(following.parts[0]))]
+        if len(clauses) > 1:
+            yield clauses[-1], [(start_of(clauses[-1]), clauses[-1].parts[1].end)]
 
 
 def abstract_types(root: Node) -> Iterator[tuple[Node, Cut]]:

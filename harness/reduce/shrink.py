@@ -39,6 +39,7 @@ class Shrinker:
             self._remove_statements(careful=True)
             self._simplify(cuts.abstract_types)
             self._simplify(cuts.unwrappings)
+            self._simplify(cuts.branches)
             if self.source == before:
                 self._simplify(cuts.arguments)
             if self.source == before:

@@ -45,6 +45,8 @@ class Into:
                 progress.notice(f"Inside {self._name}, the script must still fail on the same values.")
             elif was_an_assertion and not trials.control:
                 progress.notice(f"Inside {self._name}, nothing tells this failed assertion from any other.")
+            elif trials.bug.outcome == ("error",) and not trials.control:
+                progress.notice(f"A cut inside {self._name} can bring this error for another reason. Read the result.")
             best = self._as_one_script(script, failure) or PackageReduction(
                 self._reducer, self._name, self._folder(self._name), script
             ).run(failure)

@@ -82,6 +82,7 @@ def test_an_error_is_not_traded_for_another_with_its_signature(project, dated):
     write_package(project.path / "Mine", "Mine", "0.1.0", code)
     project.write("bug.jl", "using Mine\nMine.size_of(1)\n")
     reduce(project, dated, "bug.jl", "--package", "Mine=./Mine", "--into", "Mine")
+    assert "can bring this error for another reason" in project.last.stderr
     assert "3-element Vector{Int64} at index [4]" in project.one("small.jl", "--julia", "1.10.4", QUICK)["reason"]
 
 

@@ -110,6 +110,20 @@ def test_unwrapping():
     }
 
 
+def test_each_branch_of_a_chain_can_stay_alone_or_go():
+    root = recorded("branches")
+
+    def results(find):
+        return [" ".join(cuts.apply(root.source, cut).decode().split()[2:-1]) for _, cut in find(root)]
+
+    assert results(cuts.unwrappings) == ["b", "e", "g"]
+    assert results(cuts.branches) == [
+        "if c elseif d e else g end",
+        "if a b elseif d e else g end",
+        "if a b elseif c else g end",
+    ]
+
+
 def test_removing_arguments():
     root = recorded("arguments")
     original = root.source.decode().splitlines()
