@@ -184,7 +184,7 @@ class Needs:
 
 
 def _clauses(statement: Node) -> list[Node]:
-    """An `if` and its `elseif`s, each of which hangs beneath the one before."""
+    """The statement and any `elseif`s, each of which hangs beneath the one before."""
     clauses = [statement]
     while clauses[-1].parts[-1].kind == "elseif":
         clauses.append(clauses[-1].parts[-1])
@@ -194,10 +194,9 @@ def _clauses(statement: Node) -> list[Node]:
 def _bodies(statement: Node) -> list[Node]:
     if statement.kind == "block":
         return [statement]
-    if statement.kind == "if":
-        return [part for clause in _clauses(statement) for part in clause.parts[1:] if part.kind == "block"]
+    parts = [part for clause in _clauses(statement) for part in clause.parts]
     # Julia 1.10 hangs a `do` block above its call, and 1.12 below it.
-    inner = [part.parts[-1] if part.kind in ("do", "catch") and part.parts else part for part in statement.parts]
+    inner = [part.parts[-1] if part.kind in ("do", "catch") and part.parts else part for part in parts]
     blocks = [part for part in inner if part.kind == "block"]
     if statement.kind == "let":  # its first block is its bindings
         return blocks[-1:]
