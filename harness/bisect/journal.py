@@ -36,7 +36,7 @@ class Journal:
     def __init__(self, store: Store, cell: Cell, *settings: object) -> None:
         recipe = Recipe.of(cell)
         local = [Path(spec.path) for spec in cell.packages.values() if spec.path and os.path.exists(spec.path)]
-        inputs = [] if recipe.test else staging.inputs(recipe.script, recipe.files)
+        inputs = [] if recipe.test else staging.inputs(recipe)
         content = files.tree_digest(*inputs, *local, *(recipe.project.glob("*.toml") if recipe.project else ()))
         self._path = store.note(f"bisect-{digest(content, cell, settings)}")
         saved = files.recall(self._path, _Saved) if files.age(self._path) < _RESUMABLE_FOR else None

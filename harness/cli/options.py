@@ -76,6 +76,7 @@ def add_settings(parser: argparse.ArgumentParser, *, ranges: bool = False) -> No
     group.add_argument("--variant", action="append", default=[], metavar="NAME", help="only this variant")
     group.add_argument("--flag", action="append", default=[], help="one more flag for julia, as in --flag=--threads=2")
     group.add_argument("--repl", action="store_true", help="run the script as if it were typed at the prompt")
+    add_sandbox(group)
     group.add_argument("--timeout", metavar="T", help="the limit for a run, such as 90s or 5m")
     group.add_argument("--repeat", metavar="N", help="run each cell N times; reproduced if any run is")
     group.add_argument(
@@ -89,6 +90,11 @@ def add_settings(parser: argparse.ArgumentParser, *, ranges: bool = False) -> No
     group.add_argument("--expect", metavar="REGEX", help="what a right run prints; any other output is the bug")
     group.add_argument("--budget", metavar="T", help="a run that passes but takes longer is slow")
     parser.set_defaults(by=None, factor=None)
+
+
+def add_sandbox(parser: argparse._ActionsContainer) -> None:
+    about = "keep the script from your files, your secrets and the network"
+    parser.add_argument("--sandbox", action=argparse.BooleanOptionalAction, help=about)
 
 
 def add_comparing(parser: argparse.ArgumentParser) -> None:
@@ -182,6 +188,7 @@ def selection(args: argparse.Namespace) -> Selection:
         project=optional("--project", lambda text: paths.project(text, Path.cwd()), args.project),
         test=optional("--test", values.package_name, args.test),
         test_args=tuple(args.test_arg),
+        sandbox=args.sandbox,
     )
     return Selection(
         matrix=args.matrix,
@@ -231,6 +238,8 @@ def repeated(args: argparse.Namespace, target: str) -> list[str]:
             words += [f"{flag}={value}"] if value.startswith("-") else [flag, redact(value)]
     if args.repl:
         words.append("--repl")
+    if args.sandbox is not None:
+        words.append("--sandbox" if args.sandbox else "--no-sandbox")
     return words
 
 

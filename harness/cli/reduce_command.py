@@ -87,6 +87,8 @@ def _options(reduced: Reduced) -> list[str]:
             words += ["--registry", registry]
     if recipe.host == "repl":
         words.append("--repl")
+    if recipe.sandbox:
+        words.append("--sandbox")
     if reduced.hangs:
         words += ["--timeout", f"{recipe.limits.timeout:g}"]
     if "wrong-output" in reduced.bug.outcome:

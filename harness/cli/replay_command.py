@@ -17,6 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="CELL_DIR", help="one cell's folder from a results folder")
     parser.add_argument("--julia", metavar="V", help="use this release or path instead of the one that it ran on")
     parser.add_argument("--timeout", metavar="T", help="the limit for the run, such as 90s or 5m")
+    options.add_sandbox(parser)
     options.add_jobs(parser, "packages to compile")
     options.add_out(parser, None, "default: results, or results/replay if the cell's folder is in there")
     options.add_json(parser)
@@ -27,7 +28,9 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     timeout = options.optional("--timeout", values.seconds, args.timeout)
     engine = Engine.of(settings).with_jobs(options.jobs(args))
     with Board(settings.terminal) as board:
-        before, now, out = replay(engine, args.folder, args.out, board, julia=julia, timeout=timeout)
+        before, now, out = replay(
+            engine, args.folder, args.out, board, julia=julia, timeout=timeout, sandbox=args.sandbox
+        )
     if args.json:
         options.print_json({"format": 1, "cells": [now]})
     else:

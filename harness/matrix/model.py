@@ -142,6 +142,7 @@ class Reproducer(Struct, frozen=True, omit_defaults=True):
     project: str | None = None
     test: str | None = None
     test_args: tuple[str, ...] = ()
+    sandbox: bool = False
     patch: str = ""
     """Code that `bisect --explain` loads before the script. It is no key of the matrix."""
 

@@ -156,6 +156,7 @@ REPRODUCER = record(
         "host": HOST,
         "preferences": PREFERENCES,
         "variants": named(VARIANT, _word).about("One more axis: flags, env, a host and preferences."),
+        "sandbox": scalar(values.boolean).about("Keep the script from the user's files, secrets and network."),
         "timeout": DURATION.about("The limit for the run."),
         "setup_timeout": DURATION.about("The limit for each phase before the run."),
         "idle_timeout": optional(DURATION).about("No CPU and no output for this long is a hang."),

@@ -35,6 +35,7 @@ class Overrides(Struct, frozen=True):
     project: str | None = None
     test: str | None = None
     test_args: tuple[str, ...] = ()
+    sandbox: bool | None = None
 
     def apply(self, reproducer: Reproducer) -> Reproducer:
         bug, timeout = self._bug(reproducer), self.timeout or reproducer.timeout
@@ -65,6 +66,7 @@ class Overrides(Struct, frozen=True):
             by=self.by,
             test=self.test or reproducer.test,
             test_args=self.test_args or reproducer.test_args,
+            sandbox=reproducer.sandbox if self.sandbox is None else self.sandbox,
         )
         return targets.completed(reproducer)
 

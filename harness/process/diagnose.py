@@ -23,7 +23,10 @@ GDB_LIMITS = Limits(timeout=600, idle=10, cpu=30)
 """gdb needs 2 to 6 s of CPU for Julia's symbols, and prints nothing before. A busy machine makes that minutes."""
 # Julia prints a backtrace and carries on at SIGINFO where the OS has it, and at SIGUSR1 elsewhere.
 PEEK: int = getattr(signal, "SIGINFO", signal.SIGUSR1)
-_GDB_SETTINGS = ("set debuginfod enabled off", "set auto-load off", "set print frame-arguments none", "set width 0")
+_GDB_SETTINGS = (
+    *("set debuginfod enabled off", "set auto-load off", "set print frame-arguments none", "set width 0"),
+    "set sysroot /",  # or it would try to enter a sandbox's mounts
+)
 
 
 def diagnose(hang: Hang, launch: Launch) -> None:

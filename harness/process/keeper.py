@@ -15,6 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import psutil
 
+    from harness.process.model import Confinement
+
 MARK = "JLREPRO_TREE"
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, _PR_SET_PTRACER, _SIGKILL = 1, 36, 0x59616D61, 9
 
@@ -76,12 +78,18 @@ def _tell(status: int, *words: object) -> None:
         pass  # the harness is gone, and the tree must still be ended
 
 
-def _become(argv: list[str], env: dict[str, str], folder: str, status: int, harness: int) -> None:
+def _become(
+    argv: list[str], env: dict[str, str], folder: str, confinement: "Confinement | None", status: int, harness: int
+) -> None:
     import _signal  # type: ignore[import-not-found]
     import resource
 
     try:
         os.setsid()
+        if confinement:
+            from harness.process import confine
+
+            confine.enter(*confinement)
         _prctl(_PR_SET_PDEATHSIG, _SIGKILL)
         _prctl(_PR_SET_PTRACER, harness)  # under ptrace_scope=1, or the gdb that it starts could not attach
         resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
@@ -110,12 +118,12 @@ def main() -> None:
 
     status = int(sys.argv[1])
     os.set_inheritable(status, False)
-    argv, env, folder, adopt, import_path = marshal.load(sys.stdin.buffer)
+    argv, env, folder, confinement, adopt, import_path = marshal.load(sys.stdin.buffer)
     sys.path += import_path
     adopted = adopt and _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     started, harness = time.monotonic(), os.getppid()
     if (child := os.fork()) == 0:
-        _become(argv, env, folder, status, harness)
+        _become(argv, env, folder, confinement, status, harness)
     _tell(status, "started", child, int(adopted))
 
     def end_when_stdin_closes() -> None:

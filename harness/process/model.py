@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -16,6 +16,14 @@ Activity = Literal["spinning", "blocked"]
 Limit = Literal["timeout", "idle", "memory"]
 
 
+class Confinement(NamedTuple):
+    """All that a sandboxed command can reach."""
+
+    readable: list[str]
+    writable: list[str]
+    has_namespaces: bool
+
+
 class Command(Struct, frozen=True):
     argv: list[str]
     """The first is an absolute path."""
@@ -23,6 +31,7 @@ class Command(Struct, frozen=True):
     folder: Path
     apart: tuple[Sink, Sink] | None = None
     """They get standard output and standard error. Each then has a pipe, so the order between the two is less sure."""
+    confinement: Confinement | None = None
 
     @classmethod
     def of(cls, words: Iterable[str | Path], env: dict[str, str], folder: Path) -> "Command":

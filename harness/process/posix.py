@@ -63,8 +63,10 @@ class PosixTree:
                 os.close(pipe)
         assert self._keeper.stdin
         env = command.env | {keeper.MARK: self._mark}
+        confinement = command.confinement[:] if command.confinement else None  # marshal takes only a plain tuple
+        order = (command.argv, env, str(command.folder), confinement, CAN_ADOPT, sys.path)
         with contextlib.suppress(BrokenPipeError):
-            self._keeper.stdin.write(marshal.dumps((command.argv, env, str(command.folder), CAN_ADOPT, sys.path)))
+            self._keeper.stdin.write(marshal.dumps(order))
             self._keeper.stdin.flush()
 
     def wait(self, seconds: float) -> Ended | None:

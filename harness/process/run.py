@@ -33,6 +33,11 @@ def run(command: Command, limits: Limits, log: Sink, scan: Sink | None = None, d
     finally:
         tree.end()
         pump.finish()
+        if command.confinement:
+            from harness.process.sandbox import remove_links_out_of
+
+            for folder in command.confinement.writable:
+                remove_links_out_of(folder)
     interrupt.check()  # whatever told us to stop may have signalled the process too
     if ended is None:
         usage = Usage(elapsed, meter.cpu_seconds, meter.peak_memory)

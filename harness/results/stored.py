@@ -103,6 +103,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     test: str | None = None
     test_args: tuple[str, ...] = ()
     patch: str = ""
+    sandbox: bool = False
 
 
 class Cell(Struct, frozen=True):

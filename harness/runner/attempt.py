@@ -127,6 +127,9 @@ class Attempt:
         source = self._source(phase)
         reading = Reading(source, engine.secrets, recipe.signature, recipe.budget if phase == "run" else None)
         seen = observe(phase, ended, scanner, reading, self._host.caught_errors(workspace))
+        if workspace.sandbox:
+            output = source.local("\n".join([*scanner.reports, scanner.tail]))
+            seen = replace(seen, denial=workspace.sandbox.denial_in(output, workspace.root))
         if seen.outcome == "pass":
             return replace(seen, printed=self._as_shown(seen.printed, source))
         account = self._as_shown(seen.account, source)

@@ -84,7 +84,7 @@ class CellRun:
         return self._run(settles, by)
 
     def _stage(self) -> None:
-        self.staged = staged = staging.stage(self.recipe.script, self.recipe.files, self._scripts)
+        self.staged = staged = staging.stage(self.recipe, self._scripts)
         self.host = host_for(self.recipe.host, staged.text)
         from_files = local_preferences.from_files(self._scripts, staged)
         self.recipe = replace(self.recipe, preferences=overlaid(from_files, self._declared_preferences))

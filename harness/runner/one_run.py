@@ -25,6 +25,7 @@ from harness.verdict.observation import Observation
 
 if TYPE_CHECKING:  # a cell without packages does not pay for importing these
     from harness.packages.environment import Environment
+    from harness.runner.sandbox import Sandbox
     from harness.runner.stack.layout import Layout
     from harness.runner.stack.unit import Unit
 
@@ -97,6 +98,7 @@ class OneRun:
                 layout.furnish(workspace, units)
                 if self._cell.recipe.test:
                     workspace.work = layout.folder_of(self._cell.recipe.test, units) / "test"
+                    workspace.lent.append(workspace.work.parent)  # it is put back before another run sees it
                 seen = self._run_script(workspace, earlier)
                 return seen, layout.keep_artifacts(workspace.depot, workspace.julia)
 
@@ -129,11 +131,24 @@ class OneRun:
     def _attempt(self, workspace: Workspace) -> Attempt:
         return Attempt(self._engine, self._cell.recipe, self._cell.host, workspace, self._cell.staged)
 
+    def _sandbox(self) -> "Sandbox | None":
+        if not self._cell.recipe.sandbox:
+            return None
+        from harness.runner.sandbox import Sandbox
+
+        cell, engine = self._cell, self._engine
+        return Sandbox(
+            cell.julia, cell.host.folders(), engine.settings.inherited, [cell.staged.root, engine.store.root]
+        )
+
     @contextlib.contextmanager
     def _workspace(self) -> Iterator[Workspace]:
         cell = self._cell
         with self._engine.store.scratch() as scratch:
-            workspace = Workspace(scratch, cell.julia, cell.recipe.flags, self._engine.settings.inherited)
+            workspace = Workspace(
+                scratch, cell.julia, cell.recipe.flags, self._engine.settings.inherited, self._sandbox()
+            )
+            workspace.lent = list(cell.recipe.lent)
             workspace.variables = cell.host.variables(workspace) | cell.recipe.env
             files.copy_tree(cell.scripts, workspace.work)
             yield workspace

@@ -38,6 +38,9 @@ class Recipe(Struct, frozen=True, kw_only=True):
     limits: Limits
     setup_timeout: float
     budget: float | None
+    sandbox: bool = False
+    lent: tuple[Path, ...] = ()
+    """Folders in which our own marks in the code take notes, so that a sandbox must let it write there."""
     expect: str | None = None
     baseline: dict[str, Any] | None = None
     """The fields in which the recipe of the bug's baseline differs."""
@@ -89,5 +92,6 @@ class Recipe(Struct, frozen=True, kw_only=True):
             limits=Limits(entry.timeout, entry.idle_timeout, entry.memory),
             setup_timeout=entry.setup_timeout,
             budget=entry.budget,
+            sandbox=entry.sandbox,
             expect=entry.bug.expect,
         )

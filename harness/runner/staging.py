@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from harness.base import files
 from harness.base.errors import Untestable
 from harness.base.text import decode
+from harness.runner.recipe import Recipe
 
 _INCLUDE = re.compile(rb'\binclude\(\s*(?:joinpath\(\s*@__DIR__\s*,\s*)?"([^"$\\\n\0]{1,200})"\s*\)')
 # What a message may name a file by: anything in quotes, or the rest of Julia 1.6's line.
@@ -35,20 +35,24 @@ class Staged(NamedTuple):
         return re.search(r"\bPkg\b", code) is not None and _PKG_ACTION.search(code) is not None
 
 
-def inputs(script: Path, others: Sequence[Path]) -> list[Path]:
+def inputs(recipe: Recipe) -> list[Path]:
     """The script, its `files`, and what it includes by a literal relative name."""
-    found = [script]
+    found = [recipe.script]
     for path in found:
         for name in _INCLUDE.findall(path.read_bytes()):
             included = Path(os.path.normpath(path.parent / name.decode(errors="replace")))
-            if not os.path.isabs(name) and included not in found and os.path.isfile(included):
+            if os.path.isabs(name) or included in found or not os.path.isfile(included):
+                continue
+            # A stranger's script must not get any file that it likes by naming it.
+            if not recipe.sandbox or (included.suffix == ".jl" and included.is_relative_to(recipe.script.parent)):
                 found.append(included)
-    return list(dict.fromkeys([*found, *others]))
+    return list(dict.fromkeys([*found, *recipe.files]))
 
 
-def stage(script: Path, others: Sequence[Path], target: Path) -> Staged:
+def stage(recipe: Recipe, target: Path) -> Staged:
+    script = recipe.script
     try:
-        paths = inputs(script, others)
+        paths = inputs(recipe)
         root = Path(os.path.commonpath([path.parent for path in paths]))
     except (OSError, ValueError) as error:
         raise Untestable(f"cannot read the script and its files: {error}", "Check 'script' and 'files'.") from error

@@ -3,17 +3,28 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from harness.julia.isolation import QUIET_FLAGS, isolated, write_empty_registry
 from harness.julia.model import Julia
 from harness.process.model import Command
 from harness.process.platform import PLATFORM
 
+if TYPE_CHECKING:
+    from harness.runner.sandbox import Sandbox
+
 
 class Workspace:
-    """A private project, depot and working folder. It keeps runs apart, but a script can still reach anything."""
+    """A private project, depot and working folder. It keeps runs apart, but only a sandbox keeps a script in it."""
 
-    def __init__(self, root: Path, julia: Julia, flags: Sequence[str], inherited: Mapping[str, str]) -> None:
+    def __init__(
+        self, root: Path, julia: Julia, flags: Sequence[str], inherited: Mapping[str, str], sandbox: "Sandbox | None"
+    ) -> None:
+        self.sandbox = sandbox
+        self.lent: list[Path] = []
+        """Folders outside it that a sandboxed run may write in."""
         self.root = root
         self.julia = julia
         self.flags = flags
@@ -34,10 +45,13 @@ class Workspace:
         return [self.depot, *self.shared_depots, self.registries, *self.julia.bundled_depots]
 
     def command(self, *words: str | Path) -> Command:
-        env = isolated(self._inherited, self.root)
+        env = isolated(self.sandbox.variables(self.root) if self.sandbox else self._inherited, self.root)
         env["JULIA_DEPOT_PATH"] = os.pathsep.join(map(str, self.depots))
         env["JULIA_PROJECT"] = str(self.project)  # not a flag, so that the script's own workers get it too
-        return Command.of(words, env | PLATFORM.debugger_variables() | self.variables, self.work)
+        command = Command.of(words, env | PLATFORM.debugger_variables() | self.variables, self.work)
+        if self.sandbox is None:
+            return command
+        return replace(command, confinement=self.sandbox.confinement(self.depots, [self.root, *self.lent]))
 
     def julia_command(self, *arguments: str | Path) -> Command:
         return self.command(self.julia.executable, *QUIET_FLAGS, *self.flags, *arguments)

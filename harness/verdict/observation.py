@@ -63,6 +63,8 @@ class Observation(Struct, frozen=True, kw_only=True):
     """One of the machine's."""
     memory_ran_out: bool = False
     """The machine's, or the share of it that `ulimit` gives; not the cell's own `memory`."""
+    denial: str | None = None
+    """What the sandbox refused it, in the run's own words."""
     swapped_package: str | None = None
     """A recorded one, of which the run used another version."""
     bare_start: BareStart = "untried"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from harness.base.text import duration, one_line, shorten
 from harness.compare.samples import Measured
 from harness.matrix.model import Bug
-from harness.verdict import signature
+from harness.verdict import denials, signature
 from harness.verdict.finding import Finding, Verdict, most_telling
 from harness.verdict.observation import Observation
 
@@ -20,6 +20,10 @@ def ruled_out(bug: Bug, seen: Observation) -> str | None:
 
 def not_set_up(bug: Bug, seen: Observation) -> str | None:
     return seen.setback.reason if seen.setback else None
+
+
+def denied(bug: Bug, seen: Observation) -> str | None:
+    return f"the sandbox refused it something ({seen.denial}). {denials.REMEDY}" if seen.denial else None
 
 
 def broken_host(bug: Bug, seen: Observation) -> str | None:
@@ -199,6 +203,7 @@ RULES = (
     # Was the script run as declared?
     Rule(ruled_out, "skipped", voids_the_run=True),
     Rule(not_set_up, "untestable", voids_the_run=True),
+    Rule(denied, "untestable", voids_the_run=True),
     Rule(broken_host, "untestable", voids_the_run=True),
     Rule(no_time_to_start, "untestable", voids_the_run=True),
     Rule(unstarted_host, "untestable", voids_the_run=True),

@@ -53,7 +53,7 @@ class JuliaExplanation:
         if recipe.test:  # a suite has no one script, and its log tells of other tests too
             return Clues(failing.evidence, failing.evidence, libraries)
         with self._engine.store.scratch() as scratch:
-            staged = staging.stage(recipe.script, recipe.files, scratch)
+            staged = staging.stage(recipe, scratch)
         script, log = f"{staged.text}\n{staged.included}", self._out.log(failing)
         return Clues(
             script, f"{failing.evidence}\n{log}", libraries | ranking.words_of(f"{script}\n{failing.evidence}")

@@ -108,7 +108,7 @@ def _as_plain_code(reducer: Reducer, scratch: Path) -> tuple[bytes, bytes]:
     """The script as it is given, and without a transcript's prompts and output. The trials get a copy of its files,
     which the user may then edit."""
     recipe = reducer.trials.recipe
-    given, staged = recipe.script.read_bytes(), staging.stage(recipe.script, recipe.files, scratch)
+    given, staged = recipe.script.read_bytes(), staging.stage(recipe, scratch)
     if not recipe.project and (hint := local_preferences.unused_project(scratch, staged)):
         reducer.progress.notice(f"{recipe.script.name}: {hint}.")
     reducer.trials.recipe = recipe = replace(recipe, script=scratch / staged.script, files=tuple(scratch.iterdir()))
@@ -133,7 +133,7 @@ def _check_output(goal: Goal, recipe: Recipe) -> None:
         raise UsageError(f"{folder} is in the way of what may be left of {goal.into}", "Remove it, or give another -o.")
     if output.is_dir():
         raise UsageError(f"-o {output} is a folder", "Give a file's name, such as small.jl.")
-    inputs = [] if recipe.test else staging.inputs(recipe.script, recipe.files)
+    inputs = [] if recipe.test else staging.inputs(recipe)
     for folder in (Path(spec.path) for spec in recipe.packages.values() if spec.path):
         inputs += [*folder.glob("src/**/*.jl"), *folder.glob("test/**/*.jl")]
     if output.exists() and any(os.path.samefile(output, path) for path in inputs):

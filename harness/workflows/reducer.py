@@ -47,7 +47,7 @@ class Reducer:
     ) -> bytes:
         """`source` without most of what a run does not use. `script` is what uses it, if that is another file."""
         root = self.parser.parse(source)
-        with self.engine.store.scratch() as folder:
+        with self.trials.taking_notes() as folder:
             run(coverage.marked(root, folder))
             hits = {int(file.name) for file in folder.iterdir()}
         return next(filter(shows, dict.fromkeys(Pruning(root, hits, script).guesses())), source)

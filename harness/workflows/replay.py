@@ -29,7 +29,14 @@ class Replayed(NamedTuple):
 
 
 def replay(
-    engine: Engine, source: Path, out: Path | None, board: Board, *, julia: JuliaSpec | None, timeout: float | None
+    engine: Engine,
+    source: Path,
+    out: Path | None,
+    board: Board,
+    *,
+    julia: JuliaSpec | None,
+    timeout: float | None,
+    sandbox: bool | None,
 ) -> Replayed:
     cell, before, masked = bundle.load(source)
     env = cell.env | _unmasked(masked, cell.env, engine.settings.inherited, board)
@@ -37,6 +44,8 @@ def replay(
         cell = replace(cell, julia=julia, id=slug(f"{cell.id}-on_{julia.name}", MAX_ID))
     if timeout:
         cell = with_keys(cell, timeout=timeout)
+    if sandbox is not None:
+        cell = with_keys(cell, sandbox=sandbox)
     out = _safe_folder(out, source, cell.id)
     if before.os != THIS_OS:
         board.notice(f"This cell ran on {OS_NAMES[before.os]}. It is now judged as a cell for {OS_NAMES[THIS_OS]}.")

@@ -4,6 +4,7 @@ import contextlib
 import re
 import threading
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -79,6 +80,7 @@ class Trials:
         self._thrown = ""
         self._witness: Witness | None = None
         self._origin: list[tuple[str, ...]] | None = None
+        self._lent: tuple[Path, ...] = ()
         self._guard = threading.Lock()
 
     def learn(self, original: bytes, progress: Progress) -> Failure:
@@ -179,8 +181,18 @@ class Trials:
             return False
         return self.control is None or self.run(candidate.source, self.control.of(recipe), 1).finding.verdict == "clean"
 
+    @contextlib.contextmanager
+    def taking_notes(self) -> Iterator[Path]:
+        """A folder in which the runs may write meanwhile."""
+        with self._engine.store.scratch() as folder:
+            self._lent = (folder,)
+            try:
+                yield folder
+            finally:
+                self._lent = ()
+
     def run_marked(self, source: bytes, timeout: float) -> onset.Onset | None:
-        with self._engine.store.scratch() as scratch:
+        with self.taking_notes() as scratch:
             start, reached = scratch / "start", scratch / "reached"
             env = self.recipe.env | {onset.START: str(start), onset.REACHED: str(reached)}
             finding = self.run(source, replace(self.recipe.with_timeout(timeout), env=env), self._repeat).finding
@@ -192,11 +204,11 @@ class Trials:
         self, source: bytes | None, recipe: Recipe, repeat: int, progress: Progress | None = None, by: By | None = None
     ) -> Tried:
         """With `source` in the place of the script. None is for a test suite."""
-        with self._engine.store.scratch() as folder:
-            noted = folder / "values"
+        with self._engine.store.scratch() as folder, self._engine.store.scratch() as notes:
+            noted, recipe = notes / "values", replace(recipe, lent=(notes, *self._lent))
             if source is not None:
                 inputs = folder / "inputs"
-                script = inputs / staging.stage(recipe.script, recipe.files, inputs).script
+                script = inputs / staging.stage(recipe, inputs).script
                 script.write_bytes(witness.noting(source, self._witness.rewrites, noted) if self._witness else source)
                 recipe = replace(recipe, script=script, files=tuple(inputs.iterdir()))
             run = CellRun(self._engine, recipe, folder, progress or Silent())

@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 
-from support.marks import last_of
 from support.project import by_name
 from support.registry import write_package
 
@@ -16,9 +15,16 @@ MUTEX = """
 BLOCKED = "function starve()\n    take!(Channel(0))\nend\nstarve()"
 
 
-@pytest.mark.parametrize("julia", last_of("1.6.5", "1.10.4", "1.12.5"))
+@pytest.mark.parametrize(
+    ("julia", "sandbox"),
+    [
+        *(pytest.param(julia, False, marks=pytest.mark.thorough) for julia in ("1.6.5", "1.10.4", "1.12.5")),
+        ("1.12.5", True),
+    ],
+)
 @pytest.mark.compiled
-def test_a_hang_shows_where(project, julia):
+def test_a_hang_shows_where(project, julia, sandbox):
+    project.defaults["sandbox"] = sandbox
     stuck = {"Stuck": {"path": write_package(project.path / "Stuck", "Stuck", "1.0.0", BUSY)}}
     worker = {"packages": stuck, "registries": [], "setup_timeout": 12, "julia": julia}
     project.declare(BUSY, "busy", julia=julia, timeout=5, bug={"outcome": "hang", "match": r"spin at .*busy\.jl:2"})

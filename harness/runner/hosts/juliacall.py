@@ -53,6 +53,10 @@ class Juliacall(Host):
             "JULIA_PYTHONCALL_EXE": sys.executable,
         }
 
+    def folders(self) -> list[Path]:
+        inner = ("bin", "lib", "lib64", "pyvenv.cfg")
+        return [Path(prefix, name) for prefix in (sys.prefix, sys.base_prefix) for name in inner]
+
     def has_started(self, workspace: Workspace) -> bool:
         return (workspace.root / "started").exists()
 

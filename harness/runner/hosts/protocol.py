@@ -23,6 +23,10 @@ class Host(Protocol):
     def variables(self, workspace: Workspace) -> dict[str, str]:
         return {}
 
+    def folders(self) -> list[Path]:
+        """Those that it reads, beside Julia's and the system's."""
+        return []
+
     def has_started(self, workspace: Workspace) -> bool:
         """After a run: whether it got as far as the script, or cannot tell."""
         return True

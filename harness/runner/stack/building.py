@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from harness.base import files
 from harness.julia.isolation import QUIET_FLAGS
 from harness.matrix.projects import Project, project_in
@@ -39,6 +41,6 @@ def command(workspace: Workspace, source: Path, uuid: str) -> Command:
     julia = [workspace.julia.executable, *QUIET_FLAGS, "-O0"]
     if own_packages(source) is not None:
         built = workspace.command(*julia, _THROUGH_PKG, uuid)
-        return Command(built.argv, built.env | NO_SIDE_EFFECTS, built.folder)
+        return replace(built, env=built.env | NO_SIDE_EFFECTS)
     built = workspace.command(*julia, "-e", "include(pop!(ARGS))", source / "deps" / "build.jl")
-    return Command(built.argv, built.env | {"JULIA_LOAD_PATH": "@"}, source / "deps")
+    return replace(built, env=built.env | {"JULIA_LOAD_PATH": "@"}, folder=source / "deps")

@@ -27,7 +27,7 @@ class Keys:
         # Where reaching a limit is the bug, what a more patient cell has compiled must not stand in.
         is_impatient = recipe.watches_precompilation and (recipe.limits.idle or recipe.setup_timeout < SETUP_TIMEOUT)
         patience = (recipe.limits.idle, recipe.setup_timeout) if is_impatient else None
-        self._common = digest(workspace.julia.identity, _cpu(), settings, patience)
+        self._common = digest(workspace.julia.identity, _cpu(), settings, patience, recipe.sandbox)
         self._own = {name: self._of_a_package(name) for name in layout.built.packages}
 
     def of(self, part: Part, beneath: Sequence[Unit]) -> str:

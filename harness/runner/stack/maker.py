@@ -76,6 +76,15 @@ class Maker:
     def _attempt(self, part: Part, beneath: Sequence[Unit], depot: Depot) -> Attempted | Failure:
         workspace = copy.copy(self._workspace)
         workspace.project, workspace.depot = depot.project, depot.path
+        if workspace.sandbox is None:
+            return self._build_and_compile(part, beneath, depot, workspace)
+        with self._engine.store.scratch() as scratch:  # the parts that are made meanwhile must be out of its reach
+            workspace.root, workspace.work, workspace.lent = scratch, scratch, [*workspace.lent, depot.path]
+            return self._build_and_compile(part, beneath, depot, workspace)
+
+    def _build_and_compile(
+        self, part: Part, beneath: Sequence[Unit], depot: Depot, workspace: Workspace
+    ) -> Attempted | Failure:
         if original := self._layout.source_of(part.name):
             source = depot.path / place_of(part.name, self._layout.built.packages[part.name])
             shutil.copytree(original, source, symlinks=True)
@@ -92,6 +101,7 @@ class Maker:
         self._progress.doing(f"building {name}")
         with engine.store.scratch() as scratch:
             its_own = copy.copy(workspace)
+            its_own.lent = [*workspace.lent, scratch]
             its_own.project = self._layout.project_for_a_build(name, workspace, scratch / "project")
             if building.own_packages(source) is not None:
                 engine.install_registries(self._recipe, workspace.julia, scratch, self._progress)
@@ -108,14 +118,15 @@ class Maker:
 
     def _compile(self, workspace: Workspace, targets: Sequence[Target]) -> Attempted:
         limits = replace(self._recipe.limits, timeout=self._recipe.setup_timeout)
-        compiler = self._take_idle() or Compiler(self._engine.launch, self._workspace, limits)
+        home = workspace if workspace.sandbox else self._workspace
+        compiler = self._take_idle() or Compiler(self._engine.launch, home, limits)
         try:
             attempted = compiler.compile(workspace.project, workspace.depots, targets)
         except BaseException:
             self._end(compiler)
             raise
         # A short peak of memory shows only as the process ends, so under a cap each part has its own.
-        if attempted.ended.code == 0 and limits.memory is None:
+        if attempted.ended.code == 0 and limits.memory is None and not workspace.sandbox:
             self._idle.append(compiler)
         elif (ended := self._end(compiler)).limit == "memory":
             return attempted._replace(ended=replace(ended, code=None))

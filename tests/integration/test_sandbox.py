@@ -1,0 +1,145 @@
+"""The guards are tried only on files and listeners that each test sets up."""
+
+import os
+import socket
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness.process import sandbox
+from harness.process.model import Command, Limits
+from harness.process.output import Log
+from harness.process.run import run
+from support.project import QUICK, by_name
+from support.registry import write_package
+
+
+@pytest.fixture
+def listeners(tmp_path_factory):
+    """TCP and UDP on loopback, and a Unix socket. Afterwards nothing must have reached them."""
+    path = str(tmp_path_factory.mktemp("s") / "s")
+    with socket.socket() as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp, socket.socket(socket.AF_UNIX) as unix:
+        for listener, address in ((tcp, ("127.0.0.1", 0)), (udp, ("127.0.0.1", 0)), (unix, path)):
+            listener.bind(address)
+            listener.setblocking(False)
+        tcp.listen()
+        unix.listen()
+        yield tcp.getsockname()[1], udp.getsockname()[1], path
+        for receive in (tcp.accept, unix.accept, lambda: udp.recv(1)):
+            with pytest.raises(BlockingIOError):
+                receive()
+
+
+def test_a_denial_is_never_the_bug(project, listeners):
+    tcp, udp, unix = listeners
+    private, own = project.home / "private.txt", project.write("notes.jl", 'println("hush-hush")')
+    private.write_text("hush-hush")
+    before = private.stat()
+    scripts = {
+        "home": f'print(read("{private}", String))',
+        "tilde": 'print(read(expanduser("~/private.txt"), String))',
+        "project": f'print(read("{own}", String))',
+        "listing": f'readdir("{project.store}")',
+        "write": f'write("{project.home}/new", "")',
+        "remove": f'rm("{private}")',
+        "mode": f'chmod("{private}", 0o777)',
+        "child": f"run(`cat {private}`)",
+        "secret": 'print(ENV["PLAIN_NAME"])',
+        "parent": f'print(read("/proc/{os.getpid()}/environ", String))',
+        "tcp": f'using Sockets; connect(ip"127.0.0.1", {tcp})',
+        "unix": f'using Sockets; connect("{unix}")',
+        "caught": f'try read("{private}") catch e; showerror(stdout, e) end',
+    }
+    for name, script in scripts.items():
+        project.declare(script, name, sandbox=True, bug={"match": "denied|refused|ERROR"})
+    project.declare(f'using Sockets; send(UDPSocket(), ip"127.0.0.1", {udp}, "x")', "udp", sandbox=True)
+    project.declare('include("../notes.jl")', "include", sandbox=True)
+    cells = by_name(project.run("-j2", PLAIN_NAME="hush-hush"))
+    assert {name: cells[name]["rule"] for name in scripts} == dict.fromkeys(scripts, "denied")
+    assert cells["include"]["rule"] == "uncopied-file"
+    assert "--no-sandbox" in cells["home"]["reason"]
+    assert (private.stat().st_ctime_ns, os.listdir(project.home)) == (before.st_ctime_ns, ["private.txt"])
+    assert not any(b"hush-hush" in file.read_bytes() for file in project.path.glob("results/**/*.*") if file.is_file())
+    assert project.one("project", "--no-sandbox")["verdict"] == "clean"
+
+
+def test_a_link_that_a_script_leaves_is_not_followed(project):
+    (private := project.home / "private.txt").write_text("ERROR: hush-hush")
+    script = f'rm("../repl-errors"); symlink("{private}", "../repl-errors"); symlink("{private}", "../a.dmp");'
+    project.declare(script, host="repl")
+    assert project.one("--sandbox")["verdict"] == "untestable"
+    assert not any(b"hush-hush" in file.read_bytes() for file in project.path.glob("results/**/*.*") if file.is_file())
+
+
+def test_crashes_threads_and_workers_are_as_outside(project):
+    project.declare("peek(at) = unsafe_load(Ptr{Int}(at))\npeek(16)", "crash")
+    project.declare("ccall(:abort, Cvoid, ())", "abort")
+    project.declare("Threads.@threads for _ in 1:2; Threads.threadid() == 2 && error(:t) end", "threads", flags=["-t2"])
+    project.declare('write("a", "1"); mv("a", joinpath(mktempdir(), "b")); write(expanduser("~/c"), "")', "files")
+    project.declare("using Distributed; remotecall_fetch(myid, only(addprocs(1))) == 2 || exit(1)", "workers")
+    inside, outside = (
+        {cell["reproducer"]: (cell["verdict"], cell["signature"]) for cell in project.run("-j2", option)}
+        for option in ("--sandbox", "--no-sandbox")
+    )
+    if not sandbox.confinement([], [], []).has_namespaces:
+        assert inside.pop("workers")[0] == "untestable"
+        del outside["workers"]
+    assert inside == outside
+    assert [verdict for verdict, _ in inside.values()][:4] == ["reproduced"] * 3 + ["clean"]
+
+
+def test_building_and_precompiling_are_confined_too(project, own_registry):
+    mark, day = project.home / "mark", "2024-01-01"
+    build = 'write("deps.jl", "const BUILT = true")'
+    own_registry.release("Fair", "1.0.0", day, 'include("../deps/deps.jl")', files={"deps/build.jl": build})
+    own_registry.release("Builds", "1.0.0", day, files={"deps/build.jl": f'write("{mark}", "")'})
+    own_registry.release("Compiles", "1.0.0", day, 'write(joinpath(pkgdir(Fair), "x"), "")', {"Fair": "1"})
+    scripts = {
+        "fair": ("Fair", "using Fair; @assert Fair.BUILT"),
+        "runs": ("Fair", 'using Fair; write(pathof(Fair), "")'),
+        "builds": ("Builds", "using Builds"),
+        "compiles": ("Compiles", "using Compiles"),
+    }
+    for name, (package, script) in scripts.items():
+        project.declare(script, name, packages={package: "1.0.0"}, registries=[own_registry.path], sandbox=True)
+    rules = {name: cell["rule"] for name, cell in by_name(project.run("-j2")).items()}
+    assert rules == {"fair": "passed", "runs": "denied", "builds": "denied", "compiles": "denied"}
+    assert not mark.exists()
+    replayed = project.jlrepro("replay", next(project.path.glob("results/runs-*")), "--out", "again", status=3)
+    assert "the sandbox refused" in replayed.stdout
+
+
+@pytest.mark.thorough
+def test_a_suite_may_write_in_its_own_folder(project, own_registry):
+    folder = write_package(project.path / "Mine", "Mine", "1.0.0", "")
+    project.write("Mine/test/runtests.jl", 'isfile("out") && error("left over"); write("out", "")')
+    words = [folder, "--julia", "1.10.4", "--registry", own_registry.path, "--sandbox", "--repeat", "2", QUICK]
+    assert project.one(*words)["verdict"] == "clean"
+
+
+@pytest.mark.parametrize("attempt", ["read", "write", "truncate", "tcp", "udp", "unix", "nothing"])
+def test_without_namespaces(tmp_path, listeners, attempt):
+    tcp, udp, unix = listeners
+    (scratch := tmp_path / "scratch").mkdir()
+    (private := tmp_path / "private").write_text("hush")
+    code = {
+        "read": f"open('{private}')",
+        "write": f"open('{private}', 'a')",
+        "truncate": f"os.truncate('{private}', 0)",
+        "tcp": f"socket().connect(('127.0.0.1', {tcp}))",
+        "udp": f"socket(type=SOCK_DGRAM).sendto(b'x', ('127.0.0.1', {udp}))",
+        "unix": f"socket(AF_UNIX).connect('{unix}')",
+        "nothing": "open('own', 'w'); socketpair()",
+    }[attempt]
+    confinement = sandbox.confinement([sys.prefix, sys.base_prefix], [scratch], [])._replace(has_namespaces=False)
+    argv, log = [sys.executable, "-ISc", f"import os; from socket import *; {code}"], Log()
+    ended = run(Command(argv, {}, scratch, confinement=confinement), Limits(60), log.write)
+    assert (ended.code, "Permission denied" in log.text()) == ((0, False) if attempt == "nothing" else (1, True))
+    assert private.read_text() == "hush"
+
+
+def test_a_project_among_the_system_s_folders_stays_hidden():
+    shown = sandbox.confinement([], [], [Path("/usr/src/app")]).readable
+    assert "/usr/bin" in shown
+    assert not {"/usr", "/usr/src", "/usr/src/app"} & set(shown)
