@@ -27,6 +27,24 @@ def cancel_this_thread_on(event: threading.Event) -> None:
     _local.cancelled = event
 
 
+@contextlib.contextmanager
+def after(seconds: float) -> Iterator[threading.Event]:
+    """Interrupt the block, and nothing else, once it has taken so long. The event is then set."""
+    is_late = threading.Event()
+    timer = threading.Timer(seconds, is_late.set)
+    timer.daemon = True
+    timer.start()
+    cancel_this_thread_on(is_late)
+    try:
+        yield is_late
+    except KeyboardInterrupt:
+        if _stopping.is_set() or not is_late.is_set():
+            raise
+    finally:
+        timer.cancel()
+        _local.cancelled = None
+
+
 def stop_with_parent() -> None:
     """Interrupt this process when its parent dies. POSIX gives an orphan another parent; Windows does not tell."""
     parent = os.getppid()

@@ -53,6 +53,7 @@ def in_parallel(work: Callable[[T], R], items: Sequence[T], jobs: int) -> list[R
             futures = [pool.submit(work, item) for item in items]
             # With a timeout, because on Windows a bare wait is deaf to Ctrl+C.
             while (state := wait(futures, 0.5, FIRST_EXCEPTION)).not_done:
+                interrupt.check()
                 for future in state.done:
                     future.result()
             return [future.result() for future in futures]

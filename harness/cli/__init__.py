@@ -13,6 +13,7 @@ from harness.base.errors import UsageError, close_match, did_you_mean
 from harness.base.settings import Settings, read_settings
 
 COMMANDS = {
+    "triage": "confirm, bisect, reduce and explain a bug report",
     "run": "run cells and judge them",
     "list": "list cells, without starting Julia",
     "bisect": "find the release, commit or day that fixed or caused a bug",

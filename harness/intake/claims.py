@@ -14,13 +14,13 @@ HANG = (
 _GOOD = (
     r"works?|worked|working|fine|ok|okay|pass(?:es|ed)?|succe(?:eds?|eded|ssful(?:ly)?)|fixed|fixes|resolved"
     r"|solve[sd]|unaffected"
-    r"|as expected|correctly|goes away|went away|disappears?|is gone|good"
+    r"|as expected|what I expect|correctly|goes away|went away|disappears?|is gone|good"
 )
 _BAD = (
     rf"{HANG}|fail\w{{0,4}}|crash\w{{0,3}}|segfault\w{{0,3}}|errors?|errored|broken?|busted|breaks|bug|problems?|issues?"
-    rf"|throws?|happens?"
+    rf"|throw[sn]?|happens?"
     r"|happen(?:ed|ing)|occurs?|reproduc\w{1,5}|affected|see (?:this|it)|get (?:this|it)|wrong|regress\w{0,3}"
-    r"|abort\w{0,2}"
+    r"|abort\w{0,2}|\w{2,40}Error|incorrect\w{0,2}|slow(?:er)?|allocat(?:es|ing|ions?)|stops with|seen"
 )
 # A word that makes a claim. `shows` makes one only when it is negated.
 _WORD = re.compile(
@@ -28,6 +28,7 @@ _WORD = re.compile(
     r"|(?P<stop>n't (?:return|finish|terminate))",
     re.IGNORECASE,
 )
+_MARKS = re.compile(r"(?P<tick>[\u2713\u2714\u2705]|:(?:white|heavy)_check_mark:)|[\u2717\u2718\u274c]|:x:")
 # A negation in the last few words.
 _NEGATED = re.compile(
     r"(?:\b(?:not|no|never|without|cannot|unable to|stopped|stops|no longer)|n['\u2019]t)(?: +[\w']+){0,3} *$",
@@ -74,6 +75,8 @@ def _is_negated(word: re.Match[str], text: str) -> bool:
 
 
 def polarity(text: str) -> Polarity:
+    if mark := _MARKS.search(text):
+        return "works" if mark["tick"] else "fails"
     text = _NOT_A_CLAIM.sub("", text)
     said: set[Polarity] = set()
     for word in _WORD.finditer(text):
@@ -125,6 +128,8 @@ def _sense(words: str, previous: Polarity, *, in_brackets: bool) -> Polarity:
     leans_on_previous = previous and _BUT_NOT.match(words)
     if not leans_on_previous and (own := polarity(words)):
         return own
+    if _BUT_NOT.match(words) and not previous:  # what is reported is a bug
+        return "works"
     if previous and re.search(r"\bnot\b|n't\b", words):
         return _opposite(previous)
     return previous if in_brackets else None

@@ -16,6 +16,17 @@ _JULIA = re.compile(r"(?:^|[\s`/\\])julia(?:\.exe|-[\d.]{1,8})? +(?=[-+]|\S{1,20
 _SET_BY_US = ("--project", "--startup-file", "--history-file", "--color", "--banner", "-q", "--quiet")
 _TAKES_VALUE = ("-t", "--threads", "-p", "--procs", "-C", "--gcthreads")
 
+_NUMBERS = {"two": "2", "three": "3", "four": "4", "eight": "8"}
+_THREADS = re.compile(
+    r"\b(?:with|on|using|use|start\w*|run\w*) (?:(?P<count>\d{1,2})|(?P<word>two|three|four|eight|multiple|several"
+    r"|more than (?:one|1)))(?: or more)? threads?\b|JULIA_NUM_THREADS ?= ?(?P<set>\d{1,2}|auto)",
+    re.IGNORECASE,
+)
+_FLAG = re.compile(
+    r"(?<![\w-])(?:--(?:check-bounds|inline|compile|optimize|threads|gcthreads|math-mode|depwarn|compiled-modules|pkgimages"
+    r"|heap-size-hint)=[\w,]*\w|-O[0-3]|-t ?(?:\d{1,2}(?:,\d)?|auto)|--code-coverage(?:=(?:user|all))?)(?![\w=])"
+)
+
 
 class _Command(NamedTuple):
     flags: list[str]
@@ -56,14 +67,35 @@ def _parse(text: str) -> _Command:
     return _Command(flags)
 
 
+def _named_in_prose(text: str) -> list[str]:
+    flags = []
+    for words, said in claims.clauses(text) if re.search(r"hread|HREAD|-[-tO]", text) else ():
+        if said == "works" or re.search(r"\bwithout\b|\bunless\b", words):
+            continue
+        if threads := _THREADS.search(words):
+            count = threads["count"] or threads["set"] or _NUMBERS.get((threads["word"] or "").lower(), "4")
+            flags += [f"-t{count}"] if count != "1" else []
+        flags += [flag.replace(" ", "") for flag in _FLAG.findall(words)]
+    return flags
+
+
+def threads_shown(post: Post) -> bool:
+    """By its versioninfo()."""
+    return any(re.match(r"\s*(?:Threads: |JULIA_NUM_THREADS ?= ?)(?:auto|[2-9]|1\d)", line.text) for line in post.lines)
+
+
 def flags_of(post: Post) -> tuple[list[str], str] | None:
-    """The first flags that the post runs Julia with, and their place."""
+    """The first flags that the post runs Julia with or names, and their place."""
     for line in post.lines:
         if syntax.is_output(line.text):  # an error message may quote a worker's command line
             continue
         flags = _parse(line.text).flags
         if flags and claims.polarity(line.text) != "works":
             return flags, post.place(line)
+        is_a_command = re.search(r"JULIA_NUM_THREADS=\S+ +\S*julia", line.text)
+        words = line.text if line.fence is None or is_a_command else syntax.comment_of(line.text)
+        if not flags and (named := _named_in_prose(words)):
+            return list(dict.fromkeys(named)), f"the reporter's words, {post.place(line)}"
     return None
 
 

@@ -1,19 +1,28 @@
 """Putting together what a thread says. The first report wins: other people only add what works, and what is missing."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from harness.intake import command, packages, platforms, script, slugs, symptom, thread
+from harness.intake import attached, command, imports, packages, platforms, script, slugs, thread
+from harness.intake.attached import Attached
 from harness.intake.packages import Sighting
 from harness.intake.platforms import Mention, Verdicts
-from harness.intake.symptom import Symptom
+from harness.intake.reading import Reading
+from harness.intake.script import Script
+from harness.intake.symptom import Symptom, may_be_the_same
 from harness.intake.thread import Post
 from harness.packages.registry import Registry
 
 MAX_LISTED = 25
 """Of a longer listing, only the packages that the script, the trace or the prose names are pinned."""
+_MAX_REPLIES_WITH_CODE = 4
+_NOW_AND_THEN = re.compile(
+    r"\b(?:sometimes|intermittent|occasional|non-?deterministic|flaky|sporadic|randomly|race)", re.I
+)
 
 T = TypeVar("T")
 
@@ -23,47 +32,89 @@ class Draft(Struct, frozen=True):
     os: Verdicts
     packages: dict[str, Verdicts]
     symptom: Symptom | None
-    script: script.Script | None
+    scripts: list[Script]
+    """The likeliest first."""
     flags: tuple[list[str], str]
     date: str | None
     notes: list[str]
     sources: dict[str, dict[str, str]] = {}
     """The keys of each value in `packages` that is no registered version."""
+    attached: Attached | None = None
+    likely_packages: list[str] = []
+    """Those that may have a name which a script leaves open."""
+    has_threads: bool = False
+    is_flaky: bool = False
+
+    @property
+    def script(self) -> Script | None:
+        return self.scripts[0] if self.scripts else None
+
+    @property
+    def all_notes(self) -> list[str]:
+        """With that on its script."""
+        return [*self.notes, *(one.note for one in self.scripts[:1] if one.note)]
 
 
-def _has_another_bug(post: Post, shown: Symptom | None) -> bool:
-    theirs = symptom.find(post)
-    return theirs is not None and shown is not None and not symptom.may_be_the_same(theirs, shown)
+def _has_another_bug(reading: Reading, shown: Symptom | None) -> bool:
+    """A reply's values and timings illustrate as often as they complain."""
+    theirs = reading.symptom
+    if theirs is None or shown is None or theirs.outcome in ("wrong-output", "slow"):
+        return False
+    return not may_be_the_same(theirs, shown)
 
 
-def _first(find: Callable[[Post], T | None], posts: list[Post]) -> T | None:
-    for post in posts:
-        if found := find(post):
+def _first(find: Callable[[Post], T | None], readings: list[Reading]) -> T | None:
+    for reading in readings:
+        if found := find(reading.post):
             return found
     return None
 
 
-def _symptom(own: list[Post]) -> Symptom | None:
-    """The first that the reporter gives. If that is only words, their later trace of it says more."""
-    first = None
-    for post in own:
-        found = symptom.find(post)
-        if found is None:
+def _with_the_symptom(own: list[Reading]) -> Reading | None:
+    """The first post that gives one. If that is only words, the reporter's later trace of it says more."""
+    giving = [(reading, reading.symptom) for reading in own if reading.symptom]
+    for reading, symptom in giving:
+        if symptom.is_exact and may_be_the_same(giving[0][1], symptom):
+            return reading
+    return giving[0][0] if giving else None
+
+
+def _as_shown_in(reading: Reading, symptom: Symptom | None) -> Symptom | None:
+    """With its place in that post, or with none."""
+    if symptom is None or (reading.symptom and may_be_the_same(reading.symptom, symptom)):
+        return reading.symptom
+    return symptom._replace(place=None)
+
+
+def _scripts(own: list[Reading], others: list[Reading], telling: Reading | None) -> list[Script]:
+    symptom = telling.symptom if telling else None
+    if telling and symptom and symptom.outcome == "wrong-output":  # a value belongs to its own statement
+        return script.of_the_reporter(telling, symptom)
+    found = [one for reading in own for one in script.of_the_reporter(reading, _as_shown_in(reading, symptom))]
+    if implied := _first(script.implied, own):
+        found.append(
+            implied._replace(note="The reporter gives no script; this one only loads what fails to precompile.")
+        )
+    replies = [script.of_someone_else(reading, _as_shown_in(reading, symptom)) for reading in others]
+    for scripts in list(filter(None, replies))[:_MAX_REPLIES_WITH_CODE]:
+        found += [one._replace(note="The script is taken from someone else's post.") for one in scripts]
+    return found
+
+
+def _completed(found: list[Script], likely: list[str], symptom: Symptom | None) -> list[Script]:
+    """With their `using` lines. A call in a sentence is often a mere sketch, and counts only if it can run."""
+    kept: dict[str, Script] = {}
+    for one in found:
+        text, added, undefined = imports.completed(one.text, likely, symptom)
+        if one.origin.startswith(f"{script.INLINE},") and (undefined or imports.lacks_values(text)):
             continue
-        first = first or found
-        if found.match and symptom.may_be_the_same(first, found):
-            return found
-    return first
-
-
-def _script(own: list[Post], others: list[Post], notes: list[str]) -> script.Script | None:
-    if code := _first(script.find, own):
-        return code
-    if code := _first(script.implied, own):
-        notes.append("The reporter gives no script; this one only loads what fails to precompile.")
-    elif code := _first(script.find, others):
-        notes.append("The reporter gives no script; it is taken from someone else's post.")
-    return code
+        notes = [one.note]
+        if added:
+            notes.append(f"The report takes `using {', '.join(added)}` for granted, so that was added.")
+        if undefined:
+            notes.append(f"Nothing in the report seems to define {', '.join(undefined[:8])}.")
+        kept.setdefault(text, one._replace(text=text, note=" ".join(notes).strip()))
+    return list(kept.values())
 
 
 def _adds_to(earlier: list[Mention], later: Mention) -> bool:
@@ -88,17 +139,17 @@ def _weigh(own: list[list[Mention]], others: list[list[Mention]], what: str, not
     return platforms.weigh([], everyone)
 
 
-def _platforms(own: list[Post], others: list[Post], notes: list[str]) -> tuple[Verdicts, Verdicts]:
+def _platforms(own: list[Reading], others: list[Reading], notes: list[str]) -> tuple[Verdicts, Verdicts]:
     """On Julia versions, and on systems."""
-    ours = [platforms.mentions(post) for post in own]
-    theirs = [platforms.mentions(post) for post in others]
+    ours = [reading.mentions for reading in own]
+    theirs = [reading.mentions for reading in others]
     julia = _weigh([post.julias for post in ours], [post.julias for post in theirs], "Julia", notes)
     os = _weigh([post.systems for post in ours], [post.systems for post in theirs], "OS", notes)
     return julia, os
 
 
-def _sightings(posts: list[Post], used: list[str]) -> list[Sighting]:
-    return [sighting for post in posts for sighting in packages.sightings(post, used)]
+def _sightings(readings: list[Reading], used: list[str]) -> list[Sighting]:
+    return [sighting for reading in readings for sighting in packages.sightings(reading.post, used)]
 
 
 def _versions(own: list[Sighting], others: list[Sighting], used: list[str]) -> dict[str, Verdicts]:
@@ -164,39 +215,80 @@ def _with_releases(
     return resolved
 
 
-def read(posts: list[Post], look_up: Callable[[list[str]], list[Registry]] = lambda _: []) -> Draft:
-    """`look_up` gives registries that know the named packages. It is called only if a folder name needs one."""
-    own, everyone_else = thread.by_reporter(posts)
-    first, *follow_ups = own
-    notes = [first.unread] if first.unread else []
-    shown = _symptom(own)
-    own = [first] + [post for post in follow_ups if not _has_another_bug(post, shown)]
-    others = [post for post in everyone_else if not _has_another_bug(post, shown)]
-    if len(others) < len(everyone_else):
-        notes.append("Someone else's post shows a different failure, and was left out.")
+def needed_by(code: str, symptom: Symptom | None) -> list[str]:
+    """A measure needs no package for its macros."""
+    is_measured = symptom is not None and symptom.outcome == "slow"
+    return [name for name in packages.used_by(code) if not (is_measured and name in ("BenchmarkTools", "Chairmarks"))]
 
-    code = _script(own, others, notes)
-    if code and "include(" in code.text:
-        notes.append("The script includes another file, which you will have to supply.")
-    used = packages.used_by(code.text) if code else []
-    seen = _with_releases(_sightings(own, used), look_up, notes)
-    julia, os = _platforms(own, others, notes)
-    versions = _packages(seen, _sightings(others, used), used, notes)
-    sources = {sighting.version: sighting.source for sighting in seen if sighting.version and sighting.source}
+
+def _about_the_sources(versions: dict[str, Verdicts], sources: dict[str, dict[str, str]]) -> Iterator[str]:
     for name, verdicts in versions.items():
         for value in verdicts.failing | verdicts.working:
             if "path" in sources.get(value, ()):
-                notes.append(f"{name} is the reporter's folder {value}. Ask for it, and put its place in the entry.")
+                yield f"{name} is the reporter's folder {value}. Ask for it, and put its place in the entry."
             elif value in sources and "tree" not in sources[value]:
-                notes.append(f"{name} comes from {value}, and a branch may have moved since. Ask for the Manifest.")
+                yield f"{name} comes from {value}, and a branch may have moved since. Ask for the Manifest."
+
+
+def read(
+    posts: list[Post], look_up: Callable[[list[str]], list[Registry]] = lambda _: [], tracker: str | None = None
+) -> Draft:
+    """`look_up` gives registries that know the named packages. It is called only if a folder name needs one."""
+    reporters, everyone_else = (list(map(Reading, group)) for group in thread.by_reporter(posts))
+    first, *follow_ups = reporters
+    notes = [first.post.unread] if first.post.unread else []
+    telling = _with_the_symptom(reporters)
+    shown = telling.symptom if telling else None
+    own = [first] + [reading for reading in follow_ups if not _has_another_bug(reading, shown)]
+    others = [reading for reading in everyone_else if not _has_another_bug(reading, shown)]
+    if len(others) < len(everyone_else):
+        notes.append("Someone else's post shows a different failure, and was left out.")
+
+    likely = imports.likely_packages(first.post, tracker)
+    scripts = _completed(_scripts(own, others, telling), likely, shown)
+    if scripts and "include(" in scripts[0].text:
+        notes.append("The script includes another file, which you will have to supply.")
+    used = needed_by(scripts[0].text, shown) if scripts else []
+    project = attached.find([reading.post for reading in own])
+    seen = [] if project else _with_releases(_sightings(own, used), look_up, notes)
+    lacking = [name for name in used if not project or name not in project.manifest]
+    versions = _packages(seen, _sightings(others, used), lacking, notes)
+    sources = {sighting.version: sighting.source for sighting in seen if sighting.version and sighting.source}
+    julia, os = _platforms(own, others, notes)
     return Draft(
         julia=julia,
         os=os,
         packages=versions,
         symptom=shown,
-        script=code,
+        scripts=scripts,
         flags=_first(command.flags_of, own) or ([], ""),
-        date=first.date,
-        notes=notes,
+        date=first.post.date,
+        notes=[*notes, *_about_the_sources(versions, sources)],
         sources=sources,
+        attached=project,
+        likely_packages=likely,
+        has_threads=command.threads_shown(first.post),
+        is_flaky=any(_NOW_AND_THEN.search(line.text) for line in first.post.lines if line.fence is None),
+    )
+
+
+def filled_in(
+    draft: Draft, julias: list[str], given: dict[str, list[str]], sources: dict[str, dict[str, str]]
+) -> Draft:
+    """With the failing versions that the user gives in place of the report's."""
+
+    def replaced(old: Verdicts, values: list[str]) -> Verdicts:
+        working = {value: origin for value, origin in old.working.items() if value not in values}
+        return Verdicts(dict.fromkeys(values, "the command line"), working) if values else old
+
+    versions = {name: replaced(draft.packages.get(name, Verdicts({}, {})), values) for name, values in given.items()}
+    # A name that a script leaves open is most likely of the package that the user names.
+    scripts = [one._replace(text=imports.completed(one.text, list(given), draft.symptom).text) for one in draft.scripts]
+    return replace(
+        draft,
+        julia=replaced(draft.julia, julias),
+        packages=draft.packages | versions,
+        sources=draft.sources | sources,
+        scripts=scripts,
+        likely_packages=[*given, *draft.likely_packages],
     )

@@ -1,21 +1,18 @@
-"""A draft as an entry of the matrix, added without disturbing what is there."""
+"""Adding an entry to the matrix, without disturbing what is there."""
 
 import codecs
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from harness.base import files
 from harness.base.errors import UsageError
-from harness.base.text import redact, slug
-from harness.intake.draft import Draft
-from harness.intake.platforms import Verdicts
+from harness.intake.keys import Keys
 from harness.matrix import document
 from harness.matrix.load import load, read_text
-from harness.matrix.model import SYSTEMS
+from harness.matrix.model import Reproducer
 from harness.matrix.shapes import entries_of
-
-NO_SCRIPT = 'error("The report holds no script. Write one here, then remove `default: false` from its entry.")\n'
 
 _ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", codecs.BOM_UTF8: "utf-8"}
 
@@ -28,106 +25,33 @@ def _scalar(text: str) -> str:
     return json.dumps(text)
 
 
-def _list(values: list[str]) -> str:
-    items = ", ".join(_scalar(value) for value in values)
-    return items if len(values) == 1 else f"[{items}]"
-
-
-def _selector(axes: dict[str, list[str]]) -> str:
-    pairs = [f"{axis}: {_list(values)}" for axis, values in axes.items() if values]
-    return "{" + ", ".join(pairs) + "}"
+def _flow(value: object, *, is_bare: bool = True) -> str:
+    """With `is_bare`, a list of one text is written as that text."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_flow(inner)}" for key, inner in value.items() if inner) + "}"
+    if isinstance(value, list):
+        items = ", ".join(map(_flow, value))
+        return items if is_bare and len(value) == 1 else f"[{items}]"
+    return str(value).lower() if isinstance(value, bool) else _scalar(str(value))
 
 
 def _indented(lines: list[str]) -> list[str]:
     return [f"  {line}" for line in lines]
 
 
-def everything(verdicts: Verdicts) -> list[str]:
-    return [*verdicts.failing, *verdicts.working]
+def _block(keys: Keys) -> list[str]:
+    lines = []
+    for key, value in keys.items():
+        if key in ("bug", "packages") and value:
+            lines += [f"{key}:", *_indented(_block(value))]
+        elif value or value is False:
+            lines.append(f"{key}: {_flow(value, is_bare=not key.startswith(('affects', 'may_affect')))}")
+    return lines
 
 
-def _julia_key(julia: Verdicts) -> str:
-    if julia.failing:
-        return f"julia: {_list(everything(julia))}"
-    stand_ins = ["release", *julia.working]
-    return f"julia: {_list(stand_ins)} # the report names no failing version"
-
-
-def _label(value: str, draft: Draft) -> str:
-    return slug(value[-40:]) if value in draft.sources else value
-
-
-def _package_value(value: str, draft: Draft) -> str:
-    if value not in draft.sources:
-        return _scalar(value)
-    keys = draft.sources[value] | {"label": _label(value, draft)}
-    return _selector({key: [redact(text)] for key, text in keys.items()})
-
-
-def _package_keys(draft: Draft, registries: list[str]) -> list[str]:
-    keys = ["packages:"]
-    for package, verdicts in draft.packages.items():
-        values = [_package_value(value, draft) for value in everything(verdicts)]
-        keys.append(f"  {package}: {values[0] if len(values) == 1 else '[' + ', '.join(values) + ']'}")
-    if draft.date:
-        keys.append(f"as_of: {draft.date}")
-    if registries and registries != ["General"]:
-        keys.append(f"registries: {_list(registries)}")
-    return keys
-
-
-def _systems(draft: Draft) -> tuple[list[str], list[str]]:
-    """Those that the bug affects, and those that it may affect."""
-    failing = list(draft.os.failing)
-    unnamed: list[str] = [system for system in SYSTEMS if system not in everything(draft.os)]
-    if not draft.julia.failing:  # the Julia is a stand-in, so nothing is certain
-        return [], unnamed + failing
-    if failing:
-        return failing, unnamed
-    return unnamed, []
-
-
-def _bug_keys(draft: Draft) -> list[str]:
-    keys = []
-    if draft.symptom:
-        keys.append(f"outcome: {draft.symptom.outcome}")
-        if draft.symptom.match:
-            keys.append(f"match: {_scalar(draft.symptom.match)}")
-    where = {"julia": list(draft.julia.failing) or ["release"]}
-    for package, verdicts in draft.packages.items():
-        if verdicts.working:
-            where[package] = [_label(value, draft) for value in verdicts.failing]
-    affected, maybe_affected = _systems(draft)
-    if draft.julia.failing:
-        selector = _selector({"os": affected, **where})
-        keys.append(f"affects: [{selector}]")
-    if maybe_affected:
-        selector = _selector({"os": maybe_affected, **where})
-        keys.append(f"may_affect: [{selector}]")
-    return keys
-
-
-def render(name: str, draft: Draft, link: str | None, registries: list[str]) -> list[str]:
-    """The entry's lines, indented by two spaces a level."""
-    keys = [f"script: {_scalar(script_path(name))}"]
-    if link:
-        keys.append(f"issue: {_scalar(link)}")
-    keys.append(_julia_key(draft.julia))
-    keys.append(f"os: {_list(list(SYSTEMS))}")
-    if draft.packages:
-        keys += _package_keys(draft, registries)
-    flags, _origin = draft.flags
-    if flags:
-        keys.append(f"flags: {_list(flags)}")
-    if draft.script is None:
-        keys.append("default: false")
-    keys.append("bug:")
-    keys += _indented(_bug_keys(draft))
-    return [f"{_scalar(name)}:", *_indented(keys)]
-
-
-def script_path(name: str) -> str:
-    return f"reproducers/{slug(name)}.jl"
+def render(name: str, keys: Keys) -> list[str]:
+    """The entry's lines, indented by two spaces a level. Empty keys are left out."""
+    return [f"{_scalar(name)}:", *_indented(_block(keys))]
 
 
 def _indent_of(line: str) -> int:
@@ -203,29 +127,43 @@ def _has_entries(text: str) -> bool:
         return True  # loading it says what is wrong, and where
 
 
-def add(matrix: Path, name: str, entry: list[str], script: str) -> Path:
-    """Gives the script's path. The matrix is written only once the new one is known to load with its old entries."""
-    old, text = b"", ""
-    if matrix.exists():
-        old, text = matrix.read_bytes(), read_text(matrix)
-    before = load(matrix).reproducers if _has_entries(text) else {}
-    path = matrix.parent / script_path(name)
-    if path.exists():
-        raise UsageError(f"{path} exists already", "Choose another with --name.")
-    if any(known.lower() == name.lower() for known in before):
-        raise UsageError(f"{name!r} exists already", "Choose another with --name.")
-    files.write_atomically(path, script)
+def _without(text: str, name: str) -> str:
+    lines = text.split("\n")
+    start = entries_of(entries_of(document.parse(text))["reproducers"])[name].key_line - 1
+    gap = 0 if lines[start - 1].strip() else 1
+    return "\n".join(lines[: start - gap] + lines[_end_of_block(lines, start) :])
+
+
+def entries_in(matrix: Path) -> dict[str, Reproducer]:
+    return load(matrix).reproducers if matrix.exists() and _has_entries(read_text(matrix)) else {}
+
+
+def is_free(matrix: Path, name: str, paths: Iterable[str]) -> bool:
+    is_known = any(known.lower() == name.lower() for known in entries_in(matrix))
+    return not is_known and not any((matrix.parent / path).exists() for path in paths)
+
+
+def add(matrix: Path, name: str, keys: Keys, texts: dict[str, str], *, replaces: bool = False) -> None:
+    """`texts` are its files, by their paths from the matrix. That is written only once the new one is known to load
+    with its old entries."""
+    old, text = (matrix.read_bytes(), read_text(matrix)) if matrix.exists() else (b"", "")
+    if not replaces and not is_free(matrix, name, texts):
+        raise UsageError(f"{name!r} exists already, as an entry or a file", "Choose another with --name.")
+    before = {known: entry for known, entry in entries_in(matrix).items() if known != name}
+    entry = render(name, keys)
+    new_files = [matrix.parent / path for path in texts if not (matrix.parent / path).exists()]
     try:
-        new = _inserted(text, entry)
+        for path, content in texts.items():
+            files.write_atomically(matrix.parent / path, content)
+        new = _inserted(_without(text, name) if replaces else text, entry)
         after = load(matrix, new).reproducers
         if list(after) != [*before, name] or any(after[known] != before[known] for known in before):
             raise UsageError("it would change other entries")
         files.write_atomically(matrix.resolve(), _encoded_like(new, old))
-    except UsageError as error:
-        path.unlink()
+    except (UsageError, OSError) as error:
+        for file in new_files:
+            files.remove(file)
+        if isinstance(error, OSError):
+            raise
         by_hand = "\n    ".join(["Nothing was changed. Add this by hand, with the script from --json:", *entry])
         raise UsageError(f"cannot add to {matrix} ({error.cause})", by_hand) from error
-    except OSError:
-        path.unlink()
-        raise
-    return path

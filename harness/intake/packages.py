@@ -9,12 +9,12 @@ from harness.intake.claims import Polarity
 from harness.intake.thread import Post
 
 STANDARD = frozenset(
-    """ArgTools Artifacts Base Base64 CRC32c Core Dates Distributed Downloads FileWatching Future InteractiveUtils
-    JuliaSyntaxHighlighting LazyArtifacts LibCURL LibGit2 Libdl LinearAlgebra Logging Main Markdown Mmap NetworkOptions
-    Pkg Printf Profile REPL Random SHA Serialization SharedArrays Sockets SparseArrays Statistics StyledStrings
-    SuiteSparse TOML Tar Test UUIDs Unicode CompilerSupportLibraries_jll GMP_jll LibCURL_jll LibGit2_jll LibSSH2_jll
-    LibUV_jll MPFR_jll MbedTLS_jll MozillaCACerts_jll OpenBLAS_jll OpenLibm_jll PCRE2_jll SuiteSparse_jll Zlib_jll
-    libLLVM_jll libblastrampoline_jll nghttp2_jll p7zip_jll""".split()  # noqa: SIM905
+    """ArgTools Artifacts Base Base64 CRC32c Core Dates DelimitedFiles Distributed Downloads FileWatching Future
+    InteractiveUtils JuliaSyntaxHighlighting LazyArtifacts LibCURL LibGit2 Libdl LinearAlgebra Logging Main
+    Markdown Mmap NetworkOptions Pkg Printf Profile REPL Random SHA Serialization SharedArrays Sockets
+    SparseArrays Statistics StyledStrings SuiteSparse TOML Tar Test UUIDs Unicode CompilerSupportLibraries_jll
+    GMP_jll LibCURL_jll LibGit2_jll LibSSH2_jll LibUV_jll MPFR_jll MbedTLS_jll MozillaCACerts_jll OpenBLAS_jll
+    OpenLibm_jll PCRE2_jll SuiteSparse_jll Zlib_jll libLLVM_jll libblastrampoline_jll nghttp2_jll p7zip_jll""".split()  # noqa: SIM905
 )
 _NOT_PACKAGES = frozenset(
     """julia version versions commit windows ubuntu macos linux debian fedora python gcc clang driver runtime kernel os
@@ -41,6 +41,7 @@ _OTHER_VERSIONS = re.compile(r"Julia Version|LLVM:|CPU:|e\.g\.|\(\d{4}-\d\d-\d\d
 _USING = re.compile(r"(?:^|;|\s)(?:using|import) +([^#;:\n]{1,400})")
 _TOML_TABLE = re.compile(r"(?P<brackets>\[\[?)(?:deps\.)?(?P<name>[\w.]{1,120})\]\]?")
 _TOML_PAIR = re.compile(r'([\w-]{1,60}) ?= ?"([^"]{0,400})"')
+_NO_DEPENDENCIES = ("julia", "julia_version", "manifest_format", "project_hash", "name", "uuid", "version")
 _SOURCE_KEYS = {"path": "path", "repo-url": "url", "repo-rev": "rev", "repo-subdir": "subdir", "git-tree-sha1": "tree"}
 # What Pkg's listing has after the version of a package that is in no registry: a folder, or URL:SUBDIR#REV.
 _TRACKED = re.compile(
@@ -84,6 +85,9 @@ def _toml_tables(post: Post) -> Iterator[tuple[str, dict[str, tuple[str, str]]]]
             table, pairs = header["name"] if header["brackets"] == "[[" else f"[{header['name']}]", {}
         elif pair := _TOML_PAIR.fullmatch(text):
             pairs.setdefault(pair[1], (pair[2].replace("\\\\", "\\"), post.place(line)))
+        elif text and "=" not in text:
+            yield table, pairs
+            table, pairs = "", {}
     yield table, pairs
 
 
@@ -97,7 +101,7 @@ def _in_toml(post: Post) -> Iterator[Sighting]:
             elif "version" in pairs and re.fullmatch(_VERSION, pairs["version"][0]):
                 yield Sighting(table, pairs["version"][0], f"a Manifest, {pairs['version'][1]}")
         for key, (value, place) in pairs.items():
-            if table == "[deps]" or (table == "[compat]" and key != "julia"):
+            if table in ("[deps]", "[compat]") and key not in _NO_DEPENDENCIES:
                 exact = re.fullmatch(rf"= ?({_VERSION})", value)  # any other [compat] entry is a range
                 yield Sighting(key, exact[1] if exact else None, f"a Project, {place}")
 

@@ -16,6 +16,8 @@ class Mention(NamedTuple):
     rank: int
     """The lower, the more it is trusted."""
     origin: str
+    is_in_passing: bool = False
+    """It is not said to be the Julia that the writer uses."""
 
 
 class Mentions(NamedTuple):
@@ -58,21 +60,31 @@ _SYSTEMS = re.compile(
 )
 # A number that may be a version, with the word before it. Not a time or a size.
 _IN_PROSE = re.compile(
-    r"(?P<before>[\w.]{0,40})(?P<gap>[ :=*`@+|\"-]{1,8}|^|(?<=[(,/]))v?"
-    r"(?P<version>1\.\d{1,2}(?:\.\d{1,2})?(?:-(?:DEV|alpha|beta|rc)[\d.]{0,7}\d)?)"
+    r"(?P<before>[\w.]{0,40})(?P<gap>[ :=*`@+|\"\u2705\u2713\u2714\u274c\ufe0f-]{1,8}|^|(?<=[(,/]))v?"
+    r"(?P<version>1\.\d{1,2}(?:\.\d{1,2})?(?:-?(?:DEV|alpha|beta|rc)[\d.]{0,7}\d)?)"
     r"(?:\.x)?(?![\w%]|\.\d| ?(?:[mnµ]?s|sec\w*|min\w*|[kKMG]i?B|GHz|times)\b)"
 )
 # Any other word before a version is taken for the name of a package.
 _LEADS_TO_A_VERSION = {
     "",
     *"""on in with under and or nor to from since using version versions for until before after both also only not
-    through running release lts tried is old new latest""".split(),  # noqa: SIM905
+    through running release lts tried is old new latest than between vs unlike""".split(),  # noqa: SIM905
 }
+# Its numbers are no versions.
+_CODE = re.compile(r"`(?![Jj]ulia|v?1\.\d+(?:\.\d+|\.x)?(?:-[\w.]+)?`)[^`]{1,300}`")
 _NIGHTLY = re.compile(r"nightly|\bjulia[ #]master\b", re.IGNORECASE)
 # Official builds carry the paths of the machine that built them.
 _BUILD_MACHINE = re.compile(r"/Users/(?:julia|sabae)/|feedstock_root|buildbot")
 # "Upgrading from 1.9" says that 1.9 works.
-_MOVED = re.compile(r"upgrad|updat|regress|mov|switch", re.IGNORECASE)
+_MOVED = re.compile(r"upgrad|updat|regress|mov|switch|from v?[\d.]+ to |chang", re.IGNORECASE)
+# So do "slower than on 1.9", and the first of "between 1.9 and 1.10".
+_BESIDE = re.compile(
+    r"(?:than|between|compared (?:to|with)|unlike|vs\.?|relative to)(?: on| in| with| under)?(?: julia)?\W*v?$", re.I
+)
+_USES = re.compile(
+    r"(?:^\W*|\b(?:on|in|with|under|using|running|use|is|version)\W+)(?:julia\W*)?(?:version\W*)?v?$", re.I
+)
+_UNTRIED = re.compile(r"\b(?:docs?|documentation|manual|news|added|introduced|tried|tested|checked|read)\b", re.I)
 # A template's hint, or its box left unticked.
 _EXAMPLE = re.compile(r"\be\.g\.|for example:|_No response_|^\W{0,6}\[ \]", re.IGNORECASE)
 
@@ -93,8 +105,8 @@ def _names_a_package(word: str) -> bool:
     return word not in _LEADS_TO_A_VERSION and not word[:1].isdigit() and not claims.polarity(word)
 
 
-def _julias_in(words: str, asked: bool) -> Iterator[tuple[str, bool]]:
-    """Each version, and whether it is the one that the writer came from. `asked`: under a heading for Julia's."""
+def _julias_in(words: str, asked: bool) -> Iterator[tuple[str, str]]:
+    """Each version, and the words before it. `asked`: under a heading for Julia's."""
     owner = "julia" if asked else ""
     for found in _IN_PROSE.finditer(words):
         before = found["before"].rstrip(".").lower()
@@ -105,11 +117,11 @@ def _julias_in(words: str, asked: bool) -> Iterator[tuple[str, bool]]:
             owner = before  # it holds for the next version too, as in "Zygote 1.2.0 and 1.2.1"
         elif before in ("on", "under"):
             owner = ""
-        version = re.sub(r"^(1\.\d+)-", r"\1.0-", found["version"])  # 1.11-rc1 is 1.11.0-rc1
+        version = re.sub(r"(?<=\d)(?=[a-zD])", "-", found["version"])
+        version = re.sub(r"^(1\.\d+)-", r"\1.0-", version)  # 1.11-rc1 is 1.11.0-rc1
         passes_for_julia = not owner and "=" not in found["gap"] and versions.at_least(version, "1.3")
         if owner == "julia" or passes_for_julia:
-            came_from = "from" in (before, earlier) and bool(_MOVED.search(words))
-            yield version, came_from
+            yield version, words[: found.start("version")][-60:]
 
 
 def _julia(version: str, said: Polarity, rank: int, origin: str) -> Mention:
@@ -138,8 +150,13 @@ def _systems_in_output(text: str, said: Polarity, place: str) -> Iterator[Mentio
 
 def _julias_in_clause(words: str, said: Polarity, heading: str, place: str) -> Iterator[Mention]:
     asked = bool(re.search(r"julia.{0,3}version", heading, re.IGNORECASE))
-    for version, came_from in _julias_in(words, asked):
-        yield _julia(version, "works" if came_from else said, PROSE, f"prose, {place}")
+    for version, before in _julias_in(words, asked):
+        came_from = re.search(r"from(?: julia)?\W*v?$", before, re.IGNORECASE) and _MOVED.search(words)
+        claim = "works" if came_from or _BESIDE.search(before) else said
+        if claim is None and re.search(r"between\W.* and\W*v?$|\d to\W*v?$", before):
+            claim = "fails"
+        is_used = _USES.search(before) and not (_UNTRIED.search(words) and not re.search(r"\bI (?:\w+ )?t", words))
+        yield _julia(version, claim, PROSE, f"prose, {place}")._replace(is_in_passing=not is_used)
     if said and _NIGHTLY.search(words):
         yield Mention("nightly", said, HINT, f"prose, {place}")
 
@@ -154,7 +171,7 @@ def _said_of_what_follows(text: str, clauses: list[Clause]) -> Polarity:
     last: Polarity = None
     for clause in clauses[-2:]:
         last = clause.said or last
-    introduces = text.rstrip("*").endswith(":") or len(text) < 60
+    introduces = text.rstrip("*").endswith(":") or len(text) < 30
     return last if last == "fails" or introduces else None
 
 
@@ -174,7 +191,9 @@ def mentions(post: Post) -> Mentions:
             context = None
         if not _is_prose(line) or any(mention.rank == VERSIONINFO for mention in julias + systems):
             continue
-        clauses = claims.clauses(text)
+        if text.startswith("labels: "):
+            continue
+        clauses = claims.clauses(_CODE.sub(lambda code: "error" if "Error" in code[0] else "it", text))
         is_list_item = len(text) < 60 and heading.endswith(":")
         for words, said in clauses:
             if said is None and is_list_item:
@@ -192,6 +211,8 @@ class Verdicts(NamedTuple):
     failing: dict[str, str]
     """Each value, with where it came from."""
     working: dict[str, str]
+    unsure: frozenset[str] = frozenset()
+    """Those of `failing` that are only mentioned."""
 
 
 def _covers(series: str, version: str) -> bool:
@@ -248,4 +269,14 @@ def weigh(own: list[Mention], others: list[Mention]) -> Verdicts:
     for value, origin in _most_exact(said_to_work + cleared).items():
         if not any(_covers(value, failed) for failed in failing):
             working[value] = origin
-    return Verdicts(failing, working)
+    return Verdicts(failing, working, frozenset(value for value in failing if not _is_sure(value, accused)))
+
+
+def _is_sure(value: str, accused: list[Mention]) -> bool:
+    """It is said to fail, or it is the one Julia that the reporter says they use."""
+    own = [mention for mention in accused if _covers(mention.value, value)]
+    if any(mention.said == "fails" or mention.rank == PATH for mention in own):
+        return True
+    used = [mention for mention in accused if not mention.is_in_passing]
+    best = [mention for mention in used if mention.rank == used[0].rank]
+    return bool(best) and all(mention in own for mention in best)

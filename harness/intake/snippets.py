@@ -1,4 +1,4 @@
-"""Finding the code in a post: in fences, REPL transcripts, `julia -e` lines, or bare among the prose."""
+"""Finding the statements in a post: in fences, REPL transcripts, `julia -e` lines, or bare among the prose."""
 
 import itertools
 import re
@@ -6,28 +6,38 @@ import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from harness.intake import claims, command, syntax
+from harness.intake import claims, command, foreign, syntax
 from harness.intake.thread import Line, Post
 
+TRANSCRIPT = "a REPL transcript"
 # The REPL's prompt or a notebook's, and what was typed at it.
 _PROMPT = re.compile(r"(\s{0,12}(?:julia>|In \[\d{0,5}\]:)) ?(.*)")
-_OTHER_PROMPT = re.compile(r"\s{0,12}(?:(?:\(.{0,60}\) )?pkg>|shell>|help\?>|>>>|\$ |PS [A-Z]:)")
-# Code that sets up or describes the environment, which is our job.
-_HOUSEKEEPING = re.compile(
-    r"(?:(?:using|import) (?:Pkg|InteractiveUtils)|(?:InteractiveUtils\.)?versioninfo\(.{0,20}\)|VERSION|exit\(\)"
-    r"|Pkg\.(?:status|add|activate|instantiate|update|precompile|develop|test|build)\(.{0,300}\)|pkg\".{0,200}\");?$"
-)
-# How the reporter ran the code that is shown elsewhere in the post.
-_RUNS_THE_SCRIPT = re.compile(r'includet?\("[^"]{1,200}"\);?')
-_WORKAROUND = re.compile(r"work.?around|instead|expected (?:output|result)", re.IGNORECASE)
-_JULIA_FENCES = ("julia", "jl", "julia-repl", "jldoctest", "julia1")
+_OTHER_PROMPT = re.compile(r"\s{0,12}(?:(?:\(.{0,60}\) )?pkg>|shell>|help\?>|>>>|\S{0,60}[$%\u276f] |PS [A-Z]:)")
+_WORKAROUND = re.compile(r"instead|expected (?:output|result|behaviou?r)|should (?:be|give)$", re.IGNORECASE)
+_CONTRAST = re.compile(r"work.?around|\bavoid|^\W*(?:for|in|by) (?:comparison|contrast)|fixed version", re.IGNORECASE)
+_JULIA_FENCES = ("julia", "jl", "julia-repl", "jldoctest", "julia1", "julia-console")
 _PLAIN_FENCES = ("", "text", "txt", "console", "shell", "sh", "bash", "none", "plaintext", "repl")
 
 
 class Snippet(NamedTuple):
-    line: Line
+    """One statement, or all that was entered at one prompt."""
+
     code: str
     kind: str
+    start: int
+    stop: int
+    """Its places among the post's lines."""
+    block: int = 0
+    """The place of the first statement that no prose parts from this one."""
+    introduction: str = ""
+    """The prose just above that."""
+    shown: tuple[Line, ...] = ()
+    """Its output."""
+
+    @property
+    def is_a_control(self) -> bool:
+        """It is shown because it works."""
+        return introduces_a_control(self.introduction)
 
 
 def _interrupts(text: str) -> bool:
@@ -62,6 +72,10 @@ def _typed(first: str, lines: list[Line], start: int, indent: int) -> tuple[str,
         text = lines[place].text
         # A copy from a page may have lost the indentation, but no value is shown after a semicolon.
         is_input = text.startswith(" " * indent) or code.endswith("end;")
+        is_a_gap = not text and place + 1 < len(lines) and lines[place + 1].text.startswith(" " * indent)
+        if is_a_gap or (is_input and not syntax.bare(text) and text.strip()):
+            place += 1
+            continue
         if not is_input or not syntax.starts_code(text):
             break
         code, place = _statement(text.strip(), lines, place, indent)
@@ -69,9 +83,10 @@ def _typed(first: str, lines: list[Line], start: int, indent: int) -> tuple[str,
     return "\n".join(statements), place
 
 
-def _starts_statement(text: str, *, in_output: bool) -> bool:
+def _starts_statement(line: Line, *, in_output: bool, in_transcript: bool) -> bool:
     """Output often looks like a call or an assignment, so only the surest code ends it."""
-    if in_output and not text.startswith(("using ", "import ", "function ")):
+    text = line.text.strip()
+    if in_transcript or (in_output and not text.startswith(("using ", "import ", "function "))):
         return False
     return syntax.starts_code(text)
 
@@ -88,23 +103,25 @@ def _scan(lines: list[Line]) -> Iterator[Snippet]:
             shown, typed = prompt.groups()
             code, following = _typed(typed, lines, place, indent=len(shown) + 1)
             in_transcript = True
-            yield Snippet(line, code, "a REPL transcript")
+            if syntax.bare(code.rpartition("\n")[2]) and not typed.startswith(("]", "?", ";")):
+                yield Snippet(code, TRANSCRIPT, place, following)
         elif quoted := command.code_at(lines, place):
             following += quoted.count("\n")
-            in_transcript = False
-            yield Snippet(line, quoted, "a julia -e command")
+            in_transcript, in_output = False, True
+            yield Snippet(quoted, "a julia -e command", place, following)
         elif syntax.is_output(text) or _OTHER_PROMPT.match(text):
-            in_output = True
+            in_output = not re.search(r"\b(?:cat|type) \S+\.jl$", text)
+            in_transcript = in_transcript and in_output
         elif line.fence is None and syntax.is_prose(text):
             in_transcript = False
             after_gap = place == 0 or not lines[place - 1].text
             if after_gap or text.endswith(":"):  # else it may be more of an error's message
                 in_output = False
-        elif not in_transcript and _starts_statement(text, in_output=in_output):
-            code, following = _statement(text, lines, place, indent=len(line.text) - len(text))
+        elif _starts_statement(line, in_output=in_output, in_transcript=in_transcript):
+            code, following = _statement(text, lines, place, indent=len(line.text) - len(line.text.lstrip()))
             in_output = False
             is_block = line.fence is not None or line.text[0].isspace()
-            yield Snippet(line, code, "a code block" if is_block else "unfenced code")
+            yield Snippet(code, "a code block" if is_block else "unfenced code", place, following)
         elif line.fence is None and text.endswith(":"):
             in_output = in_transcript = False
         place = following
@@ -116,89 +133,124 @@ def _opens_code(line: Line) -> bool:
         return True
     if line.fence not in _JULIA_FENCES or syntax.is_output(line.text) or syntax.is_prose(line.text):
         return False
-    return bool(re.search(r"[(=@\[]", syntax.bare(line.text)))
+    return bool(re.search(r'[(=@\[]|^""', syntax.bare(line.text)))
 
 
-def _up_to_output(lines: list[Line]) -> Iterator[str]:
-    """Without housekeeping, other than imports, which the rest may need."""
-    nesting = syntax.Nesting()
-    for line in lines:
-        text = line.text
-        if nesting.is_open:
-            yield text
-        elif syntax.is_output(text) and not text.startswith(("name =", "version =")):  # TOML, but also Julia
+def _is_all_code(lines: list[Line]) -> bool:
+    """From its first line, up to any output."""
+    written = [line for line in lines if syntax.bare(line.text)]
+    if not written or syntax.is_output(written[0].text) or syntax.is_prose(written[0].text):
+        return False
+    if not any(map(_opens_code, written[:1])) and sum(map(_opens_code, written)) <= len(written) / 2:
+        return False
+    return not any(_PROMPT.match(line.text) or _OTHER_PROMPT.match(line.text) for line in lines)
+
+
+def _statements(lines: list[Line]) -> Iterator[Snippet]:
+    """Of a block that is all code. The comments and gaps above a statement go with it."""
+    texts = textwrap.dedent("\n".join(line.text for line in lines)).split("\n")
+    nesting, start = syntax.Nesting(), 0
+    for place, text in enumerate(texts):
+        is_toml_too = text.startswith(("name =", "version ="))
+        if not nesting.is_open and syntax.is_output(text) and not is_toml_too:
             return
-        elif text.startswith(("using ", "import ")) or not _HOUSEKEEPING.match(text.strip()):
-            yield text
+        if place == start and not text and start < 2:
+            start += 1
         nesting.feed(text)
+        is_a_docstring = text.rstrip().endswith('"""') and texts[start].lstrip().startswith('"""')
+        is_whole = syntax.bare(text) and not nesting.is_open and not is_a_docstring
+        if is_whole or (nesting.is_open and place == len(texts) - 1):
+            yield Snippet("\n".join(texts[start : place + 1]).rstrip(), "a code block", start, place + 1)
+            start = place + 1
 
 
-def _whole_block(lines: list[Line]) -> Snippet | None:
-    """A fenced block that is code from its first line is kept as written, up to any output."""
-    first = next((line for line in lines if syntax.bare(line.text)), None)
-    if first is None or not _opens_code(first):
-        return None
-    if any(_PROMPT.match(line.text) or _OTHER_PROMPT.match(line.text) for line in lines):
-        return None
-    code = textwrap.dedent("\n".join(_up_to_output(lines))).strip()
-    return Snippet(first, code, "a code block") if code else None
-
-
-def _introduces_a_control(text: str) -> bool:
+def introduces_a_control(text: str) -> bool:
     """As "This works:" does. "Works on 1.9" speaks of a version, not of other code."""
-    clauses = claims.clauses(text[-300:])
+    clauses = claims.clauses(text[-300:].rstrip(":"))
     if not clauses:
         return False
     words, said = clauses[-1]
-    if _WORKAROUND.search(words):
+    if _CONTRAST.search(text.rpartition(". ")[2]) or (_WORKAROUND.search(words) and said != "fails"):
         return True
     return said == "works" and not re.search(r"\d\.\d|inux|indows|mac", words)
 
 
-def _is_a_sentence(text: str) -> bool:
-    if text[:1].isspace():
+def _is_a_sentence(line: Line) -> bool:
+    text = line.text
+    if line.fence is not None or not text or text[0].isspace() or _PROMPT.match(text):
         return False
     return (text.endswith(":") or syntax.is_prose(text)) and not syntax.is_output(text)
 
 
-def _control_lines(lines: list[Line]) -> set[int]:
-    """The numbers of the lines from a "This works:" to the next sentence."""
-    numbers = set()
-    in_control = False
-    for line in lines:
-        if _is_a_sentence(line.text):
-            in_control = line.text.endswith(":") and _introduces_a_control(line.text)
-        elif in_control:
-            numbers.add(line.number)
-    return numbers
+def introduction_of(lines: list[Line], place: int) -> tuple[int, str]:
+    """Where the block around that place begins, and the prose just above it."""
+    fence, start = lines[place].fence, place
+    while start > 0 and lines[start - 1].fence == fence and not _is_a_sentence(lines[start - 1]):
+        start -= 1
+    above = next((line for line in reversed(lines[max(0, start - 3) : start]) if line.text), None)
+    if above is None or above.fence is not None or (fence is None and not above.text.endswith(":")):
+        return start, ""
+    return start, above.text
 
 
-def _unfenced(lines: list[Line]) -> list[Snippet]:
-    controls = _control_lines(lines)
-    return [snippet for snippet in _scan(lines) if snippet.line.number not in controls]
+def _output_below(lines: list[Line], snippet: Snippet, end: int) -> tuple[Line, ...]:
+    """In its own block, or else in the next one, if that has no code. `end` is where the next statement starts."""
+    fence, below = lines[snippet.stop - 1].fence, lines[snippet.stop : end]
+
+    def is_more(line: Line) -> bool:
+        is_prose = line.fence is None and _is_a_sentence(line) and not line.text.endswith("}:")
+        return line.fence == fence and not (is_prose or _PROMPT.match(line.text) or _OTHER_PROMPT.match(line.text))
+
+    own = list(itertools.takewhile(is_more, below))
+    if any(line.text for line in own) or snippet.kind == TRANSCRIPT:
+        return tuple(line for line in own if line.text)
+    between = list(itertools.takewhile(lambda line: line.fence is None, below[len(own) :]))
+    rest = below[len(own) + len(between) :]
+    block = list(itertools.takewhile(lambda line: line.fence is not None, rest))
+    prose = [line.text for line in between if line.text]
+    if len(prose) > 1 or (len(block) == len(rest) and end < len(lines)) or any(map(introduces_a_control, prose)):
+        return ()
+    return tuple(line for line in block if line.text and not _OTHER_PROMPT.match(line.text))
 
 
-def _fenced(lines: list[Line]) -> list[Snippet]:
-    whole = _whole_block(lines)
-    return [whole] if whole else list(_scan(lines))
+def _in_blocks(lines: list[Line]) -> Iterator[Snippet]:
+    offset = 0
+    for fence, group in itertools.groupby(lines, lambda line: line.fence):
+        own = list(group)
+        if fence is None:
+            found = _scan(_without_other_languages(own))
+        elif (
+            fence not in _JULIA_FENCES + _PLAIN_FENCES and not any(_PROMPT.match(line.text) for line in own)
+        ) or foreign.is_another_language(own):
+            found = iter(())
+        else:
+            found = _statements(own) if _is_all_code(own) else _scan(own)
+        for snippet in found:
+            yield snippet._replace(start=snippet.start + offset, stop=snippet.stop + offset)
+        offset += len(own)
 
 
-def _is_housekeeping(code: str) -> bool:
-    if _RUNS_THE_SCRIPT.fullmatch(code):
-        return True
-    return all(_HOUSEKEEPING.match(part.strip()) for part in code.split(";") if part.strip())
+def _without_other_languages(lines: list[Line]) -> list[Line]:
+    """With no fences, each stretch between sentences is judged as a block. Its lines stay, empty."""
+    kept = []
+    for is_prose, group in itertools.groupby(lines, _is_a_sentence):
+        own = list(group)
+        is_foreign = not is_prose and foreign.is_another_language(own)
+        kept += [line._replace(text="") for line in own] if is_foreign else own
+    return kept
 
 
 def find(post: Post) -> list[Snippet]:
-    """In order, without housekeeping and without the code that is shown because it works."""
-    found = []
-    introduction = ""
-    for fence, group in itertools.groupby(post.lines, lambda line: line.fence):
-        lines = list(group)
-        if fence is None:
-            found += _unfenced(lines)
-            written = [line.text for line in lines if line.text]
-            introduction = written[-1] if written else ""
-        elif fence in _JULIA_FENCES + _PLAIN_FENCES and not _introduces_a_control(introduction):
-            found += _fenced(lines)
-    return [snippet for snippet in found if not _is_housekeeping(snippet.code)]
+    lines, found = post.lines, list(_in_blocks(post.lines))
+    ends = [snippet.start for snippet in found[1:]] + [len(lines)]
+    placed: list[Snippet] = []
+    for snippet, end in zip(found, ends, strict=False):
+        above = lines[placed[-1].stop - 1 : snippet.start] if placed else []
+        if above and all(line.fence == lines[snippet.start].fence and not _is_a_sentence(line) for line in above[1:]):
+            block, introduction = placed[-1].block, placed[-1].introduction
+        else:
+            block, introduction = introduction_of(lines, snippet.start)
+        placed.append(
+            snippet._replace(block=block, introduction=introduction, shown=_output_below(lines, snippet, end))
+        )
+    return placed

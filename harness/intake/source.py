@@ -25,6 +25,8 @@ class Report(NamedTuple):
     posts: list[Post]
     name: str
     link: str | None = None
+    tracker: str | None = None
+    """The package in whose repository it was filed."""
 
 
 def _too_large(what: str) -> UsageError:
@@ -118,7 +120,8 @@ def _from_url(url: str, github: GitHub) -> Report:
     if issue and parts.hostname in ("github.com", "www.github.com", urllib.parse.urlsplit(github.api).hostname):
         owner, repository, number = issue.groups()
         posts = _github(github.api, f"/repos/{owner}/{repository}/issues/{number}", github.token)
-        return Report(posts, f"{repository.removesuffix('.jl')}-{number}".lower(), link)
+        name = repository.removesuffix(".jl")
+        return Report(posts, f"{name}-{number}".lower(), link, name if name != repository else None)
     data, headers = _get(url)
     text = decode(data)
     if headers.get_content_type() == "text/html":

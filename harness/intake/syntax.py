@@ -7,16 +7,16 @@ _LITERALS = re.compile(r'"(?:[^"\\]|\\.)*"|(?<![\w)\]\'])\'(?:[^\'\\]|\\.{1,5})\
 _OPENERS = "function|if|for|while|let|begin|struct|module|baremodule|macro|try|do|quote|(?:abstract|primitive) type"
 # What opens or closes a bracket or a block.
 _TOKENS = re.compile(rf"[()\[\]{{}}]|(?<![\w.:@!])(?:{_OPENERS}|end)(?![\w!])")
-_KEYWORDS = frozenset(
+KEYWORDS = frozenset(
     """function if for while let begin struct module macro try do quote end else elseif catch finally in isa where
     return const global local mutable abstract primitive type using import export as""".split()  # noqa: SIM905
 )
 _NAME = r"[^\W\d][\w!]{0,80}"
 # In order: imports, definitions, blocks, macro calls, assignments, calls.
 _STARTS_CODE = re.compile(
-    rf"(?:using|import) +\.{{0,2}}[A-Z]\w*(?: *[,.:;] *.*| as \w+)?$|(?:function|macro) +[^\s(]+(?:\(| end)"
-    rf"|(?:mutable +)?struct +[A-Z]"
-    rf"|(?:abstract|primitive) +type +[A-Z]|(?:bare)?module +[A-Z]\w*$|(?:const|global|local) +\S+ *="
+    rf"(?:using|import) +\.{{0,2}}[A-Z]\w*(?: *[,.:;] *.*| as \w+)?$|(?:function|macro) *[^\s(]*(?:\(| end)"
+    rf"|(?:mutable +)?struct +(?:[A-Z]|\w+(?:$|\{{| *<:| end|;))"
+    rf"|(?:abstract|primitive) +type +\w|(?:bare)?module +[A-Z]\w*$|(?:const|global|local) +\S+ *="
     rf"|(?:let|begin|try)$|let +\S+ *="
     rf"|for +[^=]{{1,60}}(?: in |=|\u2208).*\S$|(?:while|if) +(?:true|.*[(<>=!])"
     rf"|(?:\w+\.)?@\w+(?:\(| +\S*[^\w\s?,.']| +\w+ *[=(<>]| +(?:begin|for|function)\b| +\w+$)"
@@ -28,9 +28,9 @@ _STARTS_OUTPUT = re.compile(
     r"ERROR\b|WARNING: |Stacktrace:|Closest candidates|\[\d+\] |\[[0-9a-f]{8}\] |[\u2303\u2305\u250c\u2502\u2514]"
     r"|\[ (?:Info|Warning)"
     r"|signal [(\d]|Internal error|Unreachable reached|Exception: |Please submit a bug|Julia Version |Platform Info"
-    r"|Environment:"
-    r"|Status `|Precompiling|\w*(?:Error|Exception)(?::|\()|@ \S+ \S+:\d|in expression starting|JULIA_\w+ ?="
-    r"|[\w#!]+(?:\(.*\))? at \S+:\d+"
+    r"|Environment:|Build Info:|Threads: \d|(?:OS|CPU|WORD_SIZE|LIBM|LLVM): |\[\d+\] signal "
+    r"|Status `|Precompiling|\w*(?:Error|Exception)(?::|\()|@ \S+ \S+:\d|in expression starting"
+    r"|(?:JULIA|LD|DYLD)_\w+ ?=|[\w#!]+(?:\(.*\))? at \S+:\d+"
     r"|\[\[?(?:deps|compat|extras)\b|(?:name|uuid|version|julia_version|manifest_format) = \"|.*: Test Failed at "
     r"|Test Summary:"
 )
@@ -41,6 +41,15 @@ def bare(line: str) -> str:
     return _LITERALS.sub(lambda found: "" if found[0].startswith("#") else '""', line[:1000]).strip()
 
 
+def comment_of(line: str) -> str:
+    """What follows the `#`."""
+    return next((found[0][1:].strip() for found in _LITERALS.finditer(line[:1000]) if found[0].startswith("#")), "")
+
+
+def without_comment(line: str) -> str:
+    return _LITERALS.sub(lambda found: "" if found[0].startswith("#") else found[0], line).rstrip()
+
+
 def is_output(line: str) -> bool:
     return bool(_STARTS_OUTPUT.match(line.strip()[:400]))
 
@@ -49,7 +58,7 @@ def is_prose(line: str) -> bool:
     """Three plain words in a row, which code hardly ever has."""
     in_a_row = 0
     for word in bare(line).split():
-        plain = word.rstrip(".?:").replace("'", "").isalpha() and word not in _KEYWORDS
+        plain = word.rstrip(".?:").replace("'", "").isalpha() and word not in KEYWORDS
         if plain and len(word) > 1:
             in_a_row += 1
         elif not word.isalpha():  # "a" and "in" neither count nor break the row

@@ -31,6 +31,7 @@ _HEADERS = [
         rf"(?:{_WHEN})?.{{0,30}}$",
         rf"(?:{_NAME} )?on (?P<date>{_DATE})(?: \W.{{0,60}})?$",
         rf"(?:{_NAME} )?(?P<date>{_DATE}),? \d\d?:\d\d ?[ap]m.{{0,8}}$",
+        rf"{_NAME}(?:\[bot\])? \u00b7 (?:description|comment|review) \u00b7 (?P<date>{_DATE})$",
         r"\*{0,2}@(?P<author>[\w-]{1,40})\*{0,2}(?: wrote| said)?:\*{0,2}$",
     )
 ]
@@ -87,6 +88,10 @@ class Post(NamedTuple):
     """Where it is, when line numbers alone would not say."""
     unread: str = ""
     """On the first post: what was left out of a thread too long to read in full."""
+
+    @property
+    def title(self) -> Line | None:
+        return next((line for line in self.lines[:80] if line.fence is None and line.text.startswith("# ")), None)
 
     def place(self, line: Line) -> str:
         return f"{self.label}line {line.number}"
@@ -218,7 +223,7 @@ def _signed(header: re.Match[str], above: list[Line]) -> Post:
 def _heads_the_first_post(header: re.Match[str], new: Post, first: Post, below_header: int | None) -> bool:
     """A page has the title above the first header, and may show that header twice."""
     if below_header is None:
-        return "opened" in header[0].lower() or _is_only_a_title(first.lines)
+        return bool(re.search("opened|description", header[0].lower())) or _is_only_a_title(first.lines)
     is_same = new.author in (None, first.author) and new.date in (None, first.date)
     return is_same and below_header < 12 and len(first.lines) < 200
 

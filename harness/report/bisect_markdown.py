@@ -12,7 +12,7 @@ from harness.results.explanation import Commit, Explanation
 _JULIAS_ISSUES = "https://github.com/JuliaLang/julia/issues"
 
 
-def _link(text: str, address: str | None) -> str:
+def link(text: str, address: str | None) -> str:
     is_plain = address and re.fullmatch(r"https://[\w./#-]+", address)
     return f"[{text}]({address})" if is_plain else text
 
@@ -21,24 +21,24 @@ def _commit(commit: Commit) -> str:
     about = [words(commit.date)]
     if commit.pull_request:
         address = commit.link and commit.link.replace(f"/commit/{commit.hash}", f"/pull/{commit.pull_request}")
-        about.append(_link(f"pull request {commit.pull_request}", address))
+        about.append(link(f"pull request {commit.pull_request}", address))
     if commit.merged_by:
         about.append(f"merged by {code(commit.merged_by[:10])}")
-    heading = f"{_link(code(commit.hash[:10]), commit.link)} {code(commit.subject)} ({', '.join(about)})"
+    heading = f"{link(code(commit.hash[:10]), commit.link)} {code(commit.subject)} ({', '.join(about)})"
     return f"- {heading}: {code(explanation.files_of(commit))}" if commit.files else f"- {heading}"
 
 
-def _explained(found: Explanation) -> Iterator[str]:
+def explained(found: Explanation) -> Iterator[str]:
     yield words(explanation.headline(found))
     for one in found.definitions:
-        yield f"{_link(code(explanation.place(one)), one.link)} ({_link('history', one.history)})"
+        yield f"{link(code(explanation.place(one)), one.link)} ({link('history', one.history)})"
         yield fenced("\n".join(explanation.diff_of(one)), "diff")
     if found.commits:
         yield f"{explanation.commits_heading(found)}:"
         yield "\n".join(map(_commit, found.commits))
     if found.suspects:
         yield f"{explanation.SUSPECTS}:"
-        yield "\n".join(f"- {_link(code(explanation.place(one)), one.link)}" for one in found.suspects)
+        yield "\n".join(f"- {link(code(explanation.place(one)), one.link)}" for one in found.suspects)
     if found.tests:
         yield f"{explanation.TESTS}:"
         yield "\n".join(
@@ -58,9 +58,9 @@ def _blocks(answers: Answers, titles: dict[str, str]) -> Iterator[str]:
         if rest := [line for line in details if line != change.compare]:
             yield fenced("\n".join(rest))
         if change.compare in details:
-            yield _link("All changes between the two", change.compare)
+            yield link("All changes between the two", change.compare)
         if change.explanation:
-            yield from _explained(change.explanation)
+            yield from explained(change.explanation)
     if not answers.changes:
         yield f"### {words(bisect.headline(answers))}"
     yield f"<details><summary>The runs</summary>\n\n{fenced(bisect.runs(answers, titles))}\n\n</details>"

@@ -37,8 +37,8 @@ def words(text: str) -> str:
     return code(text)
 
 
-def fenced(text: str, language: str = "text") -> str:
-    text = shorten(printable(text), 12_000)
+def fenced(text: str, language: str = "text", limit: int = 12_000) -> str:
+    text = shorten(printable(text), limit)
     return f"{_ticks(text, 3)}{language}\n{text}\n{_ticks(text, 3)}"
 
 
@@ -47,7 +47,7 @@ def _row(cells: list[str]) -> str:
     return f"| {' | '.join(escaped)} |"
 
 
-def _table(head: list[str], rows: list[list[str]]) -> str:
+def table(head: list[str], rows: list[list[str]]) -> str:
     rule = ["---"] * len(head)
     return "\n".join(_row(cells) for cells in [head, rule, *rows])
 
@@ -117,7 +117,7 @@ def _grid_tables(grid: Grid) -> Iterator[str]:
         for row in grid.rows:
             marks = [_mark(grid.cells.get((row, column))) for column in columns]
             body.append([words(row), *marks])
-        yield _table(["Julia", *titles], body)
+        yield table(["Julia", *titles], body)
 
 
 def _testsets(suite: SuiteGrid) -> Iterator[str]:
@@ -125,7 +125,7 @@ def _testsets(suite: SuiteGrid) -> Iterator[str]:
     for start in range(0, len(suite.cells) if failing else 0, _MAX_COLUMNS):
         part = slice(start, start + _MAX_COLUMNS)
         body = [[words(name), *(one.status if one else "-" for one in row[part])] for name, row in failing[:50]]
-        yield _table(["testset", *(words(", ".join(heading)) for heading in suite.headings[part])], body)
+        yield table(["testset", *(words(", ".join(heading)) for heading in suite.headings[part])], body)
     if len(failing) > 50:
         yield f"{len(failing) - 50} more testsets fail. They are in report.html."
 
@@ -135,7 +135,7 @@ def _section(section: Section) -> Iterator[str]:
     yield from _grid_tables(section.grid)
     yield from _testsets(section.suite)
     if section.timed:
-        yield _table(["cell", "time", "budget", ""], [_timing(result, section.longest) for result in section.timed])
+        yield table(["cell", "time", "budget", ""], [_timing(result, section.longest) for result in section.timed])
     yield from _comparisons(section)
     for group in section.failures[:20]:
         first = group[0]
@@ -152,7 +152,7 @@ def _comparisons(section: Section) -> Iterator[str]:
     for chart in section.charts:
         rows = measures.rows([(name, measured) for name, _, measured in chart.points], "\u2588")
         yield code(chart.title)
-        yield _table(["", "median", "", ""], [[words(name), *rest] for name, *rest in rows])
+        yield table(["", "median", "", ""], [[words(name), *rest] for name, *rest in rows])
         if chart.findings:
             yield "\n".join(f"- {code(finding)}" for finding in chart.findings)
 

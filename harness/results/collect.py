@@ -24,6 +24,8 @@ def _files(root: Path) -> Iterator[Path]:
         if folder.RECORD in names:
             folders.clear()  # a script's own files may have any name
             yield Path(place, folder.RECORD)
+        elif folder.TRIAGE in names and Path(place) != root:
+            folders.clear()  # its cells are of scripts that were only tried
         elif os.path.basename(place) == folder.RUNS:
             folders.clear()
             yield from (Path(place, name) for name in sorted(names) if name.endswith(".json"))

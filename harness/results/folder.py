@@ -18,6 +18,7 @@ from harness.results.record import FORMAT, Result, Results
 
 RECORD = "result.json"
 MERGED = "results.json"
+TRIAGE = "triage.json"
 RUNS = ".runs"
 _WEEK = 7 * 86400
 

@@ -9,8 +9,9 @@ from harness.base.settings import Settings
 from harness.base.store import Store
 from harness.base.text import slug
 from harness.intake import draft as drafting
-from harness.intake import entry, source
+from harness.intake import entry, keys, source
 from harness.intake.draft import Draft
+from harness.matrix.model import PackageSpec
 from harness.packages import snapshots
 from harness.packages.registry import Registry
 from harness.process.step import Step
@@ -23,22 +24,42 @@ class Drafted(NamedTuple):
     registries: list[str]
 
 
-def read_report(origin: str, registries: list[str], settings: Settings, progress: Progress) -> Drafted:
+class Given(NamedTuple):
+    """What the user knows, and the report may lack."""
+
+    name: str | None
+    julias: list[str]
+    packages: dict[str, tuple[PackageSpec, ...]]
+    registries: list[str]
+
+
+def read_report(origin: str, given: Given, settings: Settings, progress: Progress) -> Drafted:
     """`origin` is a file, a URL, or `-`."""
+    if given.name and given.name.lower().endswith(".jl"):
+        raise UsageError(f"--name '{given.name}' would be taken for a file", f"Did you mean '{given.name[:-3]}'?")
     report = source.load(origin, settings.github)
-    draft = drafting.read(report.posts, lambda names: _look_up(names, registries, settings, progress))
-    return Drafted(draft, slug(report.name or "report"), report.link, registries)
+    draft = drafting.read(
+        report.posts, lambda names: _look_up(names, given.registries, settings, progress), report.tracker
+    )
+    values = {name: [spec.name for spec in specs] for name, specs in given.packages.items()}
+    elsewhere = [spec for specs in given.packages.values() for spec in specs if not spec.registered]
+    sources = {spec.name: _source_of(spec) for spec in elsewhere}
+    draft = drafting.filled_in(draft, given.julias, values, sources)
+    return Drafted(draft, given.name or slug(report.name or "report"), report.link, given.registries)
 
 
-def add_to_matrix(drafted: Drafted, name: str, matrix: Path) -> Path:
+def _source_of(spec: PackageSpec) -> dict[str, str]:
+    return {key: value for key, value in (("path", spec.path), ("url", spec.url), ("rev", spec.rev)) if value}
+
+
+def add_to_matrix(drafted: Drafted, matrix: Path) -> Path:
     """Gives the script's path."""
-    draft = drafted.draft
+    draft, name = drafted.draft, drafted.name
     if not (draft.script or draft.symptom or draft.julia.failing):
         raise UsageError("no script, failure or Julia version was found in it", "Check that it is the report's text.")
-    if name.lower().endswith(".jl"):
-        raise UsageError(f"--name '{name}' would be taken for a file", f"Did you mean '{name[:-3]}'?")
-    lines = entry.render(name, draft, drafted.link, drafted.registries)
-    return entry.add(matrix, name, lines, draft.script.text if draft.script else entry.NO_SCRIPT)
+    texts = keys.files_of(name, draft, draft.script.text if draft.script else None)
+    entry.add(matrix, name, keys.of(name, draft, drafted.link, drafted.registries), texts)
+    return matrix.parent / keys.script_path(name)
 
 
 def _look_up(names: list[str], registries: list[str], settings: Settings, progress: Progress) -> list[Registry]:

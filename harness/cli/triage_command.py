@@ -1,0 +1,105 @@
+"""Take a bug report to its verified answer: confirm it, bisect it, reduce it, explain it, and write that up for the
+thread. Exits 0 if it is confirmed, 1 if the reported symptom never showed, and 3 if the report lacks something."""
+
+import argparse
+import sys
+
+from msgspec.structs import replace
+
+from harness.base.errors import UsageError
+from harness.base.settings import Settings
+from harness.base.text import one_line, printable
+from harness.cli import options, report_options
+from harness.intake.draft import Draft
+from harness.intake.symptom import Symptom
+from harness.matrix import values, versions
+from harness.matrix.selection import DEFAULT_MATRIX
+from harness.matrix.versions import Range
+from harness.process import sandbox
+from harness.report import github, terminal
+from harness.report import triage as words
+from harness.report.live import Board
+from harness.runner.engine import Engine
+from harness.triage.findings import EXIT_STATUS, STAGES
+from harness.workflows.import_report import read_report
+from harness.workflows.triage import WRITE_UP, Wishes, triage
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    group = report_options.add(parser, "a Julia that has the bug, or the range A..B of those to try")
+    group.add_argument("--match", metavar="REGEX", help="what the error's message holds")
+    parser.add_argument("--until", choices=STAGES, default=STAGES[-1], help="stop after this stage")
+    parser.add_argument("--time-budget", default="30m", metavar="T", help="then write up what is known (default: 30m)")
+    parser.add_argument("--timeout", metavar="T", help="the limit for a run (default: 60s, or 5m with packages)")
+    parser.add_argument(
+        "--explain-budget", metavar="N", help="sets of definitions to try (default: 24, or 8 across series)"
+    )
+    options.add_sandbox(parser)
+    options.add_jobs(parser)
+    options.add_out(parser)
+    options.add_json(parser)
+
+
+def _julias(texts: list[str]) -> tuple[list[str], Range]:
+    """Those that have the bug, and the range to keep to."""
+    named, span = [], Range(None, None)
+    for text in options.split(texts):
+        if ".." not in text:
+            named.append(options.read("--julia", values.julia_channel, text))
+        elif (given := versions.parse_range(text)) and not given.reversed:
+            span = given
+        else:
+            raise UsageError(f"--julia: '{text}' is not a range of versions", "Write it like 1.9..1.10.4.")
+    return named, span
+
+
+def _has_a_sandbox(draft: Draft) -> bool:
+    """Where there is none, only a yes at the terminal lets it go on."""
+    problem = sandbox.why_there_is_none()
+    if problem is None or not draft.scripts:
+        return problem is None
+    terminal.show(
+        f"{problem.capitalize()}. These scripts, and any packages that they load, would run with your rights:",
+        sys.stderr,
+    )
+    for script in draft.scripts:
+        terminal.show(printable(f"\n# {script.origin}\n{script.text}"), sys.stderr)
+    if draft.flags[0] or draft.sources:
+        terminal.show(one_line(f"With: {' '.join([*draft.flags[0], *draft.sources])}", 2000), sys.stderr)
+    if sys.stdin.isatty():
+        terminal.show("Run them? [y/N]", sys.stderr)
+        if sys.stdin.readline().strip().lower() in ("y", "yes"):
+            return False
+    raise UsageError(
+        "nothing was run, as there is no sandbox", "If you have read the scripts and trust them, give --no-sandbox."
+    )
+
+
+def main(args: argparse.Namespace, settings: Settings) -> int:
+    named, span = _julias(args.julia)
+    seconds = options.read("--time-budget", values.seconds, args.time_budget)
+    timeout = options.optional("--timeout", values.seconds, args.timeout)
+    match = options.optional("--match", values.pattern, args.match)
+    budget = options.optional("--explain-budget", values.count, args.explain_budget)
+    engine = Engine.of(settings).with_jobs(options.jobs(args))
+    # Not a live board, which would draw over a report that is being pasted.
+    with Board(settings.terminal).task("triage") as progress:
+        drafted = read_report(args.source, report_options.given(args, named), settings, progress)
+    if match:
+        symptom = Symptom("error", match, "the command line", is_exact=True)
+        drafted = drafted._replace(draft=replace(drafted.draft, symptom=symptom))
+    is_confined = args.sandbox is not False and _has_a_sandbox(drafted.draft)
+    matrix = args.matrix or DEFAULT_MATRIX
+    wishes = Wishes(matrix, args.out, span, args.until, seconds, timeout, is_confined, budget)
+    with Board(settings.terminal) as board:
+        findings, markdown, name = triage(engine, drafted, wishes, board)
+    github.add_to_summary(settings.github, lambda room: markdown if len(markdown.encode()) <= room else "")
+    if args.json:
+        options.print_json(words.as_json(findings) | {"entry": name})
+    else:
+        terminal.show(
+            f"\n{engine.secrets.mask(words.text(findings))}\n\nTo paste into the thread: {args.out / WRITE_UP}"
+        )
+        if name:
+            terminal.show(f"For the nightly: '{name}' in {matrix}")
+    return EXIT_STATUS[findings.status]

@@ -1,0 +1,69 @@
+"""A Project and its Manifest, pasted into a thread."""
+
+import re
+import tomllib
+from typing import Any, NamedTuple
+
+from harness.intake.thread import Post
+
+_HEADER = re.compile(r"\[\[?[\w.\"-]{1,200}\]\]?")
+_PAIR = re.compile(r"[\w\"-]{1,80} ?= ?[\"\[{tf\d].*")
+_OF_A_MANIFEST = re.compile(r"\[\[|\[deps\.|\[\w+\.(?:deps|weakdeps|extensions)\]|(?:julia_version|manifest_format) ?=")
+_OF_A_PROJECT = re.compile(r"\[(?:deps|compat|extras|targets|weakdeps|extensions|sources|preferences\b.*)\]")
+
+
+class Attached(NamedTuple):
+    project: str
+    manifest: str
+    packages: dict[str, str]
+    """The Project's own, with their versions."""
+    origin: str
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {"Project.toml": self.project, "Manifest.toml": self.manifest}
+
+
+def _texts(posts: list[Post]) -> tuple[str, str, str]:
+    """The first of each, and where the Manifest starts."""
+    project: list[str] = []
+    manifest: list[str] = []
+    origin = ""
+    for post in posts:
+        current: list[str] | None = None
+        for line in post.lines:
+            text = line.text.strip()
+            if _OF_A_MANIFEST.match(text) and current is not manifest:
+                current, origin = ([], origin) if manifest else (manifest, post.place(line))
+            elif _OF_A_PROJECT.fullmatch(text) and current is not project:
+                current = [] if project else project
+            elif text and not (_HEADER.fullmatch(text) or _PAIR.fullmatch(text) or text.startswith("#")):
+                current = None
+            if current is not None and not text.startswith("#"):
+                current.append(text)
+    return "\n".join(project).strip() + "\n", "\n".join(manifest).strip() + "\n", origin
+
+
+def _is_elsewhere(entry: dict[str, Any]) -> bool:
+    """In a folder of the reporter's. Whatever has that name here is not theirs to read."""
+    return "path" in entry or not str(entry.get("repo-url", entry.get("url", "https://"))).startswith("https://")
+
+
+def find(posts: list[Post]) -> Attached | None:
+    """Only if the two are whole, and can be installed anywhere."""
+    project_text, manifest_text, origin = _texts(posts)
+    try:
+        project, manifest = tomllib.loads(project_text), tomllib.loads(manifest_text)
+        entries = {
+            name: entry
+            for name, (entry,) in manifest.get("deps", {} if "julia_version" in manifest else manifest).items()
+        }
+        needed = {*project["deps"], *(name for entry in entries.values() for name in entry.get("deps", ()))}
+        is_portable = not any(map(_is_elsewhere, [*entries.values(), *project.get("sources", {}).values()]))
+    except (ValueError, TypeError, KeyError, AttributeError):
+        return None
+    if not (is_portable and entries and needed <= entries.keys()):
+        return None
+    registered = [name for name in project["deps"] if "git-tree-sha1" in entries[name]]
+    packages = {name: str(entries[name].get("version", "")) for name in registered}
+    return Attached(project_text, manifest_text, packages, f"a Project and a Manifest, {origin}")

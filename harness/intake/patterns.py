@@ -1,0 +1,89 @@
+"""Patterns for what a report shows, which hold on other machines and Julias."""
+
+import re
+from collections.abc import Iterable
+
+from harness.verdict import signature
+
+# Where a message starts to differ between machines or Julias: paths, hints, and what the reporter left out or added.
+_VOLATILE = re.compile(
+    r"(?:[A-Za-z]:|~)?[/\\][\w.-]{1,60}[/\\]|\[?[0-9a-f]{8}-| in `Main| in (?:local scope|static parameter)"
+    r"| Stacktrace:|Closest candidates| in expression starting|(?<![\w}])\.\.\.|\u2026|The function `"
+    r"| +# |\. Did you mean"
+)
+# What varies within a message or a value, and what stands for it.
+_VARYING = {
+    r"(?:(?<=@)|(?<= at ))0x[0-9a-fA-F]{4,}|0x0000[0-9a-f]{12}(?<!0x0{8}.{8})": r"0x\w+",
+    r'(?:\w+\.)*var"#[^"]{0,80}"': r'[\w.]*var"#[^"]*"',
+    r"#\d+(?:#\d+)?": r"#[\d#]+",
+    r"(?<=@world\().{1,80}?, \d+:\d+": r"[^)]*",
+    r"\bMain\.": r"(?:Main\.)?",
+    r"`": "`?",
+    r"(?<=[\w}]),(?=[\w:])": ", ?",  # Julia prints a space there from 1.6
+    r"\s{2,}|\t": r"\s+",
+}
+_TOKEN = re.compile("|".join(f"({pattern})" for pattern in _VARYING))
+_OLD_ARRAY = re.compile(r"\bArray\{((?:[^{}]|\{[^{}]*\}){1,80}),([12])\}")
+_LONGEST = 200
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"([\\.^$*+?{}\[\]|()])", r"\\\1", text)
+
+
+def _with_new_arrays(text: str) -> str:
+    """As Julia names them from 1.6."""
+    return _OLD_ARRAY.sub(lambda old: f"{'Vector' if old[2] == '1' else 'Matrix'}{{{old[1]}}}", text)
+
+
+def _steady(text: str) -> str:
+    text = _with_new_arrays(text)
+    stand_ins, pieces, position = list(_VARYING.values()), [], 0
+    for token in _TOKEN.finditer(text):
+        pieces += [_escaped(text[position : token.start()]), stand_ins[(token.lastindex or 1) - 1]]
+        position = token.end()
+    return "".join([*pieces, _escaped(text[position:])])
+
+
+def of_a_message(text: str) -> str:
+    """For its steady start."""
+    whole = text.strip()
+    if volatile := _VOLATILE.search(text):
+        text = text[: volatile.start()]
+    if len(text) > _LONGEST:
+        text = text[:_LONGEST].rpartition(" ")[0] or text[:_LONGEST]
+    text = text.strip().rstrip(' .:,("')
+    pattern = re.sub(r"(?<=UndefVarError: )([\w!@]+)", r"`?\1`?", _steady(text))
+    ends_in_a_number = re.search(r"(?<!\w)\d+$", text) and text == whole.rstrip(":.")
+    return rf"{pattern}(?!\d)" if ends_in_a_number else pattern
+
+
+def of_output(lines: Iterable[str]) -> str:
+    """For these whole lines, as the last that a run prints."""
+    pieces = []
+    for line in lines:
+        is_elided = re.search(r"[\u22ee\u22f1]|  \u2026  |^\W*\.\.\.\W*$", line)
+        if not is_elided:
+            pieces.append(rf" *{_steady(line.strip())} *\n+")
+        elif pieces[-1:] != [r"(?:.*\n)*?"]:
+            pieces.append(r"(?:.*\n)*?")
+    return "^" + "".join(pieces).removesuffix(r" *\n+") + r"\s*\Z"
+
+
+def of_a_value(text: str) -> str:
+    """As a sentence or a comment writes it, which may be without its spaces or its type."""
+    if re.fullmatch(r"-?\d+(?:\.0)?", text):
+        return rf"^{text.removesuffix('.0')}(?:\.0)?\s*\Z"
+    pieces = [_steady(piece) for piece in re.split(r", *", text)]
+    element_type = r"[\w{}]*" if text.startswith("[") else ""
+    return rf"^{element_type}{', ?'.join(pieces)}\s*\Z"
+
+
+def is_reworded(message: str, other: str, *, has_chance: bool) -> bool:
+    """Whether two messages are one, as two Julias put it. With `has_chance`, their numbers may differ too."""
+    one, two = (re.sub(r"\b(?:[A-Z]\w*\.)+(?=\w)", "", _with_new_arrays(text)) for text in (message, other))
+    if not has_chance and signature.numbers_in(one) != signature.numbers_in(two):
+        return False
+    ours, theirs = (signature.of_error(text).replace(" ", "") for text in (one, two))
+    # A signature keeps nothing of these.
+    return ours == theirs and not re.search(r"ParseError|PATH", ours)

@@ -1,0 +1,79 @@
+"""Code that a post shows on two Julias, with what it gave on each."""
+
+import itertools
+import re
+from typing import NamedTuple
+
+from harness.intake import names, syntax
+from harness.intake.snippets import Snippet
+from harness.intake.thread import Line
+
+_VERSION = r"(?<![\w.])v?(1\.\d{1,2}(?:\.\d{1,2})?)(?![\d%]|\.\d| ?(?:[mn\u00b5\u03bc]?s|sec\w*|[kKMG]i?B|x|times)\b)"
+_STATED = re.compile(rf"(?:Julia Version |\|  Version |^v\"|julia[ -]\+?){_VERSION}")
+_UNRELEASED = re.compile(r"\b(?:master|nightly)\b|[\d.]{3,8}-DEV", re.IGNORECASE)
+NIGHTLY = "nightly"
+_MAX_STATEMENTS = 200
+
+
+class Side(NamedTuple):
+    snippet: Snippet
+    julia: str | None
+    output: tuple[str, ...]
+
+
+def _named_in(words: str) -> str | None:
+    named = set(re.findall(_VERSION, _UNRELEASED.sub("", words))) | ({NIGHTLY} if _UNRELEASED.search(words) else set())
+    return named.pop() if len(named) == 1 else None
+
+
+def _stated_in(text: str) -> str | None:
+    if stated := _STATED.search(text):
+        return NIGHTLY if "-DEV" in text else stated[1]
+    return _named_in(text) if text.lstrip().startswith("#") and len(text) < 60 else None
+
+
+def _julia_of(snippet: Snippet, lines: list[Line]) -> str | None:
+    """By the nearest banner or comment above it in its block, or else by that block's introduction or versioninfo()."""
+    fence = lines[snippet.start].fence
+    above = reversed(lines[max(snippet.block, snippet.stop - 200) : snippet.stop])
+    below = itertools.takewhile(lambda line: fence is not None and line.fence == fence, lines[snippet.stop :][:200])
+    found = [*(_stated_in(line.text) for line in above), _named_in(snippet.introduction[-100:].rpartition(". ")[2])]
+    found += [_stated_in(line.text) for line in below if "Julia Version" in line.text]
+    return next(filter(None, found), None)
+
+
+def of(snippet: Snippet, lines: list[Line]) -> list[Side]:
+    """Two, if its output has both, as in `80  # on 1.10`."""
+    outputs: dict[str | None, list[str]] = {}
+    for line in snippet.shown:
+        text, _, remark = line.text.partition(" # ")
+        if syntax.without_comment(text):
+            outputs.setdefault(_named_in(remark), []).append(text.rstrip())
+    own = _julia_of(snippet, lines) if None in outputs else None
+    return [Side(snippet, julia or own, tuple(output)) for julia, output in outputs.items()]
+
+
+def _plain(code: str) -> str:
+    return "".join(syntax.without_comment(code.strip()).split())
+
+
+def _inputs(snippet: Snippet, found: list[Snippet]) -> set[str]:
+    """The statements of its own block that it depends on."""
+    used = names.used(snippet.code)
+    above = [other for other in found if other.block == snippet.block and other.start < snippet.start]
+    return {_plain(other.code) for other in above if names.provided(other.code) & used}
+
+
+def pairs(found: list[Snippet], lines: list[Line]) -> list[tuple[Side, Side]]:
+    """The same code, on the same input, with different outputs on different Julias."""
+    found, by_code = found[:_MAX_STATEMENTS], dict[str, list[Side]]()
+    for snippet in found:
+        by_code.setdefault(_plain(snippet.code), []).extend(of(snippet, lines))
+
+    def differ(one: Side, other: Side) -> bool:
+        if one.output == other.output or one.julia == other.julia:
+            return False
+        ours, theirs = _inputs(one.snippet, found), _inputs(other.snippet, found)
+        return ours <= theirs or theirs <= ours
+
+    return [pair for sides in by_code.values() for pair in itertools.combinations(sides[:6], 2) if differ(*pair)]

@@ -1,0 +1,63 @@
+"""A slowdown or an allocation that a post reports."""
+
+import math
+import re
+
+from harness.intake import claims
+from harness.intake.sides import Side
+from harness.intake.symptom import Symptom
+from harness.intake.thread import Post
+from harness.matrix.model import FACTOR, Measure
+
+WORDS = re.compile(
+    r"\bslow(?:er|down|ed|ness)?\b|\bperf(?:ormance)?\b|\balloc\w*|\blatency|(?:compil\w+|inference) times?"
+    r"|\btakes .{0,20}longer",
+    re.IGNORECASE,
+)
+TIMING = re.compile(
+    r"@(?:timev?|timed|showtime|elapsed|allocated|allocations|btime|belapsed|ballocated|benchmark|be?)\b"
+)
+_UNITS: dict[Measure, dict[str, float]] = {
+    "time": {"ns": 1e-9, "\u03bcs": 1e-6, "\u00b5s": 1e-6, "ms": 1e-3, "s": 1, "seconds": 1},
+    "allocations": {"bytes": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30},
+}
+_GREATEST_FACTOR = 10
+
+
+def figure(side: Side, measure: Measure) -> float | None:
+    units, text = _UNITS.get(measure, _UNITS["time"]), "\n".join(side.output)
+    if found := re.search(rf"(\d+(?:\.\d+)?) ({'|'.join(units)})\b", text):
+        return float(found[1]) * units[found[2]]
+    if re.fullmatch(r"\s*\d+(?:\.\d+)?(?:e-\d+)?", text):  # as from @allocated or @elapsed
+        return float(text)
+    return 0 if " seconds" in text else None
+
+
+def _measure_in(words: str) -> Measure:
+    if re.search(r"alloc|memory", words, re.IGNORECASE):
+        return "allocations"
+    if re.search(r"compil|latency|inference time|TTF[XP]", words, re.IGNORECASE):
+        return "compile-time"
+    return "time"
+
+
+def _factor(measure: Measure, pairs: list[tuple[Side, Side]]) -> float:
+    """Machines differ, but a far smaller ratio than the reported one is another matter."""
+    for pair in pairs:
+        figures = [value for side in pair if (value := figure(side, measure)) is not None]
+        if len(figures) == 2 and min(figures) > 0:
+            return round(min(_GREATEST_FACTOR, max(FACTOR, math.sqrt(max(figures) / min(figures)))), 1)
+    return FACTOR
+
+
+def find(post: Post, pairs: list[tuple[Side, Side]]) -> Symptom | None:
+    prose = [line for line in post.lines if line.fence is None and not line.text.startswith(("labels: ", " "))]
+    said = [line for line in prose if WORDS.search(line.text) and claims.polarity(line.text[:400]) != "works"]
+    timings = [place for place, line in enumerate(post.lines) if TIMING.search(line.text)]
+    if not said or not (timings or said[0] is post.title):
+        return None
+    measures = tuple(dict.fromkeys(_measure_in(line.text) for line in said))
+    timed = [pair for pair in pairs if TIMING.search(pair[0].snippet.code)]
+    place = min(side.snippet.start for side in timed[-1]) if timed else None
+    origin = f"the reporter's words, {post.place(said[0])}"
+    return Symptom("slow", None, origin, place, measures=measures, factor=_factor(measures[0], timed[-1:]))

@@ -1,0 +1,172 @@
+"""The value that a post calls wrong."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from harness.intake import failures, names, patterns, slowdowns, syntax
+from harness.intake.sides import Side
+from harness.intake.snippets import Snippet
+from harness.intake.symptom import Symptom
+from harness.intake.thread import Post
+
+WORDS = re.compile(
+    r"\b(?:wrong(?:ly)?|incorrect(?:ly)?|inconsisten\w+|inaccura\w+|not (?:correct|right)|garbage|bogus|miscompil\w+"
+    r"|should(?:n't| not)? (?:be|return|give|throw|error|equal|have)|instead of)\b",
+    re.IGNORECASE,
+)
+# Without any of these, a transcript is more likely a question or a wish.
+_COMPLAINS = re.compile(
+    rf"{WORDS.pattern}|\b(?:bug|broken|expect\w*|unexpected\w*|surpris\w+|weird|strange|odd|differ\w*|regress\w+|fail\w*"
+    r"|should\w*|mismatch\w*|incompatible|ignor\w+|invalid|lose?s|lost|drops?|too (?:large|small|many|few)"
+    r"|but|yet|however|does(?: not|n't)|no longer|not (?:equal|the same)|overflow\w*|chang\w+|problem)\b|!==?",
+    re.IGNORECASE,
+)
+_MARKS = re.compile(
+    rf"{WORDS.pattern}|\b(?:should|expected|bug(?:gy)?|bad|oops|unexpected|huh|wat)\b|\?\?|!!|\u274c", re.I
+)
+_VALUE = (
+    r"`?(?P<value>-?(?:0x[0-9a-f]+|\d+(?:\.\d+)?(?:[ef][-+]?\d+)?(?://\d+)?|Inf\d*|NaN\d*)(?![\w/]|\.\d)"
+    r'|(?:true|false|missing|nothing)\b|"[^"\n]{0,200}"|\[[^`\n]{0,200}\]|\([^`\n]{0,200}?,[^`\n]{0,200}?\)'
+    r"|(?<=`)[^`\n]{1,80}(?=`))"
+)
+_GIVES = (
+    r"(?<!should )(?<!to )\b(?:gives?|returns?|returned|yields?|prints?|outputs?|produces?"
+    r"|evaluates to|results in|get|got|is)\b"
+)
+_ACTUAL = re.compile(rf"(?:{_GIVES}:? |^(?:=>|->|=|actual:)? *){_VALUE}", re.IGNORECASE)
+_RIGHT = re.compile(
+    rf"(?:should (?:be|return|give|print)|instead of|rather than|expected:?|, not)(?: the expected| to be)? {_VALUE}",
+    re.IGNORECASE,
+)
+_INLINE = re.compile(r"`([^`\n]{3,200})`")
+RANDOM = re.compile(r"\b(?:s?p?randn?|randstring|randperm|shuffle|undef|similar|time(?:_ns)?|now|mktemp\w*|tempname)\b")
+_TIMES = re.compile(r"\s*[\d.]+ (?:seconds|[mn\u03bc]?s \()")
+
+
+def _output(snippet: Snippet) -> list[str]:
+    texts = [line.text.partition(" # ")[0] for line in snippet.shown]
+    return [text for text in texts if text.strip() and not text.lstrip().startswith("#") and not _TIMES.match(text)]
+
+
+def has_failed(snippet: Snippet) -> bool:
+    return any(failures.shows_failure(line.text) for line in snippet.shown[:40])
+
+
+def _is_a_result(snippet: Snippet) -> bool:
+    output = _output(snippet)
+    if not output or has_failed(snippet) or snippet.is_a_control or syntax.is_output(output[0]):
+        return False
+    is_about_julia = re.search(r"^VERSION$|versioninfo|@(?:code_|which|less|edit)|Pkg\.", snippet.code)
+    return not (is_about_julia or names.is_a_definition(snippet.code) or "generic function" in output[0])
+
+
+def _remarks(snippet: Snippet) -> str:
+    last_line = snippet.code.rpartition("\n")[2]
+    return " ".join(filter(None, map(syntax.comment_of, [last_line, *(line.text for line in snippet.shown[:3])])))
+
+
+def _value(pattern: re.Pattern[str], words: str) -> str | None:
+    found = pattern.search(words)
+    return found["value"] if found else None
+
+
+def _symptom(post: Post, place: int, match: str | None, right: str | None) -> Symptom:
+    origin = f"the value at {post.place(post.lines[place])}"
+    expect = patterns.of_a_value(right) if right and re.fullmatch(r"-?\d+(?:\.0)?|true|false", right) else None
+    return Symptom("wrong-output", match, origin, is_exact=match is not None, expect=expect)
+
+
+def _displayed(post: Post, results: list[Snippet], right: str | None = None) -> Symptom:
+    match = patterns.of_output(text for snippet in results for text in _output(snippet))
+    return _symptom(post, results[-1].start, match, right)._replace(values=tuple(one.start for one in results))
+
+
+def _said(post: Post, place: int, words: str, snippet: Snippet | None, call: str | None) -> Symptom | None:
+    """Of a value that is only in a comment or a sentence."""
+    actual, right = _value(_ACTUAL, words), _value(_RIGHT, words)
+    symptom = _symptom(post, place, patterns.of_a_value(actual) if actual and actual != right else None, right)
+    if not (symptom.match or symptom.expect):
+        return None
+    is_compact = actual is not None and actual.startswith("[")  # the REPL would display it in lines
+    if snippet and not is_compact:
+        return symptom._replace(values=(snippet.start,))
+    code = call or syntax.without_comment(snippet.code.strip() if snippet else "").rstrip(";")
+    return symptom._replace(call=f"show({code})" if is_compact else code, place=place)
+
+
+def _marked_in_comments(post: Post, found: list[Snippet]) -> Iterator[Symptom | None]:
+    for snippet in found:
+        remarks = _remarks(snippet)
+        if (
+            not _MARKS.search(remarks)
+            or re.search(r"as expected|\bok\b", remarks, re.IGNORECASE)
+            or has_failed(snippet)
+        ):
+            continue
+        if _is_a_result(snippet):
+            yield _displayed(post, [snippet], _value(_RIGHT, remarks))
+        elif not snippet.shown:
+            yield _said(post, snippet.start, remarks, snippet, None)
+
+
+def _marked_in_prose(post: Post, found: list[Snippet]) -> Iterator[Symptom | None]:
+    for place, line in enumerate(post.lines):
+        gives = (
+            re.search(rf"{_GIVES}:? {_VALUE}", line.text) if line.fence is None and "julia>" not in line.text else None
+        )
+        if not gives or gives[0].startswith("is") or not (_MARKS.search(line.text) or _RIGHT.search(line.text)):
+            continue
+        calls = [
+            code for code in _INLINE.findall(line.text[: gives.start()]) if re.search(r"\w[(\[]|\S [-+*/^%=]+ ", code)
+        ]
+        above = [snippet for snippet in found if place - 4 <= snippet.stop <= place and not snippet.shown]
+        if calls or above:
+            yield _said(
+                post, place, line.text[gives.start() :], None if calls else above[-1], calls[-1] if calls else None
+            )
+
+
+def marked(post: Post, found: list[Snippet]) -> Symptom | None:
+    has_results = any(map(_is_a_result, found))  # which are surer than a sentence about them
+    said = [*_marked_in_comments(post, found), *(() if has_results else _marked_in_prose(post, found))]
+    return next(filter(None, said), None)
+
+
+def that_differs(post: Post, pairs: list[tuple[Side, Side]], worse: Callable[[Side, Side], Side]) -> Symptom | None:
+    """Between the two Julias that the post shows."""
+    for pair in pairs:
+        side = worse(*pair)
+        snippet = side.snippet._replace(
+            shown=tuple(line for line in side.snippet.shown if line.text.startswith(side.output))
+        )
+        is_steady = not RANDOM.search(snippet.code) and not slowdowns.TIMING.search(snippet.code)
+        if _is_a_result(snippet) and is_steady:
+            return _displayed(post, [snippet])
+    return None
+
+
+def as_shown(post: Post, found: list[Snippet]) -> Symptom | None:
+    """A post that does not say which value is wrong is confirmed only by all those of its first example."""
+    if not any(_COMPLAINS.search(line.text) for line in post.lines if line.fence is None):
+        return None
+    results: list[Snippet] = []
+    random: set[str] = set()
+    for snippet in found:
+        if RANDOM.search(snippet.code) or random & names.used(snippet.code):
+            random |= (provided := names.provided(snippet.code))
+            if provided:
+                continue
+        if _is_a_result(snippet) and (not results or snippet.block == results[0].block):
+            results.append(snippet)
+    return _displayed(post, results) if results else None
+
+
+def assertion(post: Post, found: list[Snippet]) -> Symptom | None:
+    """The script checks the value itself, and is said to fail."""
+    checks = [
+        snippet for snippet in found if re.search(r"@(?:assert|test)\b", snippet.code) and not snippet.is_a_control
+    ]
+    if not checks or not any(re.search(r"\bfail", line.text, re.IGNORECASE) for line in post.lines):
+        return None
+    match = "AssertionError" if "@assert" in checks[0].code else "Test Failed"
+    return Symptom("error", match, f"the check at {post.place(post.lines[checks[0].start])}")

@@ -1,0 +1,257 @@
+"""A triage's findings in words, as JSON, and as Markdown for the thread."""
+
+import re
+import shlex
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from harness.base.text import one_line, plural, printable
+from harness.matrix import versions
+from harness.matrix.model import OS_NAMES, THIS_OS
+from harness.report import bisect, bisect_markdown, explanation
+from harness.report.markdown import code, fenced, table, words
+from harness.results.record import Result
+from harness.triage.findings import Findings, Run
+
+_KINDS = {
+    "wrong-output": "wrong value",
+    "slow": "slowdown",
+    "internal-error": "internal error",
+    "out-of-memory": "lack of memory",
+}
+_SOURCES = {"juliaup": "official, through juliaup", "conda": "conda-forge's", "ci": "Julia's CI", "path": "local"}
+_MAX_TRIES, _MAX_LINES = 30, 20
+# Those of the machine that built Julia say nothing to a reader either.
+_ELSEWHERE = r"/home/conda|/cache/build|/buildworker|/usr/local/src|/opt/conda"
+_TELLING_PART = re.compile(r".*?[/\\]((?:stdlib|base|Compiler|packages|src)[/\\].*)")
+
+
+def _kind(findings: Findings) -> str:
+    return _KINDS.get(findings.outcome or "", findings.outcome or "symptom")
+
+
+def _own_packages(run: Run) -> dict[str, str]:
+    named = [name for name in run.result.packages if name in run.subject.keys["packages"]]
+    return {name: run.result.packages[name] for name in named[:8]}
+
+
+def _versions(run: Run) -> str:
+    packages = ", ".join(f"{name} {version}" for name, version in _own_packages(run).items())
+    julia = f"Julia {run.result.julia.version or run.result.julia.requested}"
+    return f"{julia} with {packages}" if packages else julia
+
+
+def _beside_the_report(findings: Findings, ran: str) -> str:
+    if not findings.reported:
+        return " The report names no Julia."
+    if {ran, versions.series(ran)} & set(findings.reported):
+        return ""
+    tried = [one for one in findings.reported if any(run.result.julia.version == one for run in findings.tries)]
+    if tried:
+        return f" It did not show on the reported {', '.join(tried)}."
+    return f" The reported {findings.reported[0]} is not among the Julias on offer."
+
+
+def _about_the_newest(newest: Run) -> str:
+    which = f"The newest on offer, {_versions(newest)},"
+    said = {"reproduced": "still has it.", "clean": "does not have it.", "other": "fails in another way."}
+    return f"{which} {said.get(newest.result.verdict, 'could not be tested.')}"
+
+
+def answer(findings: Findings) -> list[str]:
+    """The headline, and a sentence for each further finding."""
+    if findings.shown is None:
+        ran = plural(len(findings.tries), "run")
+        if findings.status == "unconfirmed":
+            return [f"Not confirmed: the reported {_kind(findings)} showed in none of {ran} on {OS_NAMES[THIS_OS]}."]
+        if not findings.tries:
+            return ["Incomplete: nothing could be run."]
+        reasons = [run.result for run in findings.tries if run.result.rule == "denied"] or [findings.tries[0].result]
+        return [f"Incomplete: none of {ran} could show the reported {_kind(findings)}.", reasons[0].reason]
+    where = f"{_versions(findings.shown)} on {OS_NAMES[THIS_OS]}"
+    beside = _beside_the_report(findings, findings.shown.result.julia.requested)
+    lines = [f"Confirmed: the reported {_kind(findings)} shows with {where}.{beside}"]
+    for _, answers in findings.searches:
+        for change in answers.changes:
+            said = bisect.finding(answers, change)
+            guilty = f", through {' or '.join(change.guilty)}" if answers.axis == "as-of" and change.guilty else ""
+            lines.append(f"{said[0].upper()}{said[1:]}{guilty}.")
+    if findings.newest and not findings.changes:
+        has_a_good_side = any(run.result.verdict == "clean" for run in findings.runs)
+        lines.append(
+            "No release that changed it was found." if has_a_good_side else "No version that was tried runs it cleanly."
+        )
+    return [*lines, _about_the_newest(findings.newest)] if findings.newest else lines
+
+
+def _scripted(findings: Findings) -> Run | None:
+    """The run whose script is shown: the confirming one, or else the likeliest that worked."""
+    sound = [run for run in findings.tries if run.result.rule != "broken-script"]
+    return findings.shown or next(iter([*sound, *findings.tries]), None)
+
+
+def cells(findings: Findings) -> list[Result]:
+    run = _scripted(findings)
+    same = [one for one in findings.tries if run and one.subject.on("julia", run.subject.keys["julia"]) == run.subject]
+    return [one.result for one in sorted(findings.runs or same, key=_order)]
+
+
+def as_json(findings: Findings) -> dict[str, object]:
+    run = _scripted(findings)
+    return {
+        "format": 1,
+        "status": findings.status,
+        "outcome": findings.outcome,
+        "script": run.subject.script if run else None,
+        "cells": cells(findings),
+        "changes": findings.changes,
+        "missing": list(findings.missing),
+        "host": run.subject.keys["host"] if run else None,
+        "flags": run.subject.keys["flags"] if run else [],
+        "answer": answer(findings),
+        "notes": findings.notes,
+        "untried": findings.untried,
+    }
+
+
+def text(findings: Findings) -> str:
+    lines = [one_line(line, 900) for line in answer(findings)]
+    if findings.shown:
+        script = findings.shown.subject.script.splitlines()
+        lines += ["", *(f"    {line}" for line in script[:_MAX_LINES]), *(["    ..."] if script[_MAX_LINES:] else [])]
+    for found in (change.explanation for change in findings.changes if change.explanation):
+        lines += ["", explanation.headline(found), *(f"  {explanation.place(one)}" for one in found.definitions)]
+        lines += [f"  {one.hash[:10]} {one_line(one.subject)}" for one in found.commits]
+    if findings.missing:
+        lines += ["", "Ask the reporter for:", *(f"  - {one_line(question)}" for question in findings.missing.values())]
+    if findings.untried:
+        lines += ["", "Not tried:", *(f"  - {one_line(line)}" for line in findings.untried)]
+    return printable("\n".join(lines))
+
+
+def _order(run: Run) -> tuple[object, ...]:
+    return versions.order(run.result.julia.requested), [versions.order(one) for one in _own_packages(run).values()]
+
+
+def _what_it_did(result: Result) -> str:
+    if result.verdict == "reproduced":
+        return f"{result.reproductions} of {result.runs} runs" if result.reproductions < result.runs else ""
+    return "" if result.reason == "passed" else code(one_line(result.reason, 160))
+
+
+def _table(runs: list[Run], *, with_origins: bool = False) -> str:
+    rows = []
+    for run in runs:
+        result, keys = run.result, run.subject.keys
+        verdict = f"**{result.verdict}**" if result.verdict == "reproduced" else result.verdict
+        how = ", ".join([run.origin, *(["at the REPL"] if keys["host"] == "repl" else []), *keys["flags"]])
+        row = [words(_versions(run)), _SOURCES.get(result.julia.source or "", ""), verdict, _what_it_did(result)]
+        rows.append([words(how), *row] if with_origins else row)
+    return table([*(["script"] if with_origins else []), "versions", "build", "verdict", ""], rows)
+
+
+def _commands(run: Run) -> Iterator[str]:
+    """Only what a reader has: juliaup, and the script from above."""
+    keys, version = run.subject.keys, run.result.julia.requested
+    julia = ["julia", f"+{version}", "--startup-file=no"]
+    yield f"juliaup add {version}"
+    if run.result.packages:
+        julia.append("--project=.")
+        pins = {name: run.result.packages[name] for name in keys["packages"] if name in run.result.packages}
+        specs = ", ".join(_spec(name, version, keys["packages"][name]) for name, version in pins.items())
+        steps = [*(["Pkg.instantiate()"] if keys["project"] else []), *([f"Pkg.add([{specs}])"] if specs else [])]
+        yield "# beside the report's Project.toml and Manifest.toml" if keys["project"] else "# in an empty folder"
+        yield shlex.join([*julia, "-e", "; ".join(["using Pkg", *steps])])
+    if keys["host"] == "repl":
+        yield f"{shlex.join([*julia, *keys['flags']])}  # then paste bug.jl at the prompt"
+    else:
+        yield shlex.join([*julia, *keys["flags"], "bug.jl"])
+
+
+def _spec(name: str, version: str, declared: object) -> str:
+    if isinstance(declared, dict) and str(declared.get("url")).startswith("https://"):
+        quoted = (re.sub(r'["\\$]', "", declared.get(key, "HEAD")) for key in ("url", "rev"))
+        return 'PackageSpec(url="{}", rev="{}")'.format(*quoted)
+    return f'PackageSpec(name="{name}", version="{version}")'
+
+
+def _untried(findings: Findings) -> list[str]:
+    tried = {run.result.julia.requested for run in [*findings.runs, *findings.tries]}
+    tried |= {probe.value for _, answers in findings.searches for probe in answers.probes}
+    systems = " and ".join(name for system, name in OS_NAMES.items() if system != THIS_OS)
+    julias = ", ".join(sorted(filter(versions.parse, tried), key=versions.order))
+    lines = [f"Any Julia but {julias}. A bug that came and went between two of those is missed."] if julias else []
+    return [*findings.untried, *lines, f"{systems}."]
+
+
+def _listed(heading: str, items: list[str]) -> Iterator[str]:
+    if items:
+        yield f"### {heading}"
+        yield "\n".join(f"- {_sentence(item)}" for item in dict.fromkeys(items))
+
+
+def _sentence(text: str) -> str:
+    """Ours may have names in backticks. Anything more goes in code as a whole."""
+    is_plain = re.fullmatch(r"(?:[\w ,.;:()'+-]|`[\w ,.@!]+`)*", text) and not re.search(r"www\.|:\S|\b_", text)
+    return text if is_plain else code(text)
+
+
+def _of_a_confirmed_report(findings: Findings, shown: Run) -> Iterator[str]:
+    lines = len(shown.subject.script.splitlines())
+    yield "### Script" + (f", reduced from {findings.original_lines} lines" if lines < findings.original_lines else "")
+    yield fenced(shown.subject.script.rstrip("\n"), "julia", limit=40_000)
+    yield from ("### Versions", _table(sorted(findings.runs, key=_order)))
+    yield from (f"### Evidence, on {words(_versions(shown))}", fenced(shown.result.evidence or shown.result.reason))
+    if shown.result.outcome in ("hang", "slow"):
+        yield code(shown.result.reason)
+    for _, answers in findings.searches:
+        for change in answers.changes:
+            details = [
+                line for line in bisect.details(answers, change, {}) if "--all" not in line and line != change.compare
+            ]
+            if details or change.explanation:
+                yield f"### From {words(change.before)} to {words(change.after)}"
+            yield from [fenced("\n".join(details))] if details else []
+            if change.explanation:
+                yield from bisect_markdown.explained(replace(change.explanation, patch=None))
+                yield from (
+                    [bisect_markdown.link("All changes between the two", change.compare)] if change.compare else []
+                )
+
+
+def _blocks(findings: Findings) -> Iterator[str]:
+    headline, *more = answer(findings)
+    yield f"**{_sentence(headline)}**"
+    yield from ["\n".join(f"- {_sentence(line)}" for line in more)] if more else []
+    yield from _listed("To ask the reporter for", list(findings.missing.values()))
+    run = _scripted(findings)
+    if findings.shown:
+        yield from _of_a_confirmed_report(findings, findings.shown)
+    elif run:
+        yield from ("### The likeliest script", fenced(run.subject.script.rstrip("\n"), "julia"))
+        yield from ("### What was run", _table(findings.tries[:_MAX_TRIES], with_origins=True))
+    yield from _listed("Notes", findings.notes)
+    if run:
+        yield from _listed("Not tried", _untried(findings))
+        yield from ("### To repeat it", "With the script saved as `bug.jl`:", fenced("\n".join(_commands(run)), "sh"))
+
+
+def without_paths(text: str, local: list[str]) -> str:
+    """Of a path on this machine, only the part that is the same for every reader."""
+    roots = "|".join([*(re.escape(folder) for folder in local if len(folder) > 1), _ELSEWHERE])
+
+    def tail(path: re.Match[str]) -> str:
+        rest = path["rest"] or ""
+        telling = _TELLING_PART.fullmatch(rest)
+        return telling[1] if telling else re.split(r"[/\\]", rest)[-1] or "..."
+
+    return re.sub(rf"(?<![\w.:/])(?:{roots})(?P<rest>[/\\][^\s\"'`,)|]*)?(?![\w-])", tail, text)
+
+
+def markdown(findings: Findings, local: list[str]) -> str:
+    """`local` are this machine's folders, the innermost first."""
+    run = _scripted(findings)
+    script = run.subject.script.rstrip("\n") if run else None
+    blocks = [block if script and script in block else without_paths(block, local) for block in _blocks(findings)]
+    return "\n\n".join(blocks) + "\n"

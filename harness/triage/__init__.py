@@ -1,0 +1,1 @@
+"""What a triage decides and finds, apart from its runs; pure."""

@@ -1,0 +1,138 @@
+"""The ways to run a report, the likeliest first, and what to change after a run that could not show it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from harness.base import patterns as regexes
+from harness.intake import draft as drafting
+from harness.intake import imports, keys, names, patterns, wrong
+from harness.intake.draft import Draft
+from harness.intake.keys import Keys
+from harness.intake.script import PRINTS, Script
+from harness.intake.symptom import Symptom
+from harness.results.record import Result
+from harness.triage.findings import Run, Subject
+from harness.verdict import signature
+
+MAX_CANDIDATES = 16
+_FLAKY_RUNS = 10
+_SIGNAL_NAMES = {4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 11: "SIGSEGV"}
+_ON_WINDOWS = {4: "EXCEPTION_ILLEGAL_INSTRUCTION", 11: "EXCEPTION_ACCESS_VIOLATION"}
+_NUMBER_IN_A_PATTERN = re.compile(r"(?<![\w\\])-?\d+(?:\\\.\d+)?(?:e-?\d+)?")
+_UNDEFINED = re.compile(r"UndefVarError: `?([^\s`]+?)`? not defined")
+
+
+class Candidate(NamedTuple):
+    subject: Subject
+    origin: str
+    note: str
+
+
+def bug_of(symptom: Symptom) -> Keys:
+    """A crash is known by its signal's number and any of its innermost functions, whatever the locale and the build."""
+    bug = keys.of_the_symptom(symptom, {})
+    if symptom.signal and symptom.match:
+        bug["match"] = None
+        if symptom.functions:
+            banner = "|".join(filter(None, [rf"signal \(?{symptom.signal}\b", _ON_WINDOWS.get(symptom.signal)]))
+            bug["match"] = rf"(?:{banner})[\s\S]*(?:{'|'.join(symptom.functions)})"
+    return bug
+
+
+def _with_packages(subject: Subject, draft: Draft) -> Subject:
+    """The report's, and the newest of any other that the script loads."""
+    pinned = {name: keys.package_value(next(iter(one.failing)), draft) for name, one in draft.packages.items()}
+    needed = drafting.needed_by(subject.script, draft.symptom)
+    if draft.attached:
+        needed = [name for name in needed if name not in draft.attached.packages]
+    elif not needed:
+        pinned = {}
+    chosen = dict.fromkeys(needed, "latest") | pinned
+    return subject.with_keys(packages=chosen, as_of=draft.date if chosen and not draft.attached else None)
+
+
+def _ways(script: Script, draft: Draft) -> list[Keys]:
+    flags = draft.flags[0]
+    ways: list[Keys] = [{"host": script.host, "flags": flags}]
+    has_threads = any(flag.startswith(("-t", "--threads")) for flag in flags)
+    if not has_threads and re.search(r"[Tt]hread|@spawn\b", script.text):
+        ways.append({"host": script.host, "flags": [*flags, "-t4"]})
+    is_displayed = draft.symptom and draft.symptom.outcome == "wrong-output" and not PRINTS.search(script.text)
+    if not is_displayed:
+        ways.append({"host": "julia" if script.host == "repl" else "repl", "flags": flags})
+    if flags:
+        ways.append({"host": script.host, "flags": []})
+    elif draft.has_threads and not any(way["flags"] for way in ways):
+        ways.append({"host": script.host, "flags": ["-t4"]})
+    return ways
+
+
+def of(draft: Draft, common: Keys) -> list[Candidate]:
+    """`common` are the keys that all of them have."""
+    common = common | {
+        "bug": bug_of(draft.symptom) if draft.symptom else {},
+        "repeat": _FLAKY_RUNS if draft.is_flaky else None,
+    }
+    ranked = []
+    for place, script in enumerate(draft.scripts):
+        for rank, way in enumerate(_ways(script, draft)):
+            subject = _with_packages(Subject(script.text, common | way), draft)
+            ranked.append((place + rank, Candidate(subject, script.origin, script.note)))
+    return [candidate for _, candidate in sorted(ranked, key=lambda pair: pair[0])][:MAX_CANDIDATES]
+
+
+def _its_own_error(result: Result) -> str:
+    """The evidence starts with whatever `match` hit, which the script may merely have printed."""
+    found = re.search(
+        r"(?m)^\W*ERROR: |^.*(?:Test Failed|Error During Test|UNHANDLED|Unhandled|Error in Timer)", result.evidence
+    )
+    return result.evidence[found.start() :] if found else result.evidence
+
+
+def shows(symptom: Symptom, run: Run) -> bool:
+    subject, result = run.subject, run.result
+    if result.verdict != "reproduced" or result.outcome != symptom.outcome:
+        return False
+    if symptom.signal:
+        causes = (_SIGNAL_NAMES[symptom.signal], _ON_WINDOWS.get(symptom.signal, "none"))
+        return any(cause in (result.signature or "") for cause in causes)
+    if symptom.outcome == "error" and (match := subject.keys["bug"].get("match")):
+        told = re.sub(r"(?m)^ *(?:\[\d+\] |@ ).*", "", _its_own_error(result))
+        return regexes.compiled(match).search(f"{told}\n{result.reason}", timeout=10) is not None
+    return True
+
+
+def reworded(subject: Subject, message: str, results: list[Result]) -> Subject | None:
+    """With a `match` that also takes the wording which these runs gave the message."""
+    has_chance, wordings = bool(wrong.RANDOM.search(subject.script)), []
+    for result in results:
+        said = signature.message_of(_its_own_error(result))
+        is_another_error = result.rule == "no-match" and result.outcome == "error"
+        if is_another_error and message and patterns.is_reworded(message, said, has_chance=has_chance):
+            pattern = patterns.of_a_message(said)
+            wordings.append(_NUMBER_IN_A_PATTERN.sub(r"[-\\d.e]+", pattern) if has_chance else pattern)
+    return (
+        subject.with_bug(match="|".join(dict.fromkeys([subject.keys["bug"]["match"], *wordings]))) if wordings else None
+    )
+
+
+def undefined_in(result: Result) -> str | None:
+    found = _UNDEFINED.search(result.reason) if result.rule == "broken-script" else None
+    return found[1] if found else None
+
+
+def mended(subject: Subject, result: Result, draft: Draft) -> Iterator[Subject]:
+    """With a `using` that may define the name on which it failed."""
+    name, code = undefined_in(result), subject.script
+    if name is None or imports.is_the_symptom(name, draft.symptom):
+        return
+    if library := names.library_of(name, code):
+        modules = [library]
+    elif names.is_a_qualifier(name, code):
+        modules = [name]
+    else:
+        modules = [*draft.likely_packages, *draft.packages, *(draft.attached.packages if draft.attached else ())][:4]
+    for text in dict.fromkeys(names.with_using(code, [module]) for module in modules):
+        if text != code:
+            yield _with_packages(Subject(text, subject.keys), draft)

@@ -1,0 +1,96 @@
+"""Which of the Julias on offer to try, and in which order."""
+
+import itertools
+from collections.abc import Iterable, Mapping
+
+from harness.matrix import versions
+from harness.verdict.finding import Verdict
+
+NIGHTLY = "nightly"
+_RELEASED = {
+    "1.7": "2021-11-30",
+    "1.8": "2022-08-17",
+    "1.9": "2023-05-07",
+    "1.10": "2023-12-25",
+    "1.11": "2024-10-07",
+    "1.12": "2025-10-07",
+}
+
+
+def _by_series(offered: list[str]) -> list[list[str]]:
+    found: dict[str, list[str]] = {}
+    for version in offered:
+        found.setdefault(versions.series(version), []).append(version)
+    return list(found.values())
+
+
+def newest_of_each_series(offered: list[str]) -> list[str]:
+    return [series[-1] for series in _by_series(offered)]
+
+
+def nearest(wanted: str, offered: list[str]) -> list[str]:
+    """Itself; of a series, its two ends; and else its neighbours, those of its own series first."""
+    version = versions.parse(wanted)
+    if wanted in offered or version is None:
+        return [wanted] if wanted in offered else offered[-1:]
+    own = [one for one in offered if versions.series(one) == version.series]
+    if own and not version.exact:
+        return list(dict.fromkeys([own[-1], own[0]]))
+    below = [one for one in offered if versions.order(one) < versions.order(wanted)][-1:]
+    above = [one for one in offered if versions.order(one) > versions.order(wanted)][:1]
+    neighbours = [*below, *above]
+    return [one for one in neighbours if one in own] or neighbours
+
+
+def _minor(version: str) -> int:
+    parsed = versions.parse(version)
+    return parsed.padded[1] if parsed else 99
+
+
+def current_on(day: str | None) -> str | None:
+    """The newest series on that day."""
+    return day and max(["1.6", *(series for series, released in _RELEASED.items() if released <= day)], key=_minor)
+
+
+def across(offered: list[str], around: str | None) -> list[str]:
+    """The last release of each series and then the first, each by its distance from `around`, or else newest first."""
+    ordered = sorted(_by_series(offered), key=lambda series: abs(_minor(series[0]) - _minor(around or NIGHTLY)))
+    return list(dict.fromkeys([*(series[-1] for series in ordered), *(series[0] for series in ordered)]))
+
+
+def without(offered: list[str], working: Iterable[str]) -> list[str]:
+    cleared = set(working)
+    return [one for one in offered if one not in cleared and versions.series(one) not in cleared]
+
+
+def _judged(verdicts: Mapping[str, Verdict]) -> list[str]:
+    known = [version for version, verdict in verdicts.items() if verdict in ("reproduced", "clean")]
+    return sorted(filter(versions.parse, known), key=versions.order)
+
+
+def firsts_to_add(verdicts: Mapping[str, Verdict], offered: list[str]) -> list[str]:
+    """Where nothing older could be judged, the bug may yet have come within the oldest series that could."""
+    oldest = _judged(verdicts)[:1]
+    return [series[0] for series in _by_series(offered) if set(oldest) & set(series) and verdicts[oldest[0]] != "clean"]
+
+
+def differing(verdicts: Mapping[str, Verdict]) -> list[tuple[str, str]]:
+    judged = _judged(verdicts)
+    return [(one, other) for one, other in itertools.pairwise(judged) if verdicts[one] != verdicts[other]]
+
+
+def as_a_range(run: list[str]) -> str:
+    return run[0] if len(run) == 1 else f"{run[0]}..{run[-1]}"
+
+
+def stretches(verdicts: Mapping[str, Verdict]) -> list[str]:
+    """The runs of affected versions, as selectors."""
+    found: list[list[str]] = [[]]
+    for version in sorted(verdicts, key=versions.order):
+        if verdicts[version] == "reproduced" and versions.parse(version):
+            found[-1].append(version)
+        elif verdicts[version] == "reproduced":
+            found += [[version], []]
+        elif verdicts[version] in ("clean", "other"):
+            found.append([])
+    return [as_a_range(run) for run in found if run]

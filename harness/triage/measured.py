@@ -1,0 +1,73 @@
+"""The matrix entry that a triage's runs support."""
+
+from typing import NamedTuple
+
+from harness.bisect.answers import Change
+from harness.intake.keys import Keys
+from harness.matrix import versions
+from harness.triage import julias
+from harness.triage.findings import Findings, Search, Subject
+from harness.verdict.finding import Verdict
+
+
+class Move(NamedTuple):
+    """A change, as two values of one axis of the matrix."""
+
+    change: Change
+    subject: Subject
+    axis: str
+    good: str
+    bad: str
+
+
+def moves(searches: list[Search]) -> list[Move]:
+    found = []
+    for subject, answers in searches:
+        for change in answers.changes:
+            axis = "julia" if answers.axis == "julia" else answers.subject
+            before, after = change.before, change.after
+            if answers.axis == "as-of" or (change.guilty and axis != "julia"):
+                axis = change.guilty[0] if len(change.guilty) == 1 else ""
+                old, new = change.packages.get(axis, (None, None))
+                before, after = old or "", new or ""
+            good, bad = (after, before) if change.kind == "fixed" else (before, after)
+            if good and bad and change.confirmed:
+                found.append(Move(change, subject, axis, good, bad))
+    return found
+
+
+def _along(findings: Findings, subject: Subject, axis: str) -> dict[str, Verdict]:
+    """The verdicts of the runs that differ from it on that axis alone."""
+    found = {}
+    for run in findings.runs:
+        value = run.subject.keys["julia"] if axis == "julia" else run.subject.keys["packages"].get(axis)
+        if isinstance(value, str) and subject.on(axis, value) == run.subject:
+            found[value] = run.result.verdict
+    return found
+
+
+def entry(findings: Findings) -> Keys:
+    """It has one axis, so that each of its cells is one that was run."""
+    assert findings.shown
+    every = moves(findings.searches)
+    # Of a package's searches, the last has no date that would keep later versions away.
+    choices = [(move.subject, move.axis) for move in sorted(every[::-1], key=lambda move: move.axis != "julia")]
+    choices.append((findings.shown.subject, "julia"))
+    subject, axis = next((one for one in choices if "reproduced" in _along(findings, *one).values()), choices[-1])
+    verdicts = _along(findings, subject, axis) or {subject.keys["julia"]: "reproduced"}
+    judged = sorted(
+        (value for value, verdict in verdicts.items() if verdict in ("reproduced", "clean")), key=versions.order
+    )
+    own = [move for move in every if move.axis == axis]
+    wanted = {
+        judged[-1],
+        findings.shown.subject.keys["julia"],
+        *(value for move in own for value in (move.good, move.bad)),
+    }
+    gaps = [
+        [value for value in move.change.untested if versions.parse(value) and value not in verdicts] for move in own
+    ]
+    untested = [julias.as_a_range(gap) for gap, move in zip(gaps, own, strict=True) if gap and not move.change.guilty]
+    watched = subject.on(axis, [value for value in judged if value in wanted or not own])
+    affects = [{axis: julias.stretches(verdicts)}]
+    return watched.with_bug(affects=affects, may_affect=[{axis: untested}] if untested else None).keys

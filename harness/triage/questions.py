@@ -1,0 +1,49 @@
+"""What to ask a reporter for."""
+
+from harness.intake.draft import Draft
+from harness.matrix.model import OS_NAMES, THIS_OS
+from harness.triage.candidates import undefined_in
+from harness.triage.findings import Findings
+
+_SCRIPT = "a script that shows it in a new Julia session, as text"
+_SYMPTOM = "what exactly goes wrong: the whole error message, or the value that came out and the one that should"
+
+
+def before_running(draft: Draft) -> dict[str, str]:
+    """Without these there is nothing to run, or nothing to look for."""
+    missing = {} if draft.scripts else {"script": _SCRIPT}
+    if draft.symptom is None:
+        missing["symptom"] = _SYMPTOM
+    for name, verdicts in draft.packages.items():
+        value, origin = next(iter(verdicts.failing.items()))
+        source = draft.sources.get(value, {})
+        # Whatever has that path on this machine is not the reporter's to read.
+        if source and not source.get("url", "").startswith("https://") and origin != "the command line":
+            missing[name] = f"their copy of {name}, at a public https address, which can then be given with --package"
+    return missing
+
+
+def after_failing(draft: Draft, findings: Findings) -> None:
+    """Says whether the report lacks something, or just did not show its symptom here."""
+    results = [run.result for run in findings.tries]
+    had_its_chance = [
+        one for one in results if one.verdict in ("clean", "reproduced", "other") and one.rule != "broken-script"
+    ]
+    is_denied = any(result.rule == "denied" for result in results)
+    findings.status = "unconfirmed" if had_its_chance and not is_denied else "incomplete"
+    missing = findings.missing
+    if not had_its_chance and any(result.rule == "broken-script" for result in results):
+        broken = next(result for result in results if result.rule == "broken-script")
+        name = undefined_in(broken)
+        missing["script"] = f"{_SCRIPT}, with {f'what defines {name}' if name else 'all that it reads or loads'}"
+    if not draft.julia.failing or draft.julia.unsure:
+        missing["julia"] = "the output of versioninfo()"
+    if draft.packages and not draft.attached:
+        missing["project"] = "their Project.toml and Manifest.toml"
+    if draft.symptom and draft.symptom.outcome == "slow" and not draft.julia.working:
+        missing["baseline"] = "a version on which it was quick"
+    if had_its_chance and not missing:
+        missing["conditions"] = "whether it shows in a new session with --startup-file=no, and with which flags"
+    if draft.os.failing and THIS_OS not in draft.os.failing:
+        named = " and ".join(name for system, name in OS_NAMES.items() if system in draft.os.failing)
+        findings.notes.append(f"It was reported on {named}, and may show only there.")

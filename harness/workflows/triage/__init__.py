@@ -1,0 +1,156 @@
+"""From a bug report to its verified answer, by the other workflows. It adds no search of its own."""
+
+import itertools
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.base import files, interrupt
+from harness.base.errors import Untestable, UsageError
+from harness.base.text import digest, duration
+from harness.bisect.axes import OLDEST_JULIA
+from harness.intake import entry, keys
+from harness.intake.keys import Keys
+from harness.julia import releases
+from harness.matrix import versions
+from harness.matrix.model import SETUP_TIMEOUT, THIS_OS
+from harness.matrix.versions import Range
+from harness.process.step import Step
+from harness.report import triage as words
+from harness.report.live import Board
+from harness.runner.engine import Engine
+from harness.runner.workspace import spellings
+from harness.triage import candidates, measured, questions
+from harness.triage.findings import STAGES, Findings, Stage
+from harness.workflows.import_report import Drafted
+from harness.workflows.triage import refine
+from harness.workflows.triage.bench import Bench
+from harness.workflows.triage.confirm import Confirmation
+from harness.workflows.triage.locate import Locator
+
+WRITE_UP = "triage.md"
+_TIMEOUT, _WITH_PACKAGES = 60, 300
+
+
+class Wishes(NamedTuple):
+    matrix: Path
+    out: Path
+    julias: Range
+    until: Stage
+    seconds: float
+    timeout: float | None
+    sandbox: bool
+    explain_budget: int | None
+
+
+class Triaged(NamedTuple):
+    findings: Findings
+    markdown: str
+    entry: str | None
+    """Its name, if it is now in the matrix."""
+
+
+def triage(engine: Engine, drafted: Drafted, wishes: Wishes, board: Board) -> Triaged:
+    draft = drafted.draft
+    entry.entries_in(wishes.matrix)  # one that cannot be read is refused before the work, and not after it
+    findings = Findings(
+        name=drafted.name, link=drafted.link, notes=list(draft.notes), reported=list(draft.julia.failing)
+    )
+    findings.outcome = draft.symptom.outcome if draft.symptom else None
+    findings.missing = questions.before_running(draft)
+    bench = Bench(engine, drafted.name, draft, wishes.out, board)
+    if not findings.missing:
+        _investigate(bench, drafted, wishes, findings)
+    name = _add_to_matrix(bench, drafted, findings, wishes.matrix) if findings.shown else None
+    local = [engine.store.root, wishes.out.absolute(), Path.cwd(), Path(os.path.expanduser("~"))]
+    markdown = words.markdown(findings, [text for folder in local for text in spellings(str(folder))])
+    files.write_atomically(wishes.out / WRITE_UP, engine.secrets.mask(markdown))
+    if findings.is_finished:
+        bench.forget()
+    return Triaged(findings, engine.secrets.mask(markdown), name)
+
+
+def _offered(bench: Bench, span: Range) -> list[str]:
+    """All from one source, so that they can be compared."""
+    with bench.board.task("triage") as progress:
+        offer = bench.engine.installer.offer(Step("install", SETUP_TIMEOUT), progress)
+    bench.engine = bench.engine.with_installer(offer.installer)
+    supported = [one for one in releases.stable(offer.versions) if versions.at_least(one, OLDEST_JULIA)]
+    if not supported:
+        raise Untestable(f"no Julia is on offer from {offer.title}", "Check JLREPRO_INSTALLER.")
+    if not any(map(span.holds, supported)):
+        raise UsageError("that range holds no Julia that can be had", f"These can: {', '.join(supported[-12:])}.")
+    return list(filter(span.holds, supported))
+
+
+def _common_keys(drafted: Drafted, wishes: Wishes) -> Keys:
+    draft = drafted.draft
+    timeout = wishes.timeout or (_WITH_PACKAGES if draft.packages or draft.attached else _TIMEOUT)
+    return keys.of(drafted.name, draft, drafted.link, drafted.registries) | {
+        "os": THIS_OS,
+        "registries": drafted.registries if drafted.registries != ["General"] else None,
+        "sandbox": wishes.sandbox or None,
+        "timeout": f"{timeout:g}s",
+    }
+
+
+def _investigate(bench: Bench, drafted: Drafted, wishes: Wishes, findings: Findings) -> None:
+    draft, pending = drafted.draft, list(STAGES)
+    assert draft.symptom
+    if bench.memory.runs:
+        bench.board.notice("Resuming an unfinished triage of this report.")
+    offered = _offered(bench, wishes.julias)
+    confirmation = Confirmation(bench, draft, draft.symptom, offered, findings)
+    stages: dict[Stage, Callable[[], None]] = {
+        "confirm": lambda: confirmation.run(candidates.of(draft, _common_keys(drafted, wishes))),
+        "bisect": lambda: Locator(bench, draft, offered, findings).run(),
+        "reduce": lambda: refine.reduce(bench, findings),
+        "explain": lambda: refine.explain(bench, findings, wishes.explain_budget),
+    }
+    with interrupt.after(wishes.seconds) as is_late:
+        for number, stage in enumerate(STAGES[: STAGES.index(wishes.until) + 1], 1):
+            bench.board.say(f"Stage {number} of {len(STAGES)}: {stage}")
+            stages[stage]()
+            pending.remove(stage)
+            if findings.shown is None:
+                pending.clear()
+                break
+    findings.is_finished = not pending
+    if pending:
+        why = f"The time budget of {duration(wishes.seconds)} ran out" if is_late.is_set() else "It was told to stop"
+        findings.untried.append(f"{why} before it could {', '.join(pending)}. Running it again goes on from there.")
+    if findings.shown is None:
+        questions.after_failing(draft, findings)
+
+
+def _add_to_matrix(bench: Bench, drafted: Drafted, findings: Findings, matrix: Path) -> str | None:
+    """Under a name of its own, unless an earlier triage wrote that entry and nobody has changed it since."""
+    assert findings.shown
+
+    def texts_of(name: str) -> dict[str, str]:
+        return keys.files_of(name, drafted.draft, findings.shown and findings.shown.subject.script)
+
+    def state_of(name: str) -> str:
+        script = matrix.parent / keys.script_path(name)
+        return digest(
+            entry.entries_in(matrix).get(name), script.exists() and script.read_bytes(), drafted.draft.scripts
+        )
+
+    def is_ours(name: str) -> bool:
+        return bench.memory.written.get(name) == state_of(name)
+
+    names = (drafted.name if number == 1 else f"{drafted.name}-{number}" for number in itertools.count(1))
+    name = next(name for name in names if is_ours(name) or entry.is_free(matrix, name, texts_of(name)))
+    found = measured.entry(findings)
+    found |= {"script": keys.script_path(name), "project": found["project"] and keys.project_path(name)}
+    if not (found["packages"] or found["project"]):
+        found["registries"] = None
+    try:
+        entry.add(matrix, name, found, texts_of(name), replaces=is_ours(name))
+    except UsageError as problem:  # the answer stands
+        bench.board.say(f"{problem.cause}. {problem.remedy}")
+        return None
+    bench.memory.written[name] = state_of(name)
+    bench.save()
+    return name

@@ -1,0 +1,121 @@
+"""Calling the other workflows for a triage. Each answer is remembered, which is all that resuming takes."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from harness.base import files
+from harness.base.text import decode, digest, slug
+from harness.bisect.answers import Answers
+from harness.bisect.axes import Span
+from harness.bisect.search import Method
+from harness.intake import entry, keys
+from harness.intake.draft import Draft
+from harness.matrix.model import Cell
+from harness.matrix.selection import Overrides, Selection
+from harness.report.live import Board
+from harness.results import folder
+from harness.results.record import Result
+from harness.runner.engine import Engine
+from harness.triage.findings import Run, Subject
+from harness.workflows.bisect import Wishes, bisect
+from harness.workflows.reduce import Goal, reduce
+from harness.workflows.run import run
+from harness.workflows.trials import Control
+
+_RESUMABLE_FOR = 3 * 86400
+
+
+class Memory(Struct):
+    runs: dict[str, Result] = {}
+    searches: dict[str, Answers] = {}
+    reductions: dict[str, tuple[str, tuple[str, ...]]] = {}
+    """Each result, with the settings that it does not need."""
+    written: dict[str, str] = {}
+    """By name, a digest of the entry that was put in the matrix. While that is unchanged, it is ours to replace."""
+
+
+class Bench:
+    def __init__(self, engine: Engine, name: str, draft: Draft, out: Path, board: Board) -> None:
+        self.engine = engine
+        self.board = board
+        self.folder = out / f"triage-{slug(name)}"
+        self._name = name
+        self._draft = draft
+        self._file = self.folder / folder.TRIAGE
+        self.memory = files.recall(self._file, Memory) or Memory()
+        if files.age(self._file) > _RESUMABLE_FOR:
+            self.forget()
+
+    def save(self) -> None:
+        files.write_atomically(self._file, files.to_json(self.memory))
+
+    def forget(self) -> None:
+        self.memory = Memory(written=self.memory.written)
+        for partial in self.folder.glob("*/reducing.jl"):
+            files.remove(partial)
+        self.save()
+
+    def _place(self, subject: Subject) -> Path:
+        """A folder with a matrix that has this one entry."""
+        texts = keys.files_of(self._name, self._draft, subject.script)
+        lines = entry.render(self._name, subject.with_bug(may_affect=[{}]).keys)
+        place = self.folder / digest(texts, lines, self.engine.settings.installer, length=8)
+        texts["matrix.yaml"] = "\n  ".join(["reproducers:", *lines]) + "\n"
+        for path, text in texts.items():
+            files.write_atomically(place / path, text)
+        return place
+
+    def cells(self, subject: Subject) -> list[Cell]:
+        return Selection(self._place(subject) / "matrix.yaml").cells()
+
+    def run(self, subject: Subject, julias: list[str] | None = None) -> list[Run]:
+        """Its one cell, or that on each of these Julias."""
+        subject = subject.with_keys(julia=julias or subject.keys["julia"])
+        place = self._place(subject)
+        cells = Selection(place / "matrix.yaml").cells()
+        settings = {key: value for key, value in subject.keys.items() if key not in ("julia", "packages")}
+        common = (subject.script, settings, self._draft.attached, self.engine.settings.installer)
+        names = {cell.id: digest(common, cell.julia, cell.packages) for cell in cells}
+        known = {cell.id: self.memory.runs[names[cell.id]] for cell in cells if names[cell.id] in self.memory.runs}
+        if new := [cell for cell in cells if cell.id not in known]:
+            out = place / "cells"
+            ran = run(
+                self.engine,
+                new,
+                out,
+                self.engine.cores.count,
+                lambda cell: ["jlrepro", "replay", str(out / cell.id)],
+                self.board,
+            )
+            known |= {result.id: result for result in ran.results}
+            # The network may be back next time.
+            self.memory.runs |= {names[one.id]: one for one in ran.results if one.verdict != "untestable"}
+            self.save()
+        return [Run(subject.with_keys(julia=cell.julia.name), known[cell.id]) for cell in cells]
+
+    def bisect(self, subject: Subject, span: Span, patience: int, explain_budget: int | None = None) -> Answers:
+        place, bug = self._place(subject), subject.keys["bug"]
+        name = digest(place.name, span, explain_budget, length=8)
+        if name not in self.memory.searches:
+            by = bug["measure"] if bug.get("outcome") == "slow" else None
+            selection = Selection(place / "matrix.yaml", overrides=Overrides(by=by))
+            wishes = Wishes(Method(patience=patience), explain_budget, "", "")
+            answers = bisect(self.engine, selection, span, wishes, place / f"bisect-{name}", self.board).answers
+            if answers.status == 3:
+                return answers
+            self.memory.searches[name] = answers
+            self.save()
+        return self.memory.searches[name]
+
+    def reduce(self, subject: Subject, control: Control | None) -> tuple[str, tuple[str, ...]]:
+        place = self._place(subject)
+        name, partial = digest(place.name, control), place / "reducing.jl"
+        if name not in self.memory.reductions:
+            start = self._place(subject._replace(script=decode(partial.read_bytes()))) if partial.exists() else place
+            selection, jobs = Selection(start / "matrix.yaml"), self.engine.cores.count
+            with self.board.task("reduce") as progress:
+                reduced = reduce(self.engine, selection, Goal(partial, control, None), jobs, progress)
+            self.memory.reductions[name] = (decode(reduced.best), reduced.dropped)
+            self.save()
+        return self.memory.reductions[name]
