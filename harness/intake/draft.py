@@ -52,7 +52,7 @@ class Draft(Struct, frozen=True):
     @property
     def all_notes(self) -> list[str]:
         """With that on its script."""
-        return [*self.notes, *(one.note for one in self.scripts[:1] if one.note)]
+        return [*self.notes, *(self.script.notes if self.script else ())]
 
 
 def _has_another_bug(reading: Reading, shown: Symptom | None) -> bool:
@@ -93,11 +93,11 @@ def _scripts(own: list[Reading], others: list[Reading], telling: Reading | None)
     found = [one for reading in own for one in script.of_the_reporter(reading, _as_shown_in(reading, symptom))]
     if implied := _first(script.implied, own):
         found.append(
-            implied._replace(note="The reporter gives no script; this one only loads what fails to precompile.")
+            implied._replace(caveat="The reporter gives no script; this one only loads what fails to precompile.")
         )
     replies = [script.of_someone_else(reading, _as_shown_in(reading, symptom)) for reading in others]
     for scripts in list(filter(None, replies))[:_MAX_REPLIES_WITH_CODE]:
-        found += [one._replace(note="The script is taken from someone else's post.") for one in scripts]
+        found += [one._replace(caveat="The script is taken from someone else's post.") for one in scripts]
     return found
 
 
@@ -108,12 +108,7 @@ def _completed(found: list[Script], likely: list[str], symptom: Symptom | None) 
         text, added, undefined = imports.completed(one.text, likely, symptom)
         if one.origin.startswith(f"{script.INLINE},") and (undefined or imports.lacks_values(text)):
             continue
-        notes = [one.note]
-        if added:
-            notes.append(f"The report takes `using {', '.join(added)}` for granted, so that was added.")
-        if undefined:
-            notes.append(f"Nothing in the report seems to define {', '.join(undefined[:8])}.")
-        kept.setdefault(text, one._replace(text=text, note=" ".join(notes).strip()))
+        kept.setdefault(text, one._replace(text=text, added=(*one.added, *added), undefined=tuple(undefined)))
     return list(kept.values())
 
 
@@ -283,7 +278,7 @@ def filled_in(
 
     versions = {name: replaced(draft.packages.get(name, Verdicts({}, {})), values) for name, values in given.items()}
     # A name that a script leaves open is most likely of the package that the user names.
-    scripts = [one._replace(text=imports.completed(one.text, list(given), draft.symptom).text) for one in draft.scripts]
+    scripts = _completed(draft.scripts, list(given), draft.symptom)
     return replace(
         draft,
         julia=replaced(draft.julia, julias),

@@ -134,8 +134,8 @@ def _from_output(post: Post, start: int) -> Symptom | None:
         return Symptom("out-of-memory", None, origin, start)
     if (re.search(_CRASH, text) or _SIGNAL.search(text)) and not text.startswith("ERROR: "):
         return _crash(text, below, origin, start)
-    match = _error_match(text, below)
-    return Symptom("error", match, origin, start, _says_more_than_a_type(match), _message(text))
+    pattern = _error_match(text, below)
+    return Symptom("error", pattern, origin, start, _says_more_than_a_type(pattern), _message(text))
 
 
 def _says_more_than_a_type(match: str | None) -> bool:

@@ -21,8 +21,7 @@ _DEFINITIONS = [
         rf"\b(?:function|struct|module|baremodule|type|@enum) +({_NAME})",
         rf"{_LEAD}({_NAME})(?:\{{.{{0,80}}\}})?\(.{{0,300}}\)(?:::\S+)?(?: where .{{1,80}}?)? *=(?![=>])",
         rf"{_LEAD}\(?((?:{_NAME}(?:::[^\s,=]+)?, *){{0,20}}{_NAME})\)?(?:\{{[^=]{{0,80}}\}}|::[^\s=]+)? *=(?![=>])",
-        r"\b(?:using|import) [\w.]+: *(.{1,300})",
-        r"\b(?:using|import) .{0,300}?(\w+) *(?:$|;)",
+        r"\b(?:using|import) ([^;]{1,300})",
     )
 ]
 _LOCALS = re.compile(
@@ -34,7 +33,7 @@ _CHANGED = re.compile(rf"^({_NAME})(?:[.\[].{{0,200}}?)? *[-+*/.]?=(?!=)|!\(({_N
 
 @functools.cache
 def _exports() -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for line in Path(__file__).with_name("exports.txt").read_text("utf-8").splitlines():
         library, _, names = line.partition(": ")
         found |= dict.fromkeys(names.split(), library)
@@ -53,7 +52,7 @@ def used(code: str) -> set[str]:
 
 def defined(code: str) -> set[str]:
     """At any depth."""
-    found = set()
+    found: set[str] = set()
     for line in _bare_lines(code):
         found.update(f"@{name}" for name in re.findall(rf"\bmacro +({_NAME})", line))
         for pattern in _DEFINITIONS:

@@ -1,5 +1,6 @@
 """The scripts that a post's code may make, the likeliest first. Only a run can tell which is right."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -36,7 +37,19 @@ class Script(NamedTuple):
     text: str
     origin: str
     host: Host = "julia"
-    note: str = ""
+    caveat: str = ""
+    added: tuple[str, ...] = ()
+    """The modules that it loads, although the report does not."""
+    undefined: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [self.caveat] if self.caveat else []
+        if self.added:
+            notes.append(f"The report takes `using {', '.join(self.added)}` for granted, so that was added.")
+        if self.undefined:
+            notes.append(f"Nothing in the report seems to define {', '.join(self.undefined[:8])}.")
+        return notes
 
 
 def implied(post: Post) -> Script | None:
@@ -61,6 +74,11 @@ def _acts(snippet: Snippet) -> bool:
     return not names.is_a_definition(snippet.code)
 
 
+def _calls(snippet: Snippet, definition: Snippet) -> bool:
+    is_below = snippet.block == definition.block and _acts(snippet) and not _acts(definition)
+    return is_below and bool(names.used(snippet.code) & names.provided(definition.code))
+
+
 def _own_code(reading: Reading) -> list[Snippet]:
     """Without housekeeping, unless that is all that there is to fail, and without quotations of a library's source."""
     found = [snippet for snippet in reading.snippets if not _is_housekeeping(snippet)]
@@ -70,6 +88,8 @@ def _own_code(reading: Reading) -> list[Snippet]:
     acting = {snippet.block for snippet in found if snippet.kind == TRANSCRIPT}
     quoted = {snippet.block for snippet in found if foreign.introduces_source(snippet.introduction)} - acting
     quoted -= {snippet.block for snippet in found if wrong.has_failed(snippet)}
+    # A library's source only defines. A block that also calls what it defines is a script, whatever leads to it.
+    quoted -= {one.block for one, following in itertools.pairwise(found) if _calls(following, one)}
     return [snippet for snippet in found if snippet.block not in quoted]
 
 
@@ -163,18 +183,23 @@ def _tidied(text: str) -> str:
     return text.strip("\n") + "\n"
 
 
+def _without_controls(code: list[Snippet]) -> list[Snippet]:
+    """A report whose only code seems to be one that works has been misread."""
+    return [snippet for snippet in code if not snippet.is_a_control] or code
+
+
 def _target(code: list[Snippet], symptom: Symptom | None) -> Snippet | None:
     """The statement at which the symptom shows, if the post tells."""
     if symptom is None or (symptom.place is None and not symptom.values):
         return None
     place = symptom.values[-1] if symptom.values else symptom.place or 0
-    above = [snippet for snippet in code if snippet.start <= place and not snippet.is_a_control]
+    above = _without_controls([snippet for snippet in code if snippet.start <= place])
     return above[-1] if above else None
 
 
 def _choices(reading: Reading, code: list[Snippet], symptom: Symptom | None) -> Iterator[list[Snippet]]:
     target = _target(code, symptom)
-    usable = [snippet for snippet in code if not snippet.is_a_control]
+    usable = _without_controls(code)
     sound = [snippet for snippet in usable if snippet is target or not wrong.has_failed(snippet)]
     if symptom and symptom.call:
         yield [Snippet(symptom.call, INLINE, symptom.place or 0, 0, -1)]

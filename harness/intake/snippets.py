@@ -172,7 +172,7 @@ def introduces_a_control(text: str) -> bool:
     words, said = clauses[-1]
     if _CONTRAST.search(text.rpartition(". ")[2]) or (_WORKAROUND.search(words) and said != "fails"):
         return True
-    return said == "works" and not re.search(r"\d\.\d|inux|indows|mac", words)
+    return said == "works" and not re.search(r"\d\.\d|inux|indows|mac|master|nightly", text.rpartition(". ")[2])
 
 
 def _is_a_sentence(line: Line) -> bool:

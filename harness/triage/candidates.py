@@ -26,7 +26,7 @@ _UNDEFINED = re.compile(r"UndefVarError: `?([^\s`]+?)`? not defined")
 class Candidate(NamedTuple):
     subject: Subject
     origin: str
-    note: str
+    notes: list[str]
 
 
 def bug_of(symptom: Symptom) -> Keys:
@@ -78,7 +78,7 @@ def of(draft: Draft, common: Keys) -> list[Candidate]:
     for place, script in enumerate(draft.scripts):
         for rank, way in enumerate(_ways(script, draft)):
             subject = _with_packages(Subject(script.text, common | way), draft)
-            ranked.append((place + rank, Candidate(subject, script.origin, script.note)))
+            ranked.append((place + rank, Candidate(subject, script.origin, script._replace(undefined=()).notes)))
     return [candidate for _, candidate in sorted(ranked, key=lambda pair: pair[0])][:MAX_CANDIDATES]
 
 

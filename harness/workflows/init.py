@@ -41,7 +41,7 @@ def init(folder: Path, *, github: bool, source: str | None) -> Initialised:
     if github:
         source = source or _own_source()
         value = json.dumps(_for_pip(source)) if source else "${{ vars.JLREPRO_SOURCE }}"
-        for name in ("nightly.yml", "bisect.yml"):
+        for name in ("nightly.yml", "bisect.yml", "triage.yml"):
             text = _template(name).replace('JLREPRO_SOURCE: "."', f"JLREPRO_SOURCE: {value}")
             wanted[f".github/workflows/{name}"] = text
     written = {}

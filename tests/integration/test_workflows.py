@@ -10,6 +10,7 @@ import sys
 import pytest
 import yaml
 
+from support.http import Server
 from support.project import ROOT
 
 
@@ -110,3 +111,20 @@ def test_the_bisect_workflow(project):
     passed, _, summary = Runner(project, "bisect.yml", **inputs).job("bisect", "job")
     assert passed
     assert "fixed in Julia 1.10.4; last affected 1.10.3" in summary
+
+
+class Issues(Server):
+    def answer(self, path):
+        body = "On Julia 1.10.4:\n```julia\njulia> first(Int[])\nERROR: BoundsError: attempt to access 0-element\n```"
+        return b"[]" if "comments" in path else json.dumps({"title": "`$(touch ran)`", "body": body}).encode()
+
+
+def test_the_triage_workflow(project):
+    issues = Issues()
+    project.env["GITHUB_API_URL"] = issues.url
+    inputs = {"inputs.issue": "https://github.com/o/r/issues/1", "inputs.until": "confirm"}
+    passed, _, summary = Runner(project, "triage.yml", **inputs).job("triage", "job")
+    issues.close()
+    assert passed
+    assert summary.startswith("**Confirmed: the reported error shows with Julia 1.10.4")
+    assert issues.requests == ["/repos/o/r/issues/1", "/repos/o/r/issues/1/comments?per_page=100"]

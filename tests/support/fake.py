@@ -9,6 +9,7 @@ import random
 import subprocess
 from pathlib import Path
 
+from harness.base import interrupt
 from harness.base.errors import Untestable
 from harness.base.store import Store
 from harness.base.text import digest
@@ -81,6 +82,10 @@ class FakeLauncher:
         def press_ctrl_c():
             raise KeyboardInterrupt
 
+        def wait_for_an_interrupt():
+            while True:
+                interrupt.sleep(0.01)
+
         def costs(value, line=1):
             """Nanoseconds or bytes, as the driver reports them."""
             facts = f"line {line},macro @time,passes 1,samples {value:.0f},count 1,compiling 0,problem ,standing final,"
@@ -102,6 +107,7 @@ class FakeLauncher:
             "crash": lambda: end(Ended(-11, Usage(0.1)), "\nsignal (11): Segmentation fault\n"),
             "hang": lambda: end(Ended(None, Usage(limits.timeout), "timeout", "blocked")),
             "press_ctrl_c": press_ctrl_c,
+            "wait_for_an_interrupt": wait_for_an_interrupt,
         }
 
 

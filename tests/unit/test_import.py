@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.intake import draft, entry, thread
+from harness.intake import draft, entry, keys, thread
 from harness.intake.webpage import page_text
 from harness.matrix.load import load
 from support.http import Server
@@ -23,7 +23,7 @@ def essentials(found):
     return {
         "julia": (list(found.julia.failing), list(found.julia.working)),
         "os": (list(found.os.failing), list(found.os.working)),
-        "packages": {name: entry.everything(verdicts) for name, verdicts in found.packages.items()},
+        "packages": {name: keys.everything(verdicts) for name, verdicts in found.packages.items()},
         "symptom": found.symptom and found.symptom[:2],
         "script": found.script and found.script.text,
         "date": found.date,
@@ -197,7 +197,7 @@ def test_a_failure_is_found_deep_in_a_long_text(noise):
     text = f"{padding}\nJulia Version 1.9.2\n{padding}\nERROR: KeyError: key 3 not found\n{padding}"
     found, line = read(text), text[: text.index("ERROR")].count("\n") + 1
     assert list(found.julia.failing) == ["1.9.2"]
-    assert found.symptom == ("error", "KeyError: key 3 not found", f"the failure at line {line}")
+    assert found.symptom[:3] == ("error", "KeyError: key 3 not found", f"the failure at line {line}")
     assert "The text is long" in found.notes[0]
 
 
@@ -207,7 +207,7 @@ LINES = [line for name in EXPECTED for line in (REPORTS / name).read_text("utf-8
 @given(st.lists(st.sampled_from(LINES) | st.text(max_size=20), max_size=25))
 def test_any_text_gives_an_entry_that_loads(tmp_path_factory, lines):
     found, matrix = read("\n".join(lines)), tmp_path_factory.mktemp("import") / "matrix.yaml"
-    entry.add(matrix, "new", entry.render("new", found, None, []), "")
+    entry.add(matrix, "new", keys.of("new", found, None, []), keys.files_of("new", found, ""))
     assert list(load(matrix).reproducers) == ["new"]
 
 

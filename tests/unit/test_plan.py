@@ -60,7 +60,7 @@ def test_a_planned_cell_never_vanishes(project):
 
 def test_init_writes_our_own_workflows_with_another_source(project):
     project.jlrepro("init", "--source", "https://example.invalid/jlrepro.git@v1")
-    for name in ("nightly.yml", "bisect.yml"):
+    for name in ("nightly.yml", "bisect.yml", "triage.yml"):
         ours = (ROOT / ".github" / "workflows" / name).read_text()
         theirs = (project.path / ".github" / "workflows" / name).read_text()
         assert theirs == ours.replace('SOURCE: "."', 'SOURCE: "git+https://example.invalid/jlrepro.git@v1"') != ours

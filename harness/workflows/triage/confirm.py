@@ -33,7 +33,7 @@ class Confirmation:
             for candidate in found:
                 last = self._with_mending(candidate, julia)
                 if self._findings.shown:
-                    self._findings.notes += [candidate.note] if candidate.note else []
+                    self._findings.notes += candidate.notes
                     return
                 if last.result.phase == "install":
                     break

@@ -1,0 +1,260 @@
+"""What `import` makes of the ways in which people report bugs. All reports here are model-written."""
+
+import json
+
+import pytest
+
+from harness.base import patterns
+from harness.intake import draft, keys, thread
+from harness.intake.patterns import is_reworded
+from harness.matrix.load import load
+
+
+def read(text, tracker=None):
+    return draft.read(thread.split(text), tracker=tracker)
+
+
+def block(code, language="julia"):
+    return f"\n```{language}\n{code}\n```\n"
+
+
+def hits(symptom, output):
+    return patterns.compiled(symptom.match).search(output) is not None
+
+
+@pytest.mark.parametrize(
+    ("code", "first_line"),
+    [
+        ('@sprintf("%d", 1)', "using Printf"),
+        ("A = sparse(I, 2, 2)\nnorm(A)", "using LinearAlgebra, SparseArrays"),
+        ("Random.seed!(1)", "using Random"),
+        ("@threads for i in 1:2 end", "using Base.Threads"),
+        ("addprocs(1)\nfetch(@spawn 1)", "using Distributed"),
+        ('d = dateformat"y"', "using Dates"),
+        ("Tables.rows(1)", "using Tables"),
+        ("mean(x) = 1\nmean(2)", "mean(x) = 1"),
+        ("f(I, var) = I + var\nf(1, 2)", "f(I, var) = I + var"),
+        ('x = (; std=1); x.std, :mean, "norm(x)"', 'x = (; std=1); x.std, :mean, "norm(x)"'),
+        ("using Statistics: mean\nmean([1])", "using Statistics: mean"),
+    ],
+)
+def test_a_missing_using(code, first_line):
+    assert read(block(code)).script.text.partition("\n")[0] == first_line
+
+
+def test_an_open_name_is_of_the_tracker_or_the_trace_and_else_is_pointed_out():
+    report = block("julia> fit_curve([1])\nERROR: no luck at all")
+    trace = "[1] f\n @ Inner ~/.julia/packages/Inner/Ab1cD/src/a.jl:1\n[2] g\n @ Outer ~/.julia/packages/Outer/Ab1cD/src/b.jl:1"
+    assert read(report, "Curves").script.text.startswith("using Curves\n")
+    assert read(report + block(trace, "")).script.text.startswith("using Outer\n")
+    assert "seems to define fit_curve" in read(report).all_notes[0]
+
+
+def test_the_name_that_is_reported_as_undefined_stays_so():
+    assert read(block("julia> mean([1])\nERROR: UndefVarError: mean not defined")).script.text == "mean([1])\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "script", "wrong", "right"),
+    [
+        (block("n = 8\nhalve(x) = x\nhalve(n)  # gives 8, should be 4"), "halve(n)", "8\n8\n", "8\n4\n"),
+        (block("julia> 1 + 1 # wrong\n3\n\njulia> 2 + 2\n4"), "1 + 1", "3\n", "2\n"),
+        ("`isodd(2^63)` returns `true` instead of `false`.", "isodd(2^63)", "true\n", "false\n"),
+        (block("v = [2, 1]\nsort(v)") + "gives `[2, 1]`, but should be `[1, 2]`", "show(sort(v))", "[2, 1]", "[1, 2]"),
+        (
+            "These differ:" + block("julia> abs(1)\n1\n\njulia> x = 2\n\njulia> abs(1.0)\n2.0"),
+            "abs(1.0)",
+            "1\n2.0\n",
+            "1\n1.0\n",
+        ),
+        ("On 1.9:" + block("julia> sign(1)\n1") + "On 1.10:" + block("julia> sign(1)\n-1"), "sign(1)", "-1\n", "1\n"),
+        ("A bug:" + block("println(1 + 1)") + "prints" + block("3", ""), "println(1 + 1)", "3\n", "13\n"),
+        (
+            "Wrong:" + block("julia> ones(Int, 1)\n1-element Array{Int64,1}:\n 0"),
+            "ones(Int, 1)",
+            "1-element Vector{Int64}:\n 0\n",
+            "",
+        ),
+    ],
+)
+def test_a_wrong_value(text, script, wrong, right):
+    found = read(text)
+    assert found.symptom.outcome == "wrong-output"
+    assert found.script.text.splitlines()[-1].startswith(script)
+    assert (hits(found.symptom, wrong), hits(found.symptom, right)) == (True, False)
+
+
+def test_a_transcript_without_a_complaint_has_no_symptom_and_so_no_affects():
+    found = read("How do I sum on Julia 1.10.4?" + block("julia> sum([1])\n1"))
+    assert found.symptom is None
+    assert keys.of("a", found, None, [])["bug"]["affects"] == []
+
+
+FAILS = block("julia> only([])\nERROR: ArgumentError: Collection is empty")
+
+
+@pytest.mark.parametrize(
+    ("prose", "affected", "working"),
+    [
+        ("I am on Julia 1.8.5.", ["1.8.5"], []),
+        ("# ArgumentError in 1.8.5 but not 1.9+", ["1.8.5"], ["1.9"]),
+        ("It is slower than on 1.8. Julia 1.9.4 throws.", ["1.9.4"], ["1.8"]),
+        ("This began between v1.8.1 and v1.8.3.", ["1.8.3"], ["1.8.1"]),
+        ("- \u2714\ufe0f 1.6.1\n- \u274c 1.6.2", ["1.6.2"], ["1.6.1"]),
+        ("The function was added in Julia 1.4.", [], []),
+        ("It fails on 1.10.4. I have not tried 1.11.", ["1.10.4"], []),
+        ("I have Julia 1.9.4 and 1.10.4 here.", [], []),
+    ],
+)
+def test_only_a_version_that_is_said_to_fail_is_affected(prose, affected, working):
+    found = read(prose + FAILS)
+    assert [julia for one in keys.of("a", found, None, [])["bug"]["affects"] for julia in one["julia"]] == affected
+    assert list(found.julia.working) == working
+
+
+def test_a_slowdown_has_its_measure_and_its_baseline():
+    timing = "# {}\njulia> @time sum(1:9)\n  {} seconds"
+    found = read("# Summing got slower" + block(timing.format("1.8", "0.010")) + block(timing.format("1.9", "0.160")))
+    bug = keys.of("a", found, None, [])["bug"]
+    assert (bug["outcome"], bug["measure"], bug["baseline"], bug["factor"]) == ("slow", "time", {"julia": "1.8"}, 4)
+    assert (list(found.julia.failing), found.script.text) == (["1.9"], "@time sum(1:9)\n")
+
+
+THREAD = "one commented on Mar 4, 2024\n\nOur job fails, and I cannot share it.\n" + block(
+    "ERROR: KeyError: key 1 not found", ""
+)
+
+
+@pytest.mark.parametrize("post", ["", "\ntwo commented on Mar 5, 2024\n\nSame here, see this example:\n"])
+@pytest.mark.parametrize(
+    "other",
+    [
+        block("diff --git a/x.jl b/x.jl\n@@ -1 +1 @@\n f(x) = 1\n-g(x) = 1\n+g(x) = 2\n g(1)", ""),
+        block(" x = 1\n-y = g(1)\n+y = g(2)"),
+        block('[deps]\nTest = "8dfed614-e22c-5e08-85e1-65c5234f0b40"'),
+        block("static int f(jl_value_t *v)\n{\n    n = jl_nfields(v);\n    g(n);\n}", ""),
+        block("Julia Version 1.9.4\nEnvironment:\n  JULIA_EDITOR = code\n  LD_LIBRARY_PATH = /a"),
+        "It comes from base/dict.jl:" + block("function getindex(h::Dict, key)\n    throw(KeyError(key))\nend"),
+    ],
+)
+def test_what_is_no_reproducer_is_never_the_script(post, other):
+    assert read(THREAD + post + other).script is None
+
+
+def test_a_reply_s_code_counts_only_as_a_reproducer():
+    reply = THREAD + "\ntwo commented on Mar 5, 2024\n\n"
+    assert read(reply + "The library has this:" + block("look(d) = d[1]")).script is None
+    assert read(reply + "Try this:" + block("get(Dict(), 1, 0)")).script is None
+    assert read(reply + "I can reproduce it:" + block("Dict()[1]")).script.text == "Dict()[1]\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "script", "host"),
+    [
+        (
+            block("last_of(v) = v[end]") + "`last_of([1])` works, but `last_of([])` throws.",
+            "last_of(v) = v[end]\nlast_of([])\n",
+            "julia",
+        ),
+        (
+            block("module Own\nf() = 1\nend") + block("julia> push!(LOAD_PATH, pwd());\njulia> using Own"),
+            "module Own\nf() = 1\nend\nusing .Own\n",
+            "repl",
+        ),
+        (
+            block('using Pkg\nPkg.activate("a"; temp=true)') + block("ERROR: not both"),
+            'using Pkg\nPkg.activate("a"; temp=true)\n',
+            "julia",
+        ),
+        (
+            "struct s end\nfunction (f::s)(x)\n    x\nend\ns()(1)\n",
+            "struct s end\nfunction (f::s)(x)\n    x\nend\ns()(1)\n",
+            "julia",
+        ),
+        (
+            "This works:" + block("f(x) = 1 / x\nf(1)") + "This fails:" + block("f(:a)"),
+            "f(x) = 1 / x\nf(:a)\n",
+            "julia",
+        ),
+    ],
+)
+def test_scripts_in_parts(text, script, host):
+    found = read(text).script
+    assert (found.text, found.host) == (script, host)
+
+
+@pytest.mark.parametrize(
+    ("prose", "flags"),
+    [
+        ("When started with 2 threads, it fails.", ["-t2"]),
+        ("It only fails with `--check-bounds=no`.", ["--check-bounds=no"]),
+        ("It works with -O0.", []),
+        ("It fails without --inline=no.", []),
+    ],
+)
+def test_flags_in_prose(prose, flags):
+    assert read(prose + FAILS).flags[0] == flags
+
+
+def test_a_signal_in_any_language_is_a_crash():
+    symptom = read(block("[40] signal (11.1): Speicherzugriffsfehler\nload at ./pointer.jl:1 [inlined]", "")).symptom
+    assert (symptom.outcome, hits(symptom, "[7] signal 11 (1): Segmentation fault")) == ("crash", True)
+
+
+def test_a_message_is_matched_as_far_as_it_is_steady():
+    symptom = read(block('ERROR: MethodError: no method matching f(::var"#1#2", ::Main.T)', "")).symptom
+    assert hits(symptom, 'MethodError: no method matching f(::var"#f##0#f##1", ::T)')
+    assert not hits(symptom, 'MethodError: no method matching f(::var"#1#2", ::Int64)')
+    assert not hits(read("ERROR: boom").symptom, "ERROR: other\n [1] boom()\nERROR: boom again")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ('DimensionMismatch("a has 2")', "DimensionMismatch: a has 2", True),
+        ("MethodError: no method matching f(::LinearAlgebra.LU)", "MethodError: no method matching f(::LU)", True),
+        ("KeyError: key 1 not found", "KeyError: key 2 not found", False),
+        ("syntax: one thing", "syntax: another", False),
+    ],
+)
+def test_another_wording(one, other, same):
+    assert is_reworded(one, other, has_chance=False) == same
+
+
+PROJECT = '[deps]\nLeaf = "11111111-1111-4111-8111-111111111111"\n\n[compat]\nLeaf = "1"'
+MANIFEST = """# This file is machine-generated
+julia_version = "1.10.4"
+manifest_format = "2.0"
+
+[[deps.Leaf]]
+{} = "{}"
+uuid = "11111111-1111-4111-8111-111111111111"
+version = "1.2.0"
+"""
+
+
+@pytest.mark.parametrize("language", ["toml", "", "julia"])
+def test_an_attached_project(project, language):
+    manifest = MANIFEST.format("git-tree-sha1", "a" * 40)
+    report = block("julia> using Leaf\nERROR: no luck at all") + block(PROJECT, language) + block(manifest, language)
+    project.jlrepro("import", project.write("a.md", report))
+    entry = load(project.path / "matrix.yaml").reproducers["a"]
+    assert (entry.project, entry.packages) == (str(project.path / "reproducers" / "a"), {})
+    assert (project.path / "reproducers" / "a" / "Project.toml").read_text().strip() == PROJECT
+    assert (project.path / "reproducers" / "a.jl").read_text() == "using Leaf\n"
+
+
+def test_a_manifest_with_a_folder_of_the_reporter_s_is_no_project():
+    found = read(
+        block("using Leaf") + block(PROJECT, "toml") + block(MANIFEST.format("path", "/home/them/Leaf"), "toml")
+    )
+    assert (found.attached, list(found.packages)) == (None, ["Leaf"])
+    assert "Ask for it" in found.notes[0]
+
+
+def test_the_command_line_fills_in_what_a_report_lacks(project):
+    report = project.write("a.md", block("julia> fit_curve(1)\nERROR: no luck at all"))
+    found = json.loads(project.jlrepro("import", report, "--julia=1.9.4", "--package=Curves=1.2.0", "--json").stdout)
+    assert (found["julia"], found["packages"]) == (["1.9.4"], {"Curves": ["1.2.0"]})
+    assert found["script"] == "using Curves\nfit_curve(1)\n"
+    assert "seems to define" not in str(found["notes"])
