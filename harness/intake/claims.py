@@ -20,7 +20,7 @@ _BAD = (
     rf"{HANG}|fail\w{{0,4}}|crash\w{{0,3}}|segfault\w{{0,3}}|errors?|errored|broken?|busted|breaks|bug|problems?|issues?"
     rf"|throw[sn]?|happens?"
     r"|happen(?:ed|ing)|occurs?|reproduc\w{1,5}|affected|see (?:this|it)|get (?:this|it)|wrong|regress\w{0,3}"
-    r"|abort\w{0,2}|\w{2,40}Error|incorrect\w{0,2}|slow(?:er)?|allocat(?:es|ing|ions?)|stops with|seen"
+    r"|abort\w{0,2}|\w{2,40}Error|incorrect\w{0,2}|slow(?:er)?|allocat(?:es?|ing|ions?)|stops with|seen"
 )
 # A word that makes a claim. `shows` makes one only when it is negated.
 _WORD = re.compile(

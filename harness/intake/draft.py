@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from harness.intake import attached, command, imports, packages, platforms, script, slugs, thread
+from harness.intake import attached, command, failures, imports, packages, platforms, script, slugs, thread
 from harness.intake.attached import Attached
 from harness.intake.packages import Sighting
 from harness.intake.platforms import Mention, Verdicts
@@ -44,6 +44,8 @@ class Draft(Struct, frozen=True):
     """Those that may have a name which a script leaves open."""
     has_threads: bool = False
     is_flaky: bool = False
+    throws: bool = False
+    """So the reporter says, whether or not they show the error."""
 
     @property
     def script(self) -> Script | None:
@@ -229,10 +231,11 @@ def read(
     posts: list[Post], look_up: Callable[[list[str]], list[Registry]] = lambda _: [], tracker: str | None = None
 ) -> Draft:
     """`look_up` gives registries that know the named packages. It is called only if a folder name needs one."""
-    reporters, everyone_else = (list(map(Reading, group)) for group in thread.by_reporter(posts))
-    first, *follow_ups = reporters
+    (opening, *later), replies = thread.by_reporter(posts)
+    first, follow_ups = Reading(opening, is_the_report=True), list(map(Reading, later))
+    everyone_else = list(map(Reading, replies))
     notes = [first.post.unread] if first.post.unread else []
-    telling = _with_the_symptom(reporters)
+    telling = _with_the_symptom([first, *follow_ups])
     shown = telling.symptom if telling else None
     own = [first] + [reading for reading in follow_ups if not _has_another_bug(reading, shown)]
     others = [reading for reading in everyone_else if not _has_another_bug(reading, shown)]
@@ -246,6 +249,8 @@ def read(
     used = needed_by(scripts[0].text, shown) if scripts else []
     project = attached.find([reading.post for reading in own])
     seen = [] if project else _with_releases(_sightings(own, used), look_up, notes)
+    if scripts and not used:  # then a word before a version is hardly a package
+        seen = [sighting for sighting in seen if not sighting.in_prose]
     lacking = [name for name in used if not project or name not in project.manifest]
     versions = _packages(seen, _sightings(others, used), lacking, notes)
     sources = {sighting.version: sighting.source for sighting in seen if sighting.version and sighting.source}
@@ -262,6 +267,7 @@ def read(
         sources=sources,
         attached=project,
         likely_packages=likely,
+        throws=failures.says_that_it_throws(first.post),
         has_threads=command.threads_shown(first.post),
         is_flaky=any(_NOW_AND_THEN.search(line.text) for line in first.post.lines if line.fence is None),
     )

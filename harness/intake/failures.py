@@ -42,6 +42,9 @@ CRASH_WORDS = re.compile(
     rf"{_SEGFAULT.pattern}|\b(?:core dump|crash(?:es|ed|ing)?\b|aborts?\b|unreachable|SIG(?:ILL|ABRT|BUS))|{_CRASH}",
     re.IGNORECASE,
 )
+# Its commas would end a clause.
+_CODE = re.compile(r"`(?![^`]*(?:Error|Exception|[Uu]nreachable|error))[^`]*[(,][^`]*`")
+THROWS = re.compile(r"\b(?:throws?|throwing|errors|errored|raises?|an (?:error|exception))\b", re.IGNORECASE)
 _A_WISH = re.compile(r"should|expect|instead of|ought|rather than|would|better|used to|previously", re.IGNORECASE)
 
 
@@ -153,7 +156,7 @@ def _claims(post: Post, pattern: re.Pattern[str]) -> Iterator[tuple[str, int]]:
         is_a_label = line.text.startswith("labels: ")
         if not pattern.search(own_words) or syntax.is_output(line.text) or is_a_label:
             continue
-        for words, said in claims.clauses(own_words):
+        for words, said in claims.clauses(_CODE.sub("it", own_words)):
             hit = pattern.search(words)
             if hit and said != "works" and not _A_WISH.search(words[: hit.start()]):
                 yield words, place
@@ -168,7 +171,14 @@ def _in_words(post: Post, pattern: re.Pattern[str], symptom: Symptom) -> Symptom
     return symptom._replace(origin=origin, place=in_a_comment[0] if in_a_comment else None)
 
 
+def says_that_it_throws(post: Post) -> bool:
+    return any(_claims(post, THROWS))
+
+
 def hang(post: Post) -> Symptom | None:
+    """Under a title that tells of an error, a word such as "forever" is about something else."""
+    if post.title and THROWS.search(post.title.text) and not HANG.search(post.title.text):
+        return None
     found = _in_words(post, HANG, Symptom("hang", None, ""))
     interrupts = [place for place, line in enumerate(post.lines) if re.match(r"\s*\^C|.*InterruptException", line.text)]
     return found._replace(place=interrupts[0]) if found and interrupts and found.place is None else found

@@ -54,7 +54,8 @@ def _baseline(draft: Draft) -> Keys:
     for name, verdicts in draft.packages.items():
         if verdicts.working:
             return {name: _label(next(iter(verdicts.working)), draft)}
-    return {"julia": next(iter(draft.julia.working))} if draft.julia.working else {}
+    releases_first = sorted(draft.julia.working, key=lambda julia: not julia.replace(".", "").isdigit())
+    return {"julia": releases_first[0]} if releases_first else {}
 
 
 def _bug(draft: Draft) -> Keys:

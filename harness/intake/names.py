@@ -12,6 +12,7 @@ from harness.intake import packages, syntax
 
 _NAME = r"[^\W\d][\w!\u2032]{0,80}"
 _USED = re.compile(rf"(?<![\w.!])(?<!(?<![:<>\w)\]]):)(?:@?{_NAME}|[\u22c5\u00d7])")
+_BUILT_IN = {"ccall", "cglobal", "new", "include", "eval", "true", "false", "break", "continue", "baremodule", "ans"}
 _STRING_MACRO = re.compile(rf'(?<![\w.])({_NAME})""')
 _INTERPOLATED = re.compile(rf"\$\(?({_NAME})")
 _LEAD = r"(?:^|;|\s)(?:(?:const|global|local) +)?"
@@ -47,7 +48,7 @@ def _bare_lines(code: str) -> list[str]:
 def used(code: str) -> set[str]:
     text = "\n".join(_bare_lines(code))
     macros = {f"@{name}_str" for name in _STRING_MACRO.findall(text)}
-    return {*_USED.findall(text), *_INTERPOLATED.findall(code), *macros} - syntax.KEYWORDS
+    return {*_USED.findall(text), *_INTERPOLATED.findall(code), *macros} - syntax.KEYWORDS - _BUILT_IN
 
 
 def defined(code: str) -> set[str]:
@@ -83,7 +84,7 @@ def left_open(code: str) -> list[str]:
     """Those that neither the code nor Base seems to define."""
     text = "\n".join(_bare_lines(code))
     local = {name for part in _LOCALS.findall(text) for name in re.findall(rf"(?<![:\w]){_NAME}(?![\w!(.{{])", part)}
-    return sorted(name for name in used(code) - defined(code) - local if _exports().get(name) != "Base")
+    return sorted(name for name in used(code) - defined(code) - local if not is_of_base(name))
 
 
 def library_of(name: str, code: str) -> str | None:
@@ -94,6 +95,10 @@ def library_of(name: str, code: str) -> str | None:
         return "Distributed"
     library = _exports().get(name)
     return None if library == "Base" else library
+
+
+def is_of_base(name: str) -> bool:
+    return _exports().get(name) == "Base"
 
 
 def is_a_qualifier(name: str, code: str) -> bool:

@@ -75,8 +75,15 @@ def of_a_value(text: str) -> str:
     if re.fullmatch(r"-?\d+(?:\.0)?", text):
         return rf"^{text.removesuffix('.0')}(?:\.0)?\s*\Z"
     pieces = [_steady(piece) for piece in re.split(r", *", text)]
-    element_type = r"[\w{}]*" if text.startswith("[") else ""
+    element_type = r"[\w{}, ]*" if text.startswith("[") else ""
     return rf"^{element_type}{', ?'.join(pieces)}\s*\Z"
+
+
+def of_another_value(right: str) -> str:
+    """Of the same form, so that what is merely printed in another way does not pass for wrong."""
+    pattern = of_a_value(right)
+    form = re.sub(r"true|false", "(?:true|false)", re.sub(r"-?\d+(?:\(\?:\\\.0\)\?)?", r"-?[\\d.]+", pattern))
+    return f"^(?!{pattern[1:]}){form[1:]}"
 
 
 def is_reworded(message: str, other: str, *, has_chance: bool) -> bool:

@@ -212,7 +212,7 @@ class Verdicts(NamedTuple):
     """Each value, with where it came from."""
     working: dict[str, str]
     unsure: frozenset[str] = frozenset()
-    """Those of `failing` that are only mentioned."""
+    """Those of `failing` that are only mentioned, or are also said to work."""
 
 
 def _covers(series: str, version: str) -> bool:
@@ -269,7 +269,8 @@ def weigh(own: list[Mention], others: list[Mention]) -> Verdicts:
     for value, origin in _most_exact(said_to_work + cleared).items():
         if not any(_covers(value, failed) for failed in failing):
             working[value] = origin
-    return Verdicts(failing, working, frozenset(value for value in failing if not _is_sure(value, accused)))
+    unsure = frozenset(value for value in failing if value in good or not _is_sure(value, accused))
+    return Verdicts(failing, working, unsure)
 
 
 def _is_sure(value: str, accused: list[Mention]) -> bool:

@@ -13,9 +13,11 @@ from harness.matrix import versions
 
 
 class Reading:
-    def __init__(self, post: Post) -> None:
+    def __init__(self, post: Post, *, is_the_report: bool = False) -> None:
         self.post = post
         self.snippets = snippets.find(post)
+        if is_the_report and all(snippet.is_a_control for snippet in self.snippets):  # then it has been misread
+            self.snippets = [snippet._replace(is_a_control=False) for snippet in self.snippets]
         self._said = platforms.mentions(post)
         self._pairs = sides.pairs(self.snippets, post.lines)
 

@@ -90,6 +90,7 @@ def _own_code(reading: Reading) -> list[Snippet]:
     quoted -= {snippet.block for snippet in found if wrong.has_failed(snippet)}
     # A library's source only defines. A block that also calls what it defines is a script, whatever leads to it.
     quoted -= {one.block for one, following in itertools.pairwise(found) if _calls(following, one)}
+    quoted |= {snippet.block for snippet in found if re.search(r"(?m)^\s*(?:\.\.\.|\u2026)$", snippet.code)} - acting
     return [snippet for snippet in found if snippet.block not in quoted]
 
 
@@ -126,7 +127,10 @@ class _Assembly:
 
     def completed(self, chosen: list[Snippet]) -> list[Snippet]:
         """With the post's other statements that define or load what these use."""
-        taken, others = list(chosen), [one for one in self._code[:MAX_STATEMENTS] if not wrong.has_failed(one)]
+        # A definition that failed may have left something behind. Only a crash is still told apart from its error.
+        survives_errors = self._symptom is not None and self._symptom.outcome == "crash"
+        others = [one for one in self._code[:MAX_STATEMENTS] if survives_errors or not wrong.has_failed(one)]
+        taken = list(chosen)
         own = set().union(*(self._provided.get(snippet.code, ()) for snippet in chosen))
         undefined = re.findall(r"UndefVarError: `?\??([\w!@]+)", (self._symptom and self._symptom.match) or "")
         for snippet in taken:
@@ -183,23 +187,18 @@ def _tidied(text: str) -> str:
     return text.strip("\n") + "\n"
 
 
-def _without_controls(code: list[Snippet]) -> list[Snippet]:
-    """A report whose only code seems to be one that works has been misread."""
-    return [snippet for snippet in code if not snippet.is_a_control] or code
-
-
 def _target(code: list[Snippet], symptom: Symptom | None) -> Snippet | None:
     """The statement at which the symptom shows, if the post tells."""
     if symptom is None or (symptom.place is None and not symptom.values):
         return None
     place = symptom.values[-1] if symptom.values else symptom.place or 0
-    above = _without_controls([snippet for snippet in code if snippet.start <= place])
+    above = [snippet for snippet in code if snippet.start <= place and not snippet.is_a_control]
     return above[-1] if above else None
 
 
 def _choices(reading: Reading, code: list[Snippet], symptom: Symptom | None) -> Iterator[list[Snippet]]:
     target = _target(code, symptom)
-    usable = _without_controls(code)
+    usable = [snippet for snippet in code if not snippet.is_a_control]
     sound = [snippet for snippet in usable if snippet is target or not wrong.has_failed(snippet)]
     if symptom and symptom.call:
         yield [Snippet(symptom.call, INLINE, symptom.place or 0, 0, -1)]

@@ -3,7 +3,7 @@
 import itertools
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from harness.intake import claims, command, foreign, syntax
@@ -15,6 +15,7 @@ _PROMPT = re.compile(r"(\s{0,12}(?:julia>|In \[\d{0,5}\]:)) ?(.*)")
 _OTHER_PROMPT = re.compile(r"\s{0,12}(?:(?:\(.{0,60}\) )?pkg>|shell>|help\?>|>>>|\S{0,60}[$%\u276f] |PS [A-Z]:)")
 _WORKAROUND = re.compile(r"instead|expected (?:output|result|behaviou?r)|should (?:be|give)$", re.IGNORECASE)
 _CONTRAST = re.compile(r"work.?around|\bavoid|^\W*(?:for|in|by) (?:comparison|contrast)|fixed version", re.IGNORECASE)
+_ANNOUNCES_OUTPUT = re.compile(r"\b(?:output(?: is| contains)?|outputs|prints|gives|produces):?$", re.IGNORECASE)
 _JULIA_FENCES = ("julia", "jl", "julia-repl", "jldoctest", "julia1", "julia-console")
 _PLAIN_FENCES = ("", "text", "txt", "console", "shell", "sh", "bash", "none", "plaintext", "repl")
 
@@ -33,11 +34,8 @@ class Snippet(NamedTuple):
     """The prose just above that."""
     shown: tuple[Line, ...] = ()
     """Its output."""
-
-    @property
-    def is_a_control(self) -> bool:
-        """It is shown because it works."""
-        return introduces_a_control(self.introduction)
+    is_a_control: bool = False
+    """It is shown because it works."""
 
 
 def _interrupts(text: str) -> bool:
@@ -213,17 +211,22 @@ def _output_below(lines: list[Line], snippet: Snippet, end: int) -> tuple[Line, 
     return tuple(line for line in block if line.text and not _OTHER_PROMPT.match(line.text))
 
 
+def _may_be_julia(lines: list[Line], start: int, block: list[Line]) -> bool:
+    """Of the fenced block that starts there."""
+    if any(_PROMPT.match(line.text) for line in block):
+        return True
+    is_output = _ANNOUNCES_OUTPUT.search(introduction_of(lines, start)[1]) and not command.code_at(block, 0)
+    return block[0].fence in _JULIA_FENCES + _PLAIN_FENCES and not is_output and not foreign.is_another_language(block)
+
+
 def _in_blocks(lines: list[Line]) -> Iterator[Snippet]:
     offset = 0
     for fence, group in itertools.groupby(lines, lambda line: line.fence):
         own = list(group)
+        found: Iterable[Snippet] = ()
         if fence is None:
             found = _scan(_without_other_languages(own))
-        elif (
-            fence not in _JULIA_FENCES + _PLAIN_FENCES and not any(_PROMPT.match(line.text) for line in own)
-        ) or foreign.is_another_language(own):
-            found = iter(())
-        else:
+        elif _may_be_julia(lines, offset, own):
             found = _statements(own) if _is_all_code(own) else _scan(own)
         for snippet in found:
             yield snippet._replace(start=snippet.start + offset, stop=snippet.stop + offset)
@@ -245,12 +248,13 @@ def find(post: Post) -> list[Snippet]:
     ends = [snippet.start for snippet in found[1:]] + [len(lines)]
     placed: list[Snippet] = []
     for snippet, end in zip(found, ends, strict=False):
-        above = lines[placed[-1].stop - 1 : snippet.start] if placed else []
-        if above and all(line.fence == lines[snippet.start].fence and not _is_a_sentence(line) for line in above[1:]):
-            block, introduction = placed[-1].block, placed[-1].introduction
+        between = lines[placed[-1].stop : snippet.start] if placed else []
+        fences = {line.fence for line in [*between, lines[snippet.start]]}
+        if placed and fences == {lines[placed[-1].start].fence} and not any(map(_is_a_sentence, between)):
+            block, introduction, is_a_control = placed[-1].block, placed[-1].introduction, placed[-1].is_a_control
         else:
             block, introduction = introduction_of(lines, snippet.start)
-        placed.append(
-            snippet._replace(block=block, introduction=introduction, shown=_output_below(lines, snippet, end))
-        )
+            is_a_control = introduces_a_control(introduction)
+        shown = _output_below(lines, snippet, end)
+        placed.append(snippet._replace(block=block, introduction=introduction, shown=shown, is_a_control=is_a_control))
     return placed

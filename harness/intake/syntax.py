@@ -32,7 +32,7 @@ _STARTS_OUTPUT = re.compile(
     r"|Status `|Precompiling|\w*(?:Error|Exception)(?::|\()|@ \S+ \S+:\d|in expression starting"
     r"|(?:JULIA|LD|DYLD)_\w+ ?=|[\w#!]+(?:\(.*\))? at \S+:\d+"
     r"|\[\[?(?:deps|compat|extras)\b|(?:name|uuid|version|julia_version|manifest_format) = \"|.*: Test Failed at "
-    r"|Test Summary:"
+    r"|Test Summary:|[^#]*\d seconds \("
 )
 
 

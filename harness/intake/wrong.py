@@ -14,11 +14,12 @@ WORDS = re.compile(
     r"|should(?:n't| not)? (?:be|return|give|throw|error|equal|have)|instead of)\b",
     re.IGNORECASE,
 )
-# Without any of these, a transcript is more likely a question or a wish.
+_ASKS = re.compile(r"\bhow (?:do|can|to)\b|feature|propos|would be (?:nice|useful)|\badd\b", re.IGNORECASE)
 _COMPLAINS = re.compile(
     rf"{WORDS.pattern}|\b(?:bug|broken|expect\w*|unexpected\w*|surpris\w+|weird|strange|odd|differ\w*|regress\w+|fail\w*"
     r"|should\w*|mismatch\w*|incompatible|ignor\w+|invalid|lose?s|lost|drops?|too (?:large|small|many|few)"
-    r"|but|yet|however|does(?: not|n't)|no longer|not (?:equal|the same)|overflow\w*|chang\w+|problem)\b|!==?",
+    r"|but|yet|however|does(?: not|n't)|no longer|not (?:equal|the same)|overflow\w*"
+    r"|spurious|chang\w+|problem)\b|!==?",
     re.IGNORECASE,
 )
 _MARKS = re.compile(
@@ -34,10 +35,13 @@ _GIVES = (
     r"|evaluates to|results in|get|got|is)\b"
 )
 _ACTUAL = re.compile(rf"(?:{_GIVES}:? |^(?:=>|->|=|actual:)? *){_VALUE}", re.IGNORECASE)
+_IN_A_SENTENCE = re.compile(rf"(?!is\b){_GIVES}:? {_VALUE}")
 _RIGHT = re.compile(
-    rf"(?:should (?:be|return|give|print)|instead of|rather than|expected:?|, not)(?: the expected| to be)? {_VALUE}",
+    rf"(?:should (?:be|return|give|print|yield)|instead of|rather than|expected:?|, not)"
+    rf"(?: the expected| to be)? {_VALUE}",
     re.IGNORECASE,
 )
+_WHOLE_NUMBERS = re.compile(r"-?\d+\.0|(?:-?\d+|true|false|[][(), ])+")
 _INLINE = re.compile(r"`([^`\n]{3,200})`")
 RANDOM = re.compile(r"\b(?:s?p?randn?|randstring|randperm|shuffle|undef|similar|time(?:_ns)?|now|mktemp\w*|tempname)\b")
 _TIMES = re.compile(r"\s*[\d.]+ (?:seconds|[mn\u03bc]?s \()")
@@ -71,12 +75,16 @@ def _value(pattern: re.Pattern[str], words: str) -> str | None:
 
 
 def _symptom(post: Post, place: int, match: str | None, right: str | None) -> Symptom:
+    """A right value that is written loosely, as a float often is, would never be met."""
     origin = f"the value at {post.place(post.lines[place])}"
-    expect = patterns.of_a_value(right) if right and re.fullmatch(r"-?\d+(?:\.0)?|true|false", right) else None
-    return Symptom("wrong-output", match, origin, is_exact=match is not None, expect=expect)
+    if right is None or not _WHOLE_NUMBERS.fullmatch(right):
+        return Symptom("wrong-output", match, origin, is_exact=True)
+    match = match or patterns.of_another_value(right)
+    return Symptom("wrong-output", match, origin, is_exact=True, expect=patterns.of_a_value(right))
 
 
 def _displayed(post: Post, results: list[Snippet], right: str | None = None) -> Symptom:
+    right = None if right and right.startswith("[") else right  # it is not displayed as it is written
     match = patterns.of_output(text for snippet in results for text in _output(snippet))
     return _symptom(post, results[-1].start, match, right)._replace(values=tuple(one.start for one in results))
 
@@ -85,9 +93,9 @@ def _said(post: Post, place: int, words: str, snippet: Snippet | None, call: str
     """Of a value that is only in a comment or a sentence."""
     actual, right = _value(_ACTUAL, words), _value(_RIGHT, words)
     symptom = _symptom(post, place, patterns.of_a_value(actual) if actual and actual != right else None, right)
-    if not (symptom.match or symptom.expect):
+    if symptom.match is None:
         return None
-    is_compact = actual is not None and actual.startswith("[")  # the REPL would display it in lines
+    is_compact = (actual or right or "").startswith("[")  # the REPL would display it in lines
     if snippet and not is_compact:
         return symptom._replace(values=(snippet.start,))
     code = call or syntax.without_comment(snippet.code.strip() if snippet else "").rstrip(";")
@@ -111,19 +119,23 @@ def _marked_in_comments(post: Post, found: list[Snippet]) -> Iterator[Symptom | 
 
 def _marked_in_prose(post: Post, found: list[Snippet]) -> Iterator[Symptom | None]:
     for place, line in enumerate(post.lines):
-        gives = (
-            re.search(rf"{_GIVES}:? {_VALUE}", line.text) if line.fence is None and "julia>" not in line.text else None
-        )
-        if not gives or gives[0].startswith("is") or not (_MARKS.search(line.text) or _RIGHT.search(line.text)):
+        if (
+            line.fence is not None
+            or "julia>" in line.text
+            or not (_MARKS.search(line.text) or _RIGHT.search(line.text))
+        ):
             continue
-        calls = [
-            code for code in _INLINE.findall(line.text[: gives.start()]) if re.search(r"\w[(\[]|\S [-+*/^%=]+ ", code)
-        ]
+        said = [hit for hit in (_IN_A_SENTENCE.search(line.text), _RIGHT.search(line.text)) if hit]
+        if not said:
+            continue
+        start = min(hit.start() for hit in said)
+        calls = [code for code in _INLINE.findall(line.text[:start]) if re.search(r"\w[(\[]|\S [-+*/^%=]+ ", code)]
         above = [snippet for snippet in found if place - 4 <= snippet.stop <= place and not snippet.shown]
-        if calls or above:
-            yield _said(
-                post, place, line.text[gives.start() :], None if calls else above[-1], calls[-1] if calls else None
-            )
+        words = re.sub(r"\bis\b", "", line.text[start:])  # "the last element is 1" tells of a part
+        if calls:
+            yield _said(post, place, words, None, calls[-1])
+        elif above:
+            yield _said(post, place, words, above[-1], None)
 
 
 def marked(post: Post, found: list[Snippet]) -> Symptom | None:
@@ -147,8 +159,6 @@ def that_differs(post: Post, pairs: list[tuple[Side, Side]], worse: Callable[[Si
 
 def as_shown(post: Post, found: list[Snippet]) -> Symptom | None:
     """A post that does not say which value is wrong is confirmed only by all those of its first example."""
-    if not any(_COMPLAINS.search(line.text) for line in post.lines if line.fence is None):
-        return None
     results: list[Snippet] = []
     random: set[str] = set()
     for snippet in found:
@@ -158,7 +168,10 @@ def as_shown(post: Post, found: list[Snippet]) -> Symptom | None:
                 continue
         if _is_a_result(snippet) and (not results or snippet.block == results[0].block):
             results.append(snippet)
-    return _displayed(post, results) if results else None
+    words = [line.text if line.fence is None else syntax.comment_of(line.text) for line in post.lines]
+    sets_two_side_by_side = sum(not names.provided(snippet.code) for snippet in results) > 1
+    complains = any(map(_COMPLAINS.search, words)) or (sets_two_side_by_side and not any(map(_ASKS.search, words)))
+    return _displayed(post, results) if results and complains else None
 
 
 def assertion(post: Post, found: list[Snippet]) -> Symptom | None:

@@ -11,6 +11,7 @@ from harness.matrix import versions
 from harness.matrix.model import OS_NAMES, THIS_OS
 from harness.report import bisect, bisect_markdown, explanation
 from harness.report.markdown import code, fenced, table, words
+from harness.report.paths import without_paths
 from harness.results.record import Result
 from harness.triage.findings import Findings, Run
 
@@ -22,9 +23,6 @@ _KINDS = {
 }
 _SOURCES = {"juliaup": "official, through juliaup", "conda": "conda-forge's", "ci": "Julia's CI", "path": "local"}
 _MAX_TRIES, _MAX_LINES = 30, 20
-# Those of the machine that built Julia say nothing to a reader either.
-_ELSEWHERE = r"/home/conda|/cache/build|/buildworker|/usr/local/src|/opt/conda"
-_TELLING_PART = re.compile(r".*?[/\\]((?:stdlib|base|Compiler|packages|src)[/\\].*)")
 
 
 def _kind(findings: Findings) -> str:
@@ -237,21 +235,12 @@ def _blocks(findings: Findings) -> Iterator[str]:
         yield from ("### To repeat it", "With the script saved as `bug.jl`:", fenced("\n".join(_commands(run)), "sh"))
 
 
-def without_paths(text: str, local: list[str]) -> str:
-    """Of a path on this machine, only the part that is the same for every reader."""
-    roots = "|".join([*(re.escape(folder) for folder in local if len(folder) > 1), _ELSEWHERE])
-
-    def tail(path: re.Match[str]) -> str:
-        rest = path["rest"] or ""
-        telling = _TELLING_PART.fullmatch(rest)
-        return telling[1] if telling else re.split(r"[/\\]", rest)[-1] or "..."
-
-    return re.sub(rf"(?<![\w.:/])(?:{roots})(?P<rest>[/\\][^\s\"'`,)|]*)?(?![\w-])", tail, text)
-
-
 def markdown(findings: Findings, local: list[str]) -> str:
     """`local` are this machine's folders, the innermost first."""
     run = _scripted(findings)
     script = run.subject.script.rstrip("\n") if run else None
-    blocks = [block if script and script in block else without_paths(block, local) for block in _blocks(findings)]
+    blocks = [
+        block if script and script in block else without_paths(block, local, but=script or "")
+        for block in _blocks(findings)
+    ]
     return "\n\n".join(blocks) + "\n"

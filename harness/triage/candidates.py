@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from harness.base import patterns as regexes
 from harness.intake import draft as drafting
 from harness.intake import imports, keys, names, patterns, wrong
@@ -27,6 +29,22 @@ class Candidate(NamedTuple):
     subject: Subject
     origin: str
     notes: list[str]
+
+
+def with_a_symptom(draft: Draft) -> Draft:
+    """If the reporter says only that their code throws, its error is the reported one. No other script counts."""
+    script = draft.script
+    if draft.symptom or not draft.throws or script is None or script.caveat:
+        return draft
+    note = "The report quotes no message, so check that this is the error which the reporter saw."
+    symptom = Symptom("error", None, "the reporter's words")
+    return replace(draft, symptom=symptom, scripts=[script._replace(caveat=note)])
+
+
+def keeping_its_message(run: Run) -> Run:
+    """From here on, an error that the report only names must be the very one that showed."""
+    message = signature.message_of(_its_own_error(run.result))
+    return run._replace(subject=run.subject.with_bug(match=patterns.of_a_message(message) or None))
 
 
 def bug_of(symptom: Symptom) -> Keys:
@@ -55,6 +73,8 @@ def _with_packages(subject: Subject, draft: Draft) -> Subject:
 def _ways(script: Script, draft: Draft) -> list[Keys]:
     flags = draft.flags[0]
     ways: list[Keys] = [{"host": script.host, "flags": flags}]
+    if draft.symptom and draft.symptom.outcome == "slow":  # each costs a duel
+        return ways
     has_threads = any(flag.startswith(("-t", "--threads")) for flag in flags)
     if not has_threads and re.search(r"[Tt]hread|@spawn\b", script.text):
         ways.append({"host": script.host, "flags": [*flags, "-t4"]})
@@ -129,10 +149,12 @@ def mended(subject: Subject, result: Result, draft: Draft) -> Iterator[Subject]:
         return
     if library := names.library_of(name, code):
         modules = [library]
+    elif names.is_of_base(name):  # an older Julia has it, and does not export it
+        modules = [f"Base: {name}"]
     elif names.is_a_qualifier(name, code):
         modules = [name]
     else:
         modules = [*draft.likely_packages, *draft.packages, *(draft.attached.packages if draft.attached else ())][:4]
     for text in dict.fromkeys(names.with_using(code, [module]) for module in modules):
-        if text != code:
+        if text != code and text.partition("\n")[0] not in code.split("\n"):
             yield _with_packages(Subject(text, subject.keys), draft)

@@ -50,7 +50,7 @@ def entry(findings: Findings) -> Keys:
     """It has one axis, so that each of its cells is one that was run."""
     assert findings.shown
     every = moves(findings.searches)
-    # Julia is searched last. Of a package's searches, the last has no date that would keep later versions away.
+    # The later searches are the wider ones.
     choices = [(move.subject, move.axis) for move in reversed(every)]
     choices.append((findings.shown.subject, "julia"))
     subject, axis = next((one for one in choices if "reproduced" in _along(findings, *one).values()), choices[-1])

@@ -7,7 +7,8 @@ from harness.matrix.load import load
 from harness.process import sandbox
 from support.project import changes, verdicts
 
-WINDOW = 'limit = "1.10.3"\nunused = 1\nprintln(before(limit) and not before("1.10.1") and error("KeyError: key 7 not found"))'
+WINDOW = 'limit = "1.10.3"\nunused = 1\n'
+WINDOW += 'println(before(limit) and not before("1.10.1") and error("KeyError: key 7 not found"))'
 
 
 def report(project, code=WINDOW, prose="It fails on Julia 1.10.2.", shown="ERROR: KeyError: key 7 not found"):
@@ -163,3 +164,15 @@ def test_without_a_sandbox_it_asks_first(project, monkeypatch, typed, status):
     monkeypatch.setattr(sandbox, "why_there_is_none", lambda: "there is none")
     assert "unused = 1" in project.jlrepro("triage", "bug.md", "--until", "confirm", status=status).stderr
     assert bool(project.launcher.ran) == (status == 0)
+
+
+def test_an_error_without_a_message_is_the_one_that_the_script_throws(project):
+    report(
+        project,
+        'error("not on this one" if before("1.10") else "KeyError: key 7 not found")',
+        "It throws on 1.10.2.",
+        "",
+    )
+    found = verdicts(triage(project, until="bisect")["cells"])
+    assert (found["1.9.4"], found["1.10.2"]) == ("other", "reproduced")
+    assert "quotes no message" in project.said

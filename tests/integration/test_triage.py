@@ -59,7 +59,7 @@ def test_a_wrong_value(project):
 
 def test_a_using_is_mended_from_the_failure(project):
     # The argument's name hides that `mean` is open, until a run says so.
-    text = 'On Julia 1.10.4:\n```julia\nf(mean) = mean\nerror(f(1) + mean([1]), " is too much")\n```\nERROR: 2.0 is too much'
+    text = 'On Julia 1.10.4:\n```julia\nf(mean) = mean\nerror(mean([2]), " is too much")\n```\nERROR: 2.0 is too much'
     assert triage(project, text, "--until", "confirm")["script"].startswith("using Statistics\n")
 
 
@@ -82,7 +82,7 @@ def test_a_denial_confirms_nothing(project):
     ],
 )
 def test_a_package_is_the_axis_that_matters(project, dated, listing, expected):
-    text = f"one commented on Mar 25, 2024\n\nOn Julia 1.10.4 this fails:\n```julia\n{listing}\n```\nERROR: AssertionError: "
+    text = f"Date: 2024-03-25\n\nOn Julia 1.10.4:\n```julia\n{listing}\n```\nERROR: AssertionError: "
     found = triage(
         project, text + listing.rpartition("@assert ")[2], "--registry", dated.path, "--julia", "1.10.4..1.10.4"
     )

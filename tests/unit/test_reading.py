@@ -35,16 +35,18 @@ def hits(symptom, output):
         ("mean(x) = 1\nmean(2)", "mean(x) = 1"),
         ("f(I, var) = I + var\nf(1, 2)", "f(I, var) = I + var"),
         ('x = (; std=1); x.std, :mean, "norm(x)"', 'x = (; std=1); x.std, :mean, "norm(x)"'),
+        ("f() = ccall(:abort, Cvoid, ())", "f() = ccall(:abort, Cvoid, ())"),
         ("using Statistics: mean\nmean([1])", "using Statistics: mean"),
     ],
 )
 def test_a_missing_using(code, first_line):
-    assert read(block(code)).script.text.partition("\n")[0] == first_line
+    script = read(block(code)).script
+    assert (script.text.partition("\n")[0], script.undefined) == (first_line, ())
 
 
 def test_an_open_name_is_of_the_tracker_or_the_trace_and_else_is_pointed_out():
     report = block("julia> fit_curve([1])\nERROR: no luck at all")
-    trace = "[1] f\n @ Inner ~/.julia/packages/Inner/Ab1cD/src/a.jl:1\n[2] g\n @ Outer ~/.julia/packages/Outer/Ab1cD/src/b.jl:1"
+    trace = "\n".join(f"[1] f\n @ {name} ~/.julia/packages/{name}/Ab1cD/src/a.jl:1" for name in ("Inner", "Outer"))
     assert read(report, "Curves").script.text.startswith("using Curves\n")
     assert read(report + block(trace, "")).script.text.startswith("using Outer\n")
     assert "seems to define fit_curve" in read(report).all_notes[0]
@@ -59,6 +61,9 @@ def test_the_name_that_is_reported_as_undefined_stays_so():
     [
         (block("n = 8\nhalve(x) = x\nhalve(n)  # gives 8, should be 4"), "halve(n)", "8\n8\n", "8\n4\n"),
         (block("julia> 1 + 1 # wrong\n3\n\njulia> 2 + 2\n4"), "1 + 1", "3\n", "2\n"),
+        (block("v = [2, 1]\nsort(v)") + "This should yield `[1, 2]`.", "show(sort(v))", "Int8[2, 1]", "Int8[1, 2]"),
+        (block("cld(3, 2)  # should be 2"), "cld(3, 2)", "1\n", "0x02\n"),
+        (block("julia> abs(1)\n1\n\njulia> abs(1.0)\n2.0"), "abs(1.0)", "1\n2.0\n", "1\n1.0\n"),
         ("`isodd(2^63)` returns `true` instead of `false`.", "isodd(2^63)", "true\n", "false\n"),
         (block("v = [2, 1]\nsort(v)") + "gives `[2, 1]`, but should be `[1, 2]`", "show(sort(v))", "[2, 1]", "[1, 2]"),
         (
@@ -258,3 +263,15 @@ def test_the_command_line_fills_in_what_a_report_lacks(project):
     assert (found["julia"], found["packages"]) == (["1.9.4"], {"Curves": ["1.2.0"]})
     assert found["script"] == "using Curves\nfit_curve(1)\n"
     assert "seems to define" not in str(found["notes"])
+
+
+@pytest.mark.parametrize(
+    "text", ["It should print `(1, 2)` forever, but does not.", "# spin throws\nThe loop runs forever on 1.0."]
+)
+def test_a_hang_that_is_wished_for_is_no_symptom(text):
+    assert read(text + block("spin()")).symptom is None
+
+
+def test_output_and_sketches_are_no_code():
+    assert read(block("f(1)") + "The output is:" + block("n = 4", "")).script.text == "f(1)\n"
+    assert read("`f(n, m)` overflows in" + block("function f(a, b)\n    ...\nend")).script is None

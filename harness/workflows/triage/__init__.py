@@ -52,7 +52,8 @@ class Triaged(NamedTuple):
 
 
 def triage(engine: Engine, drafted: Drafted, wishes: Wishes, board: Board) -> Triaged:
-    draft = drafted.draft
+    draft = candidates.with_a_symptom(drafted.draft)
+    drafted = drafted._replace(draft=draft)
     entry.entries_in(wishes.matrix)  # one that cannot be read is refused before the work, and not after it
     findings = Findings(
         name=drafted.name, link=drafted.link, notes=list(draft.notes), reported=list(draft.julia.failing)

@@ -7,6 +7,7 @@ from harness.bisect import axes
 from harness.intake import draft as drafting
 from harness.intake.draft import Draft
 from harness.intake.symptom import Symptom
+from harness.intake.wrong import RANDOM
 from harness.packages.registry import releases
 from harness.results.record import Result
 from harness.triage import candidates, julias
@@ -37,8 +38,9 @@ class Confirmation:
                     return
                 if last.result.phase == "install":
                     break
-                tried.append((last.result, candidate._replace(subject=last.subject)))
-            if tried:
+                if last.result.rule != "not-compared":  # it would be no easier to measure elsewhere
+                    tried.append((last.result, candidate._replace(subject=last.subject)))
+            else:
                 tried.sort(key=lambda pair: (pair[0].verdict == "untestable", pair[0].rule == "broken-script"))
                 found = [candidate for _, candidate in tried[:_ON_OTHER_JULIAS]]
 
@@ -71,6 +73,8 @@ class Confirmation:
 
     def _adopt(self, run: Run, candidate: Candidate) -> None:
         findings = self._findings
+        if self._symptom.outcome == "error" and not self._symptom.is_exact and not RANDOM.search(run.subject.script):
+            run = candidates.keeping_its_message(run)
         findings.status, findings.shown, findings.runs = "confirmed", run, [run]
         findings.original_lines = len(run.subject.script.splitlines())
         if run.subject.script != candidate.subject.script:
@@ -90,7 +94,7 @@ class Confirmation:
                 run = self._bench.run(
                     subject.with_bug(outcome="slow", measure=measure, baseline=baseline, factor=factor)
                 )[0]
-                if run.result.verdict in ("reproduced", "other"):
+                if run.result.verdict != "clean":
                     return run
         return run or self._bench.run(subject)[0]
 

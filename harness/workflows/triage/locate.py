@@ -58,20 +58,22 @@ class Locator:
         searched = [name for name in own if name not in elsewhere][:_MAX_PACKAGES]
         if others := [name for name in own if name not in searched]:
             findings.untried.append(f"Other versions of {', '.join(others)}.")
+        # Today's indirect dependencies may hide it.
+        is_floating = self._bench.run(floating)[0].result.verdict == "reproduced"
         for name in searched:
-            self._among_releases(name, floating)
+            self._among_releases(
+                name, floating if is_floating else self._subject.with_keys(packages=held, project=None)
+            )
         is_fixed = any(change.kind == "fixed" for change in findings.changes)
         if not findings.changes or (findings.newest.result.verdict == "clean" and not is_fixed):
             self._among_days(floating)
 
-    def _among_releases(self, name: str, floating: Subject) -> None:
+    def _among_releases(self, name: str, subject: Subject) -> None:
         ran, verdicts = self._shown.packages[name], self._draft.packages.get(name)
         working = [one for one in (verdicts.working if verdicts else ()) if versions.order(one) < versions.order(ran)]
         start, end = versions.parse(max(working, key=versions.order, default="")), versions.parse(ran)
-        self._search(
-            floating.with_keys(as_of=self._subject.keys["as_of"]), axes.PackageReleases(name, Range(start, end))
-        )
-        self._search(floating, axes.PackageReleases(name, Range(end, None)))
+        for span in (Range(start, end), Range(end, None)):
+            self._search(subject, axes.PackageReleases(name, span))
 
     def _among_days(self, floating: Subject) -> None:
         """An indirect dependency may have brought it, or have mended it since."""
