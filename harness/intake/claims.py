@@ -75,7 +75,7 @@ def _is_negated(word: re.Match[str], text: str) -> bool:
 
 
 def polarity(text: str) -> Polarity:
-    if mark := _MARKS.search(text):
+    if len(text) < 40 and (mark := _MARKS.search(text)):  # as in a list of versions
         return "works" if mark["tick"] else "fails"
     text = _NOT_A_CLAIM.sub("", text)
     said: set[Polarity] = set()
