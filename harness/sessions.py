@@ -6,7 +6,9 @@ register()
 """
 
 import atexit
+import contextlib
 import functools
+import logging
 import os
 import sys
 from collections.abc import Callable
@@ -20,7 +22,7 @@ from harness.base import interrupt
 from harness.base.errors import UsageError, explain
 from harness.base.secrets import Secrets
 from harness.base.settings import RUN_VARIABLE, Settings, read_settings
-from harness.base.text import command_line, one_line, slug
+from harness.base.text import command_line, one_line, plural, slug
 from harness.matrix.cells import expand
 from harness.matrix.load import load
 from harness.matrix.model import OS_NAMES, THIS_OS, Cell, Matrix
@@ -56,6 +58,8 @@ def register(matrix: str | os.PathLike[str] = "matrix.yaml", out: str | os.PathL
     sessions.add_command("bisect", _BISECT, ["-m", str(sessions.matrix), "--out", str(sessions.out)], [])
     sessions.add_command("report", _REPORT, [], [str(sessions.out)])
     _before_first_session(sessions.begin)
+    # nox looks for uv even for a session with no environment, and says that it found none.
+    logging.getLogger("nox").addFilter(lambda record: record.msg != "uv binary not found.")
 
 
 def _planned(job: str, matrix: Matrix) -> list[Cell]:
@@ -74,9 +78,9 @@ def _exit_with(error: Exception, settings: Settings) -> NoReturn:
     sys.exit(show_error(error, Secrets(settings.inherited)))
 
 
-def _before_first_session(callback: Callable[[list[str]], None]) -> None:
-    """nox has no hook that tells which sessions were selected. It iterates over its manifest to run them, with or
-    without -j, and not to list them. Should that change, `_Sessions` refuses to run any cell."""
+def _before_first_session(callback: Callable[[list[str]], list[str]]) -> None:
+    """`callback` gets the selected sessions, and gives those to run. nox has no hook for that. It iterates over its
+    manifest to run them, with or without -j, and not to list them. Should that change, `_Sessions` runs none."""
     manifest_class = getattr(nox.manifest, "Manifest", None)
     if not (hasattr(manifest_class, "__iter__") and hasattr(manifest_class, "list_all_sessions")):
         return
@@ -87,10 +91,26 @@ def _before_first_session(callback: Callable[[list[str]], None]) -> None:
         nonlocal is_first
         if is_first:
             is_first = False
-            callback([session.friendly_name for session, selected in manifest.list_all_sessions() if selected])
+            selected = [session.friendly_name for session, is_selected in manifest.list_all_sessions() if is_selected]
+            left_out = set(selected).difference(callback(selected))
+            if left_out and hasattr(manifest, "_queue"):
+                manifest._queue = [session for session in manifest._queue if session.friendly_name not in left_out]
         return iterate(manifest)
 
     nox.manifest.Manifest.__iter__ = hooked  # type: ignore[method-assign]
+
+
+def _how_to_run(cells: list[Cell]) -> str:
+    """Those for one other OS."""
+    system, names = cells[0].os, dict.fromkeys(cell.reproducer.name for cell in cells)
+    dispatch = command_line(["gh", "workflow", "run", "nightly.yml", "-f", f"filter={' '.join(names)} os:{system}"])
+    return (
+        f"{', '.join(names)} needs {OS_NAMES[system]} for {plural(len(cells), 'cell')}. To use GitHub's runners:\n"
+        f"  {dispatch}\n"
+        "When that run has ended, choose it here, and merge its results with yours:\n"
+        f"  gh run download --pattern 'results-*' --dir results-{system}\n"
+        f"  jlrepro report results-{system}{' results' if os.path.isdir('results') else ''}"
+    )
 
 
 class _Sessions:
@@ -154,16 +174,22 @@ class _Sessions:
         session.__doc__ = description
         nox.session(name=name, venv_backend="none", default=False)(session)
 
-    def begin(self, selected: list[str]) -> None:
+    def begin(self, selected: list[str]) -> list[str]:
+        """Of the sessions for another OS, one is left to skip for all."""
         self.selected = selected
-        cells = [self.cells[name] for name in selected if name in self.cells]
-        cells = [cell for cell in cells if cell.os == THIS_OS]
-        if cells:
+        by_system: dict[str, list[str]] = {}
+        for name in filter(self.cells.__contains__, selected):
+            by_system.setdefault(self.cells[name].os, []).append(name)
+        if cells := [self.cells[name] for name in by_system.pop(THIS_OS, ())]:
             try:
                 self.recording.plan(cells, announced=self.is_child)
             except Exception as error:
                 _exit_with(error, self.settings)
             self._follow_to_the_end()
+        for names in by_system.values() if not self.is_child else ():
+            self.board.say(_how_to_run([self.cells[name] for name in names]))
+        left_out = {name for names in by_system.values() for name in names[1:]}
+        return [name for name in selected if name not in left_out]
 
     def _follow_to_the_end(self) -> None:
         """Called for the first cell, whether it was selected or is reached through `session.notify`."""
@@ -192,15 +218,17 @@ class _Sessions:
 
     def _run_cell(self, session: nox.Session, cell: Cell) -> None:
         from harness.report import wording
+        from harness.report.live import telling_all
 
         if cell.os != THIS_OS:
-            session.skip(f"this cell needs {OS_NAMES[cell.os]}: run it there, or in the nightly workflow")
+            session.skip(f"not on {OS_NAMES[THIS_OS]}")
         if self.selected is None or (self.is_child and not self.settings.run_is_shared):
             session.error(_NO_SELECTION)
         try:
             recording = self.recording
             self._follow_to_the_end()
-            with self.board:
+            is_verbose = not {"-v", "--verbose"}.isdisjoint(sys.argv)  # nox's own, or after --
+            with telling_all(self.settings) if is_verbose else contextlib.nullcontext(), self.board:
                 result = recording.run(cell)
         except Exception as error:
             session.error(Secrets(self.settings.inherited).mask(str(explain(error))))

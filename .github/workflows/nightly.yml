@@ -7,7 +7,7 @@ on:
   workflow_dispatch:
     inputs:
       filter:
-        description: Names or tags of reproducers, separated by spaces. Empty runs them all.
+        description: Names or tags of reproducers, separated by spaces, and os:win for one system. Empty runs them all.
         default: ""
 
 permissions: {}

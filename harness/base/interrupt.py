@@ -8,18 +8,43 @@ import time
 from collections.abc import Iterator
 
 _stopping = threading.Event()
+_by_the_user = threading.Event()
+_twice = threading.Event()
 _local = threading.local()
 
 
 def check() -> None:
+    if (until := getattr(_local, "put_off_until", None)) is not None:
+        if _twice.is_set() or time.monotonic() > until:
+            raise KeyboardInterrupt
+        return
     own: threading.Event | None = getattr(_local, "cancelled", None)
     if _stopping.is_set() or (own is not None and own.is_set()):
         raise KeyboardInterrupt
 
 
 def sleep(seconds: float) -> None:
-    _stopping.wait(seconds)
+    (_stopping if getattr(_local, "put_off_until", None) is None else _twice).wait(seconds)
     check()
+
+
+def is_stopping() -> bool:
+    return _stopping.is_set()
+
+
+def was_ctrl_c() -> bool:
+    return _by_the_user.is_set()
+
+
+@contextlib.contextmanager
+def put_off(seconds: float) -> Iterator[None]:
+    """For saving what can be saved after an interrupt. The block is cut short after so long, or by a second one."""
+    _local.put_off_until = time.monotonic() + seconds
+    try:
+        with contextlib.suppress(KeyboardInterrupt):
+            yield
+    finally:
+        _local.put_off_until = None
 
 
 def cancel_this_thread_on(event: threading.Event) -> None:
@@ -61,10 +86,14 @@ def stop_with_parent() -> None:
 def on_signals() -> Iterator[None]:
     """Treat SIGTERM and SIGHUP like Ctrl+C. Only the first one raises, so that cleaning up is not cut short."""
 
-    def stop(*_: object) -> None:
-        if not _stopping.is_set():
-            _stopping.set()
-            raise KeyboardInterrupt
+    def stop(number: int, _frame: object) -> None:
+        if _stopping.is_set():
+            _twice.set()
+            return
+        if number == signal.SIGINT:
+            _by_the_user.set()
+        _stopping.set()
+        raise KeyboardInterrupt
 
     previous = {}
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from harness.base.progress import Progress
+from harness.base.text import plural
 from harness.bisect import boundaries, edges, steady
 from harness.bisect.answers import Answers, Change, Probe
 from harness.bisect.axes import Axis
@@ -95,7 +96,7 @@ class Bisect:
         twins = [other for other in outlook.known if self._cells[values[other]] is cell]
         if twins and outlook.purpose == "searching":
             return outlook.known[twins[0]]
-        if index not in outlook.known:
+        if cell.id not in self._prober.results:  # the ends have run before the search asks for them
             self._progress.doing(_position(values, outlook))
         likely_next = None
         if self._axis.kind == "julia" and outlook.likely_next is not None:
@@ -157,4 +158,4 @@ def _position(values: list[str], outlook: Outlook) -> str:
         return f"looking for a change among {len(values)} values; {len(outlook.known)} tried"
     before, after, _ = open_gaps[0]
     steps = math.ceil(math.log2(after - before))
-    return f"{values[before][:10]}..{values[after][:10]}: {after - before - 1} left, about {steps} more to run"
+    return f"{values[before][:10]}..{values[after][:10]}: {after - before - 1} between, {plural(steps, 'more step')}"

@@ -22,6 +22,7 @@ COMMANDS = {
     "report": "merge result folders into JUnit, Markdown and HTML",
     "plan": "print the job matrix for GitHub Actions",
     "replay": "run a cell again from its result folder",
+    "shell": "open a cell's Julia REPL, in its environment",
     "init": "write a matrix, a noxfile and an example",
     "cache": "list or clean the store",
     "schema": "print the JSON Schema of matrix.yaml",
@@ -43,6 +44,12 @@ def _overview() -> str:
     )
 
 
+def _telling_all(settings: Settings) -> contextlib.AbstractContextManager[None]:
+    from harness.report.live import telling_all
+
+    return telling_all(settings)
+
+
 def _dispatch(words: Sequence[str], settings: Settings) -> int:
     if not words:
         print(_overview(), file=sys.stderr)
@@ -62,7 +69,10 @@ def _dispatch(words: Sequence[str], settings: Settings) -> int:
     command = importlib.import_module(f"harness.cli.{name}_command")
     parser = _Parser(prog=f"jlrepro {name}", description=command.__doc__, allow_abbrev=False)
     command.configure(parser)
-    status: int = command.main(parser.parse_intermixed_args(words[1:]), settings)
+    parser.add_argument("-v", "--verbose", action="store_true", help="show each command, and what each cell prints")
+    args = parser.parse_intermixed_args(words[1:])
+    with _telling_all(settings) if args.verbose else contextlib.nullcontext():
+        status: int = command.main(args, settings)
     sys.stdout.flush()
     return status
 
@@ -76,7 +86,10 @@ def main(words: Sequence[str] | None = None) -> int:
             return _dispatch(words, settings)
     except KeyboardInterrupt:
         with contextlib.suppress(OSError):  # the terminal may be gone
-            print("jlrepro: interrupted; finished cells are kept", file=sys.stderr)
+            print(
+                "jlrepro: interrupted; finished cells are kept, and the logs of those that were running",
+                file=sys.stderr,
+            )
         return 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -5,6 +5,7 @@ could be judged."""
 import argparse
 import datetime
 import re
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from harness.bisect.julia_commits import JuliaCommits
 from harness.bisect.manifests import Manifests
 from harness.bisect.search import Method
 from harness.cli import options
+from harness.cli.writing_back import offer_to_write
 from harness.matrix import paths, projects, schema, values, versions
 from harness.report import github, terminal
 from harness.report.live import Board
@@ -51,6 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--flaky", action="store_true", help="the bug shows only on some runs (implied by 'repeat')")
     parser.add_argument("--all", action="store_true", dest="every_series", help="look in every release series")
     parser.add_argument("--patience", default="32", metavar="N", help="values to try when the ends agree (default: 32)")
+    parser.add_argument("--write", action="store_true", help="write the answer into the entry's 'affects' unasked")
     options.add_settings(parser, ranges=True)
     options.add_comparing(parser)
     options.add_jobs(parser, "packages to compile")
@@ -58,24 +61,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_json(parser)
 
 
-def _range(text: str) -> versions.Range:
-    span = versions.parse_range(text)
-    if span is None:
-        raise UsageError(f"'{text}' is not a range of versions", "Write it like 1.9.1..1.10.4, 1.9..1.10 or 1.10.0.. .")
-    if span.reversed:
-        raise UsageError(f"the range '{text}' is reversed", f"Did you mean '{span.high}..{span.low}'?")
-    return span
-
-
 def _julia(text: str) -> axes.Span:
     if any(re.fullmatch("[0-9a-f]{7,40}", end) for end in text.split("..")):
         raise UsageError(f"'{text}' is a range of commits", f"Give it as --commits julia={text}.")
-    return axes.JuliaReleases(_range(text))
+    return axes.JuliaReleases(options.version_range(text))
 
 
 def _package(text: str) -> axes.Span:
     name, _, rest = text.partition("=")
-    return axes.PackageReleases(values.package_name(name), _range(rest))
+    return axes.PackageReleases(values.package_name(name), options.version_range(rest))
 
 
 def _commits(text: str) -> axes.Span:
@@ -144,7 +138,7 @@ def _take_range(args: argparse.Namespace) -> _Given:
 def main(args: argparse.Namespace, settings: Settings) -> int:
     target, given = options.one_target(args), _take_range(args)
     span = options.read(given.option, lambda _: given.read(*given.words), "")
-    selection = options.selection(args)
+    selection = options.selection(args, settings)
     if isinstance(span, Manifests):
         if args.project:
             raise UsageError("--manifests gives the environments", "Leave out --project.")
@@ -167,4 +161,8 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
         terminal.show(
             f"\nThe probes are in {args.out}, and this answer as Markdown in {args.out / answer.MARKDOWN}\n\n{text}"
         )
+    if not (args.match or args.outcome or args.expect or args.budget or args.flag or args.repl or args.project):
+        offer_to_write(selection, span, answers, is_wanted=args.write, may_ask=not args.json)
+    elif args.write:
+        terminal.show("note: nothing is written, as the command line changed what the entry runs.", sys.stderr)
     return answers.status

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
     args.all = True
-    cells = options.selection(args).cells()
+    cells = options.selection(args, settings).cells()
     if args.shard and not args.os:  # so that it lists what `run --shard` runs here
         cells = options.for_this_os(cells)
     cells = options.own_shard(cells, args)

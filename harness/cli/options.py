@@ -10,10 +10,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from harness.base.errors import Untestable, UsageError
+from harness.base.settings import Settings
 from harness.base.text import command_line, redact
-from harness.matrix import paths, schema, targets, values
-from harness.matrix.model import OS_NAMES, THIS_OS, Cell, JuliaSpec, PackageSpec
+from harness.matrix import paths, schema, targets, values, versions
+from harness.matrix.model import OS_NAMES, THIS_OS, Cell, JuliaSpec, PackageSpec, Reproducer
 from harness.matrix.selection import DEFAULT_MATRIX, Overrides, Selection, shard
+from harness.matrix.versions import Range
+from harness.results.stored import CELL
 
 T = TypeVar("T")
 _OF_THE_BUG = ("outcome", "match", "expect", "budget", "by", "factor")
@@ -23,7 +26,10 @@ _REPEATED = (*_OF_THE_CELL, *_OF_THE_BUG)
 
 def add_target(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "targets", nargs="*", metavar="TARGET", help="a reproducer's name, a .jl file or a package's folder"
+        "targets",
+        nargs="*",
+        metavar="TARGET",
+        help="a reproducer's name, a .jl file, or a package's or a cell's folder",
     )
     parser.set_defaults(all=False, tag=[], os=[], cell=[], shard=None)
 
@@ -39,7 +45,7 @@ def one_target(args: argparse.Namespace) -> str:
 
 def add_targets(
     parser: argparse.ArgumentParser,
-    about: str = "reproducers' names, .jl files or packages' folders",
+    about: str = "reproducers' names, .jl files, or packages' or cells' folders",
     *,
     shards: bool = True,
 ) -> None:
@@ -140,6 +146,15 @@ def jobs(args: argparse.Namespace) -> int:
     return default_jobs() if args.jobs in (None, "auto") else read("--jobs", values.count, args.jobs)
 
 
+def version_range(text: str) -> Range:
+    span = versions.parse_range(text)
+    if span is None:
+        raise UsageError(f"'{text}' is not a range of versions", "Write it like 1.9.1..1.10.4, 1.9..1.10 or 1.10.0.. .")
+    if span.reversed:
+        raise UsageError(f"the range '{text}' is reversed", f"Did you mean '{span.high}..{span.low}'?")
+    return span
+
+
 def _julias(text: str) -> list[JuliaSpec]:
     return schema.julia_specs(text, Path.cwd())
 
@@ -169,7 +184,18 @@ def packages(texts: list[str], option: str = "--package") -> dict[str, tuple[Pac
     return {name: schema.distinct(specs) for name, specs in found.items()}
 
 
-def selection(args: argparse.Namespace) -> Selection:
+def _opened(given: list[str], settings: Settings) -> dict[str, Reproducer]:
+    folders = [target for target in given if os.path.isfile(os.path.join(target, CELL))]
+    if not folders:  # `list` is quick only without these
+        return {}
+    from harness.report.live import Board
+    from harness.workflows.cell_folders import open_folder
+
+    notice = Board(settings.terminal).notice
+    return {target: open_folder(Path(target), settings.inherited, notice).reproducer() for target in folders}
+
+
+def selection(args: argparse.Namespace, settings: Settings) -> Selection:
     overrides = Overrides(
         julia=schema.distinct(spec for text in split(args.julia) for spec in read("--julia", _julias, text)),
         packages=packages(args.package),
@@ -199,6 +225,7 @@ def selection(args: argparse.Namespace) -> Selection:
         systems=tuple(read("--os", values.system, text) for text in split(args.os)),
         variants=tuple(args.variant),
         ids=tuple(split(args.cell)),
+        opened=_opened(args.targets, settings),
     )
 
 

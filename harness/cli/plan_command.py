@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_matrix(parser)
     parser.add_argument("--variant", action="append", default=[], metavar="NAME", help="only this variant")
     parser.add_argument(
-        "--filter", default="", metavar="WORDS", help="names and tags in one text, as a workflow has them"
+        "--filter", default="", metavar="WORDS", help="names, tags and os:NAME in one text, as a workflow has them"
     )
     options.add_json(parser)
 
@@ -31,8 +31,10 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
         raise UsageError("a plan is made from a matrix, not from script files or folders", "Give reproducers' names.")
     path = args.matrix or DEFAULT_MATRIX
     matrix = load(path)
-    words = tuple(args.filter.replace(",", " ").split())
-    systems = tuple(options.read("--os", values.system, text) for text in options.split(args.os))
+    given = args.filter.replace(",", " ").split()
+    words = tuple(word for word in given if not word.startswith("os:"))
+    named = [*options.split(args.os), *(word.removeprefix("os:") for word in given if word not in words)]
+    systems = tuple(options.read("--os", values.system, text) for text in named)
     ids = tuple(options.split(args.cell))
     only = plan.Only(path.as_posix(), tuple(args.targets), tuple(args.tag), systems, tuple(args.variant), ids, words)
     made = plan.make(only, matrix)

@@ -50,7 +50,7 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     goal = Goal(args.output, _control(args.control), options.optional("--into", values.package_name, args.into))
     engine = Engine.of(settings).with_jobs(jobs)
     with Board(settings.terminal) as board, board.task("reduce") as progress:
-        reduced = reduce(engine, options.selection(args), goal, jobs, progress)
+        reduced = reduce(engine, options.selection(args, settings), goal, jobs, progress)
     before, after = len(reduced.original.splitlines()), len(reduced.best.splitlines())
     terminal.show(f"Reduced {plural(before, 'line')} to {after} in {plural(reduced.runs, 'run')}: {args.output}")
     if goal.into and (folder := folder_for(goal.output, goal.into)).exists():

@@ -1,21 +1,30 @@
-"""Run a cell again from its result folder alone: the same script, Julia release, flags and Manifest."""
+"""Run a cell again from its result folder alone: the same script, Julia release, flags and Manifest. With --package,
+it exits 0 if that version or checkout cures it."""
 
 import argparse
 from pathlib import Path
 
+from harness.base.errors import UsageError
 from harness.base.settings import Settings
 from harness.cli import options
-from harness.matrix import values
+from harness.matrix import paths, values
 from harness.report import terminal, wording
 from harness.report.live import Board
 from harness.results.record import exit_status
 from harness.runner.engine import Engine
-from harness.workflows.replay import replay
+from harness.workflows.cell_folders import open_folder
+from harness.workflows.replay import Changes, replay
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="CELL_DIR", help="one cell's folder from a results folder")
     parser.add_argument("--julia", metavar="V", help="use this release or path instead of the one that it ran on")
+    parser.add_argument(
+        "--package", action="append", default=[], metavar="NAME=V", help="use this version, path or URL#REV instead"
+    )
+    parser.add_argument(
+        "--registry", action="append", default=[], metavar="URL", help="for --package, if not the cell's"
+    )
     parser.add_argument("--timeout", metavar="T", help="the limit for the run, such as 90s or 5m")
     options.add_sandbox(parser)
     options.add_jobs(parser, "packages to compile")
@@ -23,19 +32,39 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_json(parser)
 
 
+def _changes(args: argparse.Namespace) -> Changes:
+    packages = options.packages(args.package)
+    for name, specs in packages.items():
+        if len(specs) > 1:
+            raise UsageError(f"replay takes one version of {name}", "For several, give the folder to 'jlrepro run'.")
+    registries = tuple(paths.registry(text, Path.cwd()) for text in args.registry)
+    return Changes(
+        options.one_julia("--julia", args.julia), {name: spec for name, (spec,) in packages.items()}, registries
+    )
+
+
+def _rerun(args: argparse.Namespace) -> list[str]:
+    words = ["jlrepro", "replay", str(args.folder), *(["--julia", args.julia] if args.julia else [])]
+    for option in ("package", "registry"):
+        for value in getattr(args, option):
+            words += [f"--{option}", value]
+    return words
+
+
 def main(args: argparse.Namespace, settings: Settings) -> int:
-    julia = options.one_julia("--julia", args.julia)
-    timeout = options.optional("--timeout", values.seconds, args.timeout)
+    changes, timeout = _changes(args), options.optional("--timeout", values.seconds, args.timeout)
     engine = Engine.of(settings).with_jobs(options.jobs(args))
     with Board(settings.terminal) as board:
-        before, now, out = replay(
-            engine, args.folder, args.out, board, julia=julia, timeout=timeout, sandbox=args.sandbox
+        opened = open_folder(args.folder, settings.inherited, board.notice).with_keys(
+            timeout=timeout, sandbox=args.sandbox
         )
+        now, out = replay(engine, opened, changes, args.out, _rerun(args), board)
     if args.json:
         options.print_json({"format": 1, "cells": [now]})
-    else:
-        terminal.show(f"\n{terminal.details(now, settings.terminal)}\n")
-        terminal.show(f"Then: {before.verdict}, on {wording.julia(before)}")
-        terminal.show(f"Now:  {now.verdict}, on {wording.julia(now)}")
-        terminal.show(f"Results are in {out}")
+        return exit_status([now])
+    terminal.show(f"\n{terminal.details(now, settings.terminal)}\n")
+    for label, result in (("Then:", opened.result), ("Now: ", now)):
+        packages = "".join(f", {wording.package(result, name)}" for name in changes.packages)
+        terminal.show(f"{label} {result.verdict}, on {wording.julia(result)}{packages}")
+    terminal.show(f"Results are in {out}")
     return exit_status([now])

@@ -3,15 +3,18 @@
 
 import argparse
 import sys
+from pathlib import Path
 
 from harness.base.settings import Settings
 from harness.base.text import one_line
 from harness.cli import options
+from harness.cli.run_ranges import with_ranges_spelled_out
 from harness.matrix.model import Cell
 from harness.report import comparisons, terminal
 from harness.report.live import Board
 from harness.results.record import Result, exit_status
 from harness.runner.engine import Engine
+from harness.workflows.cell_folders import safe_out
 from harness.workflows.run import run
 
 GIT_OLD, GIT_NEW, GIT_SKIP = 0, 1, 125
@@ -22,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_settings(parser)
     options.add_comparing(parser)
     options.add_jobs(parser)
-    options.add_out(parser)
+    options.add_out(parser, None)
     options.add_json(parser)
     parser.add_argument(
         "--git-bisect", action="store_true", help="exit for 'git bisect run': 1 reproduced, 0 clean, 125 cannot judge"
@@ -34,24 +37,30 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
     jobs = options.jobs(args)
-    cells = options.own_shard(options.for_this_os(options.selection(args).cells()), args)
+    engine = with_ranges_spelled_out(args, Engine.of(settings).with_jobs(jobs))
+    selection = options.selection(args, settings)
+    cells = options.own_shard(options.for_this_os(selection.cells()), args)
     if args.shard and not settings.run_is_shared:
         terminal.show("note: results.json will hold this shard alone; 'jlrepro report' merges shards.", sys.stderr)
+    out = args.out or Path("results")
+    if selection.opened:
+        out = safe_out(args.out, list(map(Path, selection.opened)), [cell.id for cell in cells])
+    folders = {entry.name: folder for folder, entry in selection.opened.items()}
 
     def rerun(cell: Cell) -> list[str]:
-        return ["jlrepro", "run", *options.repeated(args, cell.reproducer.name), "--cell", cell.id]
+        name = cell.reproducer.name
+        return ["jlrepro", "run", *options.repeated(args, folders.get(name, name)), "--cell", cell.id]
 
-    engine = Engine.of(settings).with_jobs(jobs)
     with Board(settings.terminal) as board:
-        results, differing = run(engine, cells, args.out, jobs, rerun, board)
+        results, differing = run(engine, cells, out, jobs, rerun, board)
     if args.json:
         options.print_json({"format": 1, "cells": results})
     elif results:
-        terminal.show(f"\n{terminal.summary(results, settings.terminal)}\nResults are in {args.out}")
+        terminal.show(f"\n{terminal.summary(results, settings.terminal)}\nResults are in {out}")
     else:
         terminal.show(f"Shard {args.shard} is empty: there are fewer cells than shards.", sys.stderr)
     for name in differing:
-        command = engine.secrets.mask(options.by_output("run", args, name))
+        command = engine.secrets.mask(options.by_output("run", args, folders.get(name, name)))
         hint = f"No cell of {one_line(name)} failed, but their outputs differ. To compare them: {command}"
         terminal.show(hint, sys.stderr if args.json else sys.stdout)
     if args.git_bisect or args.git_bisect_fix:

@@ -12,7 +12,7 @@ from harness.base.text import one_line, printable
 from harness.cli import options, report_options
 from harness.intake.draft import Draft
 from harness.intake.symptom import Symptom
-from harness.matrix import values, versions
+from harness.matrix import values
 from harness.matrix.selection import DEFAULT_MATRIX
 from harness.matrix.versions import Range
 from harness.process import sandbox
@@ -46,10 +46,8 @@ def _julias(texts: list[str]) -> tuple[list[str], Range]:
     for text in options.split(texts):
         if ".." not in text:
             named.append(options.read("--julia", values.julia_channel, text))
-        elif (given := versions.parse_range(text)) and not given.reversed:
-            span = given
         else:
-            raise UsageError(f"--julia: '{text}' is not a range of versions", "Write it like 1.9..1.10.4.")
+            span = options.read("--julia", options.version_range, text)
     return named, span
 
 

@@ -1,14 +1,11 @@
 """A draft as the keys of a matrix entry, and the files that those name."""
 
-from typing import Any
-
 from harness.base.text import redact, slug
 from harness.intake.draft import Draft
 from harness.intake.platforms import Verdicts
 from harness.intake.symptom import Symptom
+from harness.matrix.editing import Keys
 from harness.matrix.model import FACTOR, SYSTEMS
-
-Keys = dict[str, Any]
 
 _NO_SCRIPT = 'error("The report holds no script. Write one here, then remove `default: false` from its entry.")\n'
 

@@ -14,6 +14,8 @@ from harness.base.errors import UsageError
 MAX_BYTES = 4_000_000
 MAX_DEPTH = 32
 MAX_VALUES = 500_000
+MAX_ITEMS = 100_000
+"""Of one list. No axis can be longer."""
 
 
 class Node(NamedTuple):
@@ -95,14 +97,16 @@ class _Builder:
         return node
 
     def _collection(self, start: yaml.Event, line: int, depth: int) -> Node:
-        children = []
+        children, weight = [], 1
         for event in self.events:
             if isinstance(event, yaml.CollectionEndEvent):
                 break
             children.append(self.build(event, depth + 1))
-        weight = 1 + sum(child.weight for child in children)
-        if weight > MAX_VALUES:
-            raise Mistake(line, f"more than {MAX_VALUES:,} values once aliases are expanded", "Split the matrix.")
+            weight += children[-1].weight
+            if weight > MAX_VALUES:
+                raise Mistake(line, f"more than {MAX_VALUES:,} values once aliases are expanded", "Split the matrix.")
+            if len(children) > MAX_ITEMS and isinstance(start, yaml.SequenceStartEvent):
+                raise Mistake(line, f"a list of more than {MAX_ITEMS:,} values", "Shorten it.")
         if isinstance(start, yaml.SequenceStartEvent):
             return Node(children, line, weight=weight)
         return Node(_mapping(children), line, weight=weight)

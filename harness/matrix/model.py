@@ -143,6 +143,8 @@ class Reproducer(Struct, frozen=True, omit_defaults=True):
     test: str | None = None
     test_args: tuple[str, ...] = ()
     sandbox: bool = False
+    is_declared: bool = True
+    """Not so a script or a package that is run without a matrix."""
     patch: str = ""
     """Code that `bisect --explain` loads before the script. It is no key of the matrix."""
 

@@ -122,11 +122,13 @@ class Selection(Struct, frozen=True):
     systems: tuple[OS, ...] = ()
     variants: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
+    opened: dict[str, Reproducer] = {}
+    """What the targets that are cells' folders stand for."""
 
     def load_matrix(self) -> Matrix:
         """Scripts and packages need no matrix."""
         file = self.matrix or DEFAULT_MATRIX
-        named = [target for target in self.targets if not targets.is_a_path(target)]
+        named = [target for target in self.targets if not targets.is_a_path(target) and target not in self.opened]
         if self.matrix is None and not file.exists():
             named = [target for target in named if not targets.is_folder(target)]
         if not named and (self.targets or self.overrides.test):
@@ -135,9 +137,12 @@ class Selection(Struct, frozen=True):
 
     def reproducers(self, matrix: Matrix) -> list[Reproducer]:
         if self.targets:
-            chosen = [targets.reproducer_of(target, matrix) for target in dict.fromkeys(self.targets)]
+            chosen = [
+                self.opened.get(target) or targets.reproducer_of(target, matrix)
+                for target in dict.fromkeys(self.targets)
+            ]
         elif self.overrides.test:
-            chosen = [Reproducer(self.overrides.test, "")]
+            chosen = [Reproducer(self.overrides.test, "", is_declared=False)]
         else:
             asked_for = self.everything or self.tags or self.ids
             chosen = [reproducer for reproducer in matrix.reproducers.values() if reproducer.default or asked_for]

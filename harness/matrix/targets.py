@@ -43,7 +43,7 @@ def name_of(target: str) -> str:
 
 def reproducer_of(target: str, matrix: Matrix) -> Reproducer:
     if is_script(target):
-        return Reproducer(Path(target).stem, paths.script(target, Path.cwd()))
+        return Reproducer(Path(target).stem, paths.script(target, Path.cwd()), is_declared=False)
     if target in matrix.reproducers:
         return matrix.reproducers[target]
     if is_a_path(target) or is_folder(target):
@@ -64,7 +64,7 @@ def _of_a_folder(target: str) -> Reproducer:
             f"the folder '{target}' is no package: that has a Project.toml with a name and a uuid, and src/NAME.jl",
             f"To run a script in its environment, give the script and --project {target}.",
         )
-    return Reproducer(name, "", test=name, packages={name: (schema.package_spec(path=folder),)})
+    return Reproducer(name, "", test=name, packages={name: (schema.package_spec(path=folder),)}, is_declared=False)
 
 
 def completed(reproducer: Reproducer) -> Reproducer:

@@ -197,7 +197,7 @@ def julia_channels(text: str) -> list[str]:
     if not (low and high and _is_patch_release(low) and _is_patch_release(high) and low.series == high.series):
         raise UsageError(
             f"'{text}' is not a range of patch releases",
-            "A range stays in one series, like 1.10.0..1.10.4. List several ranges, or use 'jlrepro bisect'.",
+            "A range stays in one series, like 1.10.0..1.10.4. List several. Only 'run' and 'bisect' take more.",
         )
     _, _, first = low.numbers
     _, _, last = high.numbers

@@ -1,6 +1,6 @@
 """Cells that differ from a declared one in one thing."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -39,3 +39,20 @@ def as_baseline(cell: Cell, baseline: Baseline) -> Cell:
     """Only to be run: its id stays."""
     julia, variant = baseline.julia or cell.julia, baseline.variant or cell.variant
     return replace(cell, julia=julia, packages=cell.packages | baseline.packages, variant=variant)
+
+
+class Probed(NamedTuple):
+    cell: Cell
+    moving: str
+    """The axis along which it is searched."""
+
+
+def what_differs(probe: Cell, probed: Probed) -> str:
+    held, moving = probed
+    parts = [probe.julia.name] if moving == "julia" or probe.julia != held.julia else []
+    for axis, value in probe.axes.items():
+        if axis == moving:
+            parts.append(value)
+        elif axis != "probe" and value != held.axes.get(axis):
+            parts.append(f"{axis} {value}")
+    return ", ".join(parts) or probe.julia.name

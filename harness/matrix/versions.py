@@ -1,6 +1,7 @@
 """Version numbers and ranges, for Julia and for packages."""
 
 import functools
+import itertools
 import re
 from typing import NamedTuple
 
@@ -83,6 +84,14 @@ def order(text: str) -> Order:
 def series(text: str) -> str:
     version = parse(text)
     return version.series if version else text
+
+
+def by_series(ordered: list[str]) -> list[list[str]]:
+    return [list(group) for _, group in itertools.groupby(ordered, series)]
+
+
+def newest_of_each_series(ordered: list[str]) -> list[str]:
+    return [group[-1] for group in by_series(ordered)]
 
 
 def at_least(text: str, minimum: str) -> bool:

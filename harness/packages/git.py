@@ -52,6 +52,18 @@ class Git:
     def open(self, address: str, step: Step, progress: Progress, *, one_branch: bool = False) -> "Repository":
         return Repository(address, self._store, self._env, step, progress, one_branch=one_branch)
 
+    def state_of(self, folder: Path, step: Step) -> tuple[str | None, bool | None]:
+        """Its repository's commit, and whether the folder differs from that. Nothing is written there."""
+        program = shutil.which("git")
+        if program is None:
+            return None, None
+        words = ["--no-optional-locks", "status", "--porcelain=v2", "--branch", "--ignored=matching", "--", "."]
+        code, listing = step.run(Command.of([os.path.abspath(program), *words], self._env, folder))
+        commit = re.search(r"(?m)^# branch\.oid ([0-9a-f]{40,})$", listing)
+        if code != 0 or commit is None or re.search(r"(?m)^! \.[./]*$", listing):  # ignored as a whole
+            return None, None
+        return commit[1], re.search(r"(?m)^[12u?] ", listing) is not None
+
     def ignored_in(self, folder: Path, step: Step) -> set[Path]:
         """The files and folders that git ignores there, relative to it. It need not be in a repository."""
         program = shutil.which("git")

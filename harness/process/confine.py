@@ -31,10 +31,11 @@ _MS_BIND, _MS_REC, _MS_PRIVATE, _AT_RECURSIVE, _AT_FDCWD = 0x1000, 0x4000, 0x400
 _AF_INET, _AF_INET6, _AF_NETLINK, _SIOCSIFFLAGS, _IFF_UP = 2, 10, 16, 0x8914, 1
 
 _IO_URING_SETUP = 425
+_TIOCSTI, _TIOCLINUX = 0x5412, 0x541C  # these would type into the user's terminal
 ARCHITECTURES = {
-    # Its number in a seccomp filter, that of `socket`, and those of the calls that reach the kernel's keyrings.
-    "x86_64": (0xC000003E, 41, (248, 249, 250)),
-    "aarch64": (0xC00000B7, 198, (217, 218, 219)),
+    # Its number in a seccomp filter, those of `socket` and `ioctl`, and those that reach the kernel's keyrings.
+    "x86_64": (0xC000003E, 41, 16, (248, 249, 250)),
+    "aarch64": (0xC00000B7, 198, 29, (217, 218, 219)),
 }
 
 
@@ -93,13 +94,15 @@ def _restrict_files(readable: list[str], writable: list[str]) -> None:
 
 def _filter(families: tuple[int, ...]) -> bytes:
     """A classic BPF program. Sockets can be made only of these families."""
-    architecture, socket, keyrings = ARCHITECTURES[os.uname().machine]
+    architecture, socket, ioctl, keyrings = ARCHITECTURES[os.uname().machine]
     load, if_equal, if_at_least, answer = 0x20, 0x15, 0x35, 0x06
     allow, deny, lack = 0x7FFF0000, 0x50000 | errno.EACCES, 0x50000 | errno.ENOSYS
     program = [(load, 0, 0, 4), (if_equal, 1, 0, architecture), (answer, 0, 0, lack)]
     program += [(load, 0, 0, 0), (if_at_least, 0, 1, 0x40000000), (answer, 0, 0, lack)]  # x32's numbers
     for number in (_IO_URING_SETUP, *keyrings):  # a ring could make sockets unseen
         program += [(if_equal, 0, 1, number), (answer, 0, 0, lack)]
+    program += [(if_equal, 0, 5, ioctl), (load, 0, 0, 24), (if_equal, 2, 0, _TIOCSTI), (if_equal, 1, 0, _TIOCLINUX)]
+    program += [(answer, 0, 0, allow), (answer, 0, 0, deny)]
     program += [(if_equal, 1, 0, socket), (answer, 0, 0, allow), (load, 0, 0, 16)]
     for family in families:
         program += [(if_equal, 0, 1, family), (answer, 0, 0, allow)]

@@ -5,34 +5,60 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from harness.base import interrupt
+from harness.base import interrupt, verbose
 from harness.process.meter import Meter
-from harness.process.model import Command, Ended, Hang, Limit, Limits, Tree, Usage
+from harness.process.model import Activity, Command, Ended, Hang, Limit, Limits, Tree, Usage
 from harness.process.output import Frames, Pump, Sink
 from harness.process.platform import PLATFORM
 
 TICK = 0.05
+_AFTER_CTRL_C = 6
+"""Seconds for a backtrace."""
 
 
-def run(command: Command, limits: Limits, log: Sink, scan: Sink | None = None, dumps: Path | None = None) -> Ended:
+def run(
+    command: Command,
+    limits: Limits,
+    log: Sink,
+    scan: Sink | None = None,
+    dumps: Path | None = None,
+    *,
+    is_echoed: bool = True,
+) -> Ended:
     """`log` gets all output, and `scan` what the process printed before we interfered with it.
 
-    With `dumps`, a hang is asked for its backtrace, and on Windows leaves a minidump in that folder.
+    With `dumps`, a hang or a run that Ctrl+C stops is asked for its backtrace,
+    and on Windows leaves a minidump in that folder.
     """
     interrupt.check()
+    verbose.command(command.argv)
+    echo = verbose.Echo() if is_echoed and verbose.is_on() else None
+    logs = [log, echo.write] if echo else [log]
     tree = PLATFORM.start(command)
-    pump = Pump(tree.outputs, [log, scan] if scan else [log], command.apart or ())
+    pump = Pump(tree.outputs, [*logs, scan] if scan else logs, command.apart or ())
     meter, frames, activity = Meter(tree, limits), Frames(), None
+
+    def ask_for_stacks(folder: Path) -> Activity:
+        doing = meter.activity()
+        pump.sinks = [*logs, frames.write]
+        PLATFORM.ask_for_stacks(Hang(tree, doing == "spinning", frames, log, folder, command.env), run)
+        return doing
+
     try:
         limit, elapsed = _wait(tree, meter, pump)
         ended = tree.wait(0)
         if ended is None and limit != "memory" and dumps:
-            activity = meter.activity()
-            pump.sinks = [log, frames.write]
-            PLATFORM.ask_for_stacks(Hang(tree, activity == "spinning", frames, log, dumps, command.env), run)
+            activity = ask_for_stacks(dumps)
+    except KeyboardInterrupt:
+        if dumps and interrupt.was_ctrl_c() and not frames.lines and tree.wait(0) is None:
+            with interrupt.put_off(_AFTER_CTRL_C):
+                ask_for_stacks(dumps)
+        raise
     finally:
         tree.end()
         pump.finish()
+        if echo:
+            echo.finish()
         if command.confinement:
             from harness.process.sandbox import remove_links_out_of
 

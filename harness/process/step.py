@@ -35,7 +35,7 @@ class Step:
         """Run a tool, and give its exit status and output. One that takes longer than `limit` has status -1."""
         output = Log()
         left = self.deadline.remaining()
-        ended = run(command, Limits(min(left, limit)), self.log.write, output.write)
+        ended = run(command, Limits(min(left, limit)), self.log.write, output.write, is_echoed=False)
         self.count(ended.usage)
         text = output.text()
         if ended.code is None:

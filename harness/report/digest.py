@@ -1,6 +1,7 @@
 """A report's content, worked out once for Markdown and HTML."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from harness.report import pattern, probes, wording
@@ -34,6 +35,8 @@ class Digest(NamedTuple):
     problems: list[str]
     answers: Sequence[Answer] = ()
     """Of bisects."""
+    scripts: Mapping[str, str] = MappingProxyType({})
+    """By reproducer."""
 
 
 def _issue(results: list[Result]) -> str | None:

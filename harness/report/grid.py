@@ -25,7 +25,12 @@ def _row(result: Result) -> str:
 
 
 def _column(result: Result) -> Column:
-    axes = [f"{axis} {value}" for axis, value in result.axes.items() if axis != "probe"]
+    latest = {
+        name: f"latest ({result.packages[name]})"
+        for name, value in result.requested.items()
+        if value == "latest" and name in result.packages
+    }
+    axes = [f"{axis} {value}" for axis, value in (result.axes | latest).items() if axis != "probe"]
     return tuple(one_line(part) for part in (result.os, *axes, result.variant) if part)
 
 

@@ -8,9 +8,11 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from harness.base import verbose
 from harness.base.progress import Progress
-from harness.base.settings import Terminal
-from harness.base.text import one_line
+from harness.base.secrets import Secrets
+from harness.base.settings import Settings, Terminal
+from harness.base.text import one_line, shorten
 from harness.report import terminal
 
 if TYPE_CHECKING:
@@ -18,6 +20,19 @@ if TYPE_CHECKING:
 
 _COUNT_INTERVAL = 5.0
 """Seconds between a log's lines such as "precompiling 37 of 180"."""
+
+
+def _fitting(name: str, status: str) -> str:
+    """Beside the spinner and the clock. A long name gives way first, and keeps its end, which tells cells apart."""
+    room = terminal.columns() - len("- 0:00:00 ") - 1
+    for_the_name = max(20, room - len(status))
+    return shorten((name if len(name) <= for_the_name else f"...{name[3 - for_the_name :]}") + status, room)
+
+
+def telling_all(settings: Settings) -> contextlib.AbstractContextManager[None]:
+    """`-v`."""
+    secrets = Secrets(settings.inherited)
+    return verbose.told_to(lambda line: terminal.show(secrets.mask(line), sys.stderr))
 
 
 class Board:
@@ -28,7 +43,7 @@ class Board:
         self._live: rich.progress.Progress | None = None
 
     def __enter__(self) -> "Board":
-        if terminal.is_terminal(sys.stderr, self._screen):
+        if terminal.is_terminal(sys.stderr, self._screen) and not verbose.is_on():
             from rich.console import Console
             from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
@@ -52,6 +67,9 @@ class Board:
             else:
                 terminal.show(text, sys.stderr)
 
+    def say_on_one_line(self, text: str) -> None:
+        self.say(shorten(text, terminal.columns() - 1))
+
     def notice(self, text: str) -> None:
         with self._lock:
             known = text in self._told
@@ -62,14 +80,15 @@ class Board:
     @contextlib.contextmanager
     def task(self, name: str) -> Iterator[Progress]:
         live = self._live
-        row = live.add_task(name) if live else None
+        row = live.add_task(_fitting(name, "")) if live else None
+        verbose.working_on(name)
 
         counted_at = float("-inf")
 
         def doing(text: str) -> None:
             nonlocal counted_at
             if live and row is not None:
-                live.update(row, description=f"{name}: {one_line(text)}")
+                live.update(row, description=_fitting(name, f": {one_line(text)}"))
             elif re.match(r"\w+ \d+ of \d+", text):
                 if time.monotonic() > counted_at + _COUNT_INTERVAL:
                     counted_at = time.monotonic()

@@ -5,8 +5,8 @@ import re
 import urllib.parse
 from collections.abc import Iterator
 
-from harness.base.text import duration, one_line, plural, printable, shorten
-from harness.report import measures, wording
+from harness.base.text import duration, one_line, plural, printable, redact, shorten
+from harness.report import measures, paths, wording
 from harness.report.digest import Digest, Section
 from harness.report.grid import Grid, SuiteGrid
 from harness.results.record import Result
@@ -15,6 +15,7 @@ ISSUE_LIMIT = 65_000
 """GitHub takes 65,536 characters in an issue or a comment."""
 _BAR = 24
 _MAX_COLUMNS = 10
+_MAX_ENVIRONMENTS = 12
 
 
 def _ticks(text: str, least: int) -> str:
@@ -63,7 +64,7 @@ def _attention(report: Digest) -> Iterator[str]:
     surprises = [result for result in report.attention if result.surprise]
     untestable = wording.by_reason(result for result in report.attention if not result.surprise)
     if surprises:
-        yield "## Surprises"
+        yield "## Surprises" if any(map(wording.is_unexpected, surprises)) else "## Failures"
         for result in surprises[:50]:
             head = f"**{code(result.id)}**: {wording.status(result)}, on {words(wording.julia(result))}."
             yield f"{head}\n{code(result.reason)}{_evidence(result)}"
@@ -130,9 +131,36 @@ def _testsets(suite: SuiteGrid) -> Iterator[str]:
         yield f"{len(failing) - 50} more testsets fail. They are in report.html."
 
 
-def _section(section: Section) -> Iterator[str]:
+def _versions(section: Section) -> Iterator[str]:
+    ran = [result for result in section.grid.cells.values() if result.julia.version]
+    builds: dict[str, dict[str, None]] = {}
+    for result in ran:
+        builds.setdefault(wording.build(result), {})[result.julia.version or ""] = None
+    if builds:
+        yield (
+            "Builds of Julia: "
+            + "; ".join(f"{source} ({words(', '.join(found))})" for source, found in builds.items())
+            + "."
+        )
+    environments: dict[str, list[Result]] = {}
+    for result in ran:
+        if result.packages:
+            environments.setdefault("\n".join(wording.package(result, name) for name in result.packages), []).append(
+                result
+            )
+    for listing, group in list(environments.items())[:_MAX_ENVIRONMENTS]:
+        summary = f"<summary>Packages, as resolved for {plural(len(group), 'cell')}</summary>"
+        yield f"<details>{summary}\n\n{_some(group)}\n\n{fenced(listing)}\n\n</details>"
+    if more := list(environments)[_MAX_ENVIRONMENTS:]:
+        yield f"The packages of {plural(len(more), 'more environment')} are in report.html."
+
+
+def _section(section: Section, script: str) -> Iterator[str]:
     yield _heading(section)
     yield from _grid_tables(section.grid)
+    if script.strip():
+        yield fenced(redact(script.rstrip()), "julia")
+    yield from _versions(section)
     yield from _testsets(section.suite)
     if section.timed:
         yield table(["cell", "time", "budget", ""], [_timing(result, section.longest) for result in section.timed])
@@ -172,7 +200,7 @@ def _blocks(report: Digest) -> Iterator[str]:
     yield from _attention(report)
     yield from _changes(report)
     for section in report.sections:
-        yield from _section(section)
+        yield from _section(section, report.scripts.get(section.name, ""))
 
 
 def render(report: Digest, limit: int = ISSUE_LIMIT) -> str:
@@ -180,7 +208,9 @@ def render(report: Digest, limit: int = ISSUE_LIMIT) -> str:
     cut = "\n\nThe rest did not fit. It is all in report.html.\n"
     room = limit - len(cut)
     kept: list[str] = []
+    stores = paths.stores_of(report.results)
     for block in _blocks(report):
+        block = paths.without_the_store(block, stores)
         room -= len(block.encode()) + len("\n\n")
         if room < 0:
             return "\n\n".join(kept) + cut if limit >= len(cut) else ""

@@ -30,7 +30,7 @@ def _cell(result: Result, texts: _Texts) -> dict[str, object]:
     return {
         "id": one_line(result.id),
         "verdict": result.verdict,
-        "surprise": result.surprise,
+        "surprise": wording.is_unexpected(result),
         "mark": wording.mark(result),
         "status": wording.status(result),
         "julia": wording.julia(result),

@@ -1,6 +1,8 @@
 """Plain text for a terminal or a log."""
 
+import contextlib
 import itertools
+import os
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -25,6 +27,13 @@ _BOLD_RED, _FAINT = "1;31", "2"
 
 def is_terminal(stream: TextIO, terminal: Terminal) -> bool:
     return stream.isatty() and not terminal.is_dumb
+
+
+def columns() -> int:
+    """Progress goes to standard error, which may be the only one that is a terminal."""
+    with contextlib.suppress(OSError, ValueError):
+        return shutil.get_terminal_size(os.get_terminal_size(sys.stderr.fileno())).columns or 120
+    return shutil.get_terminal_size((120, 24)).columns
 
 
 def _paint(text: str, result: Result, terminal: Terminal) -> str:
@@ -76,6 +85,13 @@ def line(result: Result) -> str:
     return f"{wording.mark(result):<14} {one_line(result.id)} ({duration(result.seconds)}){said}"
 
 
+def probe_line(result: Result, number: int, seconds: float, value: str) -> str:
+    """Of a bisect, whose runs differ in little else than one value."""
+    said = "" if result.verdict == "clean" else one_line(result.reason)
+    clock = f"{int(seconds) // 60}:{int(seconds) % 60:02}"
+    return f"{number:>3}  {clock}  {one_line(value):<8}  {result.verdict:<10}  {said}".rstrip()
+
+
 def _heading(columns: list[Column], rows: str) -> list[list[str]]:
     """A line for each part of the columns' names, with the rows' name on the last."""
     lines = [["", *parts] for parts in itertools.zip_longest(*columns, fillvalue="")]
@@ -85,25 +101,25 @@ def _heading(columns: list[Column], rows: str) -> list[list[str]]:
 
 def _grid(results: list[Result], terminal: Terminal) -> str:
     """As several tables, if its columns do not fit side by side."""
-    rows, columns, cells = grid(results)
+    rows, headings, cells = grid(results)
 
     def mark(row: str, column: Column) -> str:
         cell = cells.get((row, column))
         return _paint(wording.mark(cell), cell, terminal) if cell else "-"
 
-    texts = [*map(wording.mark, results), *itertools.chain(*columns)]
-    room = shutil.get_terminal_size((120, 24)).columns - max(map(len, rows)) - 4
+    texts = [*map(wording.mark, results), *itertools.chain(*headings)]
+    room = columns() - max(map(len, rows)) - 4
     fitting = max(1, room // (max(map(len, texts)) + 2))
     tables = []
-    for start in range(0, len(columns), fitting):
-        shown = columns[start : start + fitting]
+    for start in range(0, len(headings), fitting):
+        shown = headings[start : start + fitting]
         body = [[row, *(mark(row, column) for column in shown)] for row in rows]
         tables.append(table(_heading(shown, "Julia") + body))
     return "\n\n".join(tables)
 
 
 def details(result: Result, terminal: Terminal, alike: int = 0) -> str:
-    label = "SURPRISE" if result.surprise else result.verdict.upper()
+    label = "SURPRISE" if wording.is_unexpected(result) else result.verdict.upper()
     others = f" and {alike} more" if alike else ""
     lines = [f"{_paint(label, result, terminal)} {one_line(result.id)}{others}"]
     if result.phase not in (None, "install"):

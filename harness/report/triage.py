@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from harness.base.text import one_line, plural, printable
 from harness.matrix import versions
 from harness.matrix.model import OS_NAMES, THIS_OS
-from harness.report import bisect, bisect_markdown, explanation
+from harness.report import bisect, bisect_markdown, explanation, wording
 from harness.report.markdown import code, fenced, table, words
 from harness.report.paths import without_paths
 from harness.results.record import Result
@@ -21,7 +21,6 @@ _KINDS = {
     "internal-error": "internal error",
     "out-of-memory": "lack of memory",
 }
-_SOURCES = {"juliaup": "official, through juliaup", "conda": "conda-forge's", "ci": "Julia's CI", "path": "local"}
 _MAX_TRIES, _MAX_LINES = 30, 20
 
 
@@ -144,7 +143,7 @@ def _table(runs: list[Run], *, with_origins: bool = False) -> str:
         result, keys = run.result, run.subject.keys
         verdict = f"**{result.verdict}**" if result.verdict == "reproduced" else result.verdict
         how = ", ".join([run.origin, *(["at the REPL"] if keys["host"] == "repl" else []), *keys["flags"]])
-        row = [words(_versions(run)), _SOURCES.get(result.julia.source or "", ""), verdict, _what_it_did(result)]
+        row = [words(_versions(run)), wording.build(result), verdict, _what_it_did(result)]
         rows.append([words(how), *row] if with_origins else row)
     return table([*(["script"] if with_origins else []), "versions", "build", "verdict", ""], rows)
 

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from harness.base.text import command_line, one_line
+from harness.base.text import command_line, one_line, plural
 from harness.results.record import Result
 from harness.verdict.testsets import Testset
+
+_SOURCES = {"juliaup": "official, through juliaup", "conda": "conda-forge's", "ci": "Julia's CI", "path": "local"}
 
 
 def by_reproducer(results: Iterable[Result]) -> dict[str, list[Result]]:
@@ -27,8 +29,13 @@ def needs_attention(result: Result) -> bool:
     return result.surprise or result.verdict == "untestable"
 
 
+def is_unexpected(result: Result) -> bool:
+    """A script with no entry fails the run like a surprise, but nobody has said what to expect of it."""
+    return result.surprise and result.declared
+
+
 def status(result: Result) -> str:
-    if not result.surprise:
+    if not result.surprise or (result.verdict == "reproduced" and not result.declared):
         return result.verdict
     if result.verdict == "reproduced":
         return "reproduced outside 'affects'"
@@ -42,7 +49,7 @@ def mark(result: Result) -> str:
     text: str = result.verdict
     if result.runs > 1 and result.reproductions:
         text += f" {result.reproductions}/{result.runs}"
-    if result.surprise:
+    if is_unexpected(result):
         text += " (!)"
     return text
 
@@ -54,6 +61,19 @@ def julia(result: Result) -> str:
     if ran.version == ran.requested:
         return one_line(f"Julia {ran.version} (from {ran.source})")
     return one_line(f"Julia {ran.version} ({ran.requested}, from {ran.source})")
+
+
+def package(result: Result, name: str) -> str:
+    about = [result.revisions[name][:10]] if name in result.revisions else []
+    if checkout := result.checkouts.get(name):
+        about = [f"a checkout at {checkout.commit[:10]}" if checkout.commit else "a local folder"]
+        about += ["with uncommitted changes"] if checkout.dirty else []
+    version = f"{name} {result.packages.get(name, 'absent')}"
+    return one_line(f"{version} ({', '.join(about)})" if about else version)
+
+
+def build(result: Result) -> str:
+    return _SOURCES.get(result.julia.source or "", "")
 
 
 def failures_of(testset: Testset) -> str:
@@ -69,12 +89,13 @@ def tally(results: list[Result]) -> str:
     counts = Counter[str](result.verdict for result in results)
     kinds = ("reproduced", "clean", "other", "untestable", "skipped")
     parts = ", ".join(f"{counts[kind]} {kind}" for kind in kinds if counts[kind])
-    surprises = [result for result in results if result.surprise]
-    if surprises:
+    cells = plural(len(results), "cell")
+    if not any(result.declared for result in results):
+        return f"{cells}: {parts}"
+    if surprises := list(filter(is_unexpected, results)):
         ending = "1 surprise" if len(surprises) == 1 else f"{len(surprises)} surprises"
     elif counts["untestable"]:
         ending = "no surprise in those that ran"
     else:
         ending = "no surprises"
-    cells = "1 cell" if len(results) == 1 else f"{len(results)} cells"
     return f"{cells}: {parts}; {ending}"

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from harness.base import files
 from harness.base.errors import UsageError
 from harness.base.secrets import Secrets
-from harness.base.text import redact, slug
+from harness.base.text import decode, redact, slug
 from harness.matrix import paths
 from harness.matrix.cells import MAX_ID
 from harness.matrix.model import THIS_OS, Cell, Reproducer, Variant
@@ -80,3 +80,13 @@ def _read(path: Path) -> tuple[Cell, list[str]]:
     except (msgspec.DecodeError, ValueError) as error:
         raise UsageError(f"{path} is damaged ({error})", "Use the folder as jlrepro wrote it.") from error
     return cell, list(record.masked)
+
+
+def script_in(source: Path) -> str | None:
+    """None for a test suite, or if the folder is not whole. It may be anyone's, so no link out of it is followed."""
+    try:
+        script = Path(load(source).cell.reproducer.script or source)
+        is_inside = script.is_file() and script.resolve().is_relative_to(source.resolve())
+        return decode(script.read_bytes()) if is_inside else None
+    except (UsageError, OSError):
+        return None

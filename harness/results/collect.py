@@ -14,6 +14,8 @@ class Collected(NamedTuple):
     results: list[Result]
     """The newest record of each cell."""
     problems: list[str]
+    folders: dict[str, Path]
+    """That of its newest cell, for each reproducer that has one."""
 
 
 def _files(root: Path) -> Iterator[Path]:
@@ -36,16 +38,22 @@ def _files(root: Path) -> Iterator[Path]:
 def collect(roots: Iterable[Path]) -> Collected:
     problems: list[str] = []
     results = []
+    folders: dict[str, tuple[Result, Path]] = {}
     for root in roots:
-        found = folder.newest(_records(root, problems))
+        found = folder.newest(_records(root, problems, folders))
         # A bisect's probes lie beside a run's cells by default, but are no part of that run.
         results += [result for result in found if not result.is_a_probe] or found
-    return Collected(folder.newest(results), problems)
+    return Collected(folder.newest(results), problems, {name: path for name, (_, path) in folders.items()})
 
 
-def _records(root: Path, problems: list[str]) -> Iterator[Result]:
+def _records(root: Path, problems: list[str], folders: dict[str, tuple[Result, Path]]) -> Iterator[Result]:
     for path in _files(root):
         try:
-            yield from folder.read(path)
+            records = folder.read(path)
         except UsageError as error:
             problems.append(str(error))
+            continue
+        yield from records
+        for record in records if path.name == folder.RECORD else ():
+            if record.reproducer not in folders or record.moment > folders[record.reproducer][0].moment:
+                folders[record.reproducer] = (record, path.parent)

@@ -29,6 +29,13 @@ class PhaseRecord(Struct, frozen=True):
     peak_memory: int = 0
 
 
+class Checkout(Struct, frozen=True):
+    path: str
+    commit: str | None = None
+    dirty: bool | None = None
+    """Both are None for a folder that is in no git repository."""
+
+
 class Result(Struct, frozen=True, kw_only=True):
     id: str
     run: str = ""
@@ -68,6 +75,11 @@ class Result(Struct, frozen=True, kw_only=True):
     tests: tuple[Testset, ...] = ()
     moved: Moved = {}
     """The packages that could not stay as the attached Manifest has them."""
+    requested: dict[str, str] = {}
+    """The cell's own packages, with their values as declared."""
+    checkouts: dict[str, Checkout] = {}
+    declared: bool = True
+    """It has an entry in a matrix, which says what to expect."""
 
     @property
     def is_a_probe(self) -> bool:
@@ -110,6 +122,8 @@ def unfinished(cell: Cell, run: str = "", rerun: Sequence[str] = ()) -> Result:
         as_of=cell.reproducer.as_of,
         issue=cell.reproducer.issue,
         rerun=tuple(rerun),
+        requested={name: spec.name for name, spec in cell.packages.items()},
+        declared=cell.reproducer.is_declared,
     )
 
 

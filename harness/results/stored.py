@@ -104,6 +104,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     test_args: tuple[str, ...] = ()
     patch: str = ""
     sandbox: bool = False
+    is_declared: bool = True
 
 
 class Cell(Struct, frozen=True):

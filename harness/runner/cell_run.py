@@ -27,6 +27,7 @@ from harness.verdict.observation import Observation, Setback
 
 if TYPE_CHECKING:
     from harness.packages.environment import Environment
+    from harness.runner.checkouts import Checkouts
 
 
 class CellRun:
@@ -37,6 +38,7 @@ class CellRun:
         self.staged: Staged | None = None
         self.julia: Julia | None = None
         self.built: Environment | None = None
+        self.checkouts: Checkouts | None = None
         self.host = Suite(recipe.test_args) if recipe.test else HOSTS[recipe.host]
         self.recipe = recipe
         """Once the script is staged, with the preferences of its files too."""
@@ -69,8 +71,16 @@ class CellRun:
         attached = dict(self._dumps)
         for phase, text in self.phases.logs.items():
             if text or phase == "run":
-                attached[f"{phase}.log"] = self._engine.secrets.mask(text).encode()
+                attached[f"{phase}.log"] = self._engine.secrets.mask(self.as_the_users(text)).encode()
         return attached
+
+    def as_the_users(self, text: str) -> str:
+        """With the paths of the user's own checkouts in place of those of their copies."""
+        return self.checkouts.as_the_users(text) if self.checkouts else text
+
+    def at_the_terminal(self) -> int:
+        """Opens a prompt where the script would run. Gives Julia's exit status."""
+        return self._one_run(None).at_the_terminal()
 
     def _on_a_sound_julia(self, settles: Settles, by: By | None) -> Observation:
         try:
@@ -123,9 +133,14 @@ class CellRun:
         self.julia = julia = self._engine.julias.get(spec, step, self._progress)
         host.check_julia(julia.version)
         if self.recipe.has_an_environment or host.packages():
-            built = self._engine.environment(self.recipe, julia, self.phases.begin("resolve"), self._progress)
+            step = self.phases.begin("resolve")
+            built = self._engine.environment(self.recipe, julia, step, self._progress)
             host.check_packages(built.versions)
             self._adopt(built)
+            if any(spec.path for spec in built.specs.values()):
+                from harness.runner.checkouts import Checkouts
+
+                self.checkouts = Checkouts(built, self._engine.store, self._engine.resolver.git, step)
         assert self.staged
         self._check_preferences(self.staged, julia)
         if self.built:  # a project may well have some for a package that it has lost
@@ -156,13 +171,16 @@ class CellRun:
             else:
                 self._remark(staged, f"its preferences for {name} are not used, as the cell has no such package")
 
-    def _run(self, settles: Settles, by: By | None) -> Observation:
+    def _one_run(self, by: By | None) -> OneRun:
         if self.staged is None and self.recipe.test is None:  # a suite comes with its package
             self._stage()
         julia = self.julia if self.julia and self._is_set_up else self._set_up()
         assert self.staged
         cell = SetUp(self.recipe, self.host, self.staged, self._scripts, julia, self.built)
-        run = OneRun(self._engine, cell, by, self.phases, self._progress)
+        return OneRun(self._engine, cell, by, self.phases, self._progress)
+
+    def _run(self, settles: Settles, by: By | None) -> Observation:
+        run = self._one_run(by)
         seen = run.observe(settles)
         self._dumps = run.dumps
         return replace(seen, remarks=(*seen.remarks, *self._remarks))

@@ -1,6 +1,7 @@
 """One run of a cell that is set up: through precompiling and the script, each in a workspace of its own."""
 
 import contextlib
+import functools
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -17,6 +18,7 @@ from harness.runner import local_preferences
 from harness.runner.attempt import Attempt
 from harness.runner.engine import Engine
 from harness.runner.hosts.protocol import Host
+from harness.runner.patching import Patching
 from harness.runner.phases import Phases
 from harness.runner.recipe import Recipe
 from harness.runner.staging import Staged
@@ -59,6 +61,45 @@ class OneRun:
             local_preferences.write(workspace, self._cell.recipe.preferences)
             return self._run_script(workspace, "")
 
+    def at_the_terminal(self) -> int:
+        if self._cell.built:
+            return self._prompt_over_units(self._cell.built)
+        with self._workspace() as workspace:
+            local_preferences.write(workspace, self._cell.recipe.preferences)
+            return self._prompt(workspace)
+
+    def _prompt_over_units(self, built: "Environment") -> int:
+        from harness.packages.downloads import packages_depot
+        from harness.runner.stack.layout import Layout
+        from harness.runner.stack.precompile import Precompiler
+        from harness.runner.stack.sharing import undisturbed
+
+        layout, step = Layout(self._engine, self._cell.recipe, built), self._phases.begin("precompile")
+        with self._workspace() as first, self._workspace() as workspace:
+            made = Precompiler(self._engine, self._cell.recipe, layout, first, step, self._progress).run()
+            layout.furnish(workspace, made.units)
+            if made.failure:
+                self._progress.notice(f"{made.failure.part.name} fails to build or precompile. `using` will try again.")
+                workspace.shared_depots.append(packages_depot(self._engine.store))
+            else:
+                self._enter_the_suite(workspace, layout, made.units)
+            # What wrote in a unit is run a second time, which a prompt must not be.
+            prompt = functools.cache(lambda: self._prompt(workspace))
+            return undisturbed(self._engine.store, made.units, lambda _: prompt(), self._progress)
+
+    def _prompt(self, workspace: Workspace) -> int:
+        from harness.process.prompt import run_at_the_terminal
+
+        Patching(workspace, self._cell.recipe.patch)
+        script = self._cell.staged.script.as_posix()
+        self._progress.notice(f'Run the cell with include("{script}"). This folder is a copy, and goes when you leave.')
+        return run_at_the_terminal(workspace.julia_command("--banner=no"))
+
+    def _enter_the_suite(self, workspace: Workspace, layout: "Layout", units: "list[Unit]") -> None:
+        if self._cell.recipe.test:
+            workspace.work = layout.folder_of(self._cell.recipe.test, units) / "test"
+            workspace.lent.append(workspace.work.parent)  # it is put back before another run sees it
+
     def _on_sound_units(self, built: "Environment", settles: Settles) -> Observation:
         from harness.runner.stack.layout import Layout
         from harness.runner.stack.unit import Damaged
@@ -96,9 +137,7 @@ class OneRun:
         def run(_: object) -> tuple[Observation, bool]:
             with self._workspace() as workspace:
                 layout.furnish(workspace, units)
-                if self._cell.recipe.test:
-                    workspace.work = layout.folder_of(self._cell.recipe.test, units) / "test"
-                    workspace.lent.append(workspace.work.parent)  # it is put back before another run sees it
+                self._enter_the_suite(workspace, layout, units)
                 seen = self._run_script(workspace, earlier)
                 return seen, layout.keep_artifacts(workspace.depot, workspace.julia)
 

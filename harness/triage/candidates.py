@@ -10,9 +10,9 @@ from harness.base import patterns as regexes
 from harness.intake import draft as drafting
 from harness.intake import imports, keys, names, patterns, wrong
 from harness.intake.draft import Draft
-from harness.intake.keys import Keys
 from harness.intake.script import PRINTS, Script
 from harness.intake.symptom import Symptom
+from harness.matrix.editing import Keys
 from harness.results.record import Result
 from harness.triage.findings import Run, Subject
 from harness.verdict import signature

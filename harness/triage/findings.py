@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, get_args
 from msgspec import Struct
 
 from harness.bisect.answers import Answers, Change
-from harness.intake.keys import Keys
+from harness.matrix.editing import Keys
 from harness.matrix.model import Outcome
 from harness.results.record import Result
 

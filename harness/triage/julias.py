@@ -17,17 +17,6 @@ _RELEASED = {
 }
 
 
-def _by_series(offered: list[str]) -> list[list[str]]:
-    found: dict[str, list[str]] = {}
-    for version in offered:
-        found.setdefault(versions.series(version), []).append(version)
-    return list(found.values())
-
-
-def newest_of_each_series(offered: list[str]) -> list[str]:
-    return [series[-1] for series in _by_series(offered)]
-
-
 def nearest(wanted: str, offered: list[str]) -> list[str]:
     """Itself; of a series, its two ends; and else its neighbours, those of its own series first."""
     version = versions.parse(wanted)
@@ -54,7 +43,7 @@ def current_on(day: str | None) -> str | None:
 
 def across(offered: list[str], around: str | None) -> list[str]:
     """The last release of each series and then the first, each by its distance from `around`, or else newest first."""
-    ordered = sorted(_by_series(offered), key=lambda series: abs(_minor(series[0]) - _minor(around or NIGHTLY)))
+    ordered = sorted(versions.by_series(offered), key=lambda series: abs(_minor(series[0]) - _minor(around or NIGHTLY)))
     return list(dict.fromkeys([*(series[-1] for series in ordered), *(series[0] for series in ordered)]))
 
 
@@ -71,26 +60,13 @@ def _judged(verdicts: Mapping[str, Verdict]) -> list[str]:
 def firsts_to_add(verdicts: Mapping[str, Verdict], offered: list[str]) -> list[str]:
     """Where nothing older could be judged, the bug may yet have come within the oldest series that could."""
     oldest = _judged(verdicts)[:1]
-    return [series[0] for series in _by_series(offered) if set(oldest) & set(series) and verdicts[oldest[0]] != "clean"]
+    return [
+        series[0]
+        for series in versions.by_series(offered)
+        if set(oldest) & set(series) and verdicts[oldest[0]] != "clean"
+    ]
 
 
 def differing(verdicts: Mapping[str, Verdict]) -> list[tuple[str, str]]:
     judged = _judged(verdicts)
     return [(one, other) for one, other in itertools.pairwise(judged) if verdicts[one] != verdicts[other]]
-
-
-def as_a_range(run: list[str]) -> str:
-    return run[0] if len(run) == 1 else f"{run[0]}..{run[-1]}"
-
-
-def stretches(verdicts: Mapping[str, Verdict]) -> list[str]:
-    """The runs of affected versions, as selectors."""
-    found: list[list[str]] = [[]]
-    for version in sorted(verdicts, key=versions.order):
-        if verdicts[version] == "reproduced" and versions.parse(version):
-            found[-1].append(version)
-        elif verdicts[version] == "reproduced":
-            found += [[version], []]
-        elif verdicts[version] in ("clean", "other"):
-            found.append([])
-    return [as_a_range(run) for run in found if run]

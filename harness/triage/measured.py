@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from harness.bisect.affects import as_a_range, stretches
 from harness.bisect.answers import Change
-from harness.intake.keys import Keys
 from harness.matrix import versions
-from harness.triage import julias
+from harness.matrix.editing import Keys
 from harness.triage.findings import Findings, Search, Subject
 from harness.verdict.finding import Verdict
 
@@ -67,7 +67,7 @@ def entry(findings: Findings) -> Keys:
     gaps = [
         [value for value in move.change.untested if versions.parse(value) and value not in verdicts] for move in own
     ]
-    untested = [julias.as_a_range(gap) for gap, move in zip(gaps, own, strict=True) if gap and not move.change.guilty]
+    untested = [as_a_range(gap) for gap, move in zip(gaps, own, strict=True) if gap and not move.change.guilty]
     watched = subject.on(axis, [value for value in judged if value in wanted or not own])
-    affects = [{axis: julias.stretches(verdicts)}]
+    affects = [{axis: stretches(verdicts)}]
     return watched.with_bug(affects=affects, may_affect=[{axis: untested}] if untested else None).keys

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from harness.process.output import FRAME, LAST_FRAME, is_users
+from harness.process.output import FRAME, LAST_FRAME, Frames, is_users
 
 _PLUMBING = re.compile(
     r"(?:_?i?jl_(?:apply|invoke|f__|interpret_toplevel|toplevel_eval|eval_|load|repl_entry|fptr|call_toplevel)\w*"
@@ -122,3 +122,10 @@ def condense(frames: list[str], top: int = 14) -> list[str]:
     last_seen = {line: index for index, line in enumerate(lines) if is_users(line)}
     own = sorted(last_seen.values())
     return trim(lines, top, own[:6] + own[-3:])
+
+
+def where_it_was(log: str) -> str:
+    """By the backtraces in the log of a run that was stopped."""
+    frames = Frames()
+    frames.write(f"{log}\n".encode())
+    return "\n\n".join("\n".join(condense(stack)) for stack in stacks("\n".join(frames.lines))[:2])

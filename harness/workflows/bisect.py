@@ -15,7 +15,7 @@ from harness.bisect.search import Method
 from harness.compare import texts
 from harness.matrix.model import Bug, Cell
 from harness.matrix.selection import Selection
-from harness.matrix.variations import with_keys
+from harness.matrix.variations import Probed, with_keys
 from harness.report import bisect as words
 from harness.report import bisect_markdown
 from harness.report.live import Board
@@ -70,7 +70,9 @@ def bisect(engine: Engine, selection: Selection, span: Span, wishes: Wishes, out
             progress.notice(f"Holding {'; '.join(held)}.")
         if journal.results:
             progress.notice(f"Resuming an interrupted bisect, with its {len(journal.results)} runs.")
-        recording = Recording(engine, results, lambda probe: ["jlrepro", "replay", str(out / probe.id)], board)
+        recording = Recording(
+            engine, results, lambda probe: ["jlrepro", "replay", str(out / probe.id)], board, Probed(cell, span.moving)
+        )
         stack.callback(recording.finish)
         prober = Prober(engine, recording.run, results.log, journal, progress)
         stack.callback(prober.close)

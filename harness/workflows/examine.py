@@ -1,8 +1,9 @@
 """Running a cell as often as it asks for, and judging each run. Every workflow that runs cells goes through here."""
 
-from harness.base.errors import explain
+from harness.base.errors import Untestable, explain
 from harness.matrix.model import Bug, By
 from harness.runner.cell_run import CellRun
+from harness.verdict.backtrace import where_it_was
 from harness.verdict.finding import Finding, most_telling
 from harness.verdict.rules import judge
 from harness.workflows.baseline import beside_its_baseline
@@ -30,6 +31,14 @@ class Examination:
             if verdict in ("untestable", "skipped") or (until_reproduced and verdict == "reproduced"):
                 break
         return self
+
+    def cut_short(self) -> None:
+        """The run that was going stands for the cell, whatever earlier ones said."""
+        run = self._run
+        stacks = where_it_was(run.phases.logs.get(run.phases.current, ""))
+        stopped = Untestable("no result: it was interrupted", f"{run.phases.current}.log has its output.", stacks)
+        self.findings[:] = [judge(self._bug, run.stopped_by(stopped))]
+        self.attachments = run.attachments()
 
     def once(self, by: By | None = None) -> Finding:
         run, bug, julia = self._run, self._bug, self._run.julia

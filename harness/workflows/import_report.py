@@ -9,8 +9,9 @@ from harness.base.settings import Settings
 from harness.base.store import Store
 from harness.base.text import slug
 from harness.intake import draft as drafting
-from harness.intake import entry, keys, source
+from harness.intake import keys, source
 from harness.intake.draft import Draft
+from harness.matrix import editing
 from harness.matrix.model import PackageSpec
 from harness.packages import snapshots
 from harness.packages.registry import Registry
@@ -58,7 +59,7 @@ def add_to_matrix(drafted: Drafted, matrix: Path) -> Path:
     if not (draft.script or draft.symptom or draft.julia.failing):
         raise UsageError("no script, failure or Julia version was found in it", "Check that it is the report's text.")
     texts = keys.files_of(name, draft, draft.script.text if draft.script else None)
-    entry.add(matrix, name, keys.of(name, draft, drafted.link, drafted.registries), texts)
+    editing.add(matrix, name, keys.of(name, draft, drafted.link, drafted.registries), texts)
     return matrix.parent / keys.script_path(name)
 
 

@@ -5,9 +5,11 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from harness.base import interrupt
 from harness.base.progress import Progress
 from harness.base.text import redact
 from harness.matrix.model import Cell
+from harness.matrix.variations import Probed, what_differs
 from harness.report import terminal
 from harness.report.live import Board
 from harness.report.merged import write_merged
@@ -17,12 +19,18 @@ from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
 from harness.workflows.sitting import Sitting
 
+_TO_SAVE = 10
 Rerun = Callable[[Cell], Sequence[str]]
 """The command that runs a cell again, as the front door would spell it."""
 
 
 class Recording:
-    def __init__(self, engine: Engine, results: Folder, rerun: Rerun, board: Board) -> None:
+    def __init__(
+        self, engine: Engine, results: Folder, rerun: Rerun, board: Board, probed: Probed | None = None
+    ) -> None:
+        """With `probed`, the cells are a bisect's, and are told of by what they do not share."""
+        self._probed = probed
+        self._began = time.monotonic()
         self.printed: dict[str, list[str]] = {}
         """By each cell's runs that passed."""
         self._engine = engine
@@ -43,9 +51,33 @@ class Recording:
         self._announce(cells)
 
     def run(self, cell: Cell, recipe: Recipe | None = None) -> Result:
-        with self._board.task(cell.id) as progress, self.sitting(cell, progress, recipe) as sitting:
-            sitting.examine()
+        with self._board.task(self._label(cell)) as progress, self.sitting(cell, progress, recipe) as sitting:
+            try:
+                sitting.examine()
+            except KeyboardInterrupt:
+                self._keep_its_log(sitting)
+                raise
             return self.publish(sitting)
+
+    def _keep_its_log(self, sitting: Sitting) -> None:
+        if not interrupt.is_stopping():  # only this thread was told to stop
+            return
+        with interrupt.put_off(_TO_SAVE), contextlib.suppress(OSError):
+            if sitting.cut_short():
+                result = self.publish(sitting, silently=True)
+                told = [f"Interrupted: {self._folder.path / result.id}", *result.evidence.splitlines()]
+                self._board.say("\n  | ".join(told))
+
+    def _label(self, cell: Cell) -> str:
+        return what_differs(cell, self._probed) if self._probed else cell.id
+
+    def _tell(self, sitting: Sitting, result: Result) -> None:
+        if self._probed:
+            seconds = time.monotonic() - self._began
+            self._board.say_on_one_line(terminal.probe_line(result, self._done, seconds, self._label(sitting.cell)))
+        else:
+            counter = f"[{self._done}/{max(self._done, self._planned)}] " if self._planned > 1 else ""
+            self._board.say(counter + terminal.line(result))
 
     @contextlib.contextmanager
     def sitting(self, cell: Cell, progress: Progress, recipe: Recipe | None = None) -> Iterator[Sitting]:
@@ -62,9 +94,8 @@ class Recording:
         with self._lock:
             self.printed[result.id] = sitting.printed
             self._done += 1
-            counter = f"[{self._done}/{max(self._done, self._planned)}] " if self._planned > 1 else ""
             if not silently:
-                self._board.say(counter + terminal.line(result))
+                self._tell(sitting, result)
             if time.monotonic() >= self._next_merge:
                 self._merge()
         return result

@@ -12,7 +12,7 @@ from harness.matrix.load import load
 from harness.report import changes, markdown, page, probes
 from harness.report.digest import Digest, digest
 from harness.report.merged import write_merged
-from harness.results import answer
+from harness.results import answer, bundle
 from harness.results.collect import collect
 from harness.results.record import Result, unfinished
 
@@ -32,7 +32,7 @@ def report(folders: list[Path], out: Path, planned: Planned | None, previous: Pa
     for path in folders:
         if not path.exists() and not planned:  # with a plan, the cells that it should hold are reported as lost
             raise UsageError(f"there is no {path}", "Give the folders that 'run' or 'nox' wrote.")
-    results, problems = collect(folders)
+    results, problems, cell_folders = collect(folders)
     if planned:
         results = [result for result in results if planned.run in (None, result.run)]
         results += _lost(planned, results)
@@ -43,6 +43,7 @@ def report(folders: list[Path], out: Path, planned: Planned | None, previous: Pa
     answers = [found for path in folders if path.is_dir() and (found := answer.load(path))]
     shown = probes.by_value(results, answers)
     content = digest(shown, _changes(previous, shown, warn) if previous else None, problems, answers)
+    content = content._replace(scripts={name: bundle.script_in(path) or "" for name, path in cell_folders.items()})
     write_merged(out, results, problems)
     files.write_atomically(out / "summary.md", markdown.render(content))
     files.write_atomically(out / "report.html", page.render(content))
@@ -66,7 +67,7 @@ def _lost(planned: Planned, results: list[Result]) -> list[Result]:
 
 
 def _changes(previous: Path, results: list[Result], warn: Warn) -> list[changes.Change] | None:
-    earlier, problems = collect([previous])
+    earlier, problems, _ = collect([previous])
     for problem in problems:
         warn(problem)
     if earlier:

@@ -24,6 +24,7 @@ from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
 from harness.verdict.finding import is_surprise
 from harness.verdict.rules import judge
+from harness.verdict.testsets import Testset
 from harness.workflows.examine import Examination
 
 
@@ -92,6 +93,13 @@ class Sitting:
             return replace(measures, baseline=Comparison.of(finding.duel, entry.bug.baseline.title))
         return measures
 
+    def cut_short(self) -> bool:
+        """After an interrupt. Tells whether a Julia of the cell's was running, so that there is a log to keep."""
+        if self._run.phases.current not in ("precompile", "run") or self._run.staged is None:
+            return False
+        self._examined.cut_short()
+        return True
+
     def write_its_files(self) -> None:
         began = time.monotonic()
         for name, content in self._examined.attachments.items():
@@ -121,6 +129,11 @@ def _make_replayable(folder: Path, engine: Engine, cell: Cell, run: CellRun) -> 
         (folder / "commands.txt").write_bytes(engine.secrets.mask(commands).encode())
 
 
+def _as_the_users(testset: Testset, run: CellRun) -> Testset:
+    failures = [replace(failure, evidence=run.as_the_users(failure.evidence)) for failure in testset.failures]
+    return replace(testset, failures=tuple(failures))
+
+
 def _record(pending: Result, cell: Cell, run: CellRun, examined: Examination) -> Result:
     result = pending
     if run.built:
@@ -148,12 +161,13 @@ def _record(pending: Result, cell: Cell, run: CellRun, examined: Examination) ->
         surprise=is_surprise(finding.verdict, expected),
         expected=expected,
         rule=finding.rule,
-        reason=finding.reason + count,
-        evidence=finding.evidence,
+        reason=run.as_the_users(finding.reason) + count,
+        evidence=run.as_the_users(finding.evidence),
+        checkouts=run.checkouts.records if run.checkouts else {},
         signature=finding.signature,
         runs=runs,
         reproductions=reproductions,
         run_seconds=finding.seconds if finding.phase == "run" else None,
         phases=phases,
-        tests=finding.tests,
+        tests=tuple(_as_the_users(testset, run) for testset in finding.tests),
     )

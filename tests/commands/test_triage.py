@@ -144,7 +144,10 @@ def test_a_range_keeps_it_from_other_julias(project):
     report(project)
     assert changes(triage(project, "--julia", "1.10.2..1.10.4")) == [("fixed", "1.10.2", "1.10.3", [])]
     assert set(project.launcher.ran) == {"1.10.2", "1.10.3", "1.10.4"}
-    assert "holds no Julia" in project.jlrepro("triage", "bug.md", "--julia=1.7..1.8", "--no-sandbox", status=2).stderr
+    assert (
+        "holds no version of Julia"
+        in project.jlrepro("triage", "bug.md", "--julia=1.7..1.8", "--no-sandbox", status=2).stderr
+    )
 
 
 def test_a_slowdown_is_measured_against_the_julia_that_works(project):

@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -25,7 +26,11 @@ def test_nox_selects_by_name_and_tag_and_skips_another_os(project):
     assert selected == {"repro-quick-linux(julia_1.10.0)", "repro-quick-linux(julia_1.10)"}
     project.nox("-s", "repro-quick-linux(julia_1.10)")
     assert list(verdicts(project.cells())) == ["1.10"]
-    assert "needs Windows" in project.nox("-t", "fast").stderr
+    said = project.nox("-t", "fast").stderr
+    assert (said.count("needs Windows"), said.count("Running session"), "uv binary" in said) == (1, 4, False)
+    wanted = re.search(r"gh workflow run nightly.yml -f 'filter=(.*win)'", said)[1]
+    jobs = json.loads(project.jlrepro("plan", f"--filter={wanted}").stdout)["include"]
+    assert ({job["os"] for job in jobs}, sum(job["cells"] for job in jobs)) == ({"win"}, 2)
     assert [cell["os"] for cell in project.cells()] == ["linux", "linux"]
     project.nox("-s", "repro-heavy-linux")
     assert [cell["reproducer"] for cell in project.cells()] == ["heavy"]

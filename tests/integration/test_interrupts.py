@@ -16,7 +16,9 @@ DETACH = "run(pipeline(`setsid env -u JLREPRO_TREE sleep 600`; stdout, stderr); 
 
 def declare_quick_then_stuck(project):
     project.declare("", "quick")
-    project.declare(f'{DETACH}touch(ENV["UP"]); sleep(600)', "stuck", env={"UP": project.path / "up"})
+    project.declare(
+        f'{DETACH}println("so far"); touch(ENV["UP"]); Libc.systemsleep(600)', "stuck", env={"UP": project.path / "up"}
+    )
     project.declare("", "later")
 
 
@@ -35,6 +37,10 @@ def test_nothing_lives_on_and_nothing_is_lost(project, door, number):
         neighbour.kill()
     assert json.loads(next(project.path.glob("results/quick-*/result.json")).read_bytes())["verdict"] == "clean"
     assert verdicts(project.cells(), lambda cell: cell["reproducer"])["stuck"] == "untestable"
+    if number == signal.SIGINT and door[-1] != "-j2":  # nox kills its children after two seconds
+        stuck = next(cell for cell in project.cells() if cell["reproducer"] == "stuck")
+        assert "so far" in project.log(stuck)
+        assert "stuck.jl:2" in stuck["evidence"]
     assert project.junit().get("tests") == "3"
     assert int(project.junit().get("errors")) >= 1
 

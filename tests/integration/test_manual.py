@@ -9,8 +9,9 @@ import sys
 import pytest
 
 from harness.base.files import copy_tree
+from harness.packages.snapshots import GENERAL
 from support.project import ROOT
-from support.registry import commit, git
+from support.registry import commit, git, write_package
 
 
 def blocks(name):
@@ -86,4 +87,24 @@ def test_the_tutorial_with_a_wheel_built_from_a_git_url(project, clone, tmp_path
     for commands, shown in blocks("docs/tutorial.md"):
         done = shell(project, commands, **env)
         assert done.returncode == 0, f"{commands}\n{done.stdout}\n{done.stderr}"
+        assert_shows(done, shown)
+
+
+@pytest.mark.thorough
+@pytest.mark.compiled
+def test_the_cookbook(project, dated):
+    """In a package that needs Leaf, beside a checkout of that. General is the local registry."""
+    write_package(project.path, "MyPkg", "1.0.0", "", ["Leaf"])
+    project.write("test/runtests.jl", "using MyPkg\n@assert MyPkg.Leaf.twice(21) == 42")
+    write_package(project.path.parent / "Leaf.jl", "Leaf", "1.2.1", "twice(x) = 2x")
+    project.declare("", "enzyme", os=["win"], default=False)
+    redirect = {
+        "GIT_CONFIG_COUNT": "1",
+        "GIT_CONFIG_KEY_0": f"url.{dated.path}.insteadOf",
+        "GIT_CONFIG_VALUE_0": GENERAL,
+    }
+    path = os.pathsep.join([os.path.dirname(sys.executable), project.env["PATH"]])
+    for commands, shown in blocks("docs/cookbook.md"):
+        done = shell(project, f"exec 2>&1\n{commands}", PATH=path, **redirect)
+        assert shown
         assert_shows(done, shown)

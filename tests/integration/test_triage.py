@@ -10,21 +10,7 @@ from harness.matrix.load import load
 from support import julias
 from support.project import ROOT, changes, verdicts
 
-VIEW = """
-# view throws with an empty CartesianIndices
-
-It happens on Julia 1.10.1.
-
-```julia
-julia> grid = reshape(collect(1:12), 3, 4);
-
-julia> @sprintf("%d", sum(grid))
-"78"
-
-julia> view(grid, CartesianIndices(()), :, 2)
-ERROR: ArgumentError: number of indices (1) must match the parent dimensionality (2)
-```
-"""
+VIEW = (ROOT / "docs" / "example-report.md").read_text("utf-8")
 
 
 def triage(project, text, *words, status=0):

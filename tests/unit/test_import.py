@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.intake import draft, entry, keys, thread
+from harness.intake import draft, keys, thread
 from harness.intake.webpage import page_text
+from harness.matrix import editing
 from harness.matrix.load import load
 from support.http import Server
 from support.project import ROOT
@@ -207,7 +208,7 @@ LINES = [line for name in EXPECTED for line in (REPORTS / name).read_text("utf-8
 @given(st.lists(st.sampled_from(LINES) | st.text(max_size=20), max_size=25))
 def test_any_text_gives_an_entry_that_loads(tmp_path_factory, lines):
     found, matrix = read("\n".join(lines)), tmp_path_factory.mktemp("import") / "matrix.yaml"
-    entry.add(matrix, "new", keys.of("new", found, None, []), keys.files_of("new", found, ""))
+    editing.add(matrix, "new", keys.of("new", found, None, []), keys.files_of("new", found, ""))
     assert list(load(matrix).reproducers) == ["new"]
 
 

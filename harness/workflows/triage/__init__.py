@@ -7,22 +7,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.base import files, interrupt
-from harness.base.errors import Untestable, UsageError
+from harness.base.errors import UsageError
 from harness.base.text import digest, duration
-from harness.bisect.axes import OLDEST_JULIA
-from harness.intake import entry, keys
-from harness.intake.keys import Keys
-from harness.julia import releases
-from harness.matrix import versions
-from harness.matrix.model import SETUP_TIMEOUT, THIS_OS
+from harness.intake import keys
+from harness.matrix import editing
+from harness.matrix.editing import Keys
+from harness.matrix.model import THIS_OS
 from harness.matrix.versions import Range
-from harness.process.step import Step
 from harness.report import triage as words
 from harness.report.live import Board
 from harness.runner.engine import Engine
 from harness.runner.workspace import spellings
 from harness.triage import candidates, measured, questions
 from harness.triage.findings import STAGES, Findings, Stage
+from harness.workflows import ranges
 from harness.workflows.import_report import Drafted
 from harness.workflows.triage import refine
 from harness.workflows.triage.bench import Bench
@@ -54,7 +52,7 @@ class Triaged(NamedTuple):
 def triage(engine: Engine, drafted: Drafted, wishes: Wishes, board: Board) -> Triaged:
     draft = candidates.with_a_symptom(drafted.draft)
     drafted = drafted._replace(draft=draft)
-    entry.entries_in(wishes.matrix)  # one that cannot be read is refused before the work, and not after it
+    editing.entries_in(wishes.matrix)  # one that cannot be read is refused before the work, and not after it
     findings = Findings(
         name=drafted.name, link=drafted.link, notes=list(draft.notes), reported=list(draft.julia.failing)
     )
@@ -70,19 +68,6 @@ def triage(engine: Engine, drafted: Drafted, wishes: Wishes, board: Board) -> Tr
     if findings.is_finished:
         bench.forget()
     return Triaged(findings, engine.secrets.mask(markdown), name)
-
-
-def _offered(bench: Bench, span: Range) -> list[str]:
-    """All from one source, so that they can be compared."""
-    with bench.board.task("triage") as progress:
-        offer = bench.engine.installer.offer(Step("install", SETUP_TIMEOUT), progress)
-    bench.engine = bench.engine.with_installer(offer.installer)
-    supported = [one for one in releases.stable(offer.versions) if versions.at_least(one, OLDEST_JULIA)]
-    if not supported:
-        raise Untestable(f"no Julia is on offer from {offer.title}", "Check JLREPRO_INSTALLER.")
-    if not any(map(span.holds, supported)):
-        raise UsageError("that range holds no Julia that can be had", f"These can: {', '.join(supported[-12:])}.")
-    return list(filter(span.holds, supported))
 
 
 def _common_keys(drafted: Drafted, wishes: Wishes) -> Keys:
@@ -101,7 +86,8 @@ def _investigate(bench: Bench, drafted: Drafted, wishes: Wishes, findings: Findi
     assert draft.symptom
     if bench.memory.runs:
         bench.board.notice("Resuming an unfinished triage of this report.")
-    offered = _offered(bench, wishes.julias)
+    with bench.board.task("triage") as progress:
+        bench.engine, offered = ranges.julias(bench.engine, wishes.julias, progress)
     confirmation = Confirmation(bench, draft, draft.symptom, offered, findings)
     stages: dict[Stage, Callable[[], None]] = {
         "confirm": lambda: confirmation.run(candidates.of(draft, _common_keys(drafted, wishes))),
@@ -135,20 +121,20 @@ def _add_to_matrix(bench: Bench, drafted: Drafted, findings: Findings, matrix: P
     def state_of(name: str) -> str:
         script = matrix.parent / keys.script_path(name)
         return digest(
-            entry.entries_in(matrix).get(name), script.exists() and script.read_bytes(), drafted.draft.scripts
+            editing.entries_in(matrix).get(name), script.exists() and script.read_bytes(), drafted.draft.scripts
         )
 
     def is_ours(name: str) -> bool:
         return bench.memory.written.get(name) == state_of(name)
 
     names = (drafted.name if number == 1 else f"{drafted.name}-{number}" for number in itertools.count(1))
-    name = next(name for name in names if is_ours(name) or entry.is_free(matrix, name, texts_of(name)))
+    name = next(name for name in names if is_ours(name) or editing.is_free(matrix, name, texts_of(name)))
     found = measured.entry(findings)
     found |= {"script": keys.script_path(name), "project": found["project"] and keys.project_path(name)}
     if not (found["packages"] or found["project"]):
         found["registries"] = None
     try:
-        entry.add(matrix, name, found, texts_of(name), replaces=is_ours(name))
+        editing.add(matrix, name, found, texts_of(name), replaces=is_ours(name))
     except UsageError as problem:  # the answer stands
         bench.board.say(f"{problem.cause}. {problem.remedy}")
         return None

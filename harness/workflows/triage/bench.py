@@ -9,8 +9,9 @@ from harness.base.text import decode, digest, slug
 from harness.bisect.answers import Answers
 from harness.bisect.axes import Span
 from harness.bisect.search import Method
-from harness.intake import entry, keys
+from harness.intake import keys
 from harness.intake.draft import Draft
+from harness.matrix import editing
 from harness.matrix.model import Cell
 from harness.matrix.selection import Overrides, Selection
 from harness.report.live import Board
@@ -59,7 +60,7 @@ class Bench:
     def _place(self, subject: Subject) -> Path:
         """A folder with a matrix that has this one entry."""
         texts = keys.files_of(self._name, self._draft, subject.script)
-        lines = entry.render(self._name, subject.with_bug(may_affect=[{}]).keys)
+        lines = editing.render(self._name, subject.with_bug(may_affect=[{}]).keys)
         place = self.folder / digest(texts, lines, self.engine.settings.installer, length=8)
         texts["matrix.yaml"] = "\n  ".join(["reproducers:", *lines]) + "\n"
         for path, text in texts.items():

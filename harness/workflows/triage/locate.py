@@ -108,7 +108,7 @@ class Locator:
     def _among_julias(self) -> None:
         offered, findings = self._offered, self._findings
         working = [near for one in self._draft.julia.working for near in julias.nearest(one, offered)[:1]]
-        wanted = [self._subject.keys["julia"], *working, *julias.newest_of_each_series(offered)]
+        wanted = [self._subject.keys["julia"], *working, *versions.newest_of_each_series(offered)]
         verdicts = self._survey(wanted)
         if firsts := julias.firsts_to_add(verdicts, offered):
             verdicts = self._survey([*wanted, *firsts])

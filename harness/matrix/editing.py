@@ -5,14 +5,17 @@ import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from harness.base import files
 from harness.base.errors import UsageError
-from harness.intake.keys import Keys
 from harness.matrix import document
 from harness.matrix.load import load, read_text
 from harness.matrix.model import Reproducer
 from harness.matrix.shapes import entries_of
+
+Keys = dict[str, Any]
+"""Of an entry, as the file has them."""
 
 _ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", codecs.BOM_UTF8: "utf-8"}
 
@@ -25,12 +28,12 @@ def _scalar(text: str) -> str:
     return json.dumps(text)
 
 
-def _flow(value: object, *, is_bare: bool = True) -> str:
+def flow(value: object, *, is_bare: bool = True) -> str:
     """With `is_bare`, a list of one text is written as that text."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_flow(inner)}" for key, inner in value.items() if inner) + "}"
+        return "{" + ", ".join(f"{key}: {flow(inner)}" for key, inner in value.items() if inner) + "}"
     if isinstance(value, list):
-        items = ", ".join(map(_flow, value))
+        items = ", ".join(map(flow, value))
         return items if is_bare and len(value) == 1 else f"[{items}]"
     return str(value).lower() if isinstance(value, bool) else _scalar(str(value))
 
@@ -45,7 +48,7 @@ def _block(keys: Keys) -> list[str]:
         if key in ("bug", "packages") and value:
             lines += [f"{key}:", *_indented(_block(value))]
         elif value or value is False:
-            lines.append(f"{key}: {_flow(value, is_bare=not key.startswith(('affects', 'may_affect')))}")
+            lines.append(f"{key}: {flow(value, is_bare=not key.startswith(('affects', 'may_affect')))}")
     return lines
 
 
@@ -112,11 +115,13 @@ def _encoding_of(data: bytes) -> tuple[bytes, str]:
     return b"", "utf-8"
 
 
-def _encoded_like(text: str, old: bytes) -> bytes:
+def save(matrix: Path, text: str) -> None:
+    """In the encoding and with the line endings that it has."""
+    old = matrix.read_bytes() if matrix.exists() else b""
     mark, encoding = _encoding_of(old)
     if "\r\n".encode(encoding) in old:
         text = text.replace("\n", "\r\n")
-    return mark + text.encode(encoding)
+    files.write_atomically(matrix.resolve(), mark + text.encode(encoding))
 
 
 def _has_entries(text: str) -> bool:
@@ -146,7 +151,7 @@ def is_free(matrix: Path, name: str, paths: Iterable[str]) -> bool:
 def add(matrix: Path, name: str, keys: Keys, texts: dict[str, str], *, replaces: bool = False) -> None:
     """`texts` are its files, by their paths from the matrix. That is written only once the new one is known to load
     with its old entries."""
-    old, text = (matrix.read_bytes(), read_text(matrix)) if matrix.exists() else (b"", "")
+    text = read_text(matrix) if matrix.exists() else ""
     if not replaces and not is_free(matrix, name, texts):
         raise UsageError(f"{name!r} exists already, as an entry or a file", "Choose another with --name.")
     before = {known: entry for known, entry in entries_in(matrix).items() if known != name}
@@ -159,7 +164,7 @@ def add(matrix: Path, name: str, keys: Keys, texts: dict[str, str], *, replaces:
         after = load(matrix, new).reproducers
         if list(after) != [*before, name] or any(after[known] != before[known] for known in before):
             raise UsageError("it would change other entries")
-        files.write_atomically(matrix.resolve(), _encoded_like(new, old))
+        save(matrix, new)
     except (UsageError, OSError) as error:
         for file in new_files:
             files.remove(file)
