@@ -60,7 +60,7 @@ def find(posts: list[Post]) -> Attached | None:
         }
         needed = {*project["deps"], *(name for entry in entries.values() for name in entry.get("deps", ()))}
         is_portable = not any(map(_is_elsewhere, [*entries.values(), *project.get("sources", {}).values()]))
-    except (ValueError, TypeError, KeyError, AttributeError):
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         return None
     if not (is_portable and entries and needed <= entries.keys()):
         return None

@@ -154,3 +154,9 @@ def clauses(text: str) -> list[Clause]:
         if ends_sentence:
             previous = None
     return found
+
+
+def wants_an_error(title: str) -> bool:
+    """The bug is that nothing is thrown."""
+    wish = r"(?:should|not|n't|instead of|fails? to) (?:throw|error|rais)|silently|\b(?:no|missing) \w*(?:error|check)"
+    return re.search(wish, title, re.IGNORECASE) is not None

@@ -1,9 +1,10 @@
 """The failures that a post shows or names: errors, crashes, internal errors and hangs."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
-from harness.intake import claims, patterns, snippets, syntax
+from harness.intake import claims, patterns, snippets, stated, syntax
 from harness.intake.symptom import Symptom
 from harness.intake.thread import Post
 from harness.process.output import FRAME
@@ -31,6 +32,7 @@ _WRAPPER = re.compile(
     r"|InterruptException|Process completed with exit|There was an error during testing|ERROR: (?:LoadError: )*$"
     r"|Error while loading expression|On worker \d+:$"
 )
+_STOCK_WORDS = r"(?:no method matching|attempt to access|Cannot `\?convert`\?(?: an object of type)?|key)"
 # Where a sentence takes over from the message that it quotes.
 _END_OF_QUOTE = re.compile(r"`(?:\W|$)|\"| (?:when|on|with(?! -?\d)|while|after|in Julia) ")
 # Not a generated name, nor a mangled C++ one, which changes with LLVM.
@@ -45,7 +47,6 @@ CRASH_WORDS = re.compile(
 # Its commas would end a clause.
 _CODE = re.compile(r"`(?![^`]*(?:Error|Exception|[Uu]nreachable|error))[^`]*[(,][^`]*`")
 THROWS = re.compile(r"\b(?:throws?|throwing|errors|errored|raises?|an (?:error|exception))\b", re.IGNORECASE)
-_A_WISH = re.compile(r"should|expect|instead of|ought|rather than|would|better|used to|previously", re.IGNORECASE)
 
 
 def shows_failure(text: str) -> bool:
@@ -68,7 +69,7 @@ def _starts(post: Post) -> Iterator[int]:
         count += 1
         if line is title:
             in_title = [place] if re.search(rf"ERROR: |{_CRASH}", line.text) else []
-        elif not snippets.introduces_a_control(snippets.introduction_of(post.lines, place)[1]):
+        elif not snippets.is_a_control_at(post.lines, place):
             yield place
     yield from in_title
 
@@ -138,11 +139,20 @@ def _from_output(post: Post, start: int) -> Symptom | None:
     if (re.search(_CRASH, text) or _SIGNAL.search(text)) and not text.startswith("ERROR: "):
         return _crash(text, below, origin, start)
     pattern = _error_match(text, below)
-    return Symptom("error", pattern, origin, start, _says_more_than_a_type(pattern), _message(text))
+    return Symptom(
+        "error", pattern, origin, start, _says_more_than_a_type(pattern), _message(text), functions=_thrown_in(below)
+    )
 
 
 def _says_more_than_a_type(match: str | None) -> bool:
-    return match is not None and match != "Test Failed" and not re.fullmatch(EXCEPTION_NAME, match)
+    return match is not None and not re.fullmatch(rf"Test Failed|(?:{EXCEPTION_NAME})(?:: {_STOCK_WORDS})?", match)
+
+
+def _thrown_in(below: list[str]) -> tuple[str, ...]:
+    """The innermost functions of a stack trace."""
+    trace = itertools.takewhile(lambda text: "julia>" not in text and "ERROR: " not in text, below)
+    named = [found[1] for text in trace if (found := re.match(r"\[\d+\] (?:\w+\.)*([^\s(#{]+)", text))]
+    return tuple(name for name in named if name not in ("top-level", "macro", "error", "eval", "include"))[:5]
 
 
 def shown(post: Post) -> list[Symptom]:
@@ -156,9 +166,11 @@ def _claims(post: Post, pattern: re.Pattern[str]) -> Iterator[tuple[str, int]]:
         is_a_label = line.text.startswith("labels: ")
         if not pattern.search(own_words) or syntax.is_output(line.text) or is_a_label:
             continue
+        if stated.is_expected(post.lines, place):
+            continue
         for words, said in claims.clauses(_CODE.sub("it", own_words)):
             hit = pattern.search(words)
-            if hit and said != "works" and not _A_WISH.search(words[: hit.start()]):
+            if hit and said != "works" and not stated.is_a_wish(words[: hit.start()]):
                 yield words, place
 
 
@@ -172,7 +184,7 @@ def _in_words(post: Post, pattern: re.Pattern[str], symptom: Symptom) -> Symptom
 
 
 def says_that_it_throws(post: Post) -> bool:
-    return any(_claims(post, THROWS))
+    return any(_claims(post, THROWS)) and not claims.wants_an_error(post.title.text if post.title else "")
 
 
 def hang(post: Post) -> Symptom | None:
@@ -197,9 +209,11 @@ def crash(post: Post) -> Symptom | None:
 
 def quoted_error(post: Post) -> Symptom | None:
     """An error that is only quoted or named in a sentence or a comment."""
-    for line in post.lines:
+    for place, line in enumerate(post.lines):
         found = re.search(_EXCEPTION, line.text) if line.fence is None else None
-        if found and not _WRAPPER.search(line.text) and not _A_WISH.search(line.text[: found.start()][-40:]):
+        if not found or _WRAPPER.search(line.text) or stated.is_expected(post.lines, place):
+            continue
+        if not stated.is_a_wish(line.text[: found.start()][-40:]):
             match = patterns.of_a_message(_END_OF_QUOTE.split(line.text[found.start() :])[0].removesuffix("()"))
             origin = f"the error quoted at {post.place(line)}"
             return Symptom("error", match, origin, is_exact=_says_more_than_a_type(match))

@@ -58,6 +58,15 @@ def of_a_message(text: str) -> str:
     return rf"{pattern}(?!\d)" if ends_in_a_number else pattern
 
 
+def end_of(message: str) -> str:
+    """What keeps the pattern of a whole message from hitting one that only starts alike."""
+    if _VOLATILE.search(message) or len(message) > _LONGEST:
+        return ""
+    if message.startswith(("AssertionError: ", "Test Failed")):  # the rest is code, which may go on in any way
+        return r"\W?$"
+    return r"(?!\w)" if re.search(r"\w$", message) else ""
+
+
 def of_output(lines: Iterable[str]) -> str:
     """For these whole lines, as the last that a run prints."""
     pieces = []

@@ -179,6 +179,7 @@ def mentions(post: Post) -> Mentions:
     found = Mentions([], [])
     context: Polarity = None
     heading = ""
+    wants_an_error = claims.wants_an_error(post.title.text if post.title else "")
     for line in post.lines:
         text, place = line.text, post.place(line)
         if not text or "JULIA_VERSION" in text[:20]:
@@ -196,6 +197,10 @@ def mentions(post: Post) -> Mentions:
         clauses = claims.clauses(_CODE.sub(lambda code: "error" if "Error" in code[0] else "it", text))
         is_list_item = len(text) < 60 and heading.endswith(":")
         for words, said in clauses:
+            if said == "fails" and "used to" in words:  # of an earlier bug
+                continue
+            if wants_an_error and re.search(r"throw|error|rais", words, re.IGNORECASE):
+                said = None
             if said is None and is_list_item:
                 said = context
             found.julias.extend(_julias_in_clause(words, said, heading, place))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
-from harness.intake import failures, platforms, sides, slowdowns, snippets, wrong
+from harness.intake import claims, failures, platforms, sides, slowdowns, snippets, wrong
 from harness.intake.platforms import Mention
 from harness.intake.sides import Side
 from harness.intake.symptom import Symptom
@@ -42,7 +42,7 @@ class Reading:
             shown = [symptom for symptom in shown if post.lines[symptom.place or 0].number not in wanted]
         yield from sorted(shown, key=lambda symptom: symptom.outcome == "error")
         yield from (failures.hang(post), failures.internal_error(post), slowdowns.find(post, self._pairs))
-        yield from (marked, differing, failures.quoted_error(post), failures.crash(post))
+        yield from (marked, differing, None if shown else failures.quoted_error(post), failures.crash(post))
         yield from (wrong.assertion(post, found), wrong.as_shown(post, found))
 
     def _said_to(self, claim: str) -> set[str]:
@@ -93,10 +93,10 @@ def _is_named_in(title: str, symptom: Symptom) -> bool:
         return any(name in (symptom.match or "") for name in re.findall(failures.EXCEPTION_NAME, title))
     is_of_an_error = re.search(r"error|throw|exception", title, re.IGNORECASE)
     if symptom.outcome == "wrong-output":
-        wants_an_error = re.search(
-            r"(?:should|not|n't|instead of|fails? to) (?:throw|error|rais)|silently", title, re.I
+        return bool(
+            claims.wants_an_error(title)
+            or (wrong.WORDS.search(title) and not is_of_an_error and "nconsisten" not in title)
         )
-        return bool(wants_an_error or (wrong.WORDS.search(title) and not is_of_an_error and "nconsisten" not in title))
     words = {"hang": failures.HANG, "crash": failures.CRASH_WORDS, "internal-error": failures.INTERNAL_WORDS}
     if symptom.outcome == "slow":
         title = re.sub(r"`[^`]*`", "", title)

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from harness.intake import claims, foreign, names, syntax, wrong
-from harness.intake.claims import Polarity
+from harness.intake import claims, foreign, names, stated, syntax, wrong
 from harness.intake.reading import Reading
 from harness.intake.snippets import TRANSCRIPT, Snippet
 from harness.intake.symptom import Symptom
@@ -29,6 +28,7 @@ _RUNNABLE = re.compile(r"@\w+ \S.*|.*[\w!}\])][(\[].*[)\]]|.*\S [-+*/^\\<>=!:]{1
 _OFFERS_A_SCRIPT = re.compile(
     r"reproduc|repro\b|\bM[WR]E\b|minimal|reduced|smaller|simpler|same |example", re.IGNORECASE
 )
+_IS_RUN = re.compile(r"\b(?:when|calling|running|I (?:do|call|run|try))\b", re.IGNORECASE)
 _OF_THE_REPL = re.compile(r"REPL\[\d|\b(?:in|at|into|on) the REPL\b|\bthe REPL (?:throws|crashes|hangs)")
 PRINTS = re.compile(r"\b(?:print(?:ln)?|show|display|printf)\b")
 
@@ -38,6 +38,8 @@ class Script(NamedTuple):
     origin: str
     host: Host = "julia"
     caveat: str = ""
+    is_a_guess: bool = False
+    """Nothing says that this code fails. It is worth a run only if the code that is said to fail cannot run."""
     added: tuple[str, ...] = ()
     """The modules that it loads, although the report does not."""
     undefined: tuple[str, ...] = ()
@@ -99,23 +101,29 @@ def _is_a_call(code: str) -> bool:
     return bool(_RUNNABLE.fullmatch(code)) and not is_a_sketch
 
 
-def _calls_in(text: str) -> Iterator[tuple[str, Polarity]]:
-    """Each with what its clause says. Code has commas and brackets, at which a clause would end, so it is numbered."""
+def _calls_in(text: str) -> Iterator[tuple[str, str]]:
+    """Each with its clause. Code has commas and brackets, at which a clause would end, so it is numbered."""
     calls = _INLINE.findall(text)
     numbered = _INLINE.sub(lambda call: f"\0{calls.index(call[1])}\0", text)
     for words, said in claims.clauses(numbered):
-        for number in re.findall(r"\0(\d+)\0", words):
-            yield calls[int(number)].removeprefix("julia> "), said
+        for number in re.findall(r"\0(\d+)\0", words) if said != "works" else ():
+            yield calls[int(number)].removeprefix("julia> "), words
+
+
+def _is_said_to_fail(snippet: Snippet) -> bool:
+    words = snippet.introduction[-300:]
+    is_offered = claims.polarity(words) == "fails" or _OFFERS_A_SCRIPT.search(words) or _IS_RUN.search(words)
+    return bool(is_offered) and not stated.is_a_wish(words)
 
 
 def _inline_calls(post: Post) -> list[Snippet]:
     """Those in a clause that tells of a failure come first."""
-    found: dict[Polarity, list[Snippet]] = {"fails": [], None: [], "works": []}
+    found = []
     for place, line in enumerate(post.lines):
         if line.fence is None and "`" in line.text and not syntax.is_output(line.text):
-            for code, said in _calls_in(line.text):
-                found[said] += [Snippet(code, INLINE, place, place + 1, place)] if _is_a_call(code) else []
-    return [*found["fails"], *found[None]][:6]
+            calls = [(code, words) for code, words in _calls_in(line.text) if _is_a_call(code)]
+            found += [Snippet(code, INLINE, place, place + 1, place, words) for code, words in calls]
+    return sorted(found[:50], key=lambda call: not _is_said_to_fail(call))[:6]
 
 
 class _Assembly:
@@ -196,34 +204,42 @@ def _target(code: list[Snippet], symptom: Symptom | None) -> Snippet | None:
     return above[-1] if above else None
 
 
-def _choices(reading: Reading, code: list[Snippet], symptom: Symptom | None) -> Iterator[list[Snippet]]:
+def _choices(reading: Reading, code: list[Snippet], symptom: Symptom | None) -> Iterator[tuple[list[Snippet], bool]]:
+    """Each with whether it is a guess."""
+    if symptom and symptom.call:
+        yield [Snippet(symptom.call, INLINE, symptom.place or 0, 0, -1)], False
+        return
     target = _target(code, symptom)
     usable = [snippet for snippet in code if not snippet.is_a_control]
     sound = [snippet for snippet in usable if snippet is target or not wrong.has_failed(snippet)]
-    if symptom and symptom.call:
-        yield [Snippet(symptom.call, INLINE, symptom.place or 0, 0, -1)]
-        return
     so_far = [snippet for snippet in sound if target is None or snippet.start <= target.start]
-    blocks = [[one for one in sound if one.block == block] for block in dict.fromkeys(one.block for one in sound)]
     inline = _inline_calls(reading.post)
-    if so_far and (not _acts(so_far[-1]) or so_far[-1].code.startswith("using ")):
-        yield from ([*so_far, call._replace(start=max(call.start, so_far[-1].stop))] for call in inline)
+    lacks_a_call = not so_far or not _acts(so_far[-1]) or so_far[-1].code.startswith("using ")
+    for call in inline if so_far and lacks_a_call else ():
+        yield [*so_far, call._replace(start=max(call.start, so_far[-1].stop))], False
     if target:
-        own = [snippet for snippet in so_far if snippet.block == target.block]
-        yield from (so_far, own, [snippet for snippet in usable if snippet.start <= target.start])
+        yield so_far, False
+        yield [snippet for snippet in so_far if snippet.block == target.block], False
+        yield [snippet for snippet in usable if snippet.start <= target.start], False
     if symptom and symptom.values:
         return
-    yield from blocks[:1] if target is None and len(blocks) > 1 and any(map(_acts, blocks[0][-1:])) else ()
-    yield sound
-    yield from (block for block in blocks[:8] if any(map(_acts, block)))
-    yield from ([call] for call in inline)
+
+    def is_a_guess(chosen: list[Snippet]) -> bool:
+        is_beyond = chosen[-1].kind == INLINE or (target is not None and chosen[-1].start > target.start)
+        return is_beyond and not lacks_a_call and not _is_said_to_fail(chosen[-1])
+
+    every = [[one for one in sound if one.block == block] for block in dict.fromkeys(one.block for one in sound[:400])]
+    blocks = [block for block in every[:8] if any(map(_acts, block))]
+    first = blocks[:1] if target is None and every[:1] == blocks[:1] else []
+    for chosen in filter(None, [*first, sound, *blocks, *([call] for call in inline)]):
+        yield chosen, is_a_guess(chosen)
 
 
 def of_the_reporter(reading: Reading, symptom: Symptom | None) -> list[Script]:
     """`symptom` has its place only if this post shows it."""
     code = _own_code(reading)
     assembly = _Assembly(reading.post, code, symptom)
-    return [assembly.script(chosen) for chosen in _choices(reading, code, symptom) if chosen]
+    return [assembly.script(chosen)._replace(is_a_guess=guess) for chosen, guess in _choices(reading, code, symptom)]
 
 
 def of_someone_else(reading: Reading, symptom: Symptom | None) -> list[Script]:

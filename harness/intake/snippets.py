@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from harness.intake import claims, command, foreign, syntax
+from harness.intake import claims, command, foreign, stated, syntax
 from harness.intake.thread import Line, Post
 
 TRANSCRIPT = "a REPL transcript"
@@ -191,6 +191,24 @@ def introduction_of(lines: list[Line], place: int) -> tuple[int, str]:
     return start, above.text
 
 
+def is_a_control_at(lines: list[Line], place: int) -> bool:
+    start, introduction = introduction_of(lines, place)
+    return introduces_a_control(introduction) or stated.is_expected(lines, max(0, start - 1))
+
+
+def _block_below(lines: list[Line], start: int, end: int) -> tuple[Line, ...]:
+    """The first fenced one before `end` that shows what did happen, if little prose comes between."""
+    for fence, group in itertools.groupby(range(start, end), lambda place: lines[place].fence):
+        places = list(group)
+        written = [lines[place] for place in places if lines[place].text]
+        has_code = places[-1] == end - 1 and end < len(lines) and lines[end].fence == fence
+        if has_code or (fence is None and len(written) > 2):
+            break
+        if fence is not None and not is_a_control_at(lines, places[0]):
+            return tuple(line for line in written if not _OTHER_PROMPT.match(line.text))
+    return ()
+
+
 def _output_below(lines: list[Line], snippet: Snippet, end: int) -> tuple[Line, ...]:
     """In its own block, or else in the next one, if that has no code. `end` is where the next statement starts."""
     fence, below = lines[snippet.stop - 1].fence, lines[snippet.stop : end]
@@ -202,13 +220,7 @@ def _output_below(lines: list[Line], snippet: Snippet, end: int) -> tuple[Line, 
     own = list(itertools.takewhile(is_more, below))
     if any(line.text for line in own) or snippet.kind == TRANSCRIPT:
         return tuple(line for line in own if line.text)
-    between = list(itertools.takewhile(lambda line: line.fence is None, below[len(own) :]))
-    rest = below[len(own) + len(between) :]
-    block = list(itertools.takewhile(lambda line: line.fence is not None, rest))
-    prose = [line.text for line in between if line.text]
-    if len(prose) > 1 or (len(block) == len(rest) and end < len(lines)) or any(map(introduces_a_control, prose)):
-        return ()
-    return tuple(line for line in block if line.text and not _OTHER_PROMPT.match(line.text))
+    return _block_below(lines, snippet.stop + len(own), end)
 
 
 def _may_be_julia(lines: list[Line], start: int, block: list[Line]) -> bool:
@@ -254,7 +266,7 @@ def find(post: Post) -> list[Snippet]:
             block, introduction, is_a_control = placed[-1].block, placed[-1].introduction, placed[-1].is_a_control
         else:
             block, introduction = introduction_of(lines, snippet.start)
-            is_a_control = introduces_a_control(introduction)
+            is_a_control = is_a_control_at(lines, snippet.start)
         shown = _output_below(lines, snippet, end)
         placed.append(snippet._replace(block=block, introduction=introduction, shown=shown, is_a_control=is_a_control))
     return placed

@@ -18,7 +18,7 @@ class Symptom(NamedTuple):
     expect: str | None = None
     signal: int | None = None
     functions: tuple[str, ...] = ()
-    """The innermost of a crash."""
+    """The innermost of its backtrace."""
     values: tuple[int, ...] = ()
     """Of a wrong output: the places of the statements that display it."""
     call: str | None = None

@@ -104,3 +104,13 @@ class Nesting:
                 self._blocks += 1
         if code:
             self._continues = code.endswith((",", "=", "+", "&&", "||", "|>", "->", " *", " -", " ?", " :"))
+
+
+def start_of_the_last_statement(code: str) -> int:
+    """Its line's number."""
+    nesting, start = Nesting(), 1
+    for number, line in enumerate(code.split("\n"), 1):
+        if bare(line) and not nesting.is_open:
+            start = number
+        nesting.feed(line)
+    return start

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 
-from harness.intake import failures, names, patterns, slowdowns, syntax
+from harness.intake import failures, names, patterns, slowdowns, stated, syntax
 from harness.intake.sides import Side
 from harness.intake.snippets import Snippet
+from harness.intake.stated import Values
 from harness.intake.symptom import Symptom
 from harness.intake.thread import Post
 
@@ -25,23 +26,9 @@ _COMPLAINS = re.compile(
 _MARKS = re.compile(
     rf"{WORDS.pattern}|\b(?:should|expected|bug(?:gy)?|bad|oops|unexpected|huh|wat)\b|\?\?|!!|\u274c", re.I
 )
-_VALUE = (
-    r"`?(?P<value>-?(?:0x[0-9a-f]+|\d+(?:\.\d+)?(?:[ef][-+]?\d+)?(?://\d+)?|Inf\d*|NaN\d*)(?![\w/]|\.\d)"
-    r'|(?:true|false|missing|nothing)\b|"[^"\n]{0,200}"|\[[^`\n]{0,200}\]|\([^`\n]{0,200}?,[^`\n]{0,200}?\)'
-    r"|(?<=`)[^`\n]{1,80}(?=`))"
-)
-_GIVES = (
-    r"(?<!should )(?<!to )\b(?:gives?|returns?|returned|yields?|prints?|outputs?|produces?"
-    r"|evaluates to|results in|get|got|is)\b"
-)
-_ACTUAL = re.compile(rf"(?:{_GIVES}:? |^(?:=>|->|=|actual:)? *){_VALUE}", re.IGNORECASE)
-_IN_A_SENTENCE = re.compile(rf"(?!is\b){_GIVES}:? {_VALUE}")
-_RIGHT = re.compile(
-    rf"(?:should (?:be|return|give|print|yield)|instead of|rather than|expected:?|, not)"
-    rf"(?: the expected| to be)? {_VALUE}",
-    re.IGNORECASE,
-)
 _WHOLE_NUMBERS = re.compile(r"-?\d+\.0|(?:-?\d+|true|false|[][(), ])+")
+_IS_FINE = re.compile(r"^(?!.*\bbut\b).*(?:as expected|\bok\b)", re.IGNORECASE)
+_A_CALL = re.compile(r"\w[(\[]|\S [-+*/^%=]+ ")
 _INLINE = re.compile(r"`([^`\n]{3,200})`")
 RANDOM = re.compile(r"\b(?:s?p?randn?|randstring|randperm|shuffle|undef|similar|time(?:_ns)?|now|mktemp\w*|tempname)\b")
 _TIMES = re.compile(r"\s*[\d.]+ (?:seconds|[mn\u03bc]?s \()")
@@ -69,11 +56,6 @@ def _remarks(snippet: Snippet) -> str:
     return " ".join(filter(None, map(syntax.comment_of, [last_line, *(line.text for line in snippet.shown[:3])])))
 
 
-def _value(pattern: re.Pattern[str], words: str) -> str | None:
-    found = pattern.search(words)
-    return found["value"] if found else None
-
-
 def _symptom(post: Post, place: int, match: str | None, right: str | None) -> Symptom:
     """A right value that is written loosely, as a float often is, would never be met."""
     origin = f"the value at {post.place(post.lines[place])}"
@@ -89,53 +71,45 @@ def _displayed(post: Post, results: list[Snippet], right: str | None = None) -> 
     return _symptom(post, results[-1].start, match, right)._replace(values=tuple(one.start for one in results))
 
 
-def _said(post: Post, place: int, words: str, snippet: Snippet | None, call: str | None) -> Symptom | None:
-    """Of a value that is only in a comment or a sentence."""
-    actual, right = _value(_ACTUAL, words), _value(_RIGHT, words)
+def _said(post: Post, place: int, values: Values, subject: Snippet | str) -> Symptom | None:
+    """Of a value that is only in a comment or a sentence. `subject` is its statement, or a call in that sentence."""
+    actual, right = values
     symptom = _symptom(post, place, patterns.of_a_value(actual) if actual and actual != right else None, right)
     if symptom.match is None:
         return None
     is_compact = (actual or right or "").startswith("[")  # the REPL would display it in lines
-    if snippet and not is_compact:
-        return symptom._replace(values=(snippet.start,))
-    code = call or syntax.without_comment(snippet.code.strip() if snippet else "").rstrip(";")
+    if isinstance(subject, Snippet) and not is_compact:
+        return symptom._replace(values=(subject.start,))
+    code = subject if isinstance(subject, str) else syntax.without_comment(subject.code.strip()).rstrip(";")
     return symptom._replace(call=f"show({code})" if is_compact else code, place=place)
 
 
 def _marked_in_comments(post: Post, found: list[Snippet]) -> Iterator[Symptom | None]:
     for snippet in found:
         remarks = _remarks(snippet)
-        if (
-            not _MARKS.search(remarks)
-            or re.search(r"as expected|\bok\b", remarks, re.IGNORECASE)
-            or has_failed(snippet)
-        ):
+        if not _MARKS.search(remarks) or _IS_FINE.search(remarks) or has_failed(snippet):
             continue
+        values = stated.values_in(remarks, is_a_comment=True)
         if _is_a_result(snippet):
-            yield _displayed(post, [snippet], _value(_RIGHT, remarks))
-        elif not snippet.shown:
-            yield _said(post, snippet.start, remarks, snippet, None)
+            yield _displayed(post, [snippet], values.right)
+        elif not snippet.shown and (values.actual or "should" in remarks):  # `# expected 4` may be a mere label
+            yield _said(post, snippet.start, values, snippet)
 
 
 def _marked_in_prose(post: Post, found: list[Snippet]) -> Iterator[Symptom | None]:
-    for place, line in enumerate(post.lines):
-        if (
-            line.fence is not None
-            or "julia>" in line.text
-            or not (_MARKS.search(line.text) or _RIGHT.search(line.text))
-        ):
+    """What came out and what should may stand in one sentence, or under two headings."""
+    prose = [(place, line.text) for place, line in enumerate(post.lines[:2000]) if line.fence is None and line.text]
+    said = [stated.values_in(text, is_all_wished=stated.is_expected(post.lines, place)) for place, text in prose]
+    for index, (place, text) in enumerate(prose):
+        near = said[index : index + 4]
+        actual, right = (next(filter(None, column), None) for column in zip(*near, strict=True))
+        is_marked = right or _MARKS.search(text) or stated.is_actual(post.lines, place)
+        if not any(near[0]) or "julia>" in text or not is_marked:
             continue
-        said = [hit for hit in (_IN_A_SENTENCE.search(line.text), _RIGHT.search(line.text)) if hit]
-        if not said:
-            continue
-        start = min(hit.start() for hit in said)
-        calls = [code for code in _INLINE.findall(line.text[:start]) if re.search(r"\w[(\[]|\S [-+*/^%=]+ ", code)]
-        above = [snippet for snippet in found if place - 4 <= snippet.stop <= place and not snippet.shown]
-        words = re.sub(r"\bis\b", "", line.text[start:])  # "the last element is 1" tells of a part
-        if calls:
-            yield _said(post, place, words, None, calls[-1])
-        elif above:
-            yield _said(post, place, words, above[-1], None)
+        calls = [code for code in _INLINE.findall(text) if _A_CALL.search(code) and code not in (actual, right)]
+        above = [snippet for snippet in found if place - 12 <= snippet.stop <= place and not snippet.shown]
+        if calls or above:
+            yield _said(post, place, Values(actual, right), calls[0] if calls else above[-1])
 
 
 def marked(post: Post, found: list[Snippet]) -> Symptom | None:
@@ -181,5 +155,7 @@ def assertion(post: Post, found: list[Snippet]) -> Symptom | None:
     ]
     if not checks or not any(re.search(r"\bfail", line.text, re.IGNORECASE) for line in post.lines):
         return None
-    match = "AssertionError" if "@assert" in checks[0].code else "Test Failed"
-    return Symptom("error", match, f"the check at {post.place(post.lines[checks[0].start])}")
+    if len(re.findall(r"@(?:assert|test)\b", checks[-1].code)) > 1:  # nothing would tell which of them failed
+        return None
+    match = "AssertionError" if "@assert" in checks[-1].code else "Test Failed"
+    return Symptom("error", match, f"the check at {post.place(post.lines[checks[-1].start])}", checks[-1].start)

@@ -132,11 +132,23 @@ def _has_entries(text: str) -> bool:
         return True  # loading it says what is wrong, and where
 
 
-def _without(text: str, name: str) -> str:
+def _around(text: str, name: str) -> tuple[list[str], list[str], list[str]]:
+    """The lines above an entry, its own with the gap before them, and those below."""
     lines = text.split("\n")
     start = entries_of(entries_of(document.parse(text))["reproducers"])[name].key_line - 1
-    gap = 0 if lines[start - 1].strip() else 1
-    return "\n".join(lines[: start - gap] + lines[_end_of_block(lines, start) :])
+    end = _end_of_block(lines, start)
+    start -= 0 if lines[start - 1].strip() else 1
+    return lines[:start], lines[start:end], lines[end:]
+
+
+def _without(text: str, name: str) -> str:
+    above, _, below = _around(text, name)
+    return "\n".join(above + below)
+
+
+def text_of(matrix: Path, name: str) -> str | None:
+    """An entry as it is written, with its comments."""
+    return "\n".join(_around(read_text(matrix), name)[1]).strip() if name in entries_in(matrix) else None
 
 
 def entries_in(matrix: Path) -> dict[str, Reproducer]:

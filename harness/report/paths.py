@@ -19,9 +19,11 @@ def _tail(path: re.Match[str]) -> str:
 
 
 def without_paths(text: str, folders: Iterable[str], but: str = "") -> str:
-    """`folders` are those whose names may have spaces. A path that `but` has is the script's own, and stays."""
-    roots = "|".join([*(re.escape(folder) for folder in folders if len(folder) > 1), _ANY_ROOT])
-    pattern = f"{_NOT_INSIDE_A_WORD}(?:{roots}){_REST}"
+    """`folders` are this machine's own, which are known wherever they stand.
+
+    A path that `but` has is the script's own, and stays."""
+    own = "".join(f"{re.escape(folder)}|" for folder in folders if len(folder) > 1)
+    pattern = f"(?:{own}{_NOT_INSIDE_A_WORD}(?:{_ANY_ROOT})){_REST}"
     return re.sub(pattern, lambda path: path[0] if path[0].rstrip(".:") in but else _tail(path), text)
 
 
@@ -35,4 +37,4 @@ def without_the_store(text: str, stores: list[str]) -> str:
     """One that Julia writes from `~`, or that no record names, is known by its shape."""
     known = "".join(f"{re.escape(store)}|" for store in stores)
     by_shape = rf"(?:{_ANY_ROOT})[^\s\"'`]{{0,300}}?(?={_IN_A_STORE}(?:conda-|juliaup-|[0-9a-f]{{8}}|depot))"
-    return re.sub(f"{_NOT_INSIDE_A_WORD}(?:{known}{by_shape}){_REST}", _tail, text)
+    return re.sub(f"(?:{known}{_NOT_INSIDE_A_WORD}{by_shape}){_REST}", _tail, text)

@@ -74,6 +74,8 @@ def answer(findings: Findings) -> list[str]:
             said = bisect.finding(answers, change)
             guilty = f", through {' or '.join(change.guilty)}" if answers.axis == "as-of" and change.guilty else ""
             lines.append(f"{said[0].upper()}{said[1:]}{guilty}.")
+    if findings.changes and findings.outcome == "wrong-output" and not findings.shown.subject.keys["bug"].get("expect"):
+        lines.append("A version counts as clean if it prints anything else, so check that what it prints is right.")
     if findings.newest and not findings.changes:
         has_a_good_side = any(run.result.verdict == "clean" for run in findings.runs)
         lines.append(
@@ -237,9 +239,7 @@ def _blocks(findings: Findings) -> Iterator[str]:
 def markdown(findings: Findings, local: list[str]) -> str:
     """`local` are this machine's folders, the innermost first."""
     run = _scripted(findings)
-    script = run.subject.script.rstrip("\n") if run else None
-    blocks = [
-        block if script and script in block else without_paths(block, local, but=script or "")
-        for block in _blocks(findings)
-    ]
+    script = run.subject.script if run else ""
+    # Only the script's own block is Julia code.
+    blocks = [one if re.match(r"`{3,}julia\n", one) else without_paths(one, local, script) for one in _blocks(findings)]
     return "\n\n".join(blocks) + "\n"

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from harness.base import patterns as regexes
 from harness.intake import draft as drafting
-from harness.intake import imports, keys, names, patterns, wrong
+from harness.intake import imports, keys, names, patterns, syntax, wrong
 from harness.intake.draft import Draft
 from harness.intake.script import PRINTS, Script
 from harness.intake.symptom import Symptom
@@ -29,6 +29,7 @@ class Candidate(NamedTuple):
     subject: Subject
     origin: str
     notes: list[str]
+    is_a_guess: bool
 
 
 def with_a_symptom(draft: Draft) -> Draft:
@@ -50,6 +51,8 @@ def keeping_its_message(run: Run) -> Run:
 def bug_of(symptom: Symptom) -> Keys:
     """A crash is known by its signal's number and any of its innermost functions, whatever the locale and the build."""
     bug = keys.of_the_symptom(symptom, {})
+    if symptom.outcome == "error" and symptom.match and symptom.is_exact:
+        bug["match"] = symptom.match + patterns.end_of(symptom.message)
     if symptom.signal and symptom.match:
         bug["match"] = None
         if symptom.functions:
@@ -98,7 +101,12 @@ def of(draft: Draft, common: Keys) -> list[Candidate]:
     for place, script in enumerate(draft.scripts):
         for rank, way in enumerate(_ways(script, draft)):
             subject = _with_packages(Subject(script.text, common | way), draft)
-            ranked.append((place + rank, Candidate(subject, script.origin, script._replace(undefined=()).notes)))
+            ranked.append(
+                (
+                    (script.is_a_guess, place + rank),
+                    Candidate(subject, script.origin, script._replace(undefined=()).notes, script.is_a_guess),
+                )
+            )
     return [candidate for _, candidate in sorted(ranked, key=lambda pair: pair[0])][:MAX_CANDIDATES]
 
 
@@ -117,10 +125,23 @@ def shows(symptom: Symptom, run: Run) -> bool:
     if symptom.signal:
         causes = (_SIGNAL_NAMES[symptom.signal], _ON_WINDOWS.get(symptom.signal, "none"))
         return any(cause in (result.signature or "") for cause in causes)
-    if symptom.outcome == "error" and (match := subject.keys["bug"].get("match")):
-        told = re.sub(r"(?m)^ *(?:\[\d+\] |@ ).*", "", _its_own_error(result))
-        return regexes.compiled(match).search(f"{told}\n{result.reason}", timeout=10) is not None
-    return True
+    if symptom.outcome != "error":
+        return True
+    error = _its_own_error(result)
+    told = re.sub(r"(?m)^ *(?:\[\d+\] |@ ).*", "", error)
+    match = regexes.compiled(subject.keys["bug"].get("match") or "")
+    if not match.search(f"{told}\n{result.reason}", timeout=10):
+        return False
+    return symptom.is_exact or _is_thrown_where_reported(symptom, subject, error)
+
+
+def _is_thrown_where_reported(symptom: Symptom, subject: Subject, error: str) -> bool:
+    """Many errors share a type. A script ends at the reported one, so one from further up is another."""
+    name = re.escape(subject.keys["script"].rpartition("/")[2])
+    lines = [int(number) for number in re.findall(rf"{name}:(\d+)", error)]
+    is_at_the_end = max(lines, default=0) >= syntax.start_of_the_last_statement(subject.script)
+    is_in_its_trace = not symptom.functions or any(f"] {function}" in error for function in symptom.functions)
+    return is_in_its_trace and (is_at_the_end or not lines)
 
 
 def reworded(subject: Subject, message: str, results: list[Result]) -> Subject | None:
@@ -135,6 +156,10 @@ def reworded(subject: Subject, message: str, results: list[Result]) -> Subject |
     return (
         subject.with_bug(match="|".join(dict.fromkeys([subject.keys["bug"]["match"], *wordings]))) if wordings else None
     )
+
+
+def had_its_chance(result: Result) -> bool:
+    return result.verdict in ("clean", "reproduced", "other") and result.rule != "broken-script"
 
 
 def undefined_in(result: Result) -> str | None:

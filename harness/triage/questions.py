@@ -2,7 +2,7 @@
 
 from harness.intake.draft import Draft
 from harness.matrix.model import OS_NAMES, THIS_OS
-from harness.triage.candidates import undefined_in
+from harness.triage.candidates import had_its_chance, undefined_in
 from harness.triage.findings import Findings
 
 _SCRIPT = "a script that shows it in a new Julia session, as text"
@@ -26,13 +26,11 @@ def before_running(draft: Draft) -> dict[str, str]:
 def after_failing(draft: Draft, findings: Findings) -> None:
     """Says whether the report lacks something, or just did not show its symptom here."""
     results = [run.result for run in findings.tries]
-    had_its_chance = [
-        one for one in results if one.verdict in ("clean", "reproduced", "other") and one.rule != "broken-script"
-    ]
+    has_run = any(map(had_its_chance, results))
     is_denied = any(result.rule == "denied" for result in results)
-    findings.status = "unconfirmed" if had_its_chance and not is_denied else "incomplete"
+    findings.status = "unconfirmed" if has_run and not is_denied else "incomplete"
     missing = findings.missing
-    if not had_its_chance and any(result.rule == "broken-script" for result in results):
+    if not has_run and any(result.rule == "broken-script" for result in results):
         broken = next(result for result in results if result.rule == "broken-script")
         name = undefined_in(broken)
         missing["script"] = f"{_SCRIPT}, with {f'what defines {name}' if name else 'all that it reads or loads'}"
@@ -42,7 +40,7 @@ def after_failing(draft: Draft, findings: Findings) -> None:
         missing["project"] = "their Project.toml and Manifest.toml"
     if draft.symptom and draft.symptom.outcome == "slow" and not draft.julia.working:
         missing["baseline"] = "a version on which it was quick"
-    if had_its_chance and not missing:
+    if has_run and not missing:
         missing["conditions"] = "whether it shows in a new session with --startup-file=no, and with which flags"
     if draft.os.failing and THIS_OS not in draft.os.failing:
         named = " and ".join(name for system, name in OS_NAMES.items() if system in draft.os.failing)

@@ -84,6 +84,8 @@ def unknown_output(bug: Bug, seen: Observation) -> str | None:
 def passed(bug: Bug, seen: Observation) -> str | None:
     if seen.outcome != "pass":
         return None
+    if "wrong-output" in bug.outcome:  # what is not the wrong output need not be the right one
+        return f"{seen.summary}, and {seen.printed.headline}"
     return f"{seen.summary}, although 'match' hit its output" if seen.matched else seen.summary
 
 

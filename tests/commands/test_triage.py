@@ -62,6 +62,10 @@ def test_the_nearest_julia_and_then_the_series(project, prose, tried, said):
     [
         ('error("KeyError: key 8 not found")', "ERROR: KeyError: key 7 not found"),
         ('println("KeyError: key 7 not found")\nerror("another")', "ERROR: KeyError: key 7 not found"),
+        ('error("no field stop")', "ERROR: no field st"),
+        ('error("AssertionError: x == 1 || x == 2")', "ERROR: AssertionError: x == 1"),
+        ('error("BoundsError: on the first line")\nprintln(1)', "ERROR: BoundsError: attempt to access ..."),
+        ('error("StackOverflowError:")', "ERROR: StackOverflowError:\nStacktrace:\n [1] promote_result(x)"),
         ("crash()", "ERROR: KeyError: key 7 not found"),
         ("crash()", "signal (6): Aborted"),
         ("crash()", "signal (11): Segmentation fault\nsomewhere at a.c:1"),
@@ -126,10 +130,11 @@ def test_it_goes_on_where_it_stopped_and_replaces_only_its_own_entry(project):
     runs = len(project.launcher.ran)
     triage(project, until="bisect")
     assert (len(project.launcher.ran), list(load(project.path / "matrix.yaml").reproducers)) == (runs, ["bug"])
-    project.write("reproducers/bug.jl", "# mine now")
+    matrix = project.path / "matrix.yaml"
+    matrix.write_text(matrix.read_text().replace("os: linux", "os: linux  # mine now"))
     triage(project, until="bisect")
     assert list(load(project.path / "matrix.yaml").reproducers) == ["bug", "bug-2"]
-    assert (project.path / "reproducers" / "bug.jl").read_text() == "# mine now"
+    assert "# mine now" in matrix.read_text()
 
 
 def test_when_time_runs_out_it_keeps_what_it_has(project):
@@ -179,3 +184,9 @@ def test_an_error_without_a_message_is_the_one_that_the_script_throws(project):
     found = verdicts(triage(project, until="bisect")["cells"])
     assert (found["1.9.4"], found["1.10.2"]) == ("other", "reproduced")
     assert "quotes no message" in project.said
+
+
+def test_code_that_is_shown_for_contrast_confirms_nothing(project):
+    contrast = 'That is only right for this:\n```julia\nerror("KeyError: key 7 not found")\n```'
+    project.write("bug.md", report(project, "println(1)").read_text() + contrast)
+    triage(project, status=1)

@@ -64,6 +64,21 @@ def test_the_name_that_is_reported_as_undefined_stays_so():
         (block("v = [2, 1]\nsort(v)") + "This should yield `[1, 2]`.", "show(sort(v))", "Int8[2, 1]", "Int8[1, 2]"),
         (block("cld(3, 2)  # should be 2"), "cld(3, 2)", "1\n", "0x02\n"),
         (block("julia> abs(1)\n1\n\njulia> abs(1.0)\n2.0"), "abs(1.0)", "1\n2.0\n", "1\n1.0\n"),
+        (block("cld(7, 2)") + "\n**Expected:** returns 4\n\n**Actual:** 3", "cld(7, 2)", "3\n", "4\n"),
+        ("On 1.9.4 `cld(7, 2)` returns 4 as expected, but on 1.10.4 it returns 3.", "cld(7, 2)", "3\n", "4\n"),
+        (block("cld(7, 2)  # 4 expected, but I get 3"), "cld(7, 2)", "3\n", "4\n"),
+        (
+            block("sqrt(-1)") + "### Expected\nA DomainError is thrown.\n### Actual\nIt returns `NaN`.",
+            "sqrt(-1)",
+            "NaN\n",
+            "",
+        ),
+        (
+            block("print(7)") + "Expected output:" + block("7", "") + "Actual output:" + block("8", ""),
+            "print(7)",
+            "8",
+            "7",
+        ),
         ("`isodd(2^63)` returns `true` instead of `false`.", "isodd(2^63)", "true\n", "false\n"),
         (block("v = [2, 1]\nsort(v)") + "gives `[2, 1]`, but should be `[1, 2]`", "show(sort(v))", "[2, 1]", "[1, 2]"),
         (
@@ -106,6 +121,8 @@ FAILS = block("julia> only([])\nERROR: ArgumentError: Collection is empty")
         ("It is slower than on 1.8. Julia 1.9.4 throws.", ["1.9.4"], ["1.8"]),
         ("This began between v1.8.1 and v1.8.3.", ["1.8.3"], ["1.8.1"]),
         ("- \u2714\ufe0f 1.6.1\n- \u274c 1.6.2", ["1.6.2"], ["1.6.1"]),
+        ("# No error for an empty one\nJulia 1.10.4 does not throw here.", ["1.10.4"], []),
+        ("It used to fail on 1.6.7. Now on 1.10.4 I get this problem.", ["1.10.4"], []),
         ("The function was added in Julia 1.4.", [], []),
         ("It fails on 1.10.4. I have not tried 1.11.", ["1.10.4"], []),
         ("I have Julia 1.9.4 and 1.10.4 here.", [], []),
@@ -275,3 +292,12 @@ def test_a_hang_that_is_wished_for_is_no_symptom(text):
 def test_output_and_sketches_are_no_code():
     assert read(block("f(1)") + "The output is:" + block("n = 4", "")).script.text == "f(1)\n"
     assert read("`f(n, m)` overflows in" + block("function f(a, b)\n    ...\nend")).script is None
+
+
+def test_the_error_that_is_shown_wins_over_a_name_in_the_title():
+    found = read("# ErrorException from getfield" + block("julia> (1:2).st\nERROR: type UnitRange has no field st"))
+    assert (found.symptom.match, found.script.text) == ("type UnitRange has no field st", "(1:2).st\n")
+
+
+def test_toml_of_any_depth_is_only_not_a_project():
+    assert read(block(PROJECT + "\nx = " + "[" * 3000 + "]" * 900, "toml")).attached is None

@@ -120,15 +120,15 @@ def _add_to_matrix(bench: Bench, drafted: Drafted, findings: Findings, matrix: P
 
     def state_of(name: str) -> str:
         script = matrix.parent / keys.script_path(name)
-        return digest(
-            editing.entries_in(matrix).get(name), script.exists() and script.read_bytes(), drafted.draft.scripts
-        )
+        return digest(editing.text_of(matrix, name), script.exists() and script.read_bytes(), drafted.draft.scripts)
 
     def is_ours(name: str) -> bool:
         return bench.memory.written.get(name) == state_of(name)
 
     names = (drafted.name if number == 1 else f"{drafted.name}-{number}" for number in itertools.count(1))
     name = next(name for name in names if is_ours(name) or editing.is_free(matrix, name, texts_of(name)))
+    if is_ours(name) and len(findings.runs) < bench.memory.versions_written:
+        return name  # the entry that is there rests on more
     found = measured.entry(findings)
     found |= {"script": keys.script_path(name), "project": found["project"] and keys.project_path(name)}
     if not (found["packages"] or found["project"]):
@@ -138,6 +138,6 @@ def _add_to_matrix(bench: Bench, drafted: Drafted, findings: Findings, matrix: P
     except UsageError as problem:  # the answer stands
         bench.board.say(f"{problem.cause}. {problem.remedy}")
         return None
-    bench.memory.written[name] = state_of(name)
+    bench.memory.written[name], bench.memory.versions_written = state_of(name), len(findings.runs)
     bench.save()
     return name

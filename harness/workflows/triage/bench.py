@@ -34,6 +34,8 @@ class Memory(Struct):
     """Each result, with the settings that it does not need."""
     written: dict[str, str] = {}
     """By name, a digest of the entry that was put in the matrix. While that is unchanged, it is ours to replace."""
+    versions_written: int = 0
+    """On how many that entry was measured."""
 
 
 class Bench:
@@ -52,7 +54,7 @@ class Bench:
         files.write_atomically(self._file, files.to_json(self.memory))
 
     def forget(self) -> None:
-        self.memory = Memory(written=self.memory.written)
+        self.memory = Memory(written=self.memory.written, versions_written=self.memory.versions_written)
         for partial in self.folder.glob("*/reducing.jl"):
             files.remove(partial)
         self.save()

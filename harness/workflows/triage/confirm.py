@@ -11,7 +11,7 @@ from harness.intake.wrong import RANDOM
 from harness.packages.registry import releases
 from harness.results.record import Result
 from harness.triage import candidates, julias
-from harness.triage.candidates import Candidate
+from harness.triage.candidates import Candidate, had_its_chance
 from harness.triage.findings import Findings, Run, Subject
 from harness.workflows.triage.bench import Bench
 
@@ -30,8 +30,10 @@ class Confirmation:
 
     def run(self, found: list[Candidate]) -> None:
         for julia in self._julias():
-            tried = []
+            tried: list[tuple[Result, Candidate]] = []
             for candidate in found:
+                if candidate.is_a_guess and any(had_its_chance(result) for result, one in tried if not one.is_a_guess):
+                    continue
                 last = self._with_mending(candidate, julia)
                 if self._findings.shown:
                     self._findings.notes += candidate.notes
@@ -109,11 +111,12 @@ class Confirmation:
     def _is_not_so_everywhere(self, subject: Subject) -> bool:
         """A script may just be slow, or fail for a reason of its own. Then it does so where it is said to work, too."""
         control = [one for one in self._offered if one not in julias.without(self._offered, self._draft.julia.working)]
-        if self._symptom.is_exact or self._symptom.outcome == "slow" or not control:
+        is_sure = self._symptom.is_exact and self._symptom.outcome != "wrong-output"  # that may be the right value
+        if is_sure or self._symptom.outcome == "slow" or not control:
             return True
         if self._bench.run(subject.with_keys(julia=control[-1]))[0].result.verdict != "reproduced":
             return True
-        note = f"A script failed in that way, but also on Julia {control[-1]}, which is said to work."
+        note = f"A script showed that symptom, but also on Julia {control[-1]}, which is said to work."
         self._findings.notes += [note] if note not in self._findings.notes else []
         return False
 
