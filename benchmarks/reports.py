@@ -27,8 +27,9 @@ def squeezed(text):
 
 
 def triaged(report, truth):
+    """Within three minutes."""
     with tempfile.TemporaryDirectory() as folder:
-        found = jlrepro(folder, "triage", report, "--until", "confirm", "--json", "-j1")
+        found = jlrepro(folder, "triage", report, "--until", "confirm", "--time-budget", "3m", "--json", "-j1")
         if found.get("status") != "confirmed":
             return found.get("status", "fault")
         (cell,) = found["cells"]
