@@ -69,15 +69,15 @@ def xargs(folder, lines):
 
 
 def grid(folder):
-    declare(folder, {name: {"script": script(name), "julia": FIXED} for name in SHORT})
-    lines = [julia_line(version, script(name)) for name in SHORT for version in FIXED]
-    compare("24 short cells, `run -j2`; `xargs -P2`", f"{JLREPRO} run -j2", xargs(folder, lines), folder)
+    declare(folder, {name: {"script": script(name), "julia": FIXED[::2]} for name in SHORT})
+    lines = [julia_line(version, script(name)) for name in SHORT for version in FIXED[::2]]
+    compare("12 short cells, `run -j2`; `xargs -P2`", f"{JLREPRO} run -j2", xargs(folder, lines), folder, 9)
     (folder / "plain.py").write_text(
         f"import nox\nLINES = {lines!r}\n@nox.session(venv_backend='none', allow_parallel=True)\n"
         "@nox.parametrize('n', range(len(LINES)))\ndef cell(session, n):\n    session.run(*LINES[n], external=True)\n"
     )
     for jobs in ("", " -j2"):
-        compare(f"the same, `nox{jobs}`; a plain noxfile", f"{NOX}{jobs}", f"{NOX} -f plain.py{jobs}", folder, 3)
+        compare(f"the same, `nox{jobs}`; a plain noxfile", f"{NOX}{jobs}", f"{NOX} -f plain.py{jobs}", folder, 9)
 
 
 def mixed(folder):

@@ -43,6 +43,12 @@ def redact(text: str) -> str:
     return _QUERY_SECRET.sub(r"\1***", hidden)
 
 
+def on_github(address: str) -> str | None:
+    """The web page of a repository that is there."""
+    found = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", address)
+    return f"https://github.com/{found[1]}" if found else None
+
+
 def printable(text: str) -> str:
     """Drop whatever a terminal would obey or XML would reject."""
     return _UNPRINTABLE.sub("\ufffd", ANSI.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))

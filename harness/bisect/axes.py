@@ -2,7 +2,6 @@
 
 import bisect
 import datetime
-import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ from msgspec.structs import replace
 
 from harness.base.errors import Untestable, UsageError, close_match
 from harness.base.progress import Progress
-from harness.base.text import redact, slug
+from harness.base.text import on_github, redact, slug
 from harness.bisect import steady
 from harness.bisect.answers import Change
 from harness.julia import releases
@@ -26,7 +25,7 @@ from harness.matrix.versions import Range
 from harness.packages import snapshots
 from harness.packages.environment import Origin
 from harness.packages.git import Repository
-from harness.packages.registry import Registry
+from harness.packages.registry import Registry, usable
 from harness.packages.registry import releases as registered_versions
 from harness.process.step import Step
 from harness.runner.engine import Engine
@@ -37,6 +36,10 @@ OLDEST_JULIA = "1.6"
 
 Flips = Callable[[list[Cell]], Iterable[steady.Change]]
 """Where the change that is being explained shows among these cells."""
+
+
+class NothingToSearch(UsageError):
+    """A range has fewer than two versions."""
 
 
 class Mixes(Protocol):
@@ -110,12 +113,11 @@ class PackageReleases(NamedTuple):
         name = self.moving
         registries, origin = _look_up(name, engine, cell, progress)
         known = registered_versions(registries, name)
-        usable = [version for version, release in known.items() if not release.get("yanked")]
         try:
-            values, yanked = _within(self.range, name, list(known), usable)
+            values, yanked = _within(self.range, name, list(known), usable(known))
         except UsageError as error:
             if day := cell.reproducer.as_of:
-                raise UsageError(f"{error.cause} as of {day}", f"{error.remedy} Or give a later --as-of.") from error
+                raise type(error)(f"{error.cause} as of {day}", f"{error.remedy} Or give a later --as-of.") from error
             raise
         return Axis(
             "package",
@@ -215,7 +217,7 @@ def _within(span: Range, subject: str, existing: list[str], available: list[str]
     values = [version for version in available if span.holds(version)]
     if len(values) < 2:
         held = f"only {values[0]}" if values else "no version"
-        raise UsageError(
+        raise NothingToSearch(
             f"that range holds {held} of {subject} that can be had",
             f"Widen it. These can: {', '.join(available[-12:])}.",
         )
@@ -223,8 +225,8 @@ def _within(span: Range, subject: str, existing: list[str], available: list[str]
 
 
 def compare_link(repository: str, before: str, after: str) -> str | None:
-    found = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", repository)
-    return f"https://github.com/{found[1]}/compare/{before}...{after}" if found else None
+    page = on_github(repository)
+    return f"{page}/compare/{before}...{after}" if page else None
 
 
 def tag_of(origin: Origin, name: str, version: str) -> str:

@@ -13,7 +13,7 @@ from harness.results.record import Result
 from harness.runner import staging
 from harness.runner.recipe import Recipe
 
-_RESUMABLE_FOR = 3 * 86400
+RESUMABLE_FOR = 3 * 86400
 
 
 class Symptom(Struct, frozen=True):
@@ -39,7 +39,7 @@ class Journal:
         inputs = [] if recipe.test else staging.inputs(recipe)
         content = files.tree_digest(*inputs, *local, *(recipe.project.glob("*.toml") if recipe.project else ()))
         self._path = store.note(f"bisect-{digest(content, cell, settings)}")
-        saved = files.recall(self._path, _Saved) if files.age(self._path) < _RESUMABLE_FOR else None
+        saved = files.recall(self._path, _Saved) if files.age(self._path) < RESUMABLE_FOR else None
         self.run = saved.run if saved else None
         self.symptom = saved.symptom if saved else None
         self.results = saved.results if saved else {}

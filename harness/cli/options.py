@@ -184,7 +184,7 @@ def packages(texts: list[str], option: str = "--package") -> dict[str, tuple[Pac
     return {name: schema.distinct(specs) for name, specs in found.items()}
 
 
-def _opened(given: list[str], settings: Settings) -> dict[str, Reproducer]:
+def _opened(given: list[str], settings: Settings, sandbox: bool | None) -> dict[str, Reproducer]:
     folders = [target for target in given if os.path.isfile(os.path.join(target, CELL))]
     if not folders:  # `list` is quick only without these
         return {}
@@ -192,7 +192,7 @@ def _opened(given: list[str], settings: Settings) -> dict[str, Reproducer]:
     from harness.workflows.cell_folders import open_folder
 
     notice = Board(settings.terminal).notice
-    return {target: open_folder(Path(target), settings.inherited, notice).reproducer() for target in folders}
+    return {target: open_folder(Path(target), settings.inherited, notice, sandbox).reproducer() for target in folders}
 
 
 def selection(args: argparse.Namespace, settings: Settings) -> Selection:
@@ -225,7 +225,7 @@ def selection(args: argparse.Namespace, settings: Settings) -> Selection:
         systems=tuple(read("--os", values.system, text) for text in split(args.os)),
         variants=tuple(args.variant),
         ids=tuple(split(args.cell)),
-        opened=_opened(args.targets, settings),
+        opened=_opened(args.targets, settings, args.sandbox),
     )
 
 

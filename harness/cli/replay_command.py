@@ -44,10 +44,15 @@ def _changes(args: argparse.Namespace) -> Changes:
 
 
 def _rerun(args: argparse.Namespace) -> list[str]:
-    words = ["jlrepro", "replay", str(args.folder), *(["--julia", args.julia] if args.julia else [])]
+    words = ["jlrepro", "replay", str(args.folder)]
+    for option in ("julia", "timeout"):
+        if value := getattr(args, option):
+            words += [f"--{option}", value]
     for option in ("package", "registry"):
         for value in getattr(args, option):
             words += [f"--{option}", value]
+    if args.sandbox is not None:
+        words.append("--sandbox" if args.sandbox else "--no-sandbox")
     return words
 
 
@@ -55,9 +60,7 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     changes, timeout = _changes(args), options.optional("--timeout", values.seconds, args.timeout)
     engine = Engine.of(settings).with_jobs(options.jobs(args))
     with Board(settings.terminal) as board:
-        opened = open_folder(args.folder, settings.inherited, board.notice).with_keys(
-            timeout=timeout, sandbox=args.sandbox
-        )
+        opened = open_folder(args.folder, settings.inherited, board.notice, args.sandbox).with_keys(timeout=timeout)
         now, out = replay(engine, opened, changes, args.out, _rerun(args), board)
     if args.json:
         options.print_json({"format": 1, "cells": [now]})

@@ -20,5 +20,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
     julia, board = options.one_julia("--julia", args.julia), Board(settings.terminal)
-    opened = open_folder(args.folder, settings.inherited, board.notice).with_keys(sandbox=args.sandbox)
+    opened = open_folder(args.folder, settings.inherited, board.notice, args.sandbox)
     return shell(Engine.of(settings).with_jobs(options.jobs(args)), opened, julia, board)

@@ -57,17 +57,15 @@ def _has_a_sandbox(draft: Draft) -> bool:
     if problem is None or not draft.scripts:
         return problem is None
     terminal.show(
-        f"{problem.capitalize()}. These scripts, and any packages that they load, would run with your rights:",
+        f"As {problem}, these scripts, and any packages that they load, would run with your rights:",
         sys.stderr,
     )
     for script in draft.scripts:
         terminal.show(printable(f"\n# {script.origin}\n{script.text}"), sys.stderr)
     if draft.flags[0] or draft.sources:
         terminal.show(one_line(f"With: {' '.join([*draft.flags[0], *draft.sources])}", 2000), sys.stderr)
-    if sys.stdin.isatty():
-        terminal.show("Run them? [y/N]", sys.stderr)
-        if sys.stdin.readline().strip().lower() in ("y", "yes"):
-            return False
+    if terminal.says_yes("Run them?"):
+        return False
     raise UsageError(
         "nothing was run, as there is no sandbox", "If you have read the scripts and trust them, give --no-sandbox."
     )

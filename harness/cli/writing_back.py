@@ -7,17 +7,30 @@ from harness.bisect import affects
 from harness.bisect.answers import Answers
 from harness.bisect.axes import Span
 from harness.matrix import rewriting
-from harness.matrix.model import Selector
-from harness.matrix.selection import DEFAULT_MATRIX, Selection
+from harness.matrix.model import Reproducer, Selector
+from harness.matrix.selection import DEFAULT_MATRIX, Overrides, Selection
 from harness.report import terminal
 from harness.workflows.held import hold
+
+
+def _is_as_declared(entry: Reproducer, given: Overrides) -> bool:
+    """With another script, limit or symptom, the answer is to another question than the entry's."""
+    harmless = Overrides(
+        julia=given.julia,
+        packages=given.packages,
+        registries=given.registries,
+        repeat=given.repeat,
+        by=given.by,
+        sandbox=given.sandbox,
+    )
+    return given == harmless and given.packages.keys() <= entry.packages.keys()
 
 
 def _news(selection: Selection, span: Span, answers: Answers) -> dict[str, tuple[Selector, ...]] | None:
     """The selectors that would change. None if the answer is not one for the matrix."""
     target = selection.targets[0] if selection.targets else ""
     entry = None if target in selection.opened else selection.load_matrix().reproducers.get(target)
-    if entry is None or selection.overrides.as_of or not selection.overrides.packages.keys() <= entry.packages.keys():
+    if entry is None or not _is_as_declared(entry, selection.overrides):
         return None
     found = affects.of(answers, entry, hold(selection, span.moving).cell)
     return found and {key: value for key, value in found._asdict().items() if value != getattr(entry.bug, key)}
@@ -30,7 +43,11 @@ def offer_to_write(selection: Selection, span: Span, answers: Answers, *, is_wan
     news, matrix = _news(selection, span, answers), selection.matrix or DEFAULT_MATRIX
     if not news:
         if is_wanted:
-            why = "'affects' says so already" if news == {} else "that takes a sure change along an axis of an entry"
+            why = (
+                "'affects' says so already"
+                if news == {}
+                else "that takes a sure change along an axis of an entry, run as it is declared"
+            )
             say(f"note: nothing is written, as {why}.")
         return
     name = selection.targets[0]
@@ -40,8 +57,7 @@ def offer_to_write(selection: Selection, span: Span, answers: Answers, *, is_wan
         )
     )
     if not is_wanted and may_ask and sys.stdin.isatty():
-        say("Write that into its entry? [y/N]")
-        is_wanted = sys.stdin.readline().strip().lower() in ("y", "yes")
+        is_wanted = terminal.says_yes("Write that into its entry?")
     elif not is_wanted:
         say("--write puts that into its entry, and keeps the file's comments.")
     try:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from harness.base.text import on_github
 from harness.explain.differences import Difference
 from harness.explain.shipped import Statement
 from harness.julia.model import Julia
@@ -49,8 +50,8 @@ def pull_request(subject: str) -> int | None:
 
 def described(git: Repository, commit: str, address: str) -> Commit:
     date, subject, files = git.about(commit)
-    on_github = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", address)
-    link = f"https://github.com/{on_github[1]}/commit/{commit}" if on_github else None
+    page = on_github(address)
+    link = f"{page}/commit/{commit}" if page else None
     return Commit(commit, subject, date, files, pull_request(subject), link)
 
 

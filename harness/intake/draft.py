@@ -251,7 +251,7 @@ def read(
     seen = [] if project else _with_releases(_sightings(own, used), look_up, notes)
     if scripts and not used:  # then a word before a version is hardly a package
         seen = [sighting for sighting in seen if not sighting.in_prose]
-    lacking = [name for name in used if not project or name not in project.manifest]
+    lacking = [name for name in used if not project or name not in project.packages]
     versions = _packages(seen, _sightings(others, used), lacking, notes)
     sources = {sighting.version: sighting.source for sighting in seen if sighting.version and sighting.source}
     julia, os = _platforms(own, others, notes)

@@ -60,7 +60,7 @@ def shows_failure(text: str) -> bool:
     return "julia>" not in text and (syntax.is_output(text) or "ERROR: " in text or "# " + found[0] in text)
 
 
-def _starts(post: Post) -> Iterator[int]:
+def _starts(post: Post, has_controls: bool) -> Iterator[int]:
     """The first line of each failure's own output. A title often rewords it, so it comes last."""
     title, in_title, count = post.title, [], 0
     for place, line in enumerate(post.lines):
@@ -69,7 +69,7 @@ def _starts(post: Post) -> Iterator[int]:
         count += 1
         if line is title:
             in_title = [place] if re.search(rf"ERROR: |{_CRASH}", line.text) else []
-        elif not snippets.is_a_control_at(post.lines, place):
+        elif not (has_controls and snippets.is_a_control_at(post.lines, place)):
             yield place
     yield from in_title
 
@@ -155,8 +155,8 @@ def _thrown_in(below: list[str]) -> tuple[str, ...]:
     return tuple(name for name in named if name not in ("top-level", "macro", "error", "eval", "include"))[:5]
 
 
-def shown(post: Post) -> list[Symptom]:
-    return [symptom for start in _starts(post) if (symptom := _from_output(post, start))]
+def shown(post: Post, *, has_controls: bool) -> list[Symptom]:
+    return [symptom for start in _starts(post, has_controls) if (symptom := _from_output(post, start))]
 
 
 def _claims(post: Post, pattern: re.Pattern[str]) -> Iterator[tuple[str, int]]:

@@ -16,7 +16,9 @@ class Reading:
     def __init__(self, post: Post, *, is_the_report: bool = False) -> None:
         self.post = post
         self.snippets = snippets.find(post)
-        if is_the_report and all(snippet.is_a_control for snippet in self.snippets):  # then it has been misread
+        # A report that seems to show only what works has been misread.
+        self._has_controls = not (is_the_report and self.snippets and all(one.is_a_control for one in self.snippets))
+        if not self._has_controls:
             self.snippets = [snippet._replace(is_a_control=False) for snippet in self.snippets]
         self._said = platforms.mentions(post)
         self._pairs = sides.pairs(self.snippets, post.lines)
@@ -30,7 +32,7 @@ class Reading:
 
     def _symptoms(self) -> Iterator[Symptom | None]:
         post, found = self.post, self.snippets
-        shown = failures.shown(post)
+        shown = failures.shown(post, has_controls=self._has_controls)
         marked = wrong.marked(post, found)
         differing = wrong.that_differs(post, self._pairs, self._worse)
         good = self._said_to("works")
@@ -95,7 +97,7 @@ def _is_named_in(title: str, symptom: Symptom) -> bool:
     if symptom.outcome == "wrong-output":
         return bool(
             claims.wants_an_error(title)
-            or (wrong.WORDS.search(title) and not is_of_an_error and "nconsisten" not in title)
+            or (wrong.WORDS.search(title) and not is_of_an_error and not re.search("(?i)inconsisten", title))
         )
     words = {"hang": failures.HANG, "crash": failures.CRASH_WORDS, "internal-error": failures.INTERNAL_WORDS}
     if symptom.outcome == "slow":

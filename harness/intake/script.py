@@ -180,11 +180,12 @@ def _without_repeats(found: list[Snippet], last: Snippet) -> list[Snippet]:
     for snippet in found:
         code = "".join(snippet.code.split())
         is_a_repeat = blocks.setdefault(code, snippet.block) != snippet.block
-        is_needed = snippet is last and "".join(taken[-1].code.split()) != code if taken else True
-        if not is_a_repeat or is_needed:
+        if not is_a_repeat:
             taken.append(snippet)
-        elif snippet is last:
-            taken[-1] = snippet
+        elif snippet is last:  # the script must end in it, but not twice over
+            if "".join(taken[-1].code.split()) == code:
+                taken.pop()
+            taken.append(snippet)
     return taken
 
 

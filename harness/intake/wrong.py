@@ -47,7 +47,10 @@ def _is_a_result(snippet: Snippet) -> bool:
     output = _output(snippet)
     if not output or has_failed(snippet) or snippet.is_a_control or syntax.is_output(output[0]):
         return False
-    is_about_julia = re.search(r"^VERSION$|versioninfo|@(?:code_|which|less|edit)|Pkg\.", snippet.code)
+    is_about_julia = re.search(
+        r"^VERSION$|versioninfo|\bcode_(?:typed|ircode|lowered|llvm|native|warntype)|@(?:which|less|edit)|Pkg\.",
+        snippet.code,
+    )
     return not (is_about_julia or names.is_a_definition(snippet.code) or "generic function" in output[0])
 
 
@@ -96,6 +99,10 @@ def _marked_in_comments(post: Post, found: list[Snippet]) -> Iterator[Symptom | 
             yield _said(post, snippet.start, values, snippet)
 
 
+def _is_a_call(code: str) -> bool:
+    return bool(_A_CALL.search(code)) and not names.is_a_definition(code)
+
+
 def _marked_in_prose(post: Post, found: list[Snippet]) -> Iterator[Symptom | None]:
     """What came out and what should may stand in one sentence, or under two headings."""
     prose = [(place, line.text) for place, line in enumerate(post.lines[:2000]) if line.fence is None and line.text]
@@ -106,7 +113,7 @@ def _marked_in_prose(post: Post, found: list[Snippet]) -> Iterator[Symptom | Non
         is_marked = right or _MARKS.search(text) or stated.is_actual(post.lines, place)
         if not any(near[0]) or "julia>" in text or not is_marked:
             continue
-        calls = [code for code in _INLINE.findall(text) if _A_CALL.search(code) and code not in (actual, right)]
+        calls = [code for code in _INLINE.findall(text) if _is_a_call(code) and code not in (actual, right)]
         above = [snippet for snippet in found if place - 12 <= snippet.stop <= place and not snippet.shown]
         if calls or above:
             yield _said(post, place, Values(actual, right), calls[0] if calls else above[-1])

@@ -6,6 +6,14 @@ from harness.matrix import versions
 
 # The newest patch of each series at the time of writing. Later ones are inferred from what an installer offers.
 _LAST_PATCH = {0: 5, 1: 1, 2: 0, 3: 1, 4: 2, 5: 4, 6: 7, 7: 3, 8: 5, 9: 4, 10: 10, 11: 9, 12: 5}
+FIRST_RELEASED = {
+    "1.7": "2021-11-30",
+    "1.8": "2022-08-17",
+    "1.9": "2023-05-07",
+    "1.10": "2023-12-25",
+    "1.11": "2024-10-07",
+    "1.12": "2025-10-07",
+}
 
 
 def stable(names: Iterable[str]) -> list[str]:

@@ -168,7 +168,8 @@ def add(matrix: Path, name: str, keys: Keys, texts: dict[str, str], *, replaces:
         raise UsageError(f"{name!r} exists already, as an entry or a file", "Choose another with --name.")
     before = {known: entry for known, entry in entries_in(matrix).items() if known != name}
     entry = render(name, keys)
-    new_files = [matrix.parent / path for path in texts if not (matrix.parent / path).exists()]
+    places = [matrix.parent / path for path in texts]
+    old_files = {file: file.read_bytes() for file in places if file.exists()}
     try:
         for path, content in texts.items():
             files.write_atomically(matrix.parent / path, content)
@@ -178,8 +179,11 @@ def add(matrix: Path, name: str, keys: Keys, texts: dict[str, str], *, replaces:
             raise UsageError("it would change other entries")
         save(matrix, new)
     except (UsageError, OSError) as error:
-        for file in new_files:
-            files.remove(file)
+        for file in places:
+            if file in old_files:
+                files.write_atomically(file, old_files[file])
+            else:
+                files.remove(file)
         if isinstance(error, OSError):
             raise
         by_hand = "\n    ".join(["Nothing was changed. Add this by hand, with the script from --json:", *entry])

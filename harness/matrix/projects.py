@@ -17,6 +17,8 @@ from harness.matrix.model import JuliaSpec, Preferences
 T = TypeVar("T")
 
 MAX_BYTES = 4_000_000
+PREFERENCES = ("JuliaLocalPreferences.toml", "LocalPreferences.toml")
+"""In Julia's order."""
 FORMAT_1_JULIA = "1.6"
 """The last Julia to write a new Manifest in format 1, which does not name its Julia."""
 

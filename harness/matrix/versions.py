@@ -94,6 +94,20 @@ def newest_of_each_series(ordered: list[str]) -> list[str]:
     return [group[-1] for group in by_series(ordered)]
 
 
+def nearest(wanted: str, offered: list[str]) -> list[str]:
+    """Itself; of a series, its two ends; and else its neighbours, those of its own series first."""
+    version = parse(wanted)
+    if wanted in offered or version is None:
+        return [wanted] if wanted in offered else offered[-1:]
+    own = [one for one in offered if series(one) == version.series]
+    if own and not version.exact:
+        return list(dict.fromkeys([own[-1], own[0]]))
+    below = [one for one in offered if order(one) < order(wanted)][-1:]
+    above = [one for one in offered if order(one) > order(wanted)][:1]
+    neighbours = [*below, *above]
+    return [one for one in neighbours if one in own] or neighbours
+
+
 def at_least(text: str, minimum: str) -> bool:
     return Range(parse(minimum), None).holds(text)
 

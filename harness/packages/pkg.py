@@ -13,8 +13,10 @@ from harness.base.store import Store
 from harness.base.text import one_line
 from harness.julia.isolation import QUIET_FLAGS, isolated
 from harness.julia.model import Julia
+from harness.julia.sandbox import Sandbox
 from harness.matrix import versions
 from harness.packages import downloads
+from harness.process import sandbox
 from harness.process.model import Command
 from harness.process.step import Step
 
@@ -40,14 +42,23 @@ class Installed(NamedTuple):
 class Pkg:
     """One Julia's Pkg. It works on `scratch/project`, with the registries in `scratch/depot`."""
 
-    def __init__(self, julia: Julia, store: Store, inherited: Mapping[str, str], env: dict[str, str]) -> None:
+    def __init__(
+        self,
+        julia: Julia,
+        store: Store,
+        inherited: Mapping[str, str],
+        env: dict[str, str],
+        *,
+        is_confined: bool = False,
+    ) -> None:
         self.julia = julia
         self._store = store
         self._inherited = inherited
         self._env = env
+        self._is_confined = is_confined
 
     def offline(self) -> "Pkg":
-        return Pkg(self.julia, self._store, self._inherited, {"JULIA_PKG_SERVER": ""})
+        return Pkg(self.julia, self._store, self._inherited, {"JULIA_PKG_SERVER": ""}, is_confined=self._is_confined)
 
     @property
     def reads_archives(self) -> bool:
@@ -85,13 +96,20 @@ class Pkg:
         shared = [downloads.packages_depot(self._store), downloads.artifacts_depot(self._store)]
         env = isolated(self._inherited, scratch, [*shared, *self.julia.bundled_depots])
         env["JULIA_DEPOT_PATH"] = f"{scratch / 'downloads'}{os.pathsep}{env['JULIA_DEPOT_PATH']}"
-        env |= self._env | NO_SIDE_EFFECTS
+        env |= (self._for_a_sandbox(scratch, shared) if self._is_confined else self._env) | NO_SIDE_EFFECTS
         # -O0 halves the time, most of which goes to compiling Pkg itself.
         program = [self.julia.executable, *QUIET_FLAGS, "-O0", f"--project={scratch / 'project'}"]
         code, output = step.run(Command.of([*program, _SCRIPT, *arguments], env, self._store.open()))
         if code != 0:
             raise _failure(code, output)
         return output
+
+    def _for_a_sandbox(self, scratch: Path, shared: list[Path]) -> dict[str, str]:
+        """Pkg needs the network, so it runs outside. The code that it starts, to choose artifacts, does not."""
+        box = Sandbox(self.julia, [scratch], self._inherited, [self._store.root])
+        within = box.confinement([*shared, *self.julia.bundled_depots], [])
+        own = {name: value for name, value in self._env.items() if name.startswith("JULIA_PKG_")}
+        return own | sandbox.launcher(within, box.variables(scratch) | self._env)
 
     def keep_artifacts(self, depot: Path, declared: Collection[str], step: Step) -> bool:
         """Share those of `declared` that a run has downloaded into `depot`, if it has left them as they came."""

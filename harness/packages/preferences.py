@@ -8,9 +8,7 @@ from harness.julia.model import Julia
 from harness.matrix import projects, versions
 from harness.matrix.model import Preferences, overlaid
 
-FILE = "LocalPreferences.toml"
-NAMES = ("JuliaLocalPreferences.toml", FILE)
-"""In Julia's order."""
+FILE = projects.PREFERENCES[-1]
 
 
 def read(file: Path) -> Preferences:
@@ -20,7 +18,7 @@ def read(file: Path) -> Preferences:
 
 def of_a_users_project(folder: Path) -> Preferences:
     """Those that it exports, under its local ones."""
-    local = projects.first_file(folder, *NAMES)
+    local = projects.first_file(folder, *projects.PREFERENCES)
     exported = (projects.project_in(folder) or projects.Project()).preferences
     return overlaid(exported, read(local) if local else {})
 

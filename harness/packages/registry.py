@@ -115,6 +115,11 @@ def releases(registries: list[Registry], name: str) -> dict[str, dict[str, Any]]
     return {version: found[version] for version in sorted(found, key=versions.order)}
 
 
+def usable(known: dict[str, dict[str, Any]]) -> list[str]:
+    """Those of these releases that Pkg can be asked for."""
+    return [version for version, release in known.items() if not release.get("yanked")]
+
+
 def write_registry(depot: Path, name: str, uuid: str, packages: dict[str, Package]) -> None:
     """A registry that has just these releases."""
     folder = depot / "registries" / f"R{digest(uuid, length=6)}"

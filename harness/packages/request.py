@@ -22,6 +22,7 @@ class Request(Struct, frozen=True):
     """`packages` are changed in it, or added to it."""
     test: str | None = None
     """The package whose test dependencies are added."""
+    sandbox: bool = False
 
     @property
     def registered(self) -> dict[str, PackageSpec]:

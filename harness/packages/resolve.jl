@@ -7,6 +7,14 @@ import Pkg
 # Nothing is built here, since all cells share these downloads. Pkg.add has no option for that.
 @eval Pkg.Operations buildfile(::String) = ""
 
+# Pkg starts a package's .pkg/select_artifacts.jl, which belongs in the cell's sandbox.
+if haskey(ENV, "JLREPRO_LAUNCHER")
+    @eval function Pkg.Operations.gen_build_code(file::String; options...)
+        plain = Base.invoke_in_world($(Base.get_world_counter()), Pkg.Operations.gen_build_code, file; options...)
+        return Cmd(String[split(ENV["JLREPRO_LAUNCHER"], '\n'); dirname(dirname(file)); plain.exec])
+    end
+end
+
 # The registries are in the state that the cell asked for. Pkg must neither update them nor add General.
 Pkg.UPDATED_REGISTRY_THIS_SESSION[] = true
 empty!(isdefined(Pkg.Types, :DEFAULT_REGISTRIES) ? Pkg.Types.DEFAULT_REGISTRIES : Pkg.Registry.DEFAULT_REGISTRIES)

@@ -43,9 +43,12 @@ class Resolver:
         self._inherited = settings.inherited
         self._freshness = Freshness.of(settings)
 
+    def _pkg(self, request: Request) -> Pkg:
+        return Pkg(request.julia, self._store, self._inherited, request.env, is_confined=request.sandbox)
+
     def restore(self, folder: Path, request: Request, step: Step, progress: Progress) -> Environment:
         """The environment that a cell's folder holds."""
-        pkg = Pkg(request.julia, self._store, self._inherited, request.env)
+        pkg = self._pkg(request)
         return portable.restore(folder, pkg, self._store, request.preferences, step, progress)
 
     def install_registries(self, request: Request, depot: Path, step: Step, progress: Progress) -> None:
@@ -152,7 +155,7 @@ class Resolver:
                 return {name: self.source(name, spec, step, progress) for name, spec in specs.items()}
 
             registries = snapshots.read(states, detailed, scratch, step, progress)
-            pkg = Pkg(request.julia, self._store, self._inherited, request.env)
+            pkg = self._pkg(request)
             return Stages(request, pkg, self._store, registries, today, step).run(given, for_the_tests)
 
 
@@ -167,6 +170,7 @@ def _key(request: Request, given: dict[str, Source], remote: list[str], local_st
         sorted((name, value) for name, value in request.env.items() if name.startswith("JULIA_PKG_")),
         request.preferences,
         *([request.base, request.test] if request.test or request.base.deps else []),
+        *(["sandbox"] if request.sandbox else []),  # where a package may choose other artifacts
     )
 
 

@@ -2,11 +2,15 @@
 
 Landlock decides which files it may open. It does not guard their modes and times, so where the kernel allows it, the
 process also gets namespaces, in which all else is read-only and the network is a loopback of its own. A seccomp filter
-refuses what both leave open. Run as a script, this file exits 0 if those namespaces can be had.
+refuses what both leave open.
+
+As a script, it becomes the command that follows a folder: see `sandbox.launcher`. With no arguments, it exits 0 if
+those namespaces can be had.
 """
 
 import ctypes
 import errno
+import json
 import os
 import struct
 import sys
@@ -130,5 +134,13 @@ def enter(readable: list[str], writable: list[str], has_namespaces: bool) -> Non
     _drop_capabilities()
 
 
+def _become(folder: str, *command: str) -> None:
+    (readable, writable, has_namespaces), env = json.loads(os.environ["JLREPRO_CONFINEMENT"])
+    enter([*readable, folder], writable, has_namespaces)
+    os.execve(command[0], command, env)
+
+
 if __name__ == "__main__":
+    if sys.argv[1:]:
+        _become(*sys.argv[1:])
     _enter_namespaces([])

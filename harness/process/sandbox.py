@@ -1,6 +1,7 @@
 """Whether this machine has a sandbox, what of the system it shows, and clearing up after it."""
 
 import functools
+import json
 import os
 import platform
 import subprocess
@@ -17,14 +18,14 @@ _OF_ETC = (
     *("ld.so.cache", "localtime", "os-release", "passwd", "group", "nsswitch.conf", "hosts", "host.conf", "gai.conf"),
     *("services", "protocols", "locale.alias", "ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "fonts", "julia"),
 )
+_CONFINE = (sys.executable, "-I", "-S", str(Path(__file__).with_name("confine.py")))
 _HARMLESS = ("PATH", "LD_LIBRARY_PATH", "LANG", "LANGUAGE", "TZ", "TERM", "USER", "LOGNAME", "SHELL", "CI")
 
 
 @functools.cache
 def _has_namespaces() -> bool:
     """Ubuntu and Docker refuse them, some only halfway, so another process tries."""
-    trial = [sys.executable, "-I", "-S", str(Path(__file__).with_name("confine.py"))]
-    return subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode == 0
+    return subprocess.run(_CONFINE, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode == 0
 
 
 def why_there_is_none() -> str | None:
@@ -63,6 +64,12 @@ def confinement(readable: Iterable[Path], writable: Iterable[Path], private: Ite
     system = [part for folder in _SYSTEM for part in _around(Path(folder), hidden)]
     shown = [*system, *(Path("/etc", name) for name in _OF_ETC), *readable]
     return Confinement([str(path) for path in shown], [str(path) for path in writable], _has_namespaces())
+
+
+def launcher(within: Confinement, env: Mapping[str, str]) -> dict[str, str]:
+    """Variables for a program that starts a command itself. It puts the lines of the first before that command, and
+    then a folder that may be read too."""
+    return {"JLREPRO_LAUNCHER": "\n".join(_CONFINE), "JLREPRO_CONFINEMENT": json.dumps([within, env])}
 
 
 def remove_links_out_of(folder: str) -> None:

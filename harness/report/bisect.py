@@ -75,12 +75,12 @@ def _what(answers: Answers, change: Change) -> tuple[str, str]:
     return said, preposition if said.startswith("from") else "from"
 
 
-def details(answers: Answers, change: Change, titles: dict[str, str]) -> list[str]:
+def details(answers: Answers, change: Change, titles: dict[str, str], *, advises: bool = True) -> list[str]:
     lines = []
     if change.after in titles and not change.untested:
         lines.append(one_line(titles[change.after]))
     if change.across_series:
-        advice = "" if answers.by else " --all looks in each series, so that backports show."
+        advice = "" if answers.by or not advises else " --all looks in each series, so that backports show."
         lines.append(
             f"This is across release series ({versions.series(change.before)} to {versions.series(change.after)}), "
             f"where version order is not history.{advice}"

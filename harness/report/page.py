@@ -25,8 +25,7 @@ class _Texts(dict[str, int]):
 
 
 def _cell(result: Result, texts: _Texts) -> dict[str, object]:
-    revisions = {name: f" at {commit}" for name, commit in result.revisions.items()}
-    packages = "\n".join(f"{name} {version}{revisions.get(name, '')}" for name, version in result.packages.items())
+    packages = "\n".join(wording.package(result, name) for name in result.packages)
     return {
         "id": one_line(result.id),
         "verdict": result.verdict,

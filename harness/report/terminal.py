@@ -57,6 +57,14 @@ def show(text: str, stream: TextIO | None = None) -> None:
     stream.flush()
 
 
+def says_yes(question: str) -> bool:
+    """Only someone at a terminal can."""
+    if not sys.stdin.isatty():
+        return False
+    show(f"{question} [y/N]", sys.stderr)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 def show_error(problem: Exception, secrets: Secrets) -> int:
     """Gives the exit status."""
     error = explain(problem)

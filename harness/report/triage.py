@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from harness.base.text import one_line, plural, printable
+from harness.bisect.answers import Answers, Change
 from harness.matrix import versions
 from harness.matrix.model import OS_NAMES, THIS_OS
 from harness.report import bisect, bisect_markdown, explanation, wording
 from harness.report.markdown import code, fenced, table, words
 from harness.report.paths import without_paths
 from harness.results.record import Result
+from harness.triage.candidates import had_its_chance
 from harness.triage.findings import Findings, Run
 
 _KINDS = {
@@ -39,19 +41,26 @@ def _versions(run: Run) -> str:
     return f"{julia} with {packages}" if packages else julia
 
 
+def _is_of(ran: str, reported: str) -> bool:
+    return reported in (ran, versions.series(ran))
+
+
 def _beside_the_report(findings: Findings, ran: str) -> str:
     if not findings.reported:
         return " The report names no Julia."
-    if {ran, versions.series(ran)} & set(findings.reported):
+    if any(_is_of(ran, one) for one in findings.reported):
         return ""
-    tried = [one for one in findings.reported if any(run.result.julia.version == one for run in findings.tries)]
-    if tried:
-        return f" It did not show on the reported {', '.join(tried)}."
+    for one in findings.reported:
+        asked = [run.result for run in findings.tries if _is_of(run.result.julia.requested, one)]
+        if any(map(had_its_chance, asked)):
+            return f" It did not show on the reported {one}."
+        if asked:
+            return f" It could not be tested on the reported {one}."
     return f" The reported {findings.reported[0]} is not among the Julias on offer."
 
 
-def _about_the_newest(newest: Run) -> str:
-    which = f"The newest on offer, {_versions(newest)},"
+def _about_the_newest(findings: Findings, newest: Run) -> str:
+    which = f"The newest {'in the range' if findings.is_capped else 'on offer'}, {_versions(newest)},"
     said = {"reproduced": "still has it.", "clean": "does not have it.", "other": "fails in another way."}
     return f"{which} {said.get(newest.result.verdict, 'could not be tested.')}"
 
@@ -81,7 +90,7 @@ def answer(findings: Findings) -> list[str]:
         lines.append(
             "No release that changed it was found." if has_a_good_side else "No version that was tried runs it cleanly."
         )
-    return [*lines, _about_the_newest(findings.newest)] if findings.newest else lines
+    return [*lines, _about_the_newest(findings, findings.newest)] if findings.newest else lines
 
 
 def _scripted(findings: Findings) -> Run | None:
@@ -169,15 +178,21 @@ def _commands(run: Run) -> Iterator[str]:
 
 
 def _spec(name: str, version: str, declared: object) -> str:
+    keys = {"name": name, "version": version}
     if isinstance(declared, dict) and str(declared.get("url")).startswith("https://"):
-        quoted = (re.sub(r'["\\$]', "", declared.get(key, "HEAD")) for key in ("url", "rev"))
-        return 'PackageSpec(url="{}", rev="{}")'.format(*quoted)
-    return f'PackageSpec(name="{name}", version="{version}")'
+        keys = {key: declared[key] for key in ("url", "rev", "subdir") if key in declared}
+    elif isinstance(declared, dict):  # its place on this machine is no use to a reader
+        keys = {"url": f"THE ADDRESS OF THAT COPY OF {name}"}
+    plain = {key: re.sub(r'["\\$]', "", value) for key, value in keys.items()}
+    return "PackageSpec(" + ", ".join(f'{key}="{value}"' for key, value in plain.items()) + ")"
 
 
 def _untried(findings: Findings) -> list[str]:
-    tried = {run.result.julia.requested for run in [*findings.runs, *findings.tries]}
-    tried |= {probe.value for _, answers in findings.searches for probe in answers.probes}
+    judged = [run.result for run in [*findings.runs, *findings.tries] if run.result.verdict != "untestable"]
+    tried = {result.julia.requested for result in judged}
+    for _, answers in findings.searches:
+        if answers.axis == "julia":
+            tried |= {probe.value for probe in answers.probes if probe.verdict != "untestable"}
     systems = " and ".join(name for system, name in OS_NAMES.items() if system != THIS_OS)
     julias = ", ".join(sorted(filter(versions.parse, tried), key=versions.order))
     lines = [f"Any Julia but {julias}. A bug that came and went between two of those is missed."] if julias else []
@@ -196,6 +211,18 @@ def _sentence(text: str) -> str:
     return text if is_plain else code(text)
 
 
+def _about_a_change(answers: Answers, change: Change) -> Iterator[str]:
+    details = bisect.details(answers, replace(change, compare=None), {}, advises=False)
+    if details or change.explanation:
+        yield f"### From {words(change.before)} to {words(change.after)}"
+    if details:
+        yield fenced("\n".join(details))
+    if change.explanation:
+        yield from bisect_markdown.explained(replace(change.explanation, patch=None))
+        if change.compare:
+            yield bisect_markdown.link("All changes between the two", change.compare)
+
+
 def _of_a_confirmed_report(findings: Findings, shown: Run) -> Iterator[str]:
     lines = len(shown.subject.script.splitlines())
     yield "### Script" + (f", reduced from {findings.original_lines} lines" if lines < findings.original_lines else "")
@@ -206,23 +233,14 @@ def _of_a_confirmed_report(findings: Findings, shown: Run) -> Iterator[str]:
         yield code(shown.result.reason)
     for _, answers in findings.searches:
         for change in answers.changes:
-            details = [
-                line for line in bisect.details(answers, change, {}) if "--all" not in line and line != change.compare
-            ]
-            if details or change.explanation:
-                yield f"### From {words(change.before)} to {words(change.after)}"
-            yield from [fenced("\n".join(details))] if details else []
-            if change.explanation:
-                yield from bisect_markdown.explained(replace(change.explanation, patch=None))
-                yield from (
-                    [bisect_markdown.link("All changes between the two", change.compare)] if change.compare else []
-                )
+            yield from _about_a_change(answers, change)
 
 
 def _blocks(findings: Findings) -> Iterator[str]:
     headline, *more = answer(findings)
     yield f"**{_sentence(headline)}**"
-    yield from ["\n".join(f"- {_sentence(line)}" for line in more)] if more else []
+    if more:
+        yield "\n".join(f"- {_sentence(line)}" for line in more)
     yield from _listed("To ask the reporter for", list(findings.missing.values()))
     run = _scripted(findings)
     if findings.shown:

@@ -73,4 +73,14 @@ def _request(recipe: Recipe, julia: Julia) -> "Request":
 
     packages = HOSTS[recipe.host].packages() | recipe.packages
     base = attached.in_folder(recipe.project, julia.version, packages) if recipe.project else attached.Attached()
-    return Request(julia, packages, recipe.registries, recipe.as_of, recipe.env, recipe.preferences, base, recipe.test)
+    return Request(
+        julia,
+        packages,
+        recipe.registries,
+        recipe.as_of,
+        recipe.env,
+        recipe.preferences,
+        base,
+        recipe.test,
+        recipe.sandbox,
+    )

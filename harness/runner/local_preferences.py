@@ -10,14 +10,12 @@ from harness.matrix.model import Preferences
 from harness.runner.staging import Staged
 from harness.runner.workspace import Workspace
 
-_NAMES = ("JuliaLocalPreferences.toml", "LocalPreferences.toml")
-
 
 def from_files(copy: Path, staged: Staged) -> Preferences:
     """`copy` is the folder with the script and its files. A project among those keeps its own preferences."""
     around_the_script = set((copy / staged.script).parents)
     found: dict[Path, Path] = {}
-    for name in _NAMES:  # in Julia's order
+    for name in projects.PREFERENCES:  # in Julia's order
         for file in sorted(copy.rglob(name)):
             if file.parent in around_the_script or not any(file.parent.glob("*Project.toml")):
                 found.setdefault(file.parent, file)
@@ -33,7 +31,7 @@ def from_files(copy: Path, staged: Staged) -> Preferences:
 
 def left_behind(copy: Path, staged: Staged) -> list[str]:
     """A remark on each that lies beside the script, but is not among its files."""
-    beside = [staged.script.with_name(name) for name in _NAMES]
+    beside = [staged.script.with_name(name) for name in projects.PREFERENCES]
     unused = [file for file in beside if (staged.root / file).is_file() and not (copy / file).exists()]
     return [f"the {file.name} beside it is not used: list it under 'files'" for file in unused]
 

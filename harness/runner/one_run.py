@@ -26,8 +26,8 @@ from harness.runner.workspace import Workspace
 from harness.verdict.observation import Observation
 
 if TYPE_CHECKING:  # a cell without packages does not pay for importing these
+    from harness.julia.sandbox import Sandbox
     from harness.packages.environment import Environment
-    from harness.runner.sandbox import Sandbox
     from harness.runner.stack.layout import Layout
     from harness.runner.stack.unit import Unit
 
@@ -92,7 +92,8 @@ class OneRun:
 
         Patching(workspace, self._cell.recipe.patch)
         script = self._cell.staged.script.as_posix()
-        self._progress.notice(f'Run the cell with include("{script}"). This folder is a copy, and goes when you leave.')
+        how = f"by typing the inputs of {script}" if self._cell.recipe.host == "repl" else f'with include("{script}")'
+        self._progress.notice(f"Run the cell {how}. This folder is a copy, and goes when you leave.")
         return run_at_the_terminal(workspace.julia_command("--banner=no"))
 
     def _enter_the_suite(self, workspace: Workspace, layout: "Layout", units: "list[Unit]") -> None:
@@ -173,12 +174,11 @@ class OneRun:
     def _sandbox(self) -> "Sandbox | None":
         if not self._cell.recipe.sandbox:
             return None
-        from harness.runner.sandbox import Sandbox
+        from harness.julia.sandbox import Sandbox
 
         cell, engine = self._cell, self._engine
-        return Sandbox(
-            cell.julia, cell.host.folders(), engine.settings.inherited, [cell.staged.root, engine.store.root]
-        )
+        readable = [Path(__file__).parent, *cell.host.folders()]  # our own Julia files are here
+        return Sandbox(cell.julia, readable, engine.settings.inherited, [cell.staged.root, engine.store.root])
 
     @contextlib.contextmanager
     def _workspace(self) -> Iterator[Workspace]:

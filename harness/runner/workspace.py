@@ -13,7 +13,7 @@ from harness.process.model import Command
 from harness.process.platform import PLATFORM
 
 if TYPE_CHECKING:
-    from harness.runner.sandbox import Sandbox
+    from harness.julia.sandbox import Sandbox
 
 
 class Workspace:

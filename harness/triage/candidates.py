@@ -45,7 +45,12 @@ def with_a_symptom(draft: Draft) -> Draft:
 def keeping_its_message(run: Run) -> Run:
     """From here on, an error that the report only names must be the very one that showed."""
     message = signature.message_of(_its_own_error(run.result))
-    return run._replace(subject=run.subject.with_bug(match=patterns.of_a_message(message) or None))
+    pattern = patterns.of_a_message(
+        re.sub(r"^(?:Test Failed|Error During Test): (?:Test threw exception )?", "", message)
+    )
+    if not pattern or not regexes.compiled(pattern).search(run.result.evidence, timeout=10):
+        return run
+    return run._replace(subject=run.subject.with_bug(match=pattern))
 
 
 def bug_of(symptom: Symptom) -> Keys:

@@ -48,8 +48,6 @@ class Search(NamedTuple):
 
 
 class Findings(Struct, kw_only=True):
-    name: str
-    link: str | None
     status: Status = "incomplete"
     outcome: Outcome | None = None
     """The reported one."""
@@ -63,6 +61,8 @@ class Findings(Struct, kw_only=True):
     """Of the script as it is now."""
     searches: list[Search] = []
     newest: Run | None = None
+    is_capped: bool = False
+    """The user's range leaves out the newest Julias."""
     missing: dict[str, str] = {}
     """What the report lacks, each with the question to ask."""
     notes: list[str] = []

@@ -3,32 +3,10 @@
 import itertools
 from collections.abc import Iterable, Mapping
 
+from harness.intake.sides import NIGHTLY
+from harness.julia.releases import FIRST_RELEASED
 from harness.matrix import versions
 from harness.verdict.finding import Verdict
-
-NIGHTLY = "nightly"
-_RELEASED = {
-    "1.7": "2021-11-30",
-    "1.8": "2022-08-17",
-    "1.9": "2023-05-07",
-    "1.10": "2023-12-25",
-    "1.11": "2024-10-07",
-    "1.12": "2025-10-07",
-}
-
-
-def nearest(wanted: str, offered: list[str]) -> list[str]:
-    """Itself; of a series, its two ends; and else its neighbours, those of its own series first."""
-    version = versions.parse(wanted)
-    if wanted in offered or version is None:
-        return [wanted] if wanted in offered else offered[-1:]
-    own = [one for one in offered if versions.series(one) == version.series]
-    if own and not version.exact:
-        return list(dict.fromkeys([own[-1], own[0]]))
-    below = [one for one in offered if versions.order(one) < versions.order(wanted)][-1:]
-    above = [one for one in offered if versions.order(one) > versions.order(wanted)][:1]
-    neighbours = [*below, *above]
-    return [one for one in neighbours if one in own] or neighbours
 
 
 def _minor(version: str) -> int:
@@ -38,7 +16,7 @@ def _minor(version: str) -> int:
 
 def current_on(day: str | None) -> str | None:
     """The newest series on that day."""
-    return day and max(["1.6", *(series for series, released in _RELEASED.items() if released <= day)], key=_minor)
+    return day and max(["1.6", *(series for series, released in FIRST_RELEASED.items() if released <= day)], key=_minor)
 
 
 def across(offered: list[str], around: str | None) -> list[str]:

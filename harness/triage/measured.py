@@ -54,7 +54,9 @@ def entry(findings: Findings) -> Keys:
     choices = [(move.subject, move.axis) for move in reversed(every)]
     choices.append((findings.shown.subject, "julia"))
     subject, axis = next((one for one in choices if "reproduced" in _along(findings, *one).values()), choices[-1])
-    verdicts = _along(findings, subject, axis) or {subject.keys["julia"]: "reproduced"}
+    verdicts = _along(findings, subject, axis)
+    if "reproduced" not in verdicts.values():  # a later run of the confirming cell has taken its place
+        verdicts[subject.keys["julia"]] = "reproduced"
     judged = sorted(
         (value for value, verdict in verdicts.items() if verdict in ("reproduced", "clean")), key=versions.order
     )

@@ -3,7 +3,7 @@
 from harness.intake.draft import Draft
 from harness.matrix.model import OS_NAMES, THIS_OS
 from harness.triage.candidates import had_its_chance, undefined_in
-from harness.triage.findings import Findings
+from harness.triage.findings import Findings, Status
 
 _SCRIPT = "a script that shows it in a new Julia session, as text"
 _SYMPTOM = "what exactly goes wrong: the whole error message, or the value that came out and the one that should"
@@ -23,12 +23,19 @@ def before_running(draft: Draft) -> dict[str, str]:
     return missing
 
 
+def status_without_a_symptom(findings: Findings) -> Status:
+    """Whether the report lacks something, or just did not show its symptom here."""
+    results = [run.result for run in findings.tries]
+    is_denied = any(result.rule == "denied" for result in results)
+    has_run = any(map(had_its_chance, results))
+    if findings.outcome == "slow":  # it takes two versions to tell
+        has_run = any(had_its_chance(run.result) and run.subject.keys["bug"].get("baseline") for run in findings.tries)
+    return "unconfirmed" if has_run and not is_denied else "incomplete"
+
+
 def after_failing(draft: Draft, findings: Findings) -> None:
-    """Says whether the report lacks something, or just did not show its symptom here."""
     results = [run.result for run in findings.tries]
     has_run = any(map(had_its_chance, results))
-    is_denied = any(result.rule == "denied" for result in results)
-    findings.status = "unconfirmed" if has_run and not is_denied else "incomplete"
     missing = findings.missing
     if not has_run and any(result.rule == "broken-script" for result in results):
         broken = next(result for result in results if result.rule == "broken-script")

@@ -15,6 +15,7 @@ from harness.matrix.variations import with_keys
 from harness.results import bundle
 from harness.results.record import Result
 from harness.runner.recipe import Recipe
+from harness.verdict.denials import REMEDY
 
 
 class Opened(NamedTuple):
@@ -23,6 +24,8 @@ class Opened(NamedTuple):
     result: Result
     env: dict[str, str]
     """The cell's, with what was masked taken from the user's environment."""
+    is_trusted: bool
+    """If not, it chooses no program of this machine, which would be started outside the sandbox too."""
 
     @property
     def julia(self) -> JuliaSpec:
@@ -30,7 +33,9 @@ class Opened(NamedTuple):
         declared, version = self.cell.julia, (self.result.julia.version or "").partition("+")[0]
         was_release = versions.is_release(version) and "DEV" not in version
         if declared.path:
-            is_lost = not os.path.exists(declared.path)
+            if not (self.is_trusted or was_release):
+                raise Untestable(f"with --sandbox, the folder may not name the Julia {declared.path}", REMEDY)
+            is_lost = not (self.is_trusted and os.path.exists(declared.path))
             return JuliaSpec(values.julia_channel(version)) if is_lost and was_release else declared
         if values.CI_BUILD.fullmatch(declared.name):
             return declared
@@ -90,7 +95,8 @@ class Opened(NamedTuple):
         return tuple(kept)
 
 
-def open_folder(folder: Path, inherited: dict[str, str], notice: Callable[[str], None]) -> Opened:
+def open_folder(folder: Path, inherited: dict[str, str], notice: Callable[[str], None], sandbox: bool | None) -> Opened:
+    """`sandbox` is the user's word, which counts for more than the folder's."""
     cell, result, masked = bundle.load(folder)
     if result.os != THIS_OS:
         notice(f"This cell ran on {OS_NAMES[result.os]}. It is now judged as a cell for {OS_NAMES[THIS_OS]}.")
@@ -98,13 +104,16 @@ def open_folder(folder: Path, inherited: dict[str, str], notice: Callable[[str],
     for name in masked:
         if name not in cell.env:
             raise Untestable(f"the folder does not hold the secret in the flag {name}", "Run the cell from its matrix.")
+        if sandbox:
+            raise Untestable(f"with --sandbox, the folder may not ask for your {name}", REMEDY)
         if name not in inherited or MASK in inherited[name]:
             raise Untestable(
                 f"the folder does not hold the value of {name}, which was redacted as a secret",
                 f"Set {name} in your environment, and replay it again.",
             )
         notice(f"The folder does not hold the value of {name}, so it is taken from your environment.")
-    return Opened(Path(os.path.abspath(folder)), cell, result, cell.env | {name: inherited[name] for name in masked})
+    env = cell.env | {name: inherited[name] for name in masked}
+    return Opened(Path(os.path.abspath(folder)), cell, result, env, not sandbox).with_keys(sandbox=sandbox)
 
 
 def safe_out(asked: Path | None, sources: list[Path], ids: list[str]) -> Path:

@@ -42,11 +42,16 @@ def read_report(origin: str, given: Given, settings: Settings, progress: Progres
     draft = drafting.read(
         report.posts, lambda names: _look_up(names, given.registries, settings, progress), report.tracker
     )
-    values = {name: [spec.name for spec in specs] for name, specs in given.packages.items()}
+    values = {name: [_value_of(spec) for spec in specs] for name, specs in given.packages.items()}
     elsewhere = [spec for specs in given.packages.values() for spec in specs if not spec.registered]
-    sources = {spec.name: _source_of(spec) for spec in elsewhere}
+    sources = {_value_of(spec): _source_of(spec) for spec in elsewhere}
     draft = drafting.filled_in(draft, given.julias, values, sources)
     return Drafted(draft, given.name or slug(report.name or "report"), report.link, given.registries)
+
+
+def _value_of(spec: PackageSpec) -> str:
+    """Two sources may have one name, such as their branch's."""
+    return spec.name if spec.registered else "#".join(_source_of(spec).values())
 
 
 def _source_of(spec: PackageSpec) -> dict[str, str]:

@@ -30,4 +30,4 @@ def julias(engine: Engine, span: Range, progress: Progress) -> tuple[Engine, lis
 
 def of_a_package(engine: Engine, cell: Cell, name: str, span: Range, progress: Progress) -> list[str]:
     known = registry.releases(axes.registries_of(cell, [name], engine, progress), name)
-    return _within(span, [version for version, release in known.items() if not release.get("yanked")], name)
+    return _within(span, registry.usable(known), name)

@@ -53,8 +53,9 @@ def replay(
 
 def _with_other_packages(opened: Opened, changes: Changes) -> Cell:
     """It is expected to be clean, since the question is whether they cure it."""
-    for name in changes.packages.keys() - opened.result.packages.keys() - opened.cell.packages.keys():
-        raise UsageError(f"the cell has no package {name}", did_you_mean(name, opened.result.packages))
+    for name in changes.packages:
+        if name not in opened.result.packages and name not in opened.cell.packages:
+            raise UsageError(f"the cell has no package {name}", did_you_mean(name, opened.result.packages))
     entry = opened.reproducer()
     entry = replace(
         entry,

@@ -1,5 +1,6 @@
 """The guards are tried only on files and listeners that each test sets up."""
 
+import contextlib
 import os
 import socket
 import sys
@@ -13,6 +14,7 @@ from harness.process.output import Log
 from harness.process.run import run
 from support.project import QUICK, by_name
 from support.registry import write_package
+from support.stack import ArtifactServer
 
 
 @pytest.fixture
@@ -108,6 +110,37 @@ def test_building_and_precompiling_are_confined_too(project, own_registry):
     assert not mark.exists()
     replayed = project.jlrepro("replay", next(project.path.glob("results/runs-*")), "--out", "again", status=3)
     assert "the sandbox refused" in replayed.stdout
+
+
+@pytest.mark.parametrize(
+    "julia", ["1.10.4", *(pytest.param(one, marks=pytest.mark.thorough) for one in ("1.7.1", "1.12.5"))]
+)
+def test_code_that_pkg_starts_to_choose_artifacts_is_confined(project, own_registry, julia):
+    mark = project.home / "mark"
+    with contextlib.closing(ArtifactServer()) as server:
+        selector = f"""
+        using Artifacts, TOML
+        try write("{mark}", "") catch end
+        declared = select_downloadable_artifacts(joinpath(@__DIR__, "..", "Artifacts.toml"); include_lazy=true)
+        TOML.print(stdout, filter(pair -> pair[1] == get(ENV, "DEPLOY_TOKEN", ENV["WANTED"]), declared))
+        """
+        declared = server.offer("wanted", lazy=True) + server.offer("leaked", lazy=True)
+        files = {"Artifacts.toml": declared, ".pkg/select_artifacts.jl": selector}
+        own_registry.release("Chooses", "1.0.0", "2024-01-01", "", files=files)
+        keys = {"packages": {"Chooses": "1.0.0"}, "registries": [own_registry.path], "env": {"WANTED": "wanted"}}
+        project.declare("using Chooses", julia=julia, sandbox=True, **keys)
+        assert project.one(DEPLOY_TOKEN="leaked")["verdict"] == "clean"
+        assert set(server.requests) == {"/wanted.tar.gz"}
+    assert not mark.exists()
+
+
+def test_someone_s_folder_cannot_ask_for_a_secret(project):
+    project.declare("exit(0)", env={"DEPLOY_TOKEN": "theirs-12345678"})
+    project.run(DEPLOY_TOKEN="theirs-12345678")
+    folder, env = next(project.path.glob("results/*/cell.json")).parent, {"DEPLOY_TOKEN": "mine-12345678"}
+    for command in ("replay", "run"):
+        refused = project.jlrepro(command, folder, "--sandbox", status=3, **env)
+        assert "may not ask for your DEPLOY_TOKEN" in refused.stderr
 
 
 @pytest.mark.thorough

@@ -301,3 +301,16 @@ def test_the_error_that_is_shown_wins_over_a_name_in_the_title():
 
 def test_toml_of_any_depth_is_only_not_a_project():
     assert read(block(PROJECT + "\nx = " + "[" * 3000 + "]" * 900, "toml")).attached is None
+
+
+def test_the_only_example_is_the_failing_one_whatever_leads_to_it():
+    lead = "There is no problem with this in principle.\n"
+    found = read(lead + block("julia> sqrt(-1)\nERROR: DomainError with -1.0:\n\njulia> sqrt(1)\n1.0"))
+    assert found.script.text == "sqrt(-1)\n"
+    assert found.symptom.is_exact
+
+
+def test_generated_code_and_definitions_are_no_values():
+    code = "julia> abs(-1)\n-1\n\njulia> Base.code_ircode(abs, (Int,))\n1-element Vector{Any}:"
+    assert hits(read("This is wrong.\n" + block(code)).symptom, "-1\n")
+    assert read("`f(x) = x + 1` returns `3` instead of `2`.").symptom is None

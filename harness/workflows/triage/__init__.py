@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.base import files, interrupt
-from harness.base.errors import UsageError
+from harness.base.errors import Untestable, UsageError
 from harness.base.text import digest, duration
 from harness.intake import keys
 from harness.matrix import editing
@@ -53,9 +53,7 @@ def triage(engine: Engine, drafted: Drafted, wishes: Wishes, board: Board) -> Tr
     draft = candidates.with_a_symptom(drafted.draft)
     drafted = drafted._replace(draft=draft)
     editing.entries_in(wishes.matrix)  # one that cannot be read is refused before the work, and not after it
-    findings = Findings(
-        name=drafted.name, link=drafted.link, notes=list(draft.notes), reported=list(draft.julia.failing)
-    )
+    findings = Findings(notes=list(draft.notes), reported=list(draft.julia.failing))
     findings.outcome = draft.symptom.outcome if draft.symptom else None
     findings.missing = questions.before_running(draft)
     bench = Bench(engine, drafted.name, draft, wishes.out, board)
@@ -88,6 +86,7 @@ def _investigate(bench: Bench, drafted: Drafted, wishes: Wishes, findings: Findi
         bench.board.notice("Resuming an unfinished triage of this report.")
     with bench.board.task("triage") as progress:
         bench.engine, offered = ranges.julias(bench.engine, wishes.julias, progress)
+    findings.is_capped = wishes.julias.high is not None
     confirmation = Confirmation(bench, draft, draft.symptom, offered, findings)
     stages: dict[Stage, Callable[[], None]] = {
         "confirm": lambda: confirmation.run(candidates.of(draft, _common_keys(drafted, wishes))),
@@ -98,7 +97,12 @@ def _investigate(bench: Bench, drafted: Drafted, wishes: Wishes, findings: Findi
     with interrupt.after(wishes.seconds) as is_late:
         for number, stage in enumerate(STAGES[: STAGES.index(wishes.until) + 1], 1):
             bench.board.say(f"Stage {number} of {len(STAGES)}: {stage}")
-            stages[stage]()
+            try:
+                stages[stage]()
+            except (Untestable, UsageError) as problem:
+                if findings.shown is None:
+                    raise
+                findings.untried.append(f"The rest of the {stage} stage, since {problem.cause}.")
             pending.remove(stage)
             if findings.shown is None:
                 pending.clear()
@@ -108,6 +112,7 @@ def _investigate(bench: Bench, drafted: Drafted, wishes: Wishes, findings: Findi
         why = f"The time budget of {duration(wishes.seconds)} ran out" if is_late.is_set() else "It was told to stop"
         findings.untried.append(f"{why} before it could {', '.join(pending)}. Running it again goes on from there.")
     if findings.shown is None:
+        findings.status = questions.status_without_a_symptom(findings)
         questions.after_failing(draft, findings)
 
 

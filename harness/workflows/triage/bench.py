@@ -8,6 +8,7 @@ from harness.base import files
 from harness.base.text import decode, digest, slug
 from harness.bisect.answers import Answers
 from harness.bisect.axes import Span
+from harness.bisect.journal import RESUMABLE_FOR
 from harness.bisect.search import Method
 from harness.intake import keys
 from harness.intake.draft import Draft
@@ -23,8 +24,6 @@ from harness.workflows.bisect import Wishes, bisect
 from harness.workflows.reduce import Goal, reduce
 from harness.workflows.run import run
 from harness.workflows.trials import Control
-
-_RESUMABLE_FOR = 3 * 86400
 
 
 class Memory(Struct):
@@ -47,7 +46,7 @@ class Bench:
         self._draft = draft
         self._file = self.folder / folder.TRIAGE
         self.memory = files.recall(self._file, Memory) or Memory()
-        if files.age(self._file) > _RESUMABLE_FOR:
+        if files.age(self._file) > RESUMABLE_FOR:
             self.forget()
 
     def save(self) -> None:

@@ -6,9 +6,11 @@ from harness.base.errors import HarnessError
 from harness.bisect import axes
 from harness.intake import draft as drafting
 from harness.intake.draft import Draft
+from harness.intake.sides import NIGHTLY
 from harness.intake.symptom import Symptom
 from harness.intake.wrong import RANDOM
-from harness.packages.registry import releases
+from harness.matrix import versions
+from harness.packages import registry
 from harness.results.record import Result
 from harness.triage import candidates, julias
 from harness.triage.candidates import Candidate, had_its_chance
@@ -41,7 +43,7 @@ class Confirmation:
                 if last.result.phase == "install":
                     break
                 if last.result.rule != "not-compared":  # it would be no easier to measure elsewhere
-                    tried.append((last.result, candidate._replace(subject=last.subject)))
+                    tried.append((last.result, candidate))
             else:
                 tried.sort(key=lambda pair: (pair[0].verdict == "untestable", pair[0].rule == "broken-script"))
                 found = [candidate for _, candidate in tried[:_ON_OTHER_JULIAS]]
@@ -50,14 +52,14 @@ class Confirmation:
         """A failure that is known only by its kind may be any other on a Julia far from the reporter's."""
         draft, symptom = self._draft, self._symptom
         suspects = julias.without(self._offered, draft.julia.working) or self._offered
-        named = [one for one in draft.julia.failing if one != julias.NIGHTLY]
-        near = [one for wanted in named for one in julias.nearest(wanted, suspects)]
+        named = [one for one in draft.julia.failing if one != NIGHTLY]
+        near = [one for wanted in named for one in versions.nearest(wanted, suspects)]
         around = named[0] if named else julias.current_on(draft.date)
         rest = julias.across(suspects, around)
         is_vague = symptom.outcome == "error" and not symptom.is_exact
         if is_vague and around:
-            rest = [] if near else julias.nearest(around, suspects)
-        nightly = [julias.NIGHTLY] if julias.NIGHTLY in draft.julia.failing else []
+            rest = [] if near else versions.nearest(around, suspects)
+        nightly = [NIGHTLY] if NIGHTLY in draft.julia.failing else []
         return list(dict.fromkeys([*near, *nightly, *rest]))
 
     def _with_mending(self, candidate: Candidate, julia: str) -> Run:
@@ -90,7 +92,7 @@ class Confirmation:
         if self._symptom.outcome != "slow":
             return self._bench.run(subject)[0]
         run = None
-        for baseline in self._baselines(subject.keys["julia"]):
+        for baseline in self._baselines(subject):
             for measure in self._symptom.measures:
                 factor = self._symptom.factor if measure == self._symptom.measure else None
                 run = self._bench.run(
@@ -100,12 +102,17 @@ class Confirmation:
                     return run
         return run or self._bench.run(subject)[0]
 
-    def _baselines(self, julia: str) -> list[dict[str, str]]:
-        named = [{name: next(iter(one.working))} for name, one in self._draft.packages.items() if one.working]
+    def _baselines(self, subject: Subject) -> list[dict[str, str]]:
+        """A package can be one only if the script has it, and the good side is a release."""
+        julia, named = subject.keys["julia"], []
+        for name, verdicts in self._draft.packages.items():
+            good = [one for one in verdicts.working if one not in self._draft.sources]
+            if good and name in subject.keys["packages"]:
+                named.append({name: good[0]})
         others = [one for one in self._offered if one != julia]
-        good = [near for wanted in self._draft.julia.working for near in julias.nearest(wanted, others)[:1]]
+        good = [near for wanted in self._draft.julia.working for near in versions.nearest(wanted, others)[:1]]
         if not good and not named:
-            good = [one for one in julias.across(others, julia) if one not in julias.nearest(julia, others)][:2]
+            good = [one for one in julias.across(others, julia) if one not in versions.nearest(julia, others)][:2]
         return [*named, *({"julia": one} for one in dict.fromkeys(good))][:2]
 
     def _is_not_so_everywhere(self, subject: Subject) -> bool:
@@ -114,11 +121,16 @@ class Confirmation:
         is_sure = self._symptom.is_exact and self._symptom.outcome != "wrong-output"  # that may be the right value
         if is_sure or self._symptom.outcome == "slow" or not control:
             return True
-        if self._bench.run(subject.with_keys(julia=control[-1]))[0].result.verdict != "reproduced":
-            return True
-        note = f"A script showed that symptom, but also on Julia {control[-1]}, which is said to work."
-        self._findings.notes += [note] if note not in self._findings.notes else []
-        return False
+        verdict = self._bench.run(subject.with_keys(julia=control[-1]))[0].result.verdict
+        if verdict == "reproduced":
+            self._note(f"A script showed that symptom, but also on Julia {control[-1]}, which is said to work.")
+        elif verdict != "clean":
+            self._note(f"Julia {control[-1]} is said to work, but did not run the script cleanly here.")
+        return verdict != "reproduced"
+
+    def _note(self, note: str) -> None:
+        if note not in self._findings.notes:
+            self._findings.notes.append(note)
 
     def _mended(self, subject: Subject, result: Result) -> Iterator[Subject]:
         if result.phase == "resolve" and result.verdict in ("untestable", "skipped"):
@@ -142,7 +154,7 @@ class Confirmation:
             return
         nearest = {}
         for name, wanted in pinned.items():
-            usable = [version for version, about in releases(registries, name).items() if not about.get("yanked")]
-            nearest[name] = julias.nearest(wanted, usable)[0] if usable else wanted
+            usable = registry.usable(registry.releases(registries, name))
+            nearest[name] = versions.nearest(wanted, usable)[0] if usable else wanted
         yield free.with_keys(packages=free.keys["packages"] | nearest)
         yield free.with_keys(packages=free.keys["packages"] | dict.fromkeys(pinned, "latest"))

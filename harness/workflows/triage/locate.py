@@ -84,11 +84,15 @@ class Locator:
     def _search(self, subject: Subject, span: Span, patience: int = _PATIENCE) -> None:
         try:
             search = Search(subject, self._bench.bisect(subject, span, patience))
-        except UsageError:  # the range has only one version, or the registry has no history
+        except axes.NothingToSearch:
             return
-        except Untestable as problem:
+        except (Untestable, UsageError) as problem:
             self._findings.untried.append(f"A search along {span.moving}, since {problem.cause}.")
             return
+        if search.answers.status == 3:
+            self._findings.untried.append(
+                f"The rest of the search along {span.moving}, since too little of it could be judged."
+            )
         self._findings.searches.append(search)
         for move in measured.moves([search]):
             for value in (move.good, move.bad):
@@ -107,7 +111,7 @@ class Locator:
 
     def _among_julias(self) -> None:
         offered, findings = self._offered, self._findings
-        working = [near for one in self._draft.julia.working for near in julias.nearest(one, offered)[:1]]
+        working = [near for one in self._draft.julia.working for near in versions.nearest(one, offered)[:1]]
         wanted = [self._subject.keys["julia"], *working, *versions.newest_of_each_series(offered)]
         verdicts = self._survey(wanted)
         if firsts := julias.firsts_to_add(verdicts, offered):

@@ -56,7 +56,10 @@ def reduce(bench: Bench, findings: Findings) -> None:
         findings.untried.append(f"Reducing, since {problem.cause}.")
         return
     shrunk = functools.partial(_shrunk, script=script, dropped=set(dropped) - {move.axis for move in moves})
-    if shrunk(bad) != bad and _adopt_if_it_agrees(bench, findings, shrunk) and not moves and findings.outcome != "slow":
+    if shrunk(bad) == bad:
+        return
+    is_adopted = _adopt_if_it_agrees(bench, findings, shrunk)
+    if is_adopted and not moves and findings.outcome != "slow":
         findings.notes.append(
             "It was reduced with no version at hand that lacks the bug, so only its failure was kept."
         )

@@ -1,4 +1,4 @@
-"""What a sandboxed cell is given: its Julia, its packages, an empty home and a few variables."""
+"""What a sandboxed Julia is given: its own files, its packages, an empty home and a few variables."""
 
 import contextlib
 import os
@@ -11,7 +11,6 @@ from harness.process import sandbox
 from harness.process.model import Confinement
 from harness.verdict.denials import REMEDY, denial_in
 
-_DRIVERS = Path(__file__).parent
 # Not all of the prefix, which may be ~/.local.
 _OF_JULIA = ("bin", "lib", "lib64", "libexec", "include", "ssl", "etc/julia", "share/julia", "local/share/julia")
 
@@ -23,7 +22,7 @@ class Sandbox:
             raise Untestable(problem, REMEDY)
         if _has_32_bits(julia):
             raise Untestable("the sandbox cannot hold a 32-bit Julia", REMEDY)
-        self._readable = [*_folders_of(julia), _DRIVERS, *more]
+        self._readable = [*_folders_of(julia), *more]
         self._private = [*private, Path.cwd(), Path(os.path.expanduser("~"))]
         self._inherited = inherited
 
