@@ -8,6 +8,7 @@ register()
 import atexit
 import contextlib
 import functools
+import gc
 import logging
 import os
 import sys
@@ -201,6 +202,7 @@ class _Sessions:
         self._signals.__enter__()
         if self.is_child:
             interrupt.stop_with_parent()
+            gc.freeze()  # or Python would search all that it has imported for garbage, just to exit
         else:
             # nox starts the children of -j itself, so they can get the run's id only by inheriting it.
             os.environ[RUN_VARIABLE] = self.settings.run

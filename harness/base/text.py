@@ -9,13 +9,15 @@ import subprocess
 import sys
 from collections.abc import Iterable
 
-ANSI = re.compile(r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\))")
-_UNPRINTABLE = re.compile(
+from harness.base import lazy
+
+ANSI = lazy.pattern(r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\))")
+_UNPRINTABLE = lazy.pattern(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u2028\u2029\u202a-\u202e\u2066-\u2069]"
 )
 # A password may hold a slash or a quote; a port followed by a path is no password.
-_CREDENTIALS = re.compile(r"://(?:[^/\s\"`]{1,2000}|[^/\s\"`:@]{0,200}:(?!\d{1,5}/|[/\\])[^\s\"`@]{1,500})@")
-_QUERY_SECRET = re.compile(
+_CREDENTIALS = lazy.pattern(r"://(?:[^/\s\"`]{1,2000}|[^/\s\"`:@]{0,200}:(?!\d{1,5}/|[/\\])[^\s\"`@]{1,500})@")
+_QUERY_SECRET = lazy.pattern(
     r"([?&][\w-]{0,30}(?:token|key|password|secret|sig|signature|credential)=)[^&\s'\"`\\]+", re.IGNORECASE
 )
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from harness.base import lazy
 from harness.base.text import ANSI, printable
 from harness.compare.texts import ADDRESS, NUMBER, PATH, VARIES, has_enough
 
@@ -21,22 +22,22 @@ _TIMINGS = (
 _VERSIONINFO = (
     r"^Julia Version \d.*(?:\n.*){0,16}?\nPlatform Info:(?:\n(?: +[A-Za-z_]+(?::| =) .*|Threads: .*|Environment:))+$"
 )
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+_CONTROL = lazy.pattern(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _GONE = "\0"
-_REMOVED = re.compile("|".join(f"(?:{one})" for one in (*_TIMINGS, _VERSIONINFO)), re.MULTILINE)
+_REMOVED = lazy.pattern("|".join(f"(?:{one})" for one in (*_TIMINGS, _VERSIONINFO)), re.MULTILINE)
 _REST_OF_A_PATH = r"[^\s\"'`,;)\]}]*"
 _REPLACED = (
-    (re.compile(r"(?<=\})(?: @0x[0-9a-f]{8,16}|\(0x[0-9a-f]{8,16}\))"), f" {ADDRESS}"),  # Julia 1.12 changed the form
-    (re.compile(r"@0x[0-9a-f]{8,16}"), ADDRESS),
-    (re.compile(r"(?<![^\s\"'`(\[=])[^\s\"'`(\[=]{1,400}\.jl:\d+"), PATH),
+    (lazy.pattern(r"(?<=\})(?: @0x[0-9a-f]{8,16}|\(0x[0-9a-f]{8,16}\))"), f" {ADDRESS}"),  # Julia 1.12 changed the form
+    (lazy.pattern(r"@0x[0-9a-f]{8,16}"), ADDRESS),
+    (lazy.pattern(r"(?<![^\s\"'`(\[=])[^\s\"'`(\[=]{1,400}\.jl:\d+"), PATH),
     (
-        re.compile(r"(?<![^\s\"'`(\[=])(?:[A-Z]:|~)?[/\\][^\s\"'`]{0,400}[/\\](?:stdlib|base)[/\\]\S*\.jl"),
+        lazy.pattern(r"(?<![^\s\"'`(\[=])(?:[A-Z]:|~)?[/\\][^\s\"'`]{0,400}[/\\](?:stdlib|base)[/\\]\S*\.jl"),
         PATH,
     ),
-    (re.compile(r'var"#[^"\n]*"'), f'var"{NUMBER}"'),
-    (re.compile(r"#\d+(?= \(generic function)"), f"#{NUMBER}"),
+    (lazy.pattern(r'var"#[^"\n]*"'), f'var"{NUMBER}"'),
+    (lazy.pattern(r"#\d+(?= \(generic function)"), f"#{NUMBER}"),
 )
-_LOG_RECORD = re.compile(
+_LOG_RECORD = lazy.pattern(
     r"^(?:┌ (\w+): .*(?:\n│.*)*\n└.*|\[ (Info|Warning|Error|Debug): .*|WARNING: .*)\n?", re.MULTILINE
 )
 

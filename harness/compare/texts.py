@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from harness.base import lazy
+
 PATH, ADDRESS, NUMBER = "<path>", "<address>", "<n>"
 VARIES = "<varies>"
 """It stands for a word, or on a line of its own for any number of lines."""
 
-_WORD = re.compile(rf"{VARIES}|(?:(?<![\w.])-)?\d[\w.]*(?:(?<=[ef])[-+]\d+)?|\w+|\S")
-_VALUE = re.compile(r"(?<![\w.])\d|\b(?:true|false|NaN|Inf|nothing|missing)\b")
+_WORD = lazy.pattern(rf"{VARIES}|(?:(?<![\w.])-)?\d[\w.]*(?:(?<=[ef])[-+]\d+)?|\w+|\S")
+_VALUE = lazy.pattern(r"(?<![\w.])\d|\b(?:true|false|NaN|Inf|nothing|missing)\b")
 _MAX_ALIGNED = 2000
 """Lines. Aligning takes quadratic time, so a longer stretch counts as changed throughout."""
 

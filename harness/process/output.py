@@ -6,18 +6,19 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
+from harness.base import lazy
 from harness.base.text import ANSI, redact, size
 
 Sink = Callable[[bytes], None]
 
-FRAME = re.compile(r"(?P<function>\S.{0,300}?) at (?P<place>.{1,400}?(?::-?\d+| \(unknown line\)))(?: \[inlined\])?$")
-_DIVIDER = re.compile(r"unknown function \(ip: |---- (?:Root task|Task \d)|in expression starting at |Thread \d+ \(")
-_BANNER = re.compile(r"(?:\[\d+\] )?signal [(\d]")
-LAST_FRAME = re.compile(
+FRAME = lazy.pattern(r"(?P<function>\S.{0,300}?) at (?P<place>.{1,400}?(?::-?\d+| \(unknown line\)))(?: \[inlined\])?$")
+_DIVIDER = lazy.pattern(r"unknown function \(ip: |---- (?:Root task|Task \d)|in expression starting at |Thread \d+ \(")
+_BANNER = lazy.pattern(r"(?:\[\d+\] )?signal [(\d]")
+LAST_FRAME = lazy.pattern(
     r"unknown function \(ip: (?:\(nil\)|0x0)\)|(?:start_task|start_thread|_*clone3?) at |_start at .*\(unknown line"
 )
-_NOT_THE_USERS = re.compile(r"/(?:stdlib|share/julia|harness/(?:runner|packages))/")
-_GDB_FRAME = re.compile(r"#\d+ +(?:0x[0-9a-f]+ in )?(.{1,300}?) ?\(.*?\)(?: at (\S+:\d+)| from (\S+))?$")
+_NOT_THE_USERS = lazy.pattern(r"/(?:stdlib|share/julia|harness/(?:runner|packages))/")
+_GDB_FRAME = lazy.pattern(r"#\d+ +(?:0x[0-9a-f]+ in )?(.{1,300}?) ?\(.*?\)(?: at (\S+:\d+)| from (\S+))?$")
 
 
 def is_users(frame: str) -> bool:

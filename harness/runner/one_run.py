@@ -188,6 +188,7 @@ class OneRun:
                 scratch, cell.julia, cell.recipe.flags, self._engine.settings.inherited, self._sandbox()
             )
             workspace.lent = list(cell.recipe.lent)
+            workspace.for_a_debugger = cell.recipe.for_a_debugger
             workspace.variables = cell.host.variables(workspace) | cell.recipe.env
             files.copy_tree(cell.scripts, workspace.work)
             yield workspace

@@ -41,6 +41,8 @@ class Recipe(Struct, frozen=True, kw_only=True):
     sandbox: bool = False
     lent: tuple[Path, ...] = ()
     """Folders in which our own marks in the code take notes, so that a sandbox must let it write there."""
+    for_a_debugger: bool = False
+    """Julia tells gdb the names of what it compiles, which adds an eighth to a short run."""
     expect: str | None = None
     baseline: dict[str, Any] | None = None
     """The fields in which the recipe of the bug's baseline differs."""
@@ -93,5 +95,6 @@ class Recipe(Struct, frozen=True, kw_only=True):
             setup_timeout=entry.setup_timeout,
             budget=entry.budget,
             sandbox=entry.sandbox,
+            for_a_debugger="hang" in entry.bug.outcome or not entry.is_declared,
             expect=entry.bug.expect,
         )

@@ -34,6 +34,7 @@ class Workspace:
         self.shared_depots: list[Path] = []
         self.registries = root / "registries-depot"
         """Where the script's own Pkg finds them."""
+        self.for_a_debugger = False
         self.variables: dict[str, str] = {}
         """The host's and the cell's own."""
         self._inherited = inherited
@@ -48,7 +49,8 @@ class Workspace:
         env = isolated(self.sandbox.variables(self.root) if self.sandbox else self._inherited, self.root)
         env["JULIA_DEPOT_PATH"] = os.pathsep.join(map(str, self.depots))
         env["JULIA_PROJECT"] = str(self.project)  # not a flag, so that the script's own workers get it too
-        command = Command.of(words, env | PLATFORM.debugger_variables() | self.variables, self.work)
+        env |= PLATFORM.debugger_variables() if self.for_a_debugger else {}
+        command = Command.of(words, env | self.variables, self.work)
         if self.sandbox is None:
             return command
         return replace(command, confinement=self.sandbox.confinement(self.depots, [self.root, *self.lent]))

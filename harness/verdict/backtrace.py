@@ -1,25 +1,25 @@
 """Making Julia's native backtraces short enough to read."""
 
-import re
 from collections.abc import Iterable
 
+from harness.base import lazy
 from harness.process.output import FRAME, LAST_FRAME, Frames, is_users
 
-_PLUMBING = re.compile(
+_PLUMBING = lazy.pattern(
     r"(?:_?i?jl_(?:apply|invoke|f__|interpret_toplevel|toplevel_eval|eval_|load|repl_entry|fptr|call_toplevel)\w*"
     r"|do_call|do_apply|eval_(?:value|stmt_value|body)|true_main|main|repl_entrypoint|_+start\w*|_+libc_start\w*"
     r"|start_task|start_thread|_*clone3?|\?\?|jfptr\S*|japi\d_\S*"
     r"|\w*CRTStartup|BaseThreadInitThunk|RtlUserThreadStart|jl_sysimg_fvars_base)$"
 )
-_LOADING = re.compile(r"(?:eval|include_string|_include|include|exec_options|#invokelatest#\d+|invokelatest)$")
-_COMPILER = re.compile(
+_LOADING = lazy.pattern(r"(?:eval|include_string|_include|include|exec_options|#invokelatest#\d+|invokelatest)$")
+_COMPILER = lazy.pattern(
     r"[/\\][Cc]ompiler[/\\]|libLLVM|libjulia-codegen|[/\\](?:codegen|cgutils|jitlayers|aotcompile)\.cpp"
     r"|^i?jl_(?:type_infer|compile_method_internal|generate_fptr)"
 )
-_IDLE = re.compile(
+_IDLE = lazy.pattern(
     r"i?jl_task_get_next|poptask|uv_cond_wait|jl_(?:parallel|concurrent)_gc_threadfun|signal_listener|blas_"
 )
-_HEADING = re.compile(r"----|Thread \d+ \(")
+_HEADING = lazy.pattern(r"----|Thread \d+ \(")
 
 
 def in_compiler(frames: Iterable[str]) -> bool:

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Collection
 
+from harness.base import lazy
 from harness.base.text import one_line
 
 REMEDY = "If you have read the code and trust it, give --no-sandbox."
-_REFUSED = re.compile(
+_REFUSED = lazy.pattern(
     r"permission denied|operation not permitted|read-only file system|\((?:EACCES|EPERM|EROFS|EXDEV)\)"
     r"|connection refused|network is unreachable|ECONNREFUSED|ENETUNREACH|DNSError|could ?n[o']t (?:resolve|connect)"
     r"|failed to (?:connect|resolve)",
     re.IGNORECASE,
 )
-_UNSET = re.compile(r'KeyError: key "([^"\n]{1,200})" not found')
-_MISSING = re.compile(r"no such file|ENOENT|not a file|does not exist|could not open", re.IGNORECASE)
+_UNSET = lazy.pattern(r'KeyError: key "([^"\n]{1,200})" not found')
+_MISSING = lazy.pattern(r"no such file|ENOENT|not a file|does not exist|could not open", re.IGNORECASE)
 
 
 def denial_in(output: str, home: str, withheld: Collection[str]) -> str | None:

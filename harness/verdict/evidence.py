@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from harness.base import lazy
 from harness.base.text import duration, one_line, plural, shorten, size
 from harness.matrix.model import Outcome
 from harness.process.model import Ended
@@ -16,10 +17,12 @@ from harness.verdict.scan import Sign
 NO_BACKTRACE = "Julia printed no backtrace."
 _BOX = " \u2502\u250c\u2514"
 _MAX_TESTS = 9
-_TWO_LINE_FRAME = re.compile(r"(?m)^ *\[\d+\] .*\n *@ .*")
-_OF_TEST = re.compile(r"@ (?:Main\.Suite|Test) |[/\\]Test[/\\]src[/\\]|[/\\]hosts[/\\]suite\.jl:")
-_IN_A_FILE = re.compile(r"\] (?:macro expansion|top-level scope)\b")
-_PLUMBING = re.compile(rf"{_IN_A_FILE.pattern}|\] (?:_?include|include_string|eval|exec_options|_start)\b|IncludeInto")
+_TWO_LINE_FRAME = lazy.pattern(r"(?m)^ *\[\d+\] .*\n *@ .*")
+_OF_TEST = lazy.pattern(r"@ (?:Main\.Suite|Test) |[/\\]Test[/\\]src[/\\]|[/\\]hosts[/\\]suite\.jl:")
+_IN_A_FILE = lazy.pattern(r"\] (?:macro expansion|top-level scope)\b")
+_PLUMBING = lazy.pattern(
+    rf"{_IN_A_FILE.pattern}|\] (?:_?include|include_string|eval|exec_options|_start)\b|IncludeInto"
+)
 
 
 class Account(Struct, frozen=True):

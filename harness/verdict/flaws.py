@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
+from harness.base import lazy
 from harness.verdict.reports import Thrown, is_the_scripts
 from harness.verdict.source import Source
 
@@ -12,25 +13,25 @@ Kind = Literal["typo", "lack", "file", "download", "limit"]
 
 REPL_REMEDY = "give --repl, or declare 'host: repl'"
 # What InteractiveUtils and the prompt define.
-_OF_THE_REPL = re.compile(
+_OF_THE_REPL = lazy.pattern(
     r"@(?:code_\w+|which|edit|less|functionloc|time_imports|trace_compile|trace_dispatch)|code_(?:warntype|llvm|native)"
     r"|ans|err|InteractiveUtils|versioninfo|subtypes|supertypes|methodswith|varinfo|apropos|peakflops|clipboard|less|edit"
 )
-_UNDEFINED = re.compile(r"UndefVarError(?:: `?(?P<name>[^\s`]+)`? not defined|\(:?(?P<symbol>[^\s,)]+)|\s*$)")
+_UNDEFINED = lazy.pattern(r"UndefVarError(?:: `?(?P<name>[^\s`]+)`? not defined|\(:?(?P<symbol>[^\s,)]+)|\s*$)")
 # These throw on behalf of their caller.
-_LOOK_UP = re.compile(r"getproperty|getglobal|eval|_?include|include_string|invoke_?latest|exec_options|_start")
-_DOWNLOAD = re.compile(
+_LOOK_UP = lazy.pattern(r"getproperty|getglobal|eval|_?include|include_string|invoke_?latest|exec_options|_start")
+_DOWNLOAD = lazy.pattern(
     r"RequestError|Unable to automatically (?:download/)?install|while requesting https?:|^DNSError|ConnectError"
     r"|[Ff]ailed to (?:clone|fetch) from|^GitError\(Code:\w+, Class:(?:Net|HTTP|SSL|SSH|OS)(?!.*No such file)"
     r"|could not download"
     r"|^failed process: .*?`\S*(?:curl|wget|git (?:-\S+ )*(?:clone|fetch|pull|ls-remote))\b"
 )
-_LIMIT = re.compile(
+_LIMIT = lazy.pattern(
     r"(?:SystemError|IOError)\b.*(File too large|Too many open files|quota exceeded|No space left on device"
     r"|Resource temporarily unavailable|Cannot allocate memory)",
     re.IGNORECASE,
 )
-_PACKAGE = re.compile(r"ArgumentError: Package (\w+) not found in current path")
+_PACKAGE = lazy.pattern(r"ArgumentError: Package (\w+) not found in current path")
 
 
 class Flaw(NamedTuple):

@@ -4,14 +4,16 @@ import itertools
 import re
 from typing import NamedTuple
 
-_FROM_A_WORKER = re.compile(r"(?m)^ *From worker (\d+):\t")
-_TEST = re.compile(r"(?:Test Failed|Error During Test) at ")
-_UNHANDLED = re.compile(r"(?:UNHANDLED TASK|Unhandled Task) ERROR: |Error in Timer:|error in running finalizer: ")
+from harness.base import lazy
+
+_FROM_A_WORKER = lazy.pattern(r"(?m)^ *From worker (\d+):\t")
+_TEST = lazy.pattern(r"(?:Test Failed|Error During Test) at ")
+_UNHANDLED = lazy.pattern(r"(?:UNHANDLED TASK|Unhandled Task) ERROR: |Error in Timer:|error in running finalizer: ")
 # These only say that something else failed before.
-_FAILED_TESTS = re.compile(r"Some tests did not pass|There was an error during testing")
-_FAILED_CHILD = re.compile(r"[Ff]ailed to precompile|failed process|ProcessExitedException|errored during testing")
+_FAILED_TESTS = lazy.pattern(r"Some tests did not pass|There was an error during testing")
+_FAILED_CHILD = lazy.pattern(r"[Ff]ailed to precompile|failed process|ProcessExitedException|errored during testing")
 # What comes before an exception's own words.
-_LEAD = re.compile(
+_LEAD = lazy.pattern(
     rf"(?:ERROR: |{_UNHANDLED.pattern}|nested task error: |caused by: |Got exception outside of a @test\n"
     # A test's expression may take several lines.
     r"|Test threw exception\n(?:(?!.*Stacktrace:).*\n){1,40}?(?=  [\w.]+(?:Error|Exception)\b|  On worker )"
@@ -19,22 +21,24 @@ _LEAD = re.compile(
     r"|Thrown: (?:[\w.]+\n(?= *\w+(?:Error|Exception): ))?)"
     r"\s*(?:(?:LoadError|InitError): |On worker \d+:\s+)*"
 )
-_MESSAGE_END = re.compile(r"\n *(?:Stacktrace:|in expression starting at |caused by: )|\n\S+ at \S+:\d+")
-_FRAME = re.compile(
+_MESSAGE_END = lazy.pattern(r"\n *(?:Stacktrace:|in expression starting at |caused by: )|\n\S+ at \S+:\d+")
+_FRAME = lazy.pattern(
     r"\[\d+\] (?P<function>[^\n(]*+)(?P<arguments>.*)\n"
     r" *@ (?:(?P<module>[\w.#\"]+) )?(?P<file>.*?):(?P<line>-?\d+)(?: \[.*\])?$",
     re.MULTILINE,
 )
 # The lines that may follow a message and still belong to its report.
-_TRACE_LINE = re.compile(
+_TRACE_LINE = lazy.pattern(
     r"\s|$|Stacktrace:|in expression starting|caused by: |\.\.\.and \d|\S.* at \S+:\d+|unknown func"
     r"|(?:end|else|elseif|catch|finally)\b"  # of a test's expression
 )
-_UNMARKED = re.compile(r"\] _atexit\(|\{(?:Distributed\.)?RemoteDoMsg\}")
+_UNMARKED = lazy.pattern(r"\] _atexit\(|\{(?:Distributed\.)?RemoteDoMsg\}")
 # Julia 1.12 prints this in the middle of a frame, if the function is newer than the task that shows the stack.
-_WORLD_AGE_WARNING = re.compile(r"WARNING: Detected access to binding (?:.*\n){1,9}?To make this warning an error.*\n")
-_STACK_END = re.compile(r":-?\d+(?: \[.*\])?\s*\Z")
-_TYPED = re.compile(r"(?:\w+\.)*\w*(?:Error|Exception)\b")
+_WORLD_AGE_WARNING = lazy.pattern(
+    r"WARNING: Detected access to binding (?:.*\n){1,9}?To make this warning an error.*\n"
+)
+_STACK_END = lazy.pattern(r":-?\d+(?: \[.*\])?\s*\Z")
+_TYPED = lazy.pattern(r"(?:\w+\.)*\w*(?:Error|Exception)\b")
 
 
 class Frame(NamedTuple):

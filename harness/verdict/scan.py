@@ -4,7 +4,7 @@ import itertools
 import re
 from typing import Literal
 
-from harness.base import patterns
+from harness.base import lazy, patterns
 from harness.base.text import ANSI
 from harness.verdict.source import Source
 
@@ -44,8 +44,8 @@ _SIGNS: list[tuple[Sign, bytes, bytes]] = [
 ]
 _REPORT_STARTS = (b"ERROR: ", b"Test Failed at ", b"Error During Test at ", b"Error in Timer:", b"running finalizer: ")
 _SOFT_SCOPE = b"` in soft scope is ambiguous"
-_ANSI = re.compile(ANSI.pattern.encode())
-_UNFINISHED = re.compile(rb"(?:\x1b(?:\[[0-?]{0,32}[ -/]{0,4}|\][^\x07\x1b\n]{0,500}\x1b?)?|\r)\Z")
+_ANSI = lazy.pattern(ANSI.pattern.encode())
+_UNFINISHED = lazy.pattern(rb"(?:\x1b(?:\[[0-?]{0,32}[ -/]{0,4}|\][^\x07\x1b\n]{0,500}\x1b?)?|\r)\Z")
 
 
 class Scanner:

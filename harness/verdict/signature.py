@@ -7,13 +7,14 @@ is caught anywhere in its loop, so there any shared function will do.
 
 import re
 
+from harness.base import lazy
 from harness.base.text import one_line
 from harness.verdict.backtrace import function_of
 
 _AT = " @ "
-_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)*(?:e[-+]?\d+)?")
+_NUMBER = lazy.pattern(r"(?<![\w.])-?\d+(?:\.\d+)*(?:e[-+]?\d+)?")
 _NOISE = [
-    (re.compile(pattern), replacement)
+    (lazy.pattern(pattern), replacement)
     for pattern, replacement in [
         (r"[`\"]", ""),
         (r"\b0x[0-9a-fA-F]+\b", "0x"),
@@ -25,7 +26,7 @@ _NOISE = [
     ]
 ]
 _WORDING = [
-    (re.compile(pattern), replacement)
+    (lazy.pattern(pattern), replacement)
     for pattern, replacement in [
         (r"\bArray\{(\w+), ?N\}", r"Vector{\1}"),
         (r"^(?:FieldError: )?type (\S+) has no field (\w+).*", r"type \1 has no field \2"),
@@ -37,7 +38,7 @@ _WORDING = [
         (r"\s*[.:]\s*$", ""),
     ]
 ]
-_SAYS_NOTHING = re.compile(
+_SAYS_NOTHING = lazy.pattern(
     r"(?:_*(?:GI_+)?(?:pthread_kill\w*|gsignal|raise|abort|w?assert(?:_fail\w*|_rtn)?|jl_(?:critical_error|raise)"
     r"|crt_sig_handler|(?:Unwind_)?RaiseException|cxa_throw)"
     r"|top-level scope|macro expansion)$"

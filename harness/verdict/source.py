@@ -3,16 +3,18 @@
 import re
 from functools import cached_property
 
-_COMMENT_OR_STRING = re.compile(r'(?s)#=.*?=#|#[^\n]*|""".*?"""|"(?:[^"\\\n]|\\.)*"')
-_READS_STDIN = re.compile(
+from harness.base import lazy
+
+_COMMENT_OR_STRING = lazy.pattern(r'(?s)#=.*?=#|#[^\n]*|""".*?"""|"(?:[^"\\\n]|\\.)*"')
+_READS_STDIN = lazy.pattern(
     r"(?<![\w.])(?:Base\.)?(?:(?:readlines?|eachline)\(\s*(?:\)|;|keep\b)|prompt\(|getpass\()"
     r"|\b(?:read\w*!?|eachline|eof|peek|deserialize)\(\s*(?:Base\.)?stdin\b"
 )
 # "Press enter to go on" needs no answer.
-_PAUSE = re.compile(r"(?:^|(?<=;))[ \t]*readline\((?:stdin)?\)[ \t]*(?:;|\r?$)", re.MULTILINE)
-_ANS = re.compile(r"(?<![\w.:])ans(?![\w!])")
+_PAUSE = lazy.pattern(r"(?:^|(?<=;))[ \t]*readline\((?:stdin)?\)[ \t]*(?:;|\r?$)", re.MULTILINE)
+_ANS = lazy.pattern(r"(?<![\w.:])ans(?![\w!])")
 # As a variable or a parameter of the script's own.
-_SETS_ANS = re.compile(r"\bans\b(?:[\w, )]*(?:=(?!=)| in |->)|::)|\b(?:function|do) .*\bans\b")
+_SETS_ANS = lazy.pattern(r"\bans\b(?:[\w, )]*(?:=(?!=)| in |->)|::)|\b(?:function|do) .*\bans\b")
 
 
 def without_comments(text: str) -> str:

@@ -12,7 +12,6 @@ from harness.matrix.model import Cell
 from harness.matrix.variations import Probed, what_differs
 from harness.report import terminal
 from harness.report.live import Board
-from harness.report.merged import write_merged
 from harness.results.folder import Folder
 from harness.results.record import Result, unfinished
 from harness.runner.engine import Engine
@@ -20,6 +19,8 @@ from harness.runner.recipe import Recipe
 from harness.workflows.sitting import Sitting
 
 _TO_SAVE = 10
+_BRIEF = 3
+"""Seconds within which a child of `nox -j` leaves merging to others, as it would cost a good part of its time."""
 Rerun = Callable[[Cell], Sequence[str]]
 """The command that runs a cell again, as the front door would spell it."""
 
@@ -44,10 +45,11 @@ class Recording:
         self._next_merge = 0.0
 
     def plan(self, cells: Sequence[Cell], *, announced: bool = False) -> None:
-        """With `announced`, another process of this run has told the folder of them."""
+        """With `announced`, another process of this run has told the folder of them, and will merge at the end."""
         self._planned += len(cells)
         if announced:
             self._announced.update(cell.id for cell in cells)
+            self._next_merge = time.monotonic() + _BRIEF
         self._announce(cells)
 
     def run(self, cell: Cell, recipe: Recipe | None = None) -> Result:
@@ -116,6 +118,8 @@ class Recording:
             self._merge()
 
     def _merge(self) -> list[Result]:
+        from harness.report.merged import write_merged
+
         began = time.monotonic()
         with self._folder.lock():
             results = self._folder.of_this_run()

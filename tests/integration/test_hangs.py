@@ -70,8 +70,10 @@ def test_a_worker_whose_output_pkg_holds_back(project):
 @pytest.mark.compiled
 def test_gdb_is_asked_when_signals_give_nothing(project):
     ignore = "foreach(number -> ccall(:signal, Ptr{Cvoid}, (Cint, Ptr{Cvoid}), number, Ptr{Cvoid}(1)), (3, 10))"
-    project.declare(MUTEX.replace("mutex = z", f"{ignore}; mutex = z"), flags=["--handle-signals=no"], idle_timeout=2)
+    keys = {"flags": ["--handle-signals=no"], "idle_timeout": 2, "bug": {"outcome": "hang"}}
+    project.declare(MUTEX.replace("mutex = z", f"{ignore}; mutex = z"), **keys)
     cell = project.one()
+    assert "julia_" in project.log(cell).partition("asking gdb")[2]
     assert "asking gdb" in project.log(cell)
     assert "pthread_mutex_lock" in cell["evidence"], project.log(cell)
 

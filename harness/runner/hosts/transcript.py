@@ -1,14 +1,13 @@
 """Telling a REPL transcript from a plain script. entries.jl takes it apart, since that needs Julia's parser."""
 
-import re
-
+from harness.base import lazy
 from harness.base.text import shorten
 from harness.verdict.source import without_comments
 
 # A docstring's examples have prompts too.
-_DOCUMENTATION = re.compile(r'(?s)""".*?"""|#=.*?=#')
-_PROMPT = re.compile(r"(?m)^[ \t\xa0]*(?:\([\w.]+\) )?julia>[ \xa0]?(.*)")
-_OTHER_MODE = re.compile(
+_DOCUMENTATION = lazy.pattern(r'(?s)""".*?"""|#=.*?=#')
+_PROMPT = lazy.pattern(r"(?m)^[ \t\xa0]*(?:\([\w.]+\) )?julia>[ \xa0]?(.*)")
+_OTHER_MODE = lazy.pattern(
     r"(?m)^[ \t\xa0]*(?:(?:\(.*\) )?(?:\[\w+\] )?pkg>|shell>|help\?>|julia>[ \xa0]*[];?]|\] ?(?=[a-z]+ \w)|[;?](?=\w))"
     r"[ \xa0]*\S.*"
 )
