@@ -31,14 +31,17 @@ FIXED = ["1.10.2", "1.10.3", "1.10.4", "1.12.1", "1.12.2", "1.12.5"]
 
 
 def measure(command, folder, status=0):
-    """Seconds, and the peak memory of the largest process in MB."""
+    """Seconds, and the peak memory of the largest process in MB.
+
+    Output goes to a pipe, as in CI. Julia starts about 70 ms sooner if it prints to a file, which a cell never does.
+    """
     began = time.perf_counter()
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(command, shell=True, cwd=folder, env=ENV, stdout=log, stderr=log)
+    pipe = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, shell=True, cwd=folder, env=ENV, **pipe) as process:
+        output = process.stdout.read()
         _, code, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(code)
-        log.seek(0)
-        assert process.returncode == status, f"{command}: exit {process.returncode}\n{log.read()[-2000:].decode()}"
+    assert process.returncode == status, f"{command}: exit {process.returncode}\n{output[-2000:].decode()}"
     return time.perf_counter() - began, usage.ru_maxrss / 1000
 
 
