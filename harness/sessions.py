@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 __all__ = ["register"]
 
+_IS_CHILD = "--parallel-worker" in sys.argv
 _BISECT = "Find the release that fixed or caused a bug: nox -s bisect -- NAME --julia A..B"
 _REPORT = "Merge result folders into JUnit, Markdown and HTML: nox -s report -- DIR..."
 _NO_SELECTION = (
@@ -122,7 +123,6 @@ class _Sessions:
         self.cells: dict[str, Cell] = {}
         self.selected: list[str] | None = None
         self.is_following = False
-        self.is_child = "--parallel-worker" in sys.argv
 
     @functools.cached_property
     def board(self) -> "Board":
@@ -139,7 +139,7 @@ class _Sessions:
         names = {cell.id: name for name, cell in self.cells.items()}
         results = Folder(self.out, self.settings.run)
         engine = Engine.of(self.settings)
-        if self.is_child:  # nox's other children have the other cores, and compile what they share with this one
+        if _IS_CHILD:  # nox's other children have the other cores, and compile what they share with this one
             engine = engine.with_jobs(1)
         return Recording(engine, results, lambda cell: ["nox", "-s", names[cell.id]], self.board)
 
@@ -182,12 +182,16 @@ class _Sessions:
         for name in filter(self.cells.__contains__, selected):
             by_system.setdefault(self.cells[name].os, []).append(name)
         if cells := [self.cells[name] for name in by_system.pop(THIS_OS, ())]:
+            gc.disable()  # importing makes no garbage, and searching for some takes time
             try:
-                self.recording.plan(cells, announced=self.is_child)
+                self.recording.plan(cells, announced=_IS_CHILD)
             except Exception as error:
                 _exit_with(error, self.settings)
+            finally:
+                gc.freeze()  # nor need Python search it all as it exits
+                gc.enable()
             self._follow_to_the_end()
-        for names in by_system.values() if not self.is_child else ():
+        for names in by_system.values() if not _IS_CHILD else ():
             self.board.say(_how_to_run([self.cells[name] for name in names]))
         left_out = {name for names in by_system.values() for name in names[1:]}
         return [name for name in selected if name not in left_out]
@@ -200,9 +204,8 @@ class _Sessions:
         # nox stops its parallel children at Ctrl+C only. This makes SIGTERM do the same.
         self._signals = interrupt.on_signals()
         self._signals.__enter__()
-        if self.is_child:
+        if _IS_CHILD:
             interrupt.stop_with_parent()
-            gc.freeze()  # or Python would search all that it has imported for garbage, just to exit
         else:
             # nox starts the children of -j itself, so they can get the run's id only by inheriting it.
             os.environ[RUN_VARIABLE] = self.settings.run
@@ -224,7 +227,7 @@ class _Sessions:
 
         if cell.os != THIS_OS:
             session.skip(f"not on {OS_NAMES[THIS_OS]}")
-        if self.selected is None or (self.is_child and not self.settings.run_is_shared):
+        if self.selected is None or (_IS_CHILD and not self.settings.run_is_shared):
             session.error(_NO_SELECTION)
         try:
             recording = self.recording
