@@ -128,6 +128,15 @@ def test_what_was_said_of_other_cells_stays(project, monkeypatch):
     )
 
 
+@pytest.mark.parametrize("option", ["--timeout=7s", "--match=boom", "--flag=-O0"])
+def test_the_answer_to_another_question_is_not_written(project, option):
+    project.write("reproducers/bug.jl", WINDOW)
+    project.write("matrix.yaml", BLOCK)
+    said = project.jlrepro("bisect", "bug", "--julia", "1.10.0..1.10.4", "--write", option).stderr
+    assert "nothing is written" in said
+    assert (project.path / "matrix.yaml").read_text() == BLOCK
+
+
 def test_a_shared_bug_is_left_alone(project):
     project.write("reproducers/bug.jl", WINDOW)
     matrix = (

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from harness.base.errors import Untestable
 from harness.matrix.load import load
 from harness.process import sandbox
 from support.project import changes, verdicts
@@ -190,3 +191,15 @@ def test_code_that_is_shown_for_contrast_confirms_nothing(project):
     contrast = 'That is only right for this:\n```julia\nerror("KeyError: key 7 not found")\n```'
     project.write("bug.md", report(project, "println(1)").read_text() + contrast)
     triage(project, status=1)
+
+
+def test_a_stage_that_fails_loses_nothing(project, monkeypatch):
+    def fail(*_):
+        raise Untestable("the server is down")
+
+    monkeypatch.setattr("harness.workflows.triage.refine.explain", fail)
+    report(project)
+    found = triage(project, "--julia", "1.10.0..1.10.4", until="explain")
+    assert (len(found["changes"]), found["entry"]) == (2, "bug")
+    assert "The rest of the explain stage, since the server is down." in found["untried"]
+    assert "The newest in the range, Julia 1.10.4," in project.said
