@@ -16,9 +16,8 @@ DETACH = "run(pipeline(`setsid env -u JLREPRO_TREE sleep 600`; stdout, stderr); 
 
 def declare_quick_then_stuck(project):
     project.declare("", "quick")
-    project.declare(
-        f'{DETACH}println("so far"); touch(ENV["UP"]); Libc.systemsleep(600)', "stuck", env={"UP": project.path / "up"}
-    )
+    stuck = "while true Libc.systemsleep(600) end"  # a request for a backtrace cuts one sleep short
+    project.declare(f'{DETACH}println("so far"); touch(ENV["UP"]); {stuck}', "stuck", env={"UP": project.path / "up"})
     project.declare("", "later")
 
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import socket
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
@@ -116,7 +117,7 @@ def test_building_and_precompiling_are_confined_too(project, own_registry):
     "julia", ["1.10.4", *(pytest.param(one, marks=pytest.mark.thorough) for one in ("1.7.1", "1.12.5"))]
 )
 def test_code_that_pkg_starts_to_choose_artifacts_is_confined(project, own_registry, julia):
-    mark = project.home / "mark"
+    mark, wanted = project.home / "mark", f"wanted{uuid.uuid4().hex}"  # one that no test has left in the store
     with contextlib.closing(ArtifactServer()) as server:
         selector = f"""
         using Artifacts, TOML
@@ -124,13 +125,13 @@ def test_code_that_pkg_starts_to_choose_artifacts_is_confined(project, own_regis
         declared = select_downloadable_artifacts(joinpath(@__DIR__, "..", "Artifacts.toml"); include_lazy=true)
         TOML.print(stdout, filter(pair -> pair[1] == get(ENV, "DEPLOY_TOKEN", ENV["WANTED"]), declared))
         """
-        declared = server.offer("wanted", lazy=True) + server.offer("leaked", lazy=True)
+        declared = server.offer(wanted, lazy=True) + server.offer("leaked", lazy=True)
         files = {"Artifacts.toml": declared, ".pkg/select_artifacts.jl": selector}
         own_registry.release("Chooses", "1.0.0", "2024-01-01", "", files=files)
-        keys = {"packages": {"Chooses": "1.0.0"}, "registries": [own_registry.path], "env": {"WANTED": "wanted"}}
+        keys = {"packages": {"Chooses": "1.0.0"}, "registries": [own_registry.path], "env": {"WANTED": wanted}}
         project.declare("using Chooses", julia=julia, sandbox=True, **keys)
         assert project.one(DEPLOY_TOKEN="leaked")["verdict"] == "clean"
-        assert set(server.requests) == {"/wanted.tar.gz"}
+        assert set(server.requests) == {f"/{wanted}.tar.gz"}
     assert not mark.exists()
 
 
