@@ -16,8 +16,9 @@ DETACH = "run(pipeline(`setsid env -u JLREPRO_TREE sleep 600`; stdout, stderr); 
 
 def declare_quick_then_stuck(project):
     project.declare("", "quick")
-    stuck = "while true Libc.systemsleep(600) end"  # a request for a backtrace cuts one sleep short
-    project.declare(f'{DETACH}println("so far"); touch(ENV["UP"]); {stuck}', "stuck", env={"UP": project.path / "up"})
+    stuck = "stay() = while true Libc.systemsleep(600) end"  # a request for a backtrace cuts one sleep short
+    script = f'{DETACH}{stuck}\nprecompile(stay, ()); println("so far"); touch(ENV["UP"]); stay()'
+    project.declare(script, "stuck", env={"UP": project.path / "up"})
     project.declare("", "later")
 
 
