@@ -24,6 +24,7 @@ def declare_quick_then_stuck(project):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 @pytest.mark.parametrize("door", [("harness", "run", "-j1"), ("nox",), ("nox", "-j2")])
+@pytest.mark.compiled
 def test_nothing_lives_on_and_nothing_is_lost(project, door, number):
     declare_quick_then_stuck(project)
     with subprocess.Popen(["sleep", "600"]) as neighbour:
