@@ -86,7 +86,7 @@ def _become(
 
     try:
         os.setsid()
-        if confinement:
+        if sys.platform == "linux" and confinement:
             from harness.process import confine
 
             confine.enter(*confinement)
