@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from harness.intake import claims, syntax
+from harness.intake import claims, stated, syntax
 from harness.intake.claims import Clause, Polarity
 from harness.intake.thread import Line, Post
 from harness.matrix import versions
@@ -81,6 +81,13 @@ _MOVED = re.compile(r"upgrad|updat|regress|mov|switch|from v?[\d.]+ to |chang", 
 _BESIDE = re.compile(
     r"(?:than|between|compared (?:to|with)|unlike|vs\.?|relative to)(?: on| in| with| under)?(?: julia)?\W*v?$", re.I
 )
+# In what the writer expects: "it should give 4, as on 1.9", "the 4 that it returns on 1.9".
+_AS_IT_IS = re.compile(
+    r"\b(?:as|like)(?: it \w+)? (?:on|in|with)\b|\b(?:that|what|which) (?:it|I) \w+ (?:on|in|with)\b"
+)
+_OUGHT = re.compile(r"\b(?:should|ought|supposed to|(?<!as )expect(?:ed)? (?:\w+ ){0,3}to)\b", re.IGNORECASE)
+_FORMERLY = re.compile(r"\b(?:it|this|that|which) used to\b|\bpreviously\b", re.IGNORECASE)
+_UP_TO = re.compile(r"\b(?:before|prior to)(?: julia)?\W*v?$", re.IGNORECASE)
 _USES = re.compile(
     r"(?:^\W*|\b(?:on|in|with|under|using|running|use|is|version)\W+)(?:julia\W*)?(?:version\W*)?v?$", re.I
 )
@@ -153,6 +160,8 @@ def _julias_in_clause(words: str, said: Polarity, heading: str, place: str) -> I
     for version, before in _julias_in(words, asked):
         came_from = re.search(r"from(?: julia)?\W*v?$", before, re.IGNORECASE) and _MOVED.search(words)
         claim = "works" if came_from or _BESIDE.search(before) else said
+        if claim == "works" and _UP_TO.search(before):
+            claim = "fails"
         if claim is None and re.search(r"between\W.* and\W*v?$|\d to\W*v?$", before):
             claim = "fails"
         is_used = _USES.search(before) and not (_UNTRIED.search(words) and not re.search(r"\bI (?:\w+ )?t", words))
@@ -175,12 +184,27 @@ def _said_of_what_follows(text: str, clauses: list[Clause]) -> Polarity:
     return last if last == "fails" or introduces else None
 
 
+def _as_facts(clauses: list[Clause], is_expected: bool) -> Iterator[Clause]:
+    """That it should work somewhere does not say that it does. Where it does what is expected, it works."""
+    before = ""
+    for words, said in clauses:
+        ought = _OUGHT.search(words)
+        is_the_model = _AS_IT_IS.search(words) and (is_expected or stated.is_a_wish(f"{before} {words}"))
+        is_past = _FORMERLY.search(words) or _FORMERLY.fullmatch(before.strip())
+        if said != "fails" and (is_the_model or is_past):
+            said = "works"
+        elif said == "works" and ought and claims.polarity(words[: ought.start()]) is None:
+            said = None
+        yield Clause(words, said)
+        before = words
+
+
 def mentions(post: Post) -> Mentions:
     found = Mentions([], [])
     context: Polarity = None
     heading = ""
     wants_an_error = claims.wants_an_error(post.title.text if post.title else "")
-    for line in post.lines:
+    for number, line in enumerate(post.lines):
         text, place = line.text, post.place(line)
         if not text or "JULIA_VERSION" in text[:20]:
             continue
@@ -195,6 +219,7 @@ def mentions(post: Post) -> Mentions:
         if text.startswith("labels: "):
             continue
         clauses = claims.clauses(_CODE.sub(lambda code: "error" if "Error" in code[0] else "it", text))
+        clauses = list(_as_facts(clauses, stated.is_expected(post.lines, number)))
         is_list_item = len(text) < 60 and heading.endswith(":")
         for words, said in clauses:
             if said == "fails" and "used to" in words:  # of an earlier bug

@@ -203,3 +203,21 @@ def test_a_stage_that_fails_loses_nothing(project, monkeypatch):
     assert (len(found["changes"]), found["entry"]) == (2, "bug")
     assert "The rest of the explain stage, since the server is down." in found["untried"]
     assert "The newest in the range, Julia 1.10.4," in project.said
+
+
+def test_a_slowdown_with_no_good_julia_named_is_measured_against_a_neighbouring_series(project):
+    code = 'costs(1e6 if before("1.10") else 9e6)'
+    project.write("bug.md", f"# It got slower\nIt is slower on Julia 1.10.4.\n```julia\n{code}\n```")
+    assert triage(project, until="confirm")["outcome"] == "slow"
+    assert load(project.path / "matrix.yaml").reproducers["bug"].bug.baseline.julia.name == "1.9.4"
+
+
+def test_a_matrix_that_cannot_take_the_entry_stays_as_it_is_and_the_answer_stands(project):
+    report(project)
+    project.write("own.jl", "println(1)")
+    text = "reproducers: {own: {script: own.jl, julia: 1.10.4}}\n"
+    matrix = project.write("matrix.yaml", text)
+    found = triage(project, until="confirm")
+    assert (found["status"], found["entry"], matrix.read_text()) == ("confirmed", None, text)
+    assert "Add this by hand" in project.last.stderr
+    assert not (project.path / "reproducers" / "bug.jl").exists()

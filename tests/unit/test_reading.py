@@ -126,6 +126,16 @@ FAILS = block("julia> only([])\nERROR: ArgumentError: Collection is empty")
         ("The function was added in Julia 1.4.", [], []),
         ("It fails on 1.10.4. I have not tried 1.11.", ["1.10.4"], []),
         ("I have Julia 1.9.4 and 1.10.4 here.", [], []),
+        ("I expected the 4 that it returns on 1.6-1.9.", [], ["1.6", "1.9"]),
+        ("It should give 4, as it does on Julia 1.9.4. I am on 1.10.4.", ["1.10.4"], ["1.9.4"]),
+        ("### Expected behaviour\nIt gives 4, like in 1.9.4.", [], ["1.9.4"]),
+        ("It throws on 1.10.4, as it does on 1.9.4.", ["1.10.4"], []),
+        ("It used to give 4 on 1.9.4.", [], ["1.9.4"]),
+        ("Previously (Julia 1.9.4) this gave 4.", [], ["1.9.4"]),
+        ("It worked before 1.10.", ["1.10"], []),
+        ("I expected it to work on Julia 1.10.4.", ["1.10.4"], []),
+        ("It should not throw on 1.10.4.", ["1.10.4"], []),
+        ("It works as it should on 1.9.4.", [], ["1.9.4"]),
     ],
 )
 def test_only_a_version_that_is_said_to_fail_is_affected(prose, affected, working):
