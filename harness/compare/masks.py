@@ -44,9 +44,11 @@ _LOG_RECORD = lazy.pattern(
 
 def comparable(text: str, folders: Iterable[str], version: str) -> str:
     """`folders` are those of the run, the store and Julia. Any other path may well be the result."""
+    if not text:  # the patterns take longer to compile than the rest of judging a short cell
+        return text
     text = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], ANSI.sub("", text).replace("\r\n", "\n"))
     text = _REMOVED.sub(_GONE, printable(text))
-    for folder in sorted(folders, key=len, reverse=True):
+    for folder in sorted((one for one in folders if one in text), key=len, reverse=True):
         text = re.sub(re.escape(folder) + _REST_OF_A_PATH, PATH, text)
     for pattern, replacement in _REPLACED:
         text = pattern.sub(replacement, text)
