@@ -22,6 +22,8 @@ from harness.matrix.model import Bug, Cell
 from harness.results.record import Result
 from harness.verdict import signature
 
+_WHY_AGAIN = {"confirming": "running both sides again", "repeating": "repeating runs until the odds are clear"}
+
 
 class Method(NamedTuple):
     is_flaky: bool = False
@@ -36,6 +38,7 @@ class Bisect:
         self._method = method
         self._progress = progress
         self._cells = cells
+        self._purpose = "searching"
         self.sides: list[Sides] = []
         """Of each change."""
 
@@ -96,8 +99,12 @@ class Bisect:
         twins = [other for other in outlook.known if self._cells[values[other]] is cell]
         if twins and outlook.purpose == "searching":
             return outlook.known[twins[0]]
-        if cell.id not in self._prober.results:  # the ends have run before the search asks for them
+        if outlook.purpose != "searching":
+            if outlook.purpose != self._purpose:
+                self._progress.doing(_WHY_AGAIN[outlook.purpose])
+        elif cell.id not in self._prober.results:  # the ends have run before the search asks for them
             self._progress.doing(_position(values, outlook))
+        self._purpose = outlook.purpose
         likely_next = None
         if self._axis.kind == "julia" and outlook.likely_next is not None:
             likely_next = self._cells[values[outlook.likely_next]]

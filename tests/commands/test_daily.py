@@ -64,6 +64,7 @@ def test_a_bisect_s_lines_fit_and_are_counted(project):
     assert [int(line.split()[0]) for line in probes] == list(range(1, len(project.launcher.ran) + 1))
     assert max(map(len, probes)) < 80
     assert re.findall(r"(\d+) tried", said)[0] == "2"
+    assert re.findall(r"more step|both sides again", said)[-2:] == ["more step", "both sides again"]
 
 
 def test_the_summary_can_be_pasted(project):
