@@ -14,7 +14,7 @@ HANG = (
 _GOOD = (
     r"works?|worked|working|fine|ok|okay|pass(?:es|ed)?|succe(?:eds?|eded|ssful(?:ly)?)|fixed|fixes|resolved"
     r"|solve[sd]|unaffected"
-    r"|as expected|what I expect|correctly|goes away|went away|disappears?|is gone|good"
+    r"|as expected|what I expect|correctly|(?:is|are|was) correct|goes away|went away|disappears?|is gone|good"
 )
 _BAD = (
     rf"{HANG}|fail\w{{0,4}}|crash\w{{0,3}}|segfault\w{{0,3}}|errors?|errored|broken?|busted|breaks|bug|problems?|issues?"

@@ -46,7 +46,7 @@ def _bare_lines(code: str) -> list[str]:
 
 
 def used(code: str) -> set[str]:
-    text = "\n".join(_bare_lines(code))
+    text = re.sub(rf"\bmacro +{_NAME}", "", "\n".join(_bare_lines(code)))
     macros = {f"@{name}_str" for name in _STRING_MACRO.findall(text)}
     return {*_USED.findall(text), *_INTERPOLATED.findall(code), *macros} - syntax.KEYWORDS - _BUILT_IN
 

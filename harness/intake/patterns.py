@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 
+from harness.intake import names
 from harness.verdict import signature
 
 # Where a message starts to differ between machines or Julias: paths, hints, and what the reporter left out or added.
 _VOLATILE = re.compile(
     r"(?:[A-Za-z]:|~)?[/\\][\w.-]{1,60}[/\\]|\[?[0-9a-f]{8}-| in `Main| in (?:local scope|static parameter)"
     r"| Stacktrace:|Closest candidates| in expression starting|(?<![\w}])\.\.\.|\u2026|The function `"
-    r"| +# |\. Did you mean"
+    r"| +# |\. Did you mean| around \S{1,200}:\d"
 )
 # What varies within a message or a value, and what stands for it.
 _VARYING = {
@@ -17,6 +18,7 @@ _VARYING = {
     r'(?:\w+\.)*var"#[^"]{0,80}"': r'[\w.]*var"#[^"]*"',
     r"#\d+(?:#\d+)?": r"#[\d#]+",
     r"(?<=@world\().{1,80}?, \d+:\d+": r"[^)]*",
+    r"(?:\b(?:REPL|In)\[\d+\]|\bnone|(?<![^\s(])[^\s(]{1,200}\.jl):\d+": r"\S+:\d+",
     r"\bMain\.": r"(?:Main\.)?",
     r"`": "`?",
     r"(?<=[\w}]),(?=[\w:])": ", ?",  # Julia prints a space there from 1.6
@@ -24,6 +26,8 @@ _VARYING = {
 }
 _TOKEN = re.compile("|".join(f"({pattern})" for pattern in _VARYING))
 _OLD_ARRAY = re.compile(r"\bArray\{((?:[^{}]|\{[^{}]*\}){1,80}),([12])\}")
+# In a pattern: a type's name, with the module before it.
+_TYPE = re.compile(r"(?<![\w.\\])(?:([A-Z]\w+)\\\.)?([A-Z]\w+)(?=\\[{(])")
 _LONGEST = 200
 
 
@@ -36,13 +40,19 @@ def _with_new_arrays(text: str) -> str:
     return _OLD_ARRAY.sub(lambda old: f"{'Vector' if old[2] == '1' else 'Matrix'}{{{old[1]}}}", text)
 
 
+def _loaded_or_not(found: re.Match[str]) -> str:
+    """Julia names a type's library unless the session has loaded that, which a report need not show."""
+    library = names.library_of(found[2], "")
+    return rf"(?:{_escaped(library)}\.)?{found[2]}" if library and found[1] in (None, library) else found[0]
+
+
 def _steady(text: str) -> str:
     text = _with_new_arrays(text)
     stand_ins, pieces, position = list(_VARYING.values()), [], 0
     for token in _TOKEN.finditer(text):
         pieces += [_escaped(text[position : token.start()]), stand_ins[(token.lastindex or 1) - 1]]
         position = token.end()
-    return "".join([*pieces, _escaped(text[position:])])
+    return _TYPE.sub(_loaded_or_not, "".join([*pieces, _escaped(text[position:])]))
 
 
 def of_a_message(text: str) -> str:

@@ -43,7 +43,7 @@ class Reading:
         if differing:
             shown = [symptom for symptom in shown if post.lines[symptom.place or 0].number not in wanted]
         yield from sorted(shown, key=lambda symptom: symptom.outcome == "error")
-        yield from (failures.hang(post), failures.internal_error(post), slowdowns.find(post, self._pairs))
+        yield from (failures.hang(post), failures.internal_error(post), slowdowns.find(post, found, self._pairs))
         yield from (marked, differing, None if shown else failures.quoted_error(post), failures.crash(post))
         yield from (wrong.assertion(post, found), wrong.as_shown(post, found))
 

@@ -10,6 +10,7 @@ from harness.intake.reading import Reading
 from harness.intake.snippets import TRANSCRIPT, Snippet
 from harness.intake.symptom import Symptom
 from harness.intake.thread import Post
+from harness.intake.wrong import PRINTS
 from harness.matrix.model import Host
 
 INLINE = "inline code"
@@ -30,7 +31,6 @@ _OFFERS_A_SCRIPT = re.compile(
 )
 _IS_RUN = re.compile(r"\b(?:when|calling|running|I (?:do|call|run|try))\b", re.IGNORECASE)
 _OF_THE_REPL = re.compile(r"REPL\[\d|\b(?:in|at|into|on) the REPL\b|\bthe REPL (?:throws|crashes|hangs)")
-PRINTS = re.compile(r"\b(?:print(?:ln)?|show|display|printf)\b")
 
 
 class Script(NamedTuple):

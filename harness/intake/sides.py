@@ -47,7 +47,7 @@ def of(snippet: Snippet, lines: list[Line]) -> list[Side]:
     outputs: dict[str | None, list[str]] = {}
     for line in snippet.shown:
         text, _, remark = line.text.partition(" # ")
-        if syntax.without_comment(text):
+        if text.strip() and not syntax.is_a_remark(text):
             outputs.setdefault(_named_in(remark), []).append(text.rstrip())
     own = _julia_of(snippet, lines) if None in outputs else None
     return [Side(snippet, julia or own, tuple(output)) for julia, output in outputs.items()]

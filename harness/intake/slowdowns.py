@@ -3,8 +3,9 @@
 import math
 import re
 
-from harness.intake import claims
+from harness.intake import claims, sides, syntax
 from harness.intake.sides import Side
+from harness.intake.snippets import Snippet
 from harness.intake.symptom import Symptom
 from harness.intake.thread import Post
 from harness.matrix.model import FACTOR, Measure
@@ -17,6 +18,7 @@ WORDS = re.compile(
 TIMING = re.compile(
     r"@(?:timev?|timed|showtime|elapsed|allocated|allocations|btime|belapsed|ballocated|benchmark|be?)\b"
 )
+_CALLED_SLOW = re.compile(r"#.{0,200}(?<!not )\bslow", re.IGNORECASE)
 _UNITS: dict[Measure, dict[str, float]] = {
     "time": {"ns": 1e-9, "\u03bcs": 1e-6, "\u00b5s": 1e-6, "ms": 1e-3, "s": 1, "seconds": 1},
     "allocations": {"bytes": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30},
@@ -50,14 +52,27 @@ def _factor(measure: Measure, pairs: list[tuple[Side, Side]]) -> float:
     return FACTOR
 
 
-def find(post: Post, pairs: list[tuple[Side, Side]]) -> Symptom | None:
+def _the_worst(post: Post, found: list[Snippet], measure: Measure) -> Snippet | None:
+    """Of several timings, the others are there for contrast. The last figure of each is free of compilation."""
+    figures = {}
+    for snippet in found:
+        for side in sides.of(snippet, post.lines) if TIMING.search(snippet.code) else ():
+            if (value := figure(side, measure)) is not None:
+                figures[syntax.without_comment(snippet.code)] = (value, snippet.start, snippet)
+    return max(figures.values())[2] if figures else None
+
+
+def find(post: Post, found: list[Snippet], pairs: list[tuple[Side, Side]]) -> Symptom | None:
     prose = [line for line in post.lines if line.fence is None and not line.text.startswith(("labels: ", " "))]
     said = [line for line in prose if WORDS.search(line.text) and claims.polarity(line.text[:400]) != "works"]
-    timings = [place for place, line in enumerate(post.lines) if TIMING.search(line.text)]
-    if not said or not (timings or said[0] is post.title):
+    marked = [one for one in found if TIMING.search(one.code) and _CALLED_SLOW.search(one.code)]
+    has_timings = any(TIMING.search(line.text) for line in post.lines)
+    said = said or [post.lines[snippet.start] for snippet in marked]
+    if not said or not (has_timings or said[0] is post.title):
         return None
     measures = tuple(dict.fromkeys(_measure_in(line.text) for line in said))
     timed = [pair for pair in pairs if TIMING.search(pair[0].snippet.code)]
-    place = min(side.snippet.start for side in timed[-1]) if timed else None
+    slow = marked[0] if marked else _the_worst(post, found[:200], measures[0])
+    place = min(side.snippet.start for side in timed[-1]) if timed else slow.start if slow else None
     origin = f"the reporter's words, {post.place(said[0])}"
     return Symptom("slow", None, origin, place, measures=measures, factor=_factor(measures[0], timed[-1:]))

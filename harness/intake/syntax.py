@@ -50,6 +50,11 @@ def without_comment(line: str) -> str:
     return _LITERALS.sub(lambda found: "" if found[0].startswith("#") else found[0], line).rstrip()
 
 
+def is_a_remark(line: str) -> bool:
+    """Among output. Julia itself prints an expression's line, and a closure's name, with a `#`."""
+    return line.lstrip().startswith("#") and not re.match(r"\s*#(?:= \S+:\d+ =#|\d+ \(generic function)", line)
+
+
 def is_output(line: str) -> bool:
     return bool(_STARTS_OUTPUT.match(line.strip()[:400]))
 

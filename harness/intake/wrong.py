@@ -12,7 +12,7 @@ from harness.intake.thread import Post
 
 WORDS = re.compile(
     r"\b(?:wrong(?:ly)?|incorrect(?:ly)?|inconsisten\w+|inaccura\w+|not (?:correct|right)|garbage|bogus|miscompil\w+"
-    r"|should(?:n't| not)? (?:be|return|give|throw|error|equal|have)|instead of)\b",
+    r"|nonsens\w+|should(?:n't| not)? (?:be|return|give|throw|error|equal|have)|instead of)\b",
     re.IGNORECASE,
 )
 _ASKS = re.compile(r"\bhow (?:do|can|to)\b|feature|propos|would be (?:nice|useful)|\badd\b", re.IGNORECASE)
@@ -31,12 +31,13 @@ _IS_FINE = re.compile(r"^(?!.*\bbut\b).*(?:as expected|\bok\b)", re.IGNORECASE)
 _A_CALL = re.compile(r"\w[(\[]|\S [-+*/^%=]+ ")
 _INLINE = re.compile(r"`([^`\n]{3,200})`")
 RANDOM = re.compile(r"\b(?:s?p?randn?|randstring|randperm|shuffle|undef|similar|time(?:_ns)?|now|mktemp\w*|tempname)\b")
+PRINTS = re.compile(r"\b(?:print(?:ln)?|show|display|printf)\b")
 _TIMES = re.compile(r"\s*[\d.]+ (?:seconds|[mn\u03bc]?s \()")
 
 
 def _output(snippet: Snippet) -> list[str]:
     texts = [line.text.partition(" # ")[0] for line in snippet.shown]
-    return [text for text in texts if text.strip() and not text.lstrip().startswith("#") and not _TIMES.match(text)]
+    return [text for text in texts if text.strip() and not syntax.is_a_remark(text) and not _TIMES.match(text)]
 
 
 def has_failed(snippet: Snippet) -> bool:
@@ -150,7 +151,8 @@ def as_shown(post: Post, found: list[Snippet]) -> Symptom | None:
         if _is_a_result(snippet) and (not results or snippet.block == results[0].block):
             results.append(snippet)
     words = [line.text if line.fence is None else syntax.comment_of(line.text) for line in post.lines]
-    sets_two_side_by_side = sum(not names.provided(snippet.code) for snippet in results) > 1
+    printing = [one for one in found if results and one.block == results[0].block and PRINTS.search(one.code)]
+    sets_two_side_by_side = sum(not names.provided(snippet.code) for snippet in {*results, *printing}) > 1
     complains = any(map(_COMPLAINS.search, words)) or (sets_two_side_by_side and not any(map(_ASKS.search, words)))
     return _displayed(post, results) if results and complains else None
 

@@ -10,7 +10,7 @@ from harness.base import patterns as regexes
 from harness.intake import draft as drafting
 from harness.intake import imports, keys, names, patterns, syntax, wrong
 from harness.intake.draft import Draft
-from harness.intake.script import PRINTS, Script
+from harness.intake.script import Script
 from harness.intake.symptom import Symptom
 from harness.matrix.editing import Keys
 from harness.results.record import Result
@@ -86,7 +86,7 @@ def _ways(script: Script, draft: Draft) -> list[Keys]:
     has_threads = any(flag.startswith(("-t", "--threads")) for flag in flags)
     if not has_threads and re.search(r"[Tt]hread|@spawn\b", script.text):
         ways.append({"host": script.host, "flags": [*flags, "-t4"]})
-    is_displayed = draft.symptom and draft.symptom.outcome == "wrong-output" and not PRINTS.search(script.text)
+    is_displayed = draft.symptom and draft.symptom.outcome == "wrong-output" and not wrong.PRINTS.search(script.text)
     if not is_displayed:
         ways.append({"host": "julia" if script.host == "repl" else "repl", "flags": flags})
     if flags:

@@ -132,6 +132,7 @@ FAILS = block("julia> only([])\nERROR: ArgumentError: Collection is empty")
         ("It throws on 1.10.4, as it does on 1.9.4.", ["1.10.4"], []),
         ("It used to give 4 on 1.9.4.", [], ["1.9.4"]),
         ("Previously (Julia 1.9.4) this gave 4.", [], ["1.9.4"]),
+        ("It fails on 1.6.7. It is correct in Julia 1.7.", ["1.6.7"], ["1.7"]),
         ("It worked before 1.10.", ["1.10"], []),
         ("I expected it to work on Julia 1.10.4.", ["1.10.4"], []),
         ("It should not throw on 1.10.4.", ["1.10.4"], []),
@@ -324,3 +325,47 @@ def test_generated_code_and_definitions_are_no_values():
     code = "julia> abs(-1)\n-1\n\njulia> Base.code_ircode(abs, (Int,))\n1-element Vector{Any}:"
     assert hits(read("This is wrong.\n" + block(code)).symptom, "-1\n")
     assert read("`f(x) = x + 1` returns `3` instead of `2`.").symptom is None
+
+
+@pytest.mark.parametrize(
+    ("shown", "here"),
+    [
+        ("1-element SparseVector{Int64, Int64}", "1-element SparseArrays.SparseVector{Int64, Int64}"),
+        ("LinearAlgebra.Adjoint{Int64, Own{1}}", "Adjoint{Int64, Own{1}}"),
+        ("quote\n    #= REPL[12]:1 =#\n    q\nend", "quote\n    #= /work/bug.jl:3 =#\n    q\nend"),
+    ],
+)
+def test_a_value_is_the_same_in_another_session(shown, here):
+    symptom = read("This is wrong:" + block(f"julia> abs(1)\n{shown}")).symptom
+    assert (hits(symptom, here), hits(symptom, here.replace("Int64", "Int8").replace(" q", " r"))) == (True, False)
+
+
+def test_where_a_syntax_error_was_typed_is_no_part_of_it():
+    symptom = read(block('julia> f(1) = 2\nERROR: syntax: "1" is not a valid name around REPL[4]:1')).symptom
+    assert hits(symptom, 'syntax: "1" is not a valid name around bug.jl:1')
+    assert not hits(symptom, 'syntax: "2" is not a valid name around bug.jl:1')
+
+
+def test_a_macro_s_name_is_no_open_name():
+    assert read(block("macro once()\n    1\nend\n@once()")).script.undefined == ()
+
+
+def test_two_printed_values_side_by_side_are_a_complaint():
+    found = read("# Halves turn into floats" + block("show(1 + 1)\nshow(1 / 1)") + "outputs" + block("21.0", ""))
+    assert (found.script.text, hits(found.symptom, "21.0")) == ("show(1 + 1)\nshow(1 / 1)\n", True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        block("# this is very slow\n@time sum(1:9)\n# and this is quick\n@time sum(1:2)"),
+        "# Summing is slow"
+        + block(
+            "julia> @time sum(1:9)\n  2.0 seconds\n\njulia> @time sum(1:2)\n  3.0 seconds\n\n"
+            "julia> @time sum(1:2)\n  0.1 seconds"
+        ),
+    ],
+)
+def test_of_several_timings_the_slow_one_is_measured(text):
+    found = read(text)
+    assert (found.symptom.outcome, found.script.text.splitlines()[-1]) == ("slow", "@time sum(1:9)")

@@ -113,7 +113,8 @@ class Confirmation:
         good = [near for wanted in self._draft.julia.working for near in versions.nearest(wanted, others)[:1]]
         if not good and not named:
             good = [one for one in julias.across(others, julia) if one not in versions.nearest(julia, others)][:2]
-        return [*named, *({"julia": one} for one in dict.fromkeys(good))][:2]
+            good += [one for one in others[-1:] if versions.order(one) > versions.order(julia)]  # it may be mended
+        return [*named, *({"julia": one} for one in dict.fromkeys(good))][:3]
 
     def _is_not_so_everywhere(self, subject: Subject) -> bool:
         """A script may just be slow, or fail for a reason of its own. Then it does so where it is said to work, too."""
