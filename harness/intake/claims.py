@@ -24,7 +24,7 @@ _BAD = (
 )
 # A word that makes a claim. `shows` makes one only when it is negated.
 _WORD = re.compile(
-    rf"(?<![\w-])(?:(?P<good>{_GOOD})|(?P<bad>{_BAD})|(?P<shows>appears?|present|shows? up))(?![\w-])"
+    rf"(?<![\w-])(?:(?P<good>{_GOOD})|(?P<bad>{_BAD})|(?P<shows>appears?|present|exists?|shows? up))(?![\w-])"
     r"|(?P<stop>n't (?:return|finish|terminate))",
     re.IGNORECASE,
 )
@@ -36,7 +36,7 @@ _NEGATED = re.compile(
 )
 # Words that overrule a failure named before them: "the crash is fixed", "the error does not occur".
 _CURED = re.compile(r"fix|resol|solv|goes|went|disap|is gone", re.IGNORECASE)
-_SHOWS = re.compile(r"happen|occur|reproduc|affected|appear|present|show", re.IGNORECASE)
+_SHOWS = re.compile(r"happen|occur|reproduc|affected|appear|present|exist|show", re.IGNORECASE)
 # A clause that only sets the scene for the next: "On 1.9, ...".
 _SCENE = re.compile(r"\W*(?:on|in|with|under|when|after|since|using|for|if)\b", re.IGNORECASE)
 # "... and not 1.11" turns the claim before it round, however the sentence goes on.

@@ -68,7 +68,8 @@ def provided(statement: str) -> set[str]:
     is_transparent = re.match(r"(?:@\w+ +)?(?:begin|if|try|module)\b", first)
     changed = {name for groups in _CHANGED.findall(first) for name in groups if name}
     extended = re.findall(rf"::(?:Type\{{(?:<:)?)?({_NAME})", first) if is_a_definition(statement) else []
-    own = {*changed, *extended} - _exports().keys()
+    variables = re.findall(rf"(?:^|[{{,]) *({_NAME})", first.partition(" where ")[2])
+    own = {*changed, *extended}.difference(_exports(), variables)
     return defined(statement if is_transparent else first) | own
 
 

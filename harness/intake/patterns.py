@@ -81,6 +81,7 @@ def of_output(lines: Iterable[str]) -> str:
     """For these whole lines, as the last that a run prints."""
     pieces = []
     for line in lines:
+        line = re.sub(r"^0-element Vector\{(.*)\}$", r"\1[]", _with_new_arrays(line))  # as from Julia 1.5
         is_elided = re.search(r"[\u22ee\u22f1]|  \u2026  |^\W*\.\.\.\W*$", line)
         if not is_elided:
             pieces.append(rf" *{_steady(line.strip())} *\n+")
@@ -93,7 +94,7 @@ def of_a_value(text: str) -> str:
     """As a sentence or a comment writes it, which may be without its spaces or its type."""
     if re.fullmatch(r"-?\d+(?:\.0)?", text):
         return rf"^{text.removesuffix('.0')}(?:\.0)?\s*\Z"
-    pieces = [_steady(piece) for piece in re.split(r", *", text)]
+    pieces = [_steady(piece).replace("; ", ";").replace(";", "; ?") for piece in re.split(r", *", text)]
     element_type = r"[\w{}, ]*" if text.startswith("[") else ""
     return rf"^{element_type}{', ?'.join(pieces)}\s*\Z"
 

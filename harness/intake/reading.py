@@ -92,7 +92,8 @@ def _is_in(side: Side, julias: Collection[str]) -> bool:
 
 def _is_named_in(title: str, symptom: Symptom) -> bool:
     if symptom.outcome == "error":
-        return any(name in (symptom.match or "") for name in re.findall(failures.EXCEPTION_NAME, title))
+        named = re.findall(failures.EXCEPTION_NAME, re.sub(r"(?i)stack ?overflow\b", "StackOverflowError", title))
+        return any(name in (symptom.match or "") for name in named)
     is_of_an_error = re.search(r"error|throw|exception", title, re.IGNORECASE)
     if symptom.outcome == "wrong-output":
         return bool(

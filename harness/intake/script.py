@@ -236,9 +236,20 @@ def _choices(reading: Reading, code: list[Snippet], symptom: Symptom | None) -> 
         yield chosen, is_a_guess(chosen)
 
 
+def _without_the_call(code: list[Snippet], call: str, place: int) -> list[Snippet]:
+    """The script ends in it. One that changes its input would give another value the second time."""
+    for snippet in reversed(code):
+        statement = syntax.without_comment(snippet.code.strip()).rstrip(";")
+        if snippet.start <= place and call in (statement, f"show({statement})"):
+            return [other for other in code if other is not snippet]
+    return code
+
+
 def of_the_reporter(reading: Reading, symptom: Symptom | None) -> list[Script]:
     """`symptom` has its place only if this post shows it."""
     code = _own_code(reading)
+    if symptom and symptom.call:
+        code = _without_the_call(code, symptom.call, symptom.place or 0)
     assembly = _Assembly(reading.post, code, symptom)
     return [assembly.script(chosen)._replace(is_a_guess=guess) for chosen, guess in _choices(reading, code, symptom)]
 

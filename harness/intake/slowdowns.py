@@ -11,8 +11,8 @@ from harness.intake.thread import Post
 from harness.matrix.model import FACTOR, Measure
 
 WORDS = re.compile(
-    r"\bslow(?:er|down|ed|ness)?\b|\bperf(?:ormance)?\b|\balloc\w*|\blatency|(?:compil\w+|inference) times?"
-    r"|\btakes .{0,20}longer",
+    r"\bslow(?:er|down|ed|ness)?\b|\bperf(?:ormance)?\b|(?<!\w-)\balloc\w*\b(?![-.]\w)|\blatency"
+    r"|(?:compil\w+|inference) times?|\btakes .{0,20}longer",
     re.IGNORECASE,
 )
 TIMING = re.compile(

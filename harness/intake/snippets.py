@@ -16,6 +16,8 @@ _OTHER_PROMPT = re.compile(r"\s{0,12}(?:(?:\(.{0,60}\) )?pkg>|shell>|help\?>|>>>
 _WORKAROUND = re.compile(r"instead|expected (?:output|result|behaviou?r)|should (?:be|give)$", re.IGNORECASE)
 _CONTRAST = re.compile(r"work.?around|\bavoid|^\W*(?:for|in|by) (?:comparison|contrast)|fixed version", re.IGNORECASE)
 _ANNOUNCES_OUTPUT = re.compile(r"\b(?:output(?: is| contains)?|outputs|prints|gives|produces):?$", re.IGNORECASE)
+# An error may be what the reporter wants. These are not, whatever the sentence above them seems to say.
+_NEVER_WANTED = re.compile(r"\s{0,12}(?:Internal error: |Unreachable reached|(?:\[\d+\] )?signal \(?(?:4|6|7|11)\b)")
 _JULIA_FENCES = ("julia", "jl", "julia-repl", "jldoctest", "julia1", "julia-console")
 _PLAIN_FENCES = ("", "text", "txt", "console", "shell", "sh", "bash", "none", "plaintext", "repl")
 
@@ -193,7 +195,10 @@ def introduction_of(lines: list[Line], place: int) -> tuple[int, str]:
 
 def is_a_control_at(lines: list[Line], place: int) -> bool:
     start, introduction = introduction_of(lines, place)
-    return introduces_a_control(introduction) or stated.is_expected(lines, max(0, start - 1))
+    if not (introduces_a_control(introduction) or stated.is_expected(lines, max(0, start - 1))):
+        return False
+    block = itertools.takewhile(lambda line: line.fence == lines[place].fence, lines[place : place + 60])
+    return lines[place].fence is None or not any(_NEVER_WANTED.match(line.text) for line in block)
 
 
 def _block_below(lines: list[Line], start: int, end: int) -> tuple[Line, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from harness.intake import failures, names, patterns, slowdowns, stated, syntax
 from harness.intake.sides import Side
-from harness.intake.snippets import Snippet
+from harness.intake.snippets import TRANSCRIPT, Snippet
 from harness.intake.stated import Values
 from harness.intake.symptom import Symptom
 from harness.intake.thread import Post
@@ -69,7 +69,11 @@ def _symptom(post: Post, place: int, match: str | None, right: str | None) -> Sy
     return Symptom("wrong-output", match, origin, is_exact=True, expect=patterns.of_a_value(right))
 
 
-def _displayed(post: Post, results: list[Snippet], right: str | None = None) -> Symptom:
+def _displayed(post: Post, results: list[Snippet], right: str | None = None) -> Symptom | None:
+    output = _output(results[0])
+    is_retyped = results[0].kind != TRANSCRIPT and not PRINTS.search(results[0].code) and output[0].startswith("[")
+    if is_retyped and len(results) == len(output) == 1:
+        return _said(post, results[0].start, Values(output[0], right), results[0])
     right = None if right and right.startswith("[") else right  # it is not displayed as it is written
     match = patterns.of_output(text for snippet in results for text in _output(snippet))
     return _symptom(post, results[-1].start, match, right)._replace(values=tuple(one.start for one in results))
@@ -85,6 +89,8 @@ def _said(post: Post, place: int, values: Values, subject: Snippet | str) -> Sym
     if isinstance(subject, Snippet) and not is_compact:
         return symptom._replace(values=(subject.start,))
     code = subject if isinstance(subject, str) else syntax.without_comment(subject.code.strip()).rstrip(";")
+    if assigned := re.match(r"(\w+) *=(?![=>])", code):  # in a call, that would be a keyword
+        code = assigned[1] if isinstance(subject, Snippet) else f"({code})"
     return symptom._replace(call=f"show({code})" if is_compact else code, place=place)
 
 

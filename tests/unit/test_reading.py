@@ -79,6 +79,9 @@ def test_the_name_that_is_reported_as_undefined_stays_so():
             "8",
             "7",
         ),
+        ("Wrong:" + block("abs.([1 2; 3 4])") + "gives" + block("[1 2;0 0]", ""), "show(abs.(", "[1 2; 0 0]", "[1 2]"),
+        ("Wrong:" + block("julia> ones(Int8, 1)\n0-element Array{Int8,1}"), "ones(Int8, 1)", "Int8[]\n", "Int8[1]"),
+        (block("v = sort([2, 1])") + "gives `[2, 1]`, but should be `[1, 2]`", "show(v)", "[2, 1]", "[1, 2]"),
         ("`isodd(2^63)` returns `true` instead of `false`.", "isodd(2^63)", "true\n", "false\n"),
         (block("v = [2, 1]\nsort(v)") + "gives `[2, 1]`, but should be `[1, 2]`", "show(sort(v))", "[2, 1]", "[1, 2]"),
         (
@@ -133,6 +136,7 @@ FAILS = block("julia> only([])\nERROR: ArgumentError: Collection is empty")
         ("It used to give 4 on 1.9.4.", [], ["1.9.4"]),
         ("Previously (Julia 1.9.4) this gave 4.", [], ["1.9.4"]),
         ("It fails on 1.6.7. It is correct in Julia 1.7.", ["1.6.7"], ["1.7"]),
+        ("This bug doesn't exist on Julia v1.6.6.", [], ["1.6.6"]),
         ("It worked before 1.10.", ["1.10"], []),
         ("I expected it to work on Julia 1.10.4.", ["1.10.4"], []),
         ("It should not throw on 1.10.4.", ["1.10.4"], []),
@@ -369,3 +373,40 @@ def test_two_printed_values_side_by_side_are_a_complaint():
 def test_of_several_timings_the_slow_one_is_measured(text):
     found = read(text)
     assert (found.symptom.outcome, found.script.text.splitlines()[-1]) == ("slow", "@time sum(1:9)")
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        (
+            "With no tuple it works." + block("julia> sum(1)\nInternal error: during type inference of"),
+            "internal-error",
+        ),
+        ("# A fault in llvm-alloc-opt.cpp" + block("julia> sum(1)\n[7] signal 6 (-6): Aborted"), "crash"),
+        ("# A segfault and a stack overflow" + block("julia> sum(1)\nERROR: StackOverflowError"), "error"),
+    ],
+)
+def test_a_failure_that_is_shown_outweighs_a_stray_word(text, outcome):
+    found = read("First:" + block("x = 1") + text)
+    assert (found.symptom.outcome, found.script.text.splitlines()[-1]) == (outcome, "sum(1)")
+
+
+def test_a_type_variable_brings_no_method_along():
+    text = block("julia> only(Vector{T} where T)\nERROR: no luck at all") + "And:" + block("g(::Type{T}) where {T} = 1")
+    assert read(text).script.text == "only(Vector{T} where T)\n"
+
+
+def test_an_assigned_value_is_computed_once_and_then_shown():
+    text = block("v = [1]\nw = push!(v, 2)") + "gives `[1]`, but should be `[1, 2]`"
+    assert read(text).script.text == "v = [1]\nw = push!(v, 2)\nshow(w)\n"
+
+
+@pytest.mark.parametrize(
+    ("call", "said", "last"),
+    [
+        ("push!(v, 2)", "gives `[1, 2, 2]`, but should be `[1, 2]`", "show(push!(v, 2))"),
+        ("pop!(v)", "Here `pop!(v)` gives 2, but it should be 1.", "pop!(v)"),
+    ],
+)
+def test_a_call_that_changes_its_input_runs_once(call, said, last):
+    assert read(block(f"v = [1]\n{call}") + said).script.text == f"v = [1]\n{last}\n"
