@@ -46,7 +46,8 @@ _VERSION_FIRST = re.compile(r"\W*(?:on |in |with )?(?:julia |v)?\d", re.IGNORECA
 _AND = r" and(?! (?:up|later|above|newer|higher|onwards?|earlier|older|below|lower)\b)"
 # Stock phrases that only look like claims.
 _NOT_A_CLAIM = re.compile(
-    r"(?:minimal|minimum) (?:non-?)?working example|(?:steps|how|code) to reproduce|working (?:on a|with a|directory)",
+    r"(?:minimal|minimum) (?:non-?)?working example|(?:steps|how|code) to reproduce|working (?:on a|with a|directory)"
+    r"|\bnot (?:just|only)\b",
     re.IGNORECASE,
 )
 # Where a clause ends. A comma or "and" inside a list of versions or systems does not end one.
@@ -130,7 +131,7 @@ def _sense(words: str, previous: Polarity, *, in_brackets: bool) -> Polarity:
         return own
     if _BUT_NOT.match(words) and not previous:  # what is reported is a bug
         return "works"
-    if previous and re.search(r"\bnot\b|n't\b", words):
+    if previous and re.search(r"\bnot\b|n't\b", _NOT_A_CLAIM.sub("", words)):
         return _opposite(previous)
     return previous if in_brackets else None
 

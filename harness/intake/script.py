@@ -155,7 +155,7 @@ class _Assembly:
         taken = _without_repeats(self.completed(chosen), chosen[-1])
         values = self._symptom.values if self._symptom else ()
         first_value = min(values, default=len(self._post.lines))
-        texts = [_displaying(one.code, one.start in values) if one.start >= first_value else one.code for one in taken]
+        texts = [_displaying(one, one.start in values) if one.start >= first_value else one.code for one in taken]
         kinds = dict.fromkeys(snippet.kind for snippet in taken)
         is_wrong = self._symptom is not None and self._symptom.outcome == "wrong-output"
         needs_display = is_wrong and not (
@@ -166,10 +166,12 @@ class _Assembly:
         return Script(_tidied("\n".join(texts)), origin, "repl" if was_typed or needs_display else "julia")
 
 
-def _displaying(code: str, is_displayed: bool) -> str:
+def _displaying(snippet: Snippet, is_compared: bool) -> str:
     """Between the values that are compared, nothing else may be displayed."""
-    above, newline, last = code.rpartition("\n")
+    above, newline, last = snippet.code.rpartition("\n")
     statement = syntax.without_comment(last)
+    only_prints = statement.endswith(";") and snippet.kind == TRANSCRIPT and bool(snippet.shown)
+    is_displayed = is_compared and not only_prints
     return above + newline + statement.rstrip(";") + ("" if is_displayed else ";") + last[len(statement) :]
 
 

@@ -133,7 +133,7 @@ def _opens_code(line: Line) -> bool:
         return True
     if line.fence not in _JULIA_FENCES or syntax.is_output(line.text) or syntax.is_prose(line.text):
         return False
-    return bool(re.search(r'[(=@\[]|^""', syntax.bare(line.text)))
+    return bool(re.search(r'[(=@\[\u2208\u2209\u2248\u00f7]|^""| (?:in|isa|[%^\\]) ', syntax.bare(line.text)))
 
 
 def _is_all_code(lines: list[Line]) -> bool:

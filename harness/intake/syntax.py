@@ -17,7 +17,7 @@ _STARTS_CODE = re.compile(
     rf"(?:using|import) +\.{{0,2}}[A-Z]\w*(?: *[,.:;] *.*| as \w+)?$|(?:function|macro) *[^\s(]*(?:\(| end)"
     rf"|(?:mutable +)?struct +(?:[A-Z]|\w+(?:$|\{{| *<:| end|;))"
     rf"|(?:abstract|primitive) +type +\w|(?:bare)?module +[A-Z]\w*$|(?:const|global|local) +\S+ *="
-    rf"|(?:let|begin|try)$|let +\S+ *="
+    rf"|@enum |(?:let|begin|try)$|let +\S+ *="
     rf"|for +[^=]{{1,60}}(?: in |=|\u2208).*\S$|(?:while|if) +(?:true|.*[(<>=!])"
     rf"|(?:\w+\.)?@\w+(?:\(| +\S*[^\w\s?,.']| +\w+ *[=(<>]| +(?:begin|for|function)\b| +\w+$)"
     rf"|\(?{_NAME}(?:[.\[(,{{:][^=]{{0,200}}?)? *(?:[-+*/.]{{0,2}}=)(?![=>]) *\S"
@@ -62,7 +62,7 @@ def is_output(line: str) -> bool:
 def is_prose(line: str) -> bool:
     """Three plain words in a row, which code hardly ever has."""
     in_a_row = 0
-    for word in bare(line).split():
+    for word in bare(line).partition("@enum ")[0].split():
         plain = word.rstrip(".?:").replace("'", "").isalpha() and word not in KEYWORDS
         if plain and len(word) > 1:
             in_a_row += 1

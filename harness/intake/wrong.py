@@ -27,6 +27,7 @@ _MARKS = re.compile(
     rf"{WORDS.pattern}|\b(?:should|expected|bug(?:gy)?|bad|oops|unexpected|huh|wat)\b|\?\?|!!|\u274c", re.I
 )
 _WHOLE_NUMBERS = re.compile(r"-?\d+\.0|(?:-?\d+|true|false|[][(), ])+")
+_BUT = re.compile(r"^\W*(?:but|yet|while|whereas)\b|\b(?:however|on the other hand)\b", re.IGNORECASE)
 _IS_FINE = re.compile(r"^(?!.*\bbut\b).*(?:as expected|\bok\b)", re.IGNORECASE)
 _A_CALL = re.compile(r"\w[(\[]|\S [-+*/^%=]+ ")
 _INLINE = re.compile(r"`([^`\n]{3,200})`")
@@ -145,8 +146,15 @@ def that_differs(post: Post, pairs: list[tuple[Side, Side]], worse: Callable[[Si
     return None
 
 
+def _contrasts(snippet: Snippet) -> bool:
+    """Then the example before it may be the one that is right. One on another Julia cannot show in the same run."""
+    words = snippet.introduction
+    return bool(_BUT.search(words)) and not re.search(r"\b1\.\d|master|nightly", words)
+
+
 def as_shown(post: Post, found: list[Snippet]) -> Symptom | None:
-    """A post that does not say which value is wrong is confirmed only by all those of its first example."""
+    """A post that does not say which value is wrong is confirmed only by all those of its first example, and of
+    any that it sets against that."""
     results: list[Snippet] = []
     random: set[str] = set()
     for snippet in found:
@@ -154,7 +162,7 @@ def as_shown(post: Post, found: list[Snippet]) -> Symptom | None:
             random |= (provided := names.provided(snippet.code))
             if provided:
                 continue
-        if _is_a_result(snippet) and (not results or snippet.block == results[0].block):
+        if _is_a_result(snippet) and (not results or snippet.block == results[-1].block or _contrasts(snippet)):
             results.append(snippet)
     words = [line.text if line.fence is None else syntax.comment_of(line.text) for line in post.lines]
     printing = [one for one in found if results and one.block == results[0].block and PRINTS.search(one.code)]

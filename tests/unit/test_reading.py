@@ -137,6 +137,7 @@ FAILS = block("julia> only([])\nERROR: ArgumentError: Collection is empty")
         ("Previously (Julia 1.9.4) this gave 4.", [], ["1.9.4"]),
         ("It fails on 1.6.7. It is correct in Julia 1.7.", ["1.6.7"], ["1.7"]),
         ("This bug doesn't exist on Julia v1.6.6.", [], ["1.6.6"]),
+        ("It happens for any type, not just these. Version:" + block("Julia Version 1.6.3", ""), ["1.6.3"], []),
         ("It worked before 1.10.", ["1.10"], []),
         ("I expected it to work on Julia 1.10.4.", ["1.10.4"], []),
         ("It should not throw on 1.10.4.", ["1.10.4"], []),
@@ -410,3 +411,25 @@ def test_an_assigned_value_is_computed_once_and_then_shown():
 )
 def test_a_call_that_changes_its_input_runs_once(call, said, last):
     assert read(block(f"v = [1]\n{call}") + said).script.text == f"v = [1]\n{last}\n"
+
+
+def test_an_example_that_is_set_against_the_first_must_show_too():
+    text = "Precise:" + block("julia> abs(1)\n1") + "However, this is less so:" + block("julia> abs(2)\n3")
+    found = read(text)
+    assert found.script.text == "abs(1)\nabs(2)\n"
+    assert [hits(found.symptom, output) for output in ("1\n3\n", "1\n2\n", "1\n")] == [True, False, False]
+
+
+def test_what_a_silenced_call_prints_is_its_value():
+    assert read("Wrong:" + block("julia> foreach(println, 1);\n2")).script.text == "foreach(println, 1);\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "language"),
+    [
+        ("@enum Hue red green blue\nstruct A\n    a::Hue\n    b::Int\nend\nA(red, 1)", ""),
+        ("1e9 \u2208 0:1.0", "julia"),
+    ],
+)
+def test_code_that_has_no_call_or_assignment(code, language):
+    assert read(block(code, language) + block("ERROR: no luck at all", "")).script.text == code + "\n"
