@@ -86,7 +86,7 @@ _AS_IT_IS = re.compile(
     r"\b(?:as|like)(?: it \w+)? (?:on|in|with)\b|\b(?:that|what|which) (?:it|I) \w+ (?:on|in|with)\b"
 )
 _OUGHT = re.compile(r"\b(?:should|ought|supposed to|(?<!as )expect(?:ed)? (?:\w+ ){0,3}to)\b", re.IGNORECASE)
-_FORMERLY = re.compile(r"\b(?:it|this|that|which) used to\b|\bpreviously\b", re.IGNORECASE)
+_FORMERLY = re.compile(r"\b(?:it|this|that|which) used to\b|^\W*previously\b", re.IGNORECASE)
 _UP_TO = re.compile(r"\b(?:before|prior to)(?: julia)?\W*v?$", re.IGNORECASE)
 _USES = re.compile(
     r"(?:^\W*|\b(?:on|in|with|under|using|running|use|is|version)\W+)(?:julia\W*)?(?:version\W*)?v?$", re.I
@@ -160,7 +160,7 @@ def _julias_in_clause(words: str, said: Polarity, heading: str, place: str) -> I
     for version, before in _julias_in(words, asked):
         came_from = re.search(r"from(?: julia)?\W*v?$", before, re.IGNORECASE) and _MOVED.search(words)
         claim = "works" if came_from or _BESIDE.search(before) else said
-        if claim == "works" and _UP_TO.search(before):
+        if claim == "works" and _UP_TO.search(before) and not re.search(r"(?i)\b(?:fix|(?:re)?solv)", words):
             claim = "fails"
         if claim is None and re.search(r"between\W.* and\W*v?$|\d to\W*v?$", before):
             claim = "fails"
