@@ -241,8 +241,7 @@ def _choices(reading: Reading, code: list[Snippet], symptom: Symptom | None) -> 
 def _without_the_call(code: list[Snippet], call: str, place: int) -> list[Snippet]:
     """The script ends in it. One that changes its input would give another value the second time."""
     for snippet in reversed(code):
-        statement = syntax.without_comment(snippet.code.strip()).rstrip(";")
-        if snippet.start <= place and call in (statement, f"show({statement})"):
+        if snippet.start <= place and call in (snippet.expression, f"show({snippet.expression})"):
             return [other for other in code if other is not snippet]
     return code
 

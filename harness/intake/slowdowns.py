@@ -52,14 +52,14 @@ def _factor(measure: Measure, pairs: list[tuple[Side, Side]]) -> float:
     return FACTOR
 
 
-def _the_worst(post: Post, found: list[Snippet], measure: Measure) -> Snippet | None:
+def _place_of_the_worst(post: Post, found: list[Snippet], measure: Measure) -> int | None:
     """Of several timings, the others are there for contrast. The last figure of each is free of compilation."""
     figures = {}
     for snippet in found:
         for side in sides.of(snippet, post.lines) if TIMING.search(snippet.code) else ():
             if (value := figure(side, measure)) is not None:
-                figures[syntax.without_comment(snippet.code)] = (value, snippet.start, snippet)
-    return max(figures.values())[2] if figures else None
+                figures[syntax.without_comment(snippet.code)] = (value, snippet.start)
+    return max(figures.values())[1] if figures else None
 
 
 def find(post: Post, found: list[Snippet], pairs: list[tuple[Side, Side]]) -> Symptom | None:
@@ -72,7 +72,12 @@ def find(post: Post, found: list[Snippet], pairs: list[tuple[Side, Side]]) -> Sy
         return None
     measures = tuple(dict.fromkeys(_measure_in(line.text) for line in said))
     timed = [pair for pair in pairs if TIMING.search(pair[0].snippet.code)]
-    slow = marked[0] if marked else _the_worst(post, found[:200], measures[0])
-    place = min(side.snippet.start for side in timed[-1]) if timed else slow.start if slow else None
+    place: int | None
+    if timed:
+        place = min(side.snippet.start for side in timed[-1])
+    elif marked:
+        place = marked[0].start
+    else:
+        place = _place_of_the_worst(post, found[:200], measures[0])
     origin = f"the reporter's words, {post.place(said[0])}"
     return Symptom("slow", None, origin, place, measures=measures, factor=_factor(measures[0], timed[-1:]))

@@ -39,6 +39,11 @@ class Snippet(NamedTuple):
     is_a_control: bool = False
     """It is shown because it works."""
 
+    @property
+    def expression(self) -> str:
+        """Its code, fit to go in a call."""
+        return syntax.without_comment(self.code.strip()).rstrip(";")
+
 
 def _interrupts(text: str) -> bool:
     """Whether a line cannot be the rest of a statement."""

@@ -89,7 +89,7 @@ def _said(post: Post, place: int, values: Values, subject: Snippet | str) -> Sym
     is_compact = (actual or right or "").startswith("[")  # the REPL would display it in lines
     if isinstance(subject, Snippet) and not is_compact:
         return symptom._replace(values=(subject.start,))
-    code = subject if isinstance(subject, str) else syntax.without_comment(subject.code.strip()).rstrip(";")
+    code = subject if isinstance(subject, str) else subject.expression
     if assigned := re.match(r"(\w+) *=(?![=>])", code):  # in a call, that would be a keyword
         code = assigned[1] if isinstance(subject, Snippet) else f"({code})"
     return symptom._replace(call=f"show({code})" if is_compact else code, place=place)

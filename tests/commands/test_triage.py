@@ -221,3 +221,10 @@ def test_a_matrix_that_cannot_take_the_entry_stays_as_it_is_and_the_answer_stand
     assert (found["status"], found["entry"], matrix.read_text()) == ("confirmed", None, text)
     assert "Add this by hand" in project.last.stderr
     assert not (project.path / "reproducers" / "bug.jl").exists()
+
+
+def test_a_slowdown_that_only_the_newest_julia_mends_is_measured_against_that(project):
+    code = 'costs(9e6 if before("1.12.5") else 1e6)'
+    project.write("bug.md", f"# It is slow\nIt is slow on Julia 1.9.4.\n```julia\n{code}\n```")
+    assert triage(project, until="confirm")["outcome"] == "slow"
+    assert load(project.path / "matrix.yaml").reproducers["bug"].bug.baseline.julia.name == "1.12.5"
