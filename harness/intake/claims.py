@@ -94,6 +94,10 @@ def polarity(text: str) -> Polarity:
     return "works" if said else None
 
 
+def tells_of_a_cure(text: str) -> bool:
+    return any(_CURED.match(word[0]) for word in _WORD.finditer(text))
+
+
 def _halves(text: str) -> list[str]:
     """Cut where both are said: "works on 1.9 and on 1.10 it hangs", "1.9 works, 1.10 hangs"."""
     pieces = re.split(rf",|{_AND} ", text)

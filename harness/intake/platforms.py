@@ -160,7 +160,7 @@ def _julias_in_clause(words: str, said: Polarity, heading: str, place: str) -> I
     for version, before in _julias_in(words, asked):
         came_from = re.search(r"from(?: julia)?\W*v?$", before, re.IGNORECASE) and _MOVED.search(words)
         claim = "works" if came_from or _BESIDE.search(before) else said
-        if claim == "works" and _UP_TO.search(before) and not re.search(r"(?i)\b(?:fix|(?:re)?solv)", words):
+        if claim == "works" and _UP_TO.search(before) and not claims.tells_of_a_cure(words):
             claim = "fails"
         if claim is None and re.search(r"between\W.* and\W*v?$|\d to\W*v?$", before):
             claim = "fails"

@@ -141,6 +141,7 @@ FAILS = block("julia> only([])\nERROR: ArgumentError: Collection is empty")
         ("It was fixed before 1.10.", [], ["1.10"]),
         ("As previously reported, I am on 1.10.4.", ["1.10.4"], []),
         ("I previously wrote about this on 1.10.4.", ["1.10.4"], []),
+        ("The crash went away before 1.10.", [], ["1.10"]),
         ("It worked before 1.10.", ["1.10"], []),
         ("I expected it to work on Julia 1.10.4.", ["1.10.4"], []),
         ("It should not throw on 1.10.4.", ["1.10.4"], []),
