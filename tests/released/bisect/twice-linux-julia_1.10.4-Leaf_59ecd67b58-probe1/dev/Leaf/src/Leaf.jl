@@ -1,0 +1,4 @@
+module Leaf
+
+twice(x) = 2x  # tidied
+end

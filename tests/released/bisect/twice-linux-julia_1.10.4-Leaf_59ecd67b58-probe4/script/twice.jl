@@ -1,0 +1,2 @@
+using Leaf
+@assert Leaf.twice(21) == 42

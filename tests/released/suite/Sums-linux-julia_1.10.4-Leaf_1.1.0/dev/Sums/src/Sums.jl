@@ -1,0 +1,4 @@
+module Sums
+import Leaf; 
+
+end
