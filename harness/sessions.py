@@ -216,7 +216,7 @@ class _Sessions:
 
         try:
             results = self.recording.finish()
-        except OSError as error:
+        except (OSError, UsageError) as error:
             terminal.show_error(error, Secrets(self.settings.inherited))
             return
         terminal.show(f"\n{terminal.summary(results, self.settings.terminal)}\nResults are in {self.out}")

@@ -42,6 +42,22 @@ def write_atomically(path: Path, data: bytes | str) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
+def write_in_place(path: Path, data: bytes) -> None:
+    """For a file of the user's, which must keep its mode, its owner and its links. A failed write is undone."""
+    old = path.read_bytes()
+    try:
+        _overwrite(path, data)
+    except BaseException:
+        _overwrite(path, old)
+        raise
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    with path.open("r+b") as file:  # never empty, and a full disk cannot take the room that it has
+        file.write(data)
+        file.truncate()
+
+
 def to_json(value: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n"
 

@@ -9,6 +9,7 @@ import contextlib
 import os
 import threading
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -20,6 +21,7 @@ from harness.base.text import digest
 
 MARKER = "CACHEDIR.TAG"
 _MARKER_TEXT = "Signature: 8a477f597d28d172789f06886806bc55\n# The store of jlrepro.\n"
+_KEY_BYTES = 32
 
 
 @contextlib.contextmanager
@@ -80,6 +82,17 @@ class Store:
     def note(self, name: str) -> Path:
         """The file for a small fact that can be found out again."""
         return self.root / "notes" / f"{name}.json"
+
+    @cached_property
+    def key(self) -> bytes:
+        """A secret of this store and this user, by which it knows the cell folders that it wrote."""
+        self.open()
+        file = self.root / f"jlrepro-key-{os.getuid() if hasattr(os, 'getuid') else 0}"
+        with self.lock(file):
+            if not file.exists() or file.stat().st_size != _KEY_BYTES:
+                file.touch(0o600)
+                file.write_bytes(os.urandom(_KEY_BYTES))
+            return file.read_bytes()
 
     def use(self, kind: str, name: str) -> Path:
         """The path of an item, which `cache clean` now leaves alone until this process ends."""
@@ -159,7 +172,8 @@ class Store:
         return workspace
 
     def _workspaces(self, *, alive: bool) -> list[Path]:
-        folders = [path for path in self.root.glob("tmp/run-????????") if path.is_dir()]
+        # By their leases, since JLREPRO_HOME may be a folder with a `tmp` of the user's.
+        folders = [lease.with_suffix("") for lease in self.root.glob("tmp/run-????????.lock")]
         return [folder for folder in folders if _is_held(folder.with_suffix(".lock")) == alive]
 
 

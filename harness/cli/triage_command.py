@@ -22,7 +22,7 @@ from harness.report.live import Board
 from harness.runner.engine import Engine
 from harness.triage.findings import EXIT_STATUS, STAGES
 from harness.workflows.import_report import read_report
-from harness.workflows.triage import WRITE_UP, Wishes, triage
+from harness.workflows.triage import Wishes, triage
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -88,14 +88,12 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     matrix = args.matrix or DEFAULT_MATRIX
     wishes = Wishes(matrix, args.out, span, args.until, seconds, timeout, is_confined, budget)
     with Board(settings.terminal) as board:
-        findings, markdown, name = triage(engine, drafted, wishes, board)
+        findings, markdown, write_up, name = triage(engine, drafted, wishes, board)
     github.add_to_summary(settings.github, lambda room: markdown if len(markdown.encode()) <= room else "")
     if args.json:
-        options.print_json(words.as_json(findings) | {"entry": name})
+        options.print_json(words.as_json(findings) | {"entry": name, "write_up": str(write_up)})
     else:
-        terminal.show(
-            f"\n{engine.secrets.mask(words.text(findings))}\n\nTo paste into the thread: {args.out / WRITE_UP}"
-        )
+        terminal.show(f"\n{engine.secrets.mask(words.text(findings))}\n\nTo paste into the thread: {write_up}")
         if name:
             terminal.show(f"For the nightly: '{name}' in {matrix}")
     return EXIT_STATUS[findings.status]

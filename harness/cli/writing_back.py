@@ -6,7 +6,7 @@ from harness.base.errors import UsageError
 from harness.bisect import affects
 from harness.bisect.answers import Answers
 from harness.bisect.axes import Span
-from harness.matrix import rewriting
+from harness.matrix import editing, rewriting
 from harness.matrix.model import Reproducer, Selector
 from harness.matrix.selection import DEFAULT_MATRIX, Overrides, Selection
 from harness.report import terminal
@@ -62,7 +62,8 @@ def offer_to_write(selection: Selection, span: Span, answers: Answers, *, is_wan
         say("--write puts that into its entry, and keeps the file's comments.")
     try:
         if is_wanted:
-            rewriting.set_selectors(matrix, name, news)
+            with editing.lock(matrix):
+                rewriting.set_selectors(matrix, name, news)
             say(f"Wrote {matrix}.")
     except UsageError as problem:  # the bisect's own answer and status stand
         say(f"note: {problem}")

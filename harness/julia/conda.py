@@ -59,7 +59,7 @@ class Conda:
         return Offer(self, "conda-forge", sorted(known, key=versions.order))
 
     def juliaup(self, step: Step, progress: Progress, at_least: str | None = None) -> Path:
-        folder = self._store.use("tools", f"juliaup-from-{at_least}" if at_least else "juliaup")
+        folder = self._store.use("tools", f"juliaup-from-{at_least or 'conda'}")
         with self._store.lock(folder, step.deadline):
             program = _juliaup_in(folder)
             if program and files.recall(folder / "ready.json", int) == program.stat().st_size:

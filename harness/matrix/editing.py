@@ -1,14 +1,17 @@
 """Adding an entry to the matrix, without disturbing what is there."""
 
 import codecs
+import contextlib
 import json
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from harness.base import files
 from harness.base.errors import UsageError
+from harness.base.store import locked
 from harness.matrix import document
 from harness.matrix.load import load, read_text
 from harness.matrix.model import Reproducer
@@ -115,13 +118,28 @@ def _encoding_of(data: bytes) -> tuple[bytes, str]:
     return b"", "utf-8"
 
 
+@contextlib.contextmanager
+def lock(matrix: Path) -> Iterator[None]:
+    """Hold it from reading the matrix to saving it. It lies beside the file, since two stores may edit one matrix."""
+    target = matrix.resolve()
+    file = target.with_name(f".{target.name}.jlrepro-lock")
+    with locked(file):
+        try:
+            yield
+        finally:
+            files.remove(file)  # whoever waits for it notices, and locks a new one
+
+
 def save(matrix: Path, text: str) -> None:
     """In the encoding and with the line endings that it has."""
     old = matrix.read_bytes() if matrix.exists() else b""
     mark, encoding = _encoding_of(old)
     if "\r\n".encode(encoding) in old:
         text = text.replace("\n", "\r\n")
-    files.write_atomically(matrix.resolve(), mark + text.encode(encoding))
+    if matrix.exists():
+        files.write_in_place(matrix, mark + text.encode(encoding))
+    else:
+        files.write_atomically(matrix.resolve(), text)
 
 
 def _has_entries(text: str) -> bool:
@@ -157,12 +175,12 @@ def entries_in(matrix: Path) -> dict[str, Reproducer]:
 
 def is_free(matrix: Path, name: str, paths: Iterable[str]) -> bool:
     is_known = any(known.lower() == name.lower() for known in entries_in(matrix))
-    return not is_known and not any((matrix.parent / path).exists() for path in paths)
+    return not is_known and not any(os.path.lexists(matrix.parent / path) for path in paths)
 
 
 def add(matrix: Path, name: str, keys: Keys, texts: dict[str, str], *, replaces: bool = False) -> None:
     """`texts` are its files, by their paths from the matrix. That is written only once the new one is known to load
-    with its old entries."""
+    with its old entries. The caller holds `lock`."""
     text = read_text(matrix) if matrix.exists() else ""
     if not replaces and not is_free(matrix, name, texts):
         raise UsageError(f"{name!r} exists already, as an entry or a file", "Choose another with --name.")

@@ -66,7 +66,8 @@ def _with(text: str, key: yaml.Node, mapping: yaml.Node, path: list[str], value:
 
 
 def set_selectors(matrix: Path, name: str, wanted: dict[str, tuple[Selector, ...]]) -> None:
-    """`wanted` has `affects` or `may_affect`. The file is written only once it is known to load as it should."""
+    """`wanted` has `affects` or `may_affect`. The file is written only once it is known to load as it should.
+    The caller holds `editing.lock`."""
     old = text = read_text(matrix)
     entries = load(matrix).reproducers
     expected = entries | {name: replace(entries[name], bug=replace(entries[name].bug, **wanted))}

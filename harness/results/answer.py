@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from harness.base import files
+from harness.results import own_files
 
 TEXT, MARKDOWN, _ABOUT = "bisect.txt", "bisect.md", "bisect.json"
 
@@ -22,15 +23,21 @@ class Answer(NamedTuple):
     markdown: str
 
 
+def check(out: Path) -> None:
+    """Raises if saving an answer would replace a file of the user's."""
+    own_files.check(out, [TEXT, MARKDOWN, _ABOUT, *(file.name for file in out.glob("stopgap-*-from-*.jl"))])
+
+
 def save(out: Path, about: Saved, text: str, markdown: str) -> None:
-    files.write_atomically(out / TEXT, f"{text}\n")
-    files.write_atomically(out / MARKDOWN, markdown)
-    files.write_atomically(out / _ABOUT, files.to_json(about))
+    own_files.write(out, {TEXT: f"{text}\n", MARKDOWN: markdown, _ABOUT: files.to_json(about)})
 
 
 def load(folder: Path) -> Answer | None:
-    """A folder of an earlier release has only the text."""
-    text, markdown = (
-        file.read_text("utf-8", "replace") if file.is_file() else "" for file in (folder / TEXT, folder / MARKDOWN)
-    )
+    """A folder of format 1 may have only the text."""
+    text, markdown = _text_of(folder / TEXT), _text_of(folder / MARKDOWN)
     return Answer(files.recall(folder / _ABOUT, Saved) or Saved(), text.strip("\n"), markdown) if text else None
+
+
+def _text_of(file: Path) -> str:
+    """The folder may be anyone's, and its link may lead to a file of the user's."""
+    return file.read_text("utf-8", "replace") if file.is_file() and not file.is_symlink() else ""

@@ -16,7 +16,7 @@ from harness.matrix import paths
 from harness.matrix.cells import MAX_ID
 from harness.matrix.model import THIS_OS, Cell, Reproducer, Variant
 from harness.matrix.variations import with_keys
-from harness.results import folder, stored
+from harness.results import cell_files, folder, stored
 from harness.results.record import FORMAT, Result
 
 SCRIPTS = "script"
@@ -58,7 +58,7 @@ def load(source: Path) -> Bundle:
         inner = sorted(source.glob(f"*/{stored.CELL}"))
         hint = f"Did you mean {inner[0].parent}?" if inner else "Give one cell's folder from a results folder."
         raise UsageError(f"{source} is not a cell's folder", hint)
-    result = folder.read(source / folder.RECORD)[0]
+    result = folder.read(source / cell_files.RECORD)[0]
     cell, masked = _read(source / stored.CELL)
     masked += [name for name, value in cell.env.items() if _MASKED_IN_A_URL.search(value)]
     masked += [flag for flag in cell.flags if _MASKED_IN_A_URL.search(flag)]

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from harness.base.errors import UsageError
 from harness.results import folder
+from harness.results.cell_files import RECORD
+from harness.results.own_files import RUNS
 from harness.results.record import Result
 
 
@@ -23,14 +25,14 @@ def _files(root: Path) -> Iterator[Path]:
         yield root
     for place, folders, names in os.walk(root):
         folders.sort()
-        if folder.RECORD in names:
+        if RECORD in names:
             folders.clear()  # a script's own files may have any name
-            yield Path(place, folder.RECORD)
+            yield Path(place, RECORD)
         elif folder.TRIAGE in names and Path(place) != root:
             folders.clear()  # its cells are of scripts that were only tried
-        elif os.path.basename(place) == folder.RUNS:
+        elif os.path.basename(place) == RUNS:
             folders.clear()
-            yield from (Path(place, name) for name in sorted(names) if name.endswith(".json"))
+            yield from (Path(place, name) for name in sorted(names) if folder.PENDING.fullmatch(name))
         elif folder.MERGED in names:
             yield Path(place, folder.MERGED)
 
@@ -54,6 +56,6 @@ def _records(root: Path, problems: list[str], folders: dict[str, tuple[Result, P
             problems.append(str(error))
             continue
         yield from records
-        for record in records if path.name == folder.RECORD else ():
+        for record in records if path.name == RECORD else ():
             if record.reproducer not in folders or record.moment > folders[record.reproducer][0].moment:
                 folders[record.reproducer] = (record, path.parent)

@@ -5,21 +5,26 @@ about each cell, so a cell that was killed shows as untestable, and never as an 
 """
 
 import contextlib
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
-from harness.base import files
+from harness.base import files, lazy
 from harness.base.errors import Untestable, UsageError, explain_os_error
 from harness.base.store import locked
 from harness.base.text import digest, one_line
+from harness.results import cell_files, own_files
+from harness.results.cell_files import RECORD
+from harness.results.own_files import RUNS
 from harness.results.record import FORMAT, Result, Results
 
-RECORD = "result.json"
-MERGED = "results.json"
+MERGED, JUNIT = "results.json", "junit.xml"
 TRIAGE = "triage.json"
-RUNS = ".runs"
+PENDING = lazy.pattern(r"[0-9a-f]{16}-[0-9a-f]{8}\.json")
+"""The name of a list of unfinished cells."""
+_DRAFT = lazy.pattern(r"draft-[0-9a-f]{8}")
 _WEEK = 7 * 86400
 
 
@@ -69,7 +74,15 @@ class Folder:
 
     def lock(self) -> contextlib.AbstractContextManager[None]:
         # Not interruptible: it is held for moments, and the last merge comes after an interrupt.
-        return locked(self.path / RUNS / "lock", lambda: None)
+        return locked(self.path / RUNS / "jlrepro.lock", lambda: None)
+
+    def check(self, cells: Iterable[str]) -> None:
+        """Raises if running the cells with these ids would replace a file of the user's."""
+        own_files.check(self.path, [MERGED, JUNIT])
+        taken = [cell for cell in cells if os.path.lexists(self.path / cell)]
+        with self.lock() if taken and (self.path / RUNS).is_dir() else contextlib.nullcontext():
+            for cell in taken:
+                cell_files.own_files(self.path / cell)
 
     def announce(self, pending: list[Result]) -> None:
         try:
@@ -78,7 +91,8 @@ class Folder:
             problem = explain_os_error(error)
             raise Untestable(f"cannot write results to {self.path}: {problem.cause}", problem.remedy) from error
         for path in (self.path / RUNS).iterdir():
-            if path.name != "lock" and files.age(path) > _WEEK:
+            is_ours = PENDING.fullmatch(path.name) or _DRAFT.fullmatch(path.name)
+            if is_ours and files.age(path) > _WEEK:
                 files.remove(path)
 
     @contextlib.contextmanager
@@ -91,14 +105,13 @@ class Folder:
         finally:
             files.remove(folder)
 
-    def publish(self, draft: Path, result: Result) -> None:
+    def publish(self, draft: Path, result: Result, key: bytes) -> None:
+        """`key` is the store's."""
         record = {"format": FORMAT, **msgspec.structs.asdict(result)}
         files.write_atomically(draft / RECORD, files.to_json(record))
-        target = self.path / result.id
-        with self.draft() as trash, self.lock():
-            if target.exists():
-                files.replace(target, trash / "old")
-            files.replace(draft, target)
+        cell_files.seal(draft, key)
+        with self.lock():
+            cell_files.put_in_place(draft, self.path / result.id)
         self._own[result.id] = result
 
     def log(self, result: Result) -> str:

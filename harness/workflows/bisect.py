@@ -59,6 +59,8 @@ def bisect(engine: Engine, selection: Selection, span: Span, wishes: Wishes, out
     journal = Journal(engine.store, cell, span.moving, settings.installer, str(out.absolute()))
     # A resumed bisect goes on under its first id, so that its files hold all its probes.
     results = Folder(out, journal.run if journal.run and not settings.run_is_shared else settings.run)
+    results.check([])
+    answer.check(results.path)
 
     with board.task("bisect") as progress, contextlib.ExitStack() as stack:
         axis = span.axis(engine, cell, progress)

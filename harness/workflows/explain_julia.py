@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from harness.base import files
 from harness.base.errors import Untestable
 from harness.base.progress import Progress
 from harness.base.text import plural, slug
@@ -15,6 +14,7 @@ from harness.explain.differences import Key, diff
 from harness.explain.search import AT_ONCE
 from harness.julia.model import Julia
 from harness.process.step import Step
+from harness.results import own_files
 from harness.results.explanation import Commit, Definition, Explanation
 from harness.results.folder import Folder
 from harness.runner import staging
@@ -120,7 +120,7 @@ class JuliaExplanation:
         """Byte for byte what the runs that confirmed it have loaded."""
         versions = f"{build.julia.version}-from-{self._patched.other(build).julia.version}"
         file = self._out.path / f"stopgap-{slug(self._failing.reproducer)}-{slug(versions)}.jl"
-        files.write_atomically(file, self._patched.code(build, keys))
+        own_files.write(self._out.path, {file.name: self._patched.code(build, keys)})
         return file
 
     def _commits(self, keys: Iterable[Key]) -> list[Commit]:

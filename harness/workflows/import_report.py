@@ -7,7 +7,7 @@ from harness.base.errors import UsageError
 from harness.base.progress import Progress
 from harness.base.settings import Settings
 from harness.base.store import Store
-from harness.base.text import slug
+from harness.base.text import digest, slug
 from harness.intake import draft as drafting
 from harness.intake import keys, source
 from harness.intake.draft import Draft
@@ -23,6 +23,8 @@ class Drafted(NamedTuple):
     name: str
     link: str | None
     registries: list[str]
+    identity: str
+    """Tells two reports of one name apart. An issue stays the same report as it gains comments."""
 
 
 class Given(NamedTuple):
@@ -46,7 +48,9 @@ def read_report(origin: str, given: Given, settings: Settings, progress: Progres
     elsewhere = [spec for specs in given.packages.values() for spec in specs if not spec.registered]
     sources = {_value_of(spec): _source_of(spec) for spec in elsewhere}
     draft = drafting.filled_in(draft, given.julias, values, sources)
-    return Drafted(draft, given.name or slug(report.name or "report"), report.link, given.registries)
+    name = given.name or slug(report.name or "report")
+    identity = digest(report.link or [line.text for post in report.posts for line in post.lines])
+    return Drafted(draft, name, report.link, given.registries, identity)
 
 
 def _value_of(spec: PackageSpec) -> str:
@@ -64,7 +68,8 @@ def add_to_matrix(drafted: Drafted, matrix: Path) -> Path:
     if not (draft.script or draft.symptom or draft.julia.failing):
         raise UsageError("no script, failure or Julia version was found in it", "Check that it is the report's text.")
     texts = keys.files_of(name, draft, draft.script.text if draft.script else None)
-    editing.add(matrix, name, keys.of(name, draft, drafted.link, drafted.registries), texts)
+    with editing.lock(matrix):
+        editing.add(matrix, name, keys.of(name, draft, drafted.link, drafted.registries), texts)
     return matrix.parent / keys.script_path(name)
 
 

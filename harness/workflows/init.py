@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
@@ -47,7 +48,7 @@ def init(folder: Path, *, github: bool, source: str | None) -> Initialised:
     written = {}
     for name, text in wanted.items():
         path = folder / name
-        written[path] = not path.exists()
+        written[path] = not os.path.lexists(path)
         if written[path]:
             files.write_atomically(path, text)
     has_register = b"harness.sessions" in (folder / "noxfile.py").read_bytes()

@@ -92,7 +92,7 @@ class Recording:
     def publish(self, sitting: Sitting, *, silently: bool = False) -> Result:
         sitting.write_its_files()
         result = sitting.result()
-        self._folder.publish(sitting.draft, result)
+        self._folder.publish(sitting.draft, result, self._engine.store.key)
         with self._lock:
             self.printed[result.id] = sitting.printed
             self._done += 1
@@ -113,6 +113,7 @@ class Recording:
         """From here until they finish, the merged files show these cells as untestable."""
         fresh = [cell for cell in cells if cell.id not in self._announced]
         if fresh:
+            self._folder.check(cell.id for cell in fresh)
             self._announced.update(cell.id for cell in fresh)
             self._folder.announce([unfinished(cell, self._folder.run, self._rerun(cell)) for cell in fresh])
             self._merge()
@@ -131,6 +132,8 @@ class Recording:
 
     def _spares_merged_files(self, results: list[Result]) -> bool:
         """A bisect's probes never take the place of a run's results."""
-        if not results or not all(result.is_a_probe for result in results):
+        if not results:
+            return self._probed is not None
+        if not all(result.is_a_probe for result in results):
             return False
         return not all(result.is_a_probe for result in self._folder.merged())

@@ -45,6 +45,7 @@ def replay(
             cell = replace(cell, julia=changes.julia, id=slug(f"{cell.id}-on_{changes.julia.name}", MAX_ID))
     out = safe_out(out, [opened.folder], [cell.id])
     recording = Recording(engine, Folder(out, engine.settings.run), lambda _: rerun, board)
+    recording.plan([cell])
     try:
         return Replayed(recording.run(cell, recipe), out)
     finally:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.base import files
 from harness.base.errors import Untestable, UsageError
 from harness.base.text import decode
 from harness.matrix import plan
@@ -12,11 +11,12 @@ from harness.matrix.load import load
 from harness.report import changes, markdown, page, probes
 from harness.report.digest import Digest, digest
 from harness.report.merged import write_merged
-from harness.results import answer, bundle
+from harness.results import answer, bundle, folder, own_files
 from harness.results.collect import collect
 from harness.results.record import Result, unfinished
 
 Warn = Callable[[str], None]
+_SUMMARY, _PAGE = "summary.md", "report.html"
 
 
 class Planned(NamedTuple):
@@ -32,6 +32,7 @@ def report(folders: list[Path], out: Path, planned: Planned | None, previous: Pa
     for path in folders:
         if not path.exists() and not planned:  # with a plan, the cells that it should hold are reported as lost
             raise UsageError(f"there is no {path}", "Give the folders that 'run' or 'nox' wrote.")
+    own_files.check(out, [folder.MERGED, folder.JUNIT, _SUMMARY, _PAGE])
     results, problems, cell_folders = collect(folders)
     if planned:
         results = [result for result in results if planned.run in (None, result.run)]
@@ -45,8 +46,7 @@ def report(folders: list[Path], out: Path, planned: Planned | None, previous: Pa
     content = digest(shown, _changes(previous, shown, warn) if previous else None, problems, answers)
     content = content._replace(scripts={name: bundle.script_in(path) or "" for name, path in cell_folders.items()})
     write_merged(out, results, problems)
-    files.write_atomically(out / "summary.md", markdown.render(content))
-    files.write_atomically(out / "report.html", page.render(content))
+    own_files.write(out, {_SUMMARY: markdown.render(content), _PAGE: page.render(content)})
     return content
 
 

@@ -17,6 +17,7 @@ ROOT = Path(__file__).parents[2]
 CORPUS = ROOT / "tests" / "corpus"
 QUICK = "--flag=--compile=min"
 FORMAT1 = ROOT / "tests" / "format1"
+RELEASED = ROOT / "tests" / "released"
 
 
 def wait_until(condition, what, seconds=120):

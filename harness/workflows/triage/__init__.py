@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.base import files, interrupt
+from harness.base import interrupt
 from harness.base.errors import Untestable, UsageError
 from harness.base.text import digest, duration
 from harness.intake import keys
@@ -16,6 +16,7 @@ from harness.matrix.model import THIS_OS
 from harness.matrix.versions import Range
 from harness.report import triage as words
 from harness.report.live import Board
+from harness.results import own_files
 from harness.runner.engine import Engine
 from harness.runner.workspace import spellings
 from harness.triage import candidates, measured, questions
@@ -45,6 +46,7 @@ class Wishes(NamedTuple):
 class Triaged(NamedTuple):
     findings: Findings
     markdown: str
+    write_up: Path
     entry: str | None
     """Its name, if it is now in the matrix."""
 
@@ -56,16 +58,32 @@ def triage(engine: Engine, drafted: Drafted, wishes: Wishes, board: Board) -> Tr
     findings = Findings(notes=list(draft.notes), reported=list(draft.julia.failing))
     findings.outcome = draft.symptom.outcome if draft.symptom else None
     findings.missing = questions.before_running(draft)
-    bench = Bench(engine, drafted.name, draft, wishes.out, board)
+    own_files.check(wishes.out, [WRITE_UP])
+    bench = Bench(engine, drafted, wishes.out, board)
+    own_files.check(bench.folder, [WRITE_UP])
     if not findings.missing:
         _investigate(bench, drafted, wishes, findings)
-    name = _add_to_matrix(bench, drafted, findings, wishes.matrix) if findings.shown else None
+    name = None
+    if findings.shown:
+        with editing.lock(wishes.matrix):
+            name = _add_to_matrix(bench, drafted, findings, wishes.matrix)
     local = [engine.store.root, wishes.out.absolute(), Path.cwd(), Path(os.path.expanduser("~"))]
     markdown = words.markdown(findings, [text for folder in local for text in spellings(str(folder))])
-    files.write_atomically(wishes.out / WRITE_UP, engine.secrets.mask(markdown))
+    markdown = engine.secrets.mask(markdown)
+    _save_the_write_up(markdown, bench.folder)
     if findings.is_finished:
         bench.forget()
-    return Triaged(findings, engine.secrets.mask(markdown), name)
+    return Triaged(findings, markdown, bench.folder / WRITE_UP, name)
+
+
+def _save_the_write_up(markdown: str, folder: Path) -> None:
+    """In the triage's own folder, and as the latest in the results folder."""
+    out, latest = folder.parent, folder.parent / WRITE_UP
+    copies = [file.read_bytes() for file in out.glob(f"triage-*/{WRITE_UP}") if file.is_file()]
+    if latest.is_file() and (earlier := latest.read_bytes()) not in copies:  # as in format 1
+        own_files.write(out, {f"triage-{digest(earlier, length=8)}.md": earlier})
+    own_files.write(folder, {WRITE_UP: markdown})
+    own_files.write(out, {WRITE_UP: markdown})
 
 
 def _common_keys(drafted: Drafted, wishes: Wishes) -> Keys:

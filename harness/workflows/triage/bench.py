@@ -1,8 +1,11 @@
 """Calling the other workflows for a triage. Each answer is remembered, which is all that resuming takes."""
 
+import contextlib
+import itertools
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from harness.base import files
 from harness.base.text import decode, digest, slug
@@ -11,16 +14,16 @@ from harness.bisect.axes import Span
 from harness.bisect.journal import RESUMABLE_FOR
 from harness.bisect.search import Method
 from harness.intake import keys
-from harness.intake.draft import Draft
 from harness.matrix import editing
 from harness.matrix.model import Cell
 from harness.matrix.selection import Overrides, Selection
 from harness.report.live import Board
-from harness.results import folder
+from harness.results import folder, own_files
 from harness.results.record import Result
 from harness.runner.engine import Engine
 from harness.triage.findings import Run, Subject
 from harness.workflows.bisect import Wishes, bisect
+from harness.workflows.import_report import Drafted
 from harness.workflows.reduce import Goal, reduce
 from harness.workflows.run import run
 from harness.workflows.trials import Control
@@ -35,17 +38,43 @@ class Memory(Struct):
     """By name, a digest of the entry that was put in the matrix. While that is unchanged, it is ours to replace."""
     versions_written: int = 0
     """On how many that entry was measured."""
+    report: str = ""
+    """Which report this is a triage of. Format 1 does not say."""
+
+
+class _Header(Struct):
+    """What every triage.json of ours has."""
+
+    searches: dict[str, Raw]
+    reductions: dict[str, Raw]
+    report: str = ""
+
+
+def _claim_a_folder(out: Path, drafted: Drafted) -> Path:
+    """`triage-NAME`, or `triage-NAME-2` and so on if that is another report's or the user's."""
+    name = f"triage-{slug(drafted.name)}"
+    out.mkdir(parents=True, exist_ok=True)
+    for number in itertools.count(1):
+        place = out / (name if number == 1 else f"{name}-{number}")
+        with contextlib.suppress(FileExistsError):
+            place.mkdir()
+            files.write_atomically(place / folder.TRIAGE, files.to_json(Memory(report=drafted.identity)))
+        header = files.recall(place / folder.TRIAGE, _Header)
+        if header and header.report in ("", drafted.identity):
+            break
+    return place
 
 
 class Bench:
-    def __init__(self, engine: Engine, name: str, draft: Draft, out: Path, board: Board) -> None:
+    def __init__(self, engine: Engine, drafted: Drafted, out: Path, board: Board) -> None:
         self.engine = engine
         self.board = board
-        self.folder = out / f"triage-{slug(name)}"
-        self._name = name
-        self._draft = draft
+        self.folder = _claim_a_folder(out, drafted)
+        self._name = drafted.name
+        self._draft = drafted.draft
         self._file = self.folder / folder.TRIAGE
         self.memory = files.recall(self._file, Memory) or Memory()
+        self.memory.report = drafted.identity
         if files.age(self._file) > RESUMABLE_FOR:
             self.forget()
 
@@ -53,8 +82,8 @@ class Bench:
         files.write_atomically(self._file, files.to_json(self.memory))
 
     def forget(self) -> None:
-        self.memory = Memory(written=self.memory.written, versions_written=self.memory.versions_written)
-        for partial in self.folder.glob("*/reducing.jl"):
+        self.memory = replace(self.memory, runs={}, searches={}, reductions={})
+        for partial in self.folder.glob(f"{own_files.RUNS}/reducing-*.jl"):
             files.remove(partial)
         self.save()
 
@@ -64,8 +93,7 @@ class Bench:
         lines = editing.render(self._name, subject.with_bug(may_affect=[{}]).keys)
         place = self.folder / digest(texts, lines, self.engine.settings.installer, length=8)
         texts["matrix.yaml"] = "\n  ".join(["reproducers:", *lines]) + "\n"
-        for path, text in texts.items():
-            files.write_atomically(place / path, text)
+        own_files.write(self.folder, {f"{place.name}/{path}": text for path, text in texts.items()})
         return place
 
     def cells(self, subject: Subject) -> list[Cell]:
@@ -112,7 +140,7 @@ class Bench:
 
     def reduce(self, subject: Subject, control: Control | None) -> tuple[str, tuple[str, ...]]:
         place = self._place(subject)
-        name, partial = digest(place.name, control), place / "reducing.jl"
+        name, partial = digest(place.name, control), self.folder / own_files.RUNS / f"reducing-{place.name}.jl"
         if name not in self.memory.reductions:
             start = self._place(subject._replace(script=decode(partial.read_bytes()))) if partial.exists() else place
             selection, jobs = Selection(start / "matrix.yaml"), self.engine.cores.count
