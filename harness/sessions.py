@@ -21,7 +21,6 @@ import nox.manifest
 
 from harness.base import interrupt
 from harness.base.errors import UsageError, explain
-from harness.base.secrets import Secrets
 from harness.base.settings import RUN_VARIABLE, Settings, read_settings
 from harness.base.text import command_line, one_line, plural, slug
 from harness.matrix.cells import expand
@@ -77,7 +76,7 @@ def _planned(job: str, matrix: Matrix) -> list[Cell]:
 def _exit_with(error: Exception, settings: Settings) -> NoReturn:
     from harness.report.terminal import show_error
 
-    sys.exit(show_error(error, Secrets(settings.inherited)))
+    sys.exit(show_error(error, settings.secrets))
 
 
 def _before_first_session(callback: Callable[[list[str]], list[str]]) -> None:
@@ -217,7 +216,7 @@ class _Sessions:
         try:
             results = self.recording.finish()
         except (OSError, UsageError) as error:
-            terminal.show_error(error, Secrets(self.settings.inherited))
+            terminal.show_error(error, self.settings.secrets)
             return
         terminal.show(f"\n{terminal.summary(results, self.settings.terminal)}\nResults are in {self.out}")
 
@@ -236,7 +235,7 @@ class _Sessions:
             with telling_all(self.settings) if is_verbose else contextlib.nullcontext(), self.board:
                 result = recording.run(cell)
         except Exception as error:
-            session.error(Secrets(self.settings.inherited).mask(str(explain(error))))
+            session.error(self.settings.secrets.mask(str(explain(error))))
         if result.verdict == "skipped":
             session.skip("ruled out by a Julia bound")
         if wording.needs_attention(result):

@@ -39,6 +39,11 @@ jobs:
           python-version: "3.12"
       - name: Install jlrepro
         run: python -m pip install --quiet "${JLREPRO_SOURCE:?Set the repository variable JLREPRO_SOURCE to the git URL of jlrepro}"
+      - name: Allow the sandbox its user namespaces
+        run: |
+          if [ "$RUNNER_ENVIRONMENT" = github-hosted ] && [ -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns ]; then
+            sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+          fi
       - name: Triage
         env:
           JLREPRO_HOME: ${{ runner.temp }}/jlrepro

@@ -134,6 +134,12 @@ def walk_files(root: Path) -> Iterator[Path]:
     return (path for path in _walk(root) if not path.is_dir())
 
 
+def link_out_of(root: Path) -> Path | None:
+    """The first part of a source tree that really lies elsewhere."""
+    home = root.resolve()
+    return next((path for path in _walk(root) if path.is_symlink() and not path.resolve().is_relative_to(home)), None)
+
+
 def copy_tree(source: Path, target: Path, but: Collection[Path] = ()) -> None:
     """Make a writable copy of a file or a source tree. `but` has files and folders in it, relative to it."""
     for path in _walk(source):

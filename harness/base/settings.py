@@ -7,12 +7,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from harness.base import files
+from harness.base.secrets import Secrets
+from harness.base.variables import CI_MARKERS
 
 RUN_VARIABLE = "JLREPRO_RUN"
-_CI_VARIABLES = (
-    *("APPVEYOR", "CI", "CI_SERVER", "CIRCLECI", "CONTINUOUS_INTEGRATION", "GITHUB_ACTIONS", "GITLAB_CI"),
-    *("JULIA_CI", "JULIA_PKGEVAL", "JULIA_REGISTRYCI_AUTOMERGE", "TF_BUILD", "TRAVIS"),
-)
 
 
 class GitHub(Struct, frozen=True):
@@ -30,13 +28,15 @@ class Terminal(Struct, frozen=True):
 
 class Settings(Struct, frozen=True, kw_only=True):
     inherited: dict[str, str]
-    """The whole environment, for the programs that we start."""
+    """The whole environment, for installing. A cell gets only a part."""
+    secrets: Secrets
     run: str
     run_is_shared: bool
     """The run's id was given, so other processes may be part of this run."""
     job: str | None
     home: Path | None
     installer: str
+    accepts_partial_confinement: bool
     refresh: str
     juliaup_server: str | None
     nightly_server: str
@@ -68,7 +68,7 @@ def _ci_state(value: str | None) -> str:
 
 
 def _package_server_headers(variables: Mapping[str, str]) -> dict[str, str]:
-    headers = {"Julia-CI-Variables": ";".join(f"{name}={_ci_state(variables.get(name))}" for name in _CI_VARIABLES)}
+    headers = {"Julia-CI-Variables": ";".join(f"{name}={_ci_state(variables.get(name))}" for name in CI_MARKERS)}
     if preference := variables.get("JULIA_PKG_SERVER_REGISTRY_PREFERENCE"):
         headers["Julia-Registry-Preference"] = preference
     return headers
@@ -79,11 +79,13 @@ def read_settings(variables: Mapping[str, str]) -> Settings:
     get = variables.get
     return Settings(
         inherited=dict(variables),
+        secrets=Secrets(variables),
         run=get(RUN_VARIABLE) or _new_run_id(),
         run_is_shared=bool(get(RUN_VARIABLE)),
         job=get("JLREPRO_JOB"),
         home=_path(get("JLREPRO_HOME")),
         installer=get("JLREPRO_INSTALLER", "").strip().lower() or "auto",
+        accepts_partial_confinement=get("JLREPRO_SANDBOX", "").strip().lower() == "partial",
         refresh=get("JLREPRO_REFRESH") or "6h",
         juliaup_server=get("JULIAUP_SERVER"),
         nightly_server=get("JULIAUP_NIGHTLY_SERVER", "").rstrip("/") or "https://julialangnightlies-s3.julialang.org",

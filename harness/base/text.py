@@ -1,13 +1,13 @@
 """Turning untrusted text into something safe to show, store or use as a name."""
 
-import codecs
 import hashlib
-import json
 import re
 import shlex
 import subprocess
 import sys
 from collections.abc import Iterable
+
+import webencodings
 
 from harness.base import lazy
 
@@ -22,18 +22,12 @@ _QUERY_SECRET = lazy.pattern(
 )
 
 
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-# Format 1 reads a matrix that Notepad saved as "ANSI". Only the bytes that are no Unicode are taken that way.
-codecs.register_error("windows-text", _as_windows_text)
-
-
 def decode(data: bytes) -> str:
-    """Read a text file in whichever Unicode encoding an editor saved it."""
-    text = data.decode(json.detect_encoding(data), "windows-text")
+    """A script, a report or a file of Pkg's: UTF-8, or UTF-16 with its mark. A stray byte spoils only itself."""
+    return with_plain_line_ends(webencodings.decode(data, "utf-8")[0])
+
+
+def with_plain_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -53,7 +47,7 @@ def on_github(address: str) -> str | None:
 
 def printable(text: str) -> str:
     """Drop whatever a terminal would obey or XML would reject."""
-    return _UNPRINTABLE.sub("\ufffd", ANSI.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
+    return _UNPRINTABLE.sub("\ufffd", with_plain_line_ends(ANSI.sub("", text)))
 
 
 def shorten(text: str, limit: int) -> str:

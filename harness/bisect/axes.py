@@ -139,7 +139,7 @@ class Commits(NamedTuple):
     def axis(self, engine: Engine, cell: Cell, progress: Progress) -> Axis:
         name, first, last = self
         origin = repository_of(name, engine, cell, progress)
-        git = engine.resolver.git.open(origin.repo, step_for(cell), progress)
+        git = engine.resolver.repository(name, origin.repo, step_for(cell), progress, is_untrusted=origin.untrusted)
         return of_commits(name, origin, git, *ends_of(git, origin, name, first, last), cell)
 
 
@@ -171,7 +171,9 @@ def of_commits(name: str, origin: Origin, git: Repository, start: str, end: str,
     titles = titles_after(git, start, end)
 
     def cell_at(value: str) -> Cell:
-        spec = PackageSpec(value[:10], url=origin.repo, rev=value, subdir=origin.subdir or None)
+        spec = PackageSpec(
+            value[:10], url=origin.repo, rev=value, subdir=origin.subdir or None, untrusted=origin.untrusted
+        )
         moved = with_packages(cell, {name: spec})
         if "moved" not in cell.axes:
             return moved
@@ -260,8 +262,8 @@ def _declared_repository(name: str, cell: Cell) -> Origin | None:
         return None
     for spec in (cell.packages[name], *cell.reproducer.packages.get(name, ())):
         if spec.url:
-            return Origin("", "", spec.url, spec.subdir or "")
-        if spec.path:
+            return Origin("", "", spec.url, spec.subdir or "", spec.untrusted)
+        if spec.path and not spec.untrusted:
             folder = Path(spec.path)
             for root in (folder, *folder.parents):
                 if (root / ".git").exists():

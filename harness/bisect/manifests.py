@@ -21,7 +21,7 @@ from harness.matrix.model import DEFAULT_JULIA, Cell, JuliaSpec, Moved
 from harness.matrix.projects import Entry
 from harness.matrix.targets import as_usage
 from harness.matrix.variations import on_julia, with_keys
-from harness.packages import attached, preferences
+from harness.packages import attached, preferences, strangers
 from harness.packages.attached import Attached
 from harness.packages.registry import Registry
 from harness.runner.engine import Engine
@@ -39,7 +39,7 @@ class Manifests(NamedTuple):
 
     def axis(self, engine: Engine, cell: Cell, progress: Progress) -> Axis:
         with as_usage():
-            old, new = (attached.read(file.parent, file, cell.packages) for file in (self.old, self.new))
+            old, new = _read(self.old, cell), _read(self.new, cell)
         julias = [cell.julia, cell.julia]
         if self.moving == JULIA and (old.julia or new.julia or cell.julia in DEFAULT_JULIA):
             julias = [projects.julia_of(projects.Manifest(side.julia)) for side in (old, new)]
@@ -55,6 +55,11 @@ class Manifests(NamedTuple):
             return mixes.cell_with(mixes.differences.of(groups[: values.index(value)]))
 
         return Axis("manifests", "environment", values, cell_at, titles=dict.fromkeys(values, ""), mixes=mixes)
+
+
+def _read(manifest: Path, cell: Cell) -> Attached:
+    found = attached.read(manifest.parent, manifest, cell.packages)
+    return strangers.distrusted_project(found, manifest.parent, cell.packages) if cell.reproducer.sandbox else found
 
 
 class _Side(NamedTuple):

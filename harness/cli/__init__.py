@@ -95,9 +95,8 @@ def main(words: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _SIGPIPE
     except Exception as error:
-        from harness.base.secrets import Secrets
         from harness.report.terminal import show_error
 
-        status = show_error(error, Secrets(settings.inherited))
+        status = show_error(error, settings.secrets)
         # git would take our usual 2, 3 or 4 for a bad commit.
         return _GIT_ABORT if any(word.startswith("--git-bisect") for word in words) else status

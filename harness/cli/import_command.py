@@ -37,5 +37,5 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
         run += ["-m", str(matrix)]
     terminal.show("\n".join([words.table(drafted.draft), *notes]))
     terminal.show(f"\nWrote {script}, and added '{drafted.name}' to {matrix}.")
-    terminal.show(f"Read the script first, or add --sandbox: it will run with your rights. Then: {command_line(run)}")
+    terminal.show(f"Its entry has 'sandbox: true'. Run it with: {command_line(run)}")
     return 0

@@ -11,9 +11,7 @@ from harness.workflows.init import init
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="default: here")
-    parser.add_argument(
-        "--github", "--workflows", action="store_true", help="also write the nightly, bisect and triage workflows"
-    )
+    parser.add_argument("--github", action="store_true", help="also write the nightly, bisect and triage workflows")
     parser.add_argument(
         "--source", metavar="URL", help="where they install jlrepro from (default: where this one came from)"
     )

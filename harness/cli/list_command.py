@@ -50,6 +50,8 @@ def _describe(cell: Cell) -> dict[str, object]:
         "as_of": reproducer.as_of,
         "flags": cell.flags,
         "env": cell.env,
+        "pass_env": reproducer.pass_env,
+        "sandbox": reproducer.sandbox,
         "host": cell.host,
         "project": reproducer.project,
         "test": reproducer.test,

@@ -20,7 +20,10 @@ from harness.results.stored import CELL
 
 T = TypeVar("T")
 _OF_THE_BUG = ("outcome", "match", "expect", "budget", "by", "factor")
-_OF_THE_CELL = ("julia", "project", "package", "test", "test_arg", "as_of", "registry", "flag", "timeout", "repeat")
+_OF_THE_CELL = (
+    *("julia", "project", "package", "test", "test_arg", "as_of", "registry"),
+    *("flag", "env", "timeout", "repeat"),
+)
 _REPEATED = (*_OF_THE_CELL, *_OF_THE_BUG)
 
 
@@ -82,6 +85,7 @@ def add_settings(parser: argparse.ArgumentParser, *, ranges: bool = False) -> No
     group.add_argument("--variant", action="append", default=[], metavar="NAME", help="only this variant")
     group.add_argument("--flag", action="append", default=[], help="one more flag for julia, as in --flag=--threads=2")
     group.add_argument("--repl", action="store_true", help="run the script as if it were typed at the prompt")
+    add_env(group)
     add_sandbox(group)
     group.add_argument("--timeout", metavar="T", help="the limit for a run, such as 90s or 5m")
     group.add_argument("--repeat", metavar="N", help="run each cell N times; reproduced if any run is")
@@ -96,6 +100,11 @@ def add_settings(parser: argparse.ArgumentParser, *, ranges: bool = False) -> No
     group.add_argument("--expect", metavar="REGEX", help="what a right run prints; any other output is the bug")
     group.add_argument("--budget", metavar="T", help="a run that passes but takes longer is slow")
     parser.set_defaults(by=None, factor=None)
+
+
+def add_env(parser: argparse._ActionsContainer) -> None:
+    about = "let the cell see this variable of yours, or set one"
+    parser.add_argument("--env", action="append", default=[], metavar="NAME[=VALUE]", help=about)
 
 
 def add_sandbox(parser: argparse._ActionsContainer) -> None:
@@ -184,7 +193,22 @@ def packages(texts: list[str], option: str = "--package") -> dict[str, tuple[Pac
     return {name: schema.distinct(specs) for name, specs in found.items()}
 
 
-def _opened(given: list[str], settings: Settings, sandbox: bool | None) -> dict[str, Reproducer]:
+def variables(args: argparse.Namespace, settings: Settings) -> Overrides:
+    """What --env passes and sets. `KEY=$KEY` becomes `KEY` in `args`, since a value that is set gets stored."""
+    env, pass_env = {}, []
+    for place, text in enumerate(args.env):
+        name, equals, value = text.partition("=")
+        if name in ("JULIA_DEPOT_PATH", "JULIA_PROJECT"):
+            raise UsageError(f"--env: each cell has a {name} of its own", "Give --package or --project.")
+        if equals and settings.inherited.get(name) != value:
+            env[read("--env", values.variable_name, name)] = value
+        else:
+            pass_env += [read("--env", values.variable_pattern, piece) for piece in name.split(",")]
+            args.env[place] = name
+    return Overrides(env=env, pass_env=tuple(pass_env))
+
+
+def _opened(given: list[str], settings: Settings, overrides: Overrides) -> dict[str, Reproducer]:
     folders = [target for target in given if os.path.isfile(os.path.join(target, CELL))]
     if not folders:  # `list` is quick only without these
         return {}
@@ -192,10 +216,11 @@ def _opened(given: list[str], settings: Settings, sandbox: bool | None) -> dict[
     from harness.workflows.cell_folders import open_folder
 
     notice = Board(settings.terminal).notice
-    return {target: open_folder(Path(target), settings.inherited, notice, sandbox).reproducer() for target in folders}
+    return {target: open_folder(Path(target), settings, overrides, notice).reproducer() for target in folders}
 
 
 def selection(args: argparse.Namespace, settings: Settings) -> Selection:
+    given = variables(args, settings)
     overrides = Overrides(
         julia=schema.distinct(spec for text in split(args.julia) for spec in read("--julia", _julias, text)),
         packages=packages(args.package),
@@ -215,6 +240,8 @@ def selection(args: argparse.Namespace, settings: Settings) -> Selection:
         test=optional("--test", values.package_name, args.test),
         test_args=tuple(args.test_arg),
         sandbox=args.sandbox,
+        env=given.env,
+        pass_env=given.pass_env,
     )
     return Selection(
         matrix=args.matrix,
@@ -225,7 +252,7 @@ def selection(args: argparse.Namespace, settings: Settings) -> Selection:
         systems=tuple(read("--os", values.system, text) for text in split(args.os)),
         variants=tuple(args.variant),
         ids=tuple(split(args.cell)),
-        opened=_opened(args.targets, settings, args.sandbox),
+        opened=_opened(args.targets, settings, overrides),
     )
 
 

@@ -64,8 +64,8 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     terminal.show(f"Run it with: {redact(command_line(words))}")
     recipe = reduced.recipe
     has_edits = any(spec.edit for spec in recipe.packages.values())
-    if recipe.env or recipe.preferences or reduced.has_files or has_edits or recipe.host == "juliacall":
-        terminal.show("It was reduced with its entry's env, preferences, files, host and edits, which need a matrix.")
+    if recipe.preferences or reduced.has_files or has_edits or recipe.host == "juliacall":
+        terminal.show("It was reduced with its entry's preferences, files, host and edits, which need a matrix.")
     if reduced.bug.baseline:
         terminal.show(f"It is slow beside its baseline, {reduced.bug.baseline.title}, which needs a matrix or --by.")
     return 0
@@ -85,6 +85,8 @@ def _options(reduced: Reduced) -> list[str]:
     if uses_registries and recipe.registries != ("General",):
         for registry in recipe.registries:
             words += ["--registry", registry]
+    for variable in (*recipe.pass_env, *(f"{name}={value}" for name, value in recipe.env.items())):
+        words += ["--env", variable]
     if recipe.host == "repl":
         words.append("--repl")
     if recipe.sandbox:

@@ -4,6 +4,8 @@ it exits 0 if that version or checkout cures it."""
 import argparse
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from harness.base.errors import UsageError
 from harness.base.settings import Settings
 from harness.cli import options
@@ -23,9 +25,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--package", action="append", default=[], metavar="NAME=V", help="use this version, path or URL#REV instead"
     )
     parser.add_argument(
-        "--registry", action="append", default=[], metavar="URL", help="for --package, if not the cell's"
+        "--registry", action="append", default=[], metavar="URL", help="where its packages are, if not in the cell's"
     )
     parser.add_argument("--timeout", metavar="T", help="the limit for the run, such as 90s or 5m")
+    options.add_env(parser)
     options.add_sandbox(parser)
     options.add_jobs(parser, "packages to compile")
     options.add_out(parser, None, "default: results, or results/replay if the cell's folder is in there")
@@ -48,7 +51,7 @@ def _rerun(args: argparse.Namespace) -> list[str]:
     for option in ("julia", "timeout"):
         if value := getattr(args, option):
             words += [f"--{option}", value]
-    for option in ("package", "registry"):
+    for option in ("package", "registry", "env"):
         for value in getattr(args, option):
             words += [f"--{option}", value]
     if args.sandbox is not None:
@@ -59,8 +62,10 @@ def _rerun(args: argparse.Namespace) -> list[str]:
 def main(args: argparse.Namespace, settings: Settings) -> int:
     changes, timeout = _changes(args), options.optional("--timeout", values.seconds, args.timeout)
     engine = Engine.of(settings).with_jobs(options.jobs(args))
+    julia = (changes.julia,) if changes.julia else ()
+    given = replace(options.variables(args, settings), julia=julia, registries=changes.registries, sandbox=args.sandbox)
     with Board(settings.terminal) as board:
-        opened = open_folder(args.folder, settings.inherited, board.notice, args.sandbox).with_keys(timeout=timeout)
+        opened = open_folder(args.folder, settings, given, board.notice).with_keys(timeout=timeout)
         now, out = replay(engine, opened, changes, args.out, _rerun(args), board)
     if args.json:
         options.print_json({"format": 1, "cells": [now]})

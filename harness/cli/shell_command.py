@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from harness.base.settings import Settings
 from harness.cli import options
 from harness.report.live import Board
@@ -14,11 +16,13 @@ from harness.workflows.shell import shell
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="CELL_DIR", help="one cell's folder from a results folder")
     parser.add_argument("--julia", metavar="V", help="use this release or path instead of the one that it ran on")
+    options.add_env(parser)
     options.add_sandbox(parser)
     options.add_jobs(parser, "packages to compile")
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
     julia, board = options.one_julia("--julia", args.julia), Board(settings.terminal)
-    opened = open_folder(args.folder, settings.inherited, board.notice, args.sandbox)
+    given = replace(options.variables(args, settings), julia=(julia,) if julia else (), sandbox=args.sandbox)
+    opened = open_folder(args.folder, settings, given, board.notice)
     return shell(Engine.of(settings).with_jobs(options.jobs(args)), opened, julia, board)

@@ -34,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--explain-budget", metavar="N", help="sets of definitions to try (default: 24, or 8 across series)"
     )
+    options.add_env(parser)
     options.add_sandbox(parser)
     options.add_jobs(parser)
     options.add_out(parser)
@@ -51,24 +52,23 @@ def _julias(texts: list[str]) -> tuple[list[str], Range]:
     return named, span
 
 
-def _has_a_sandbox(draft: Draft) -> bool:
-    """Where there is none, only a yes at the terminal lets it go on."""
-    problem = sandbox.why_there_is_none()
-    if problem is None or not draft.scripts:
-        return problem is None
+def _ask_to_go_on(draft: Draft, lack: sandbox.Lack) -> None:
+    """Where there is no sandbox, only a yes at the terminal lets it."""
+    rights = "with your rights"
+    if lack.can_confine_partly:
+        rights = "kept from your files' contents and the network, but able to see your processes and change file modes"
     terminal.show(
-        f"As {problem}, these scripts, and any packages that they load, would run with your rights:",
+        f"There is no sandbox, as {lack.cause}. These scripts, and any packages that they load, would run {rights}:",
         sys.stderr,
     )
     for script in draft.scripts:
         terminal.show(printable(f"\n# {script.origin}\n{script.text}"), sys.stderr)
     if draft.flags[0] or draft.sources:
         terminal.show(one_line(f"With: {' '.join([*draft.flags[0], *draft.sources])}", 2000), sys.stderr)
-    if terminal.says_yes("Run them?"):
-        return False
-    raise UsageError(
-        "nothing was run, as there is no sandbox", "If you have read the scripts and trust them, give --no-sandbox."
-    )
+    if not terminal.says_yes("Run them?"):
+        remedy = "If you have read the scripts and trust them, give --no-sandbox."
+        other_way = f" {sandbox.FOR_A_PARTIAL_SYSTEM}" if lack.can_confine_partly else ""
+        raise UsageError(f"nothing was run: there is no sandbox, as {lack.cause}", remedy + other_way)
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
@@ -77,16 +77,23 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     timeout = options.optional("--timeout", values.seconds, args.timeout)
     match = options.optional("--match", values.pattern, args.match)
     budget = options.optional("--explain-budget", values.count, args.explain_budget)
-    engine = Engine.of(settings).with_jobs(options.jobs(args))
+    jobs, variables = options.jobs(args), options.variables(args, settings)
     # Not a live board, which would draw over a report that is being pasted.
     with Board(settings.terminal).task("triage") as progress:
         drafted = read_report(args.source, report_options.given(args, named), settings, progress)
     if match:
         symptom = Symptom("error", match, "the command line", is_exact=True)
         drafted = drafted._replace(draft=replace(drafted.draft, symptom=symptom))
-    is_confined = args.sandbox is not False and _has_a_sandbox(drafted.draft)
+    is_confined = args.sandbox is not False
+    if is_confined and drafted.draft.scripts and (lack := sandbox.what_is_lacking()):
+        if not (lack.can_confine_partly and settings.accepts_partial_confinement):
+            _ask_to_go_on(drafted.draft, lack)
+        is_confined, settings = lack.can_confine_partly, replace(settings, accepts_partial_confinement=True)
+    engine = Engine.of(settings).with_jobs(jobs)
     matrix = args.matrix or DEFAULT_MATRIX
-    wishes = Wishes(matrix, args.out, span, args.until, seconds, timeout, is_confined, budget)
+    wishes = Wishes(
+        matrix, args.out, span, args.until, seconds, timeout, is_confined, budget, variables.env, variables.pass_env
+    )
     with Board(settings.terminal) as board:
         findings, markdown, write_up, name = triage(engine, drafted, wishes, board)
     github.add_to_summary(settings.github, lambda room: markdown if len(markdown.encode()) <= room else "")

@@ -4,6 +4,7 @@ import re
 import tomllib
 from typing import Any, NamedTuple
 
+from harness.base import forges
 from harness.intake.thread import Post
 
 _HEADER = re.compile(r"\[\[?[\w.\"-]{1,200}\]\]?")
@@ -45,8 +46,9 @@ def _texts(posts: list[Post]) -> tuple[str, str, str]:
 
 
 def _is_elsewhere(entry: dict[str, Any]) -> bool:
-    """In a folder of the reporter's. Whatever has that name here is not theirs to read."""
-    return "path" in entry or not str(entry.get("repo-url", entry.get("url", "https://"))).startswith("https://")
+    """In a folder of the reporter's, or on no public forge. Whatever has that name here is not theirs to read."""
+    address = entry.get("repo-url", entry.get("url"))
+    return "path" in entry or (address is not None and not forges.is_public(str(address)))
 
 
 def find(posts: list[Post]) -> Attached | None:

@@ -7,6 +7,7 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from harness.base import forges
 from harness.intake import attached, command, failures, imports, packages, platforms, script, slugs, thread
 from harness.intake.attached import Attached
 from harness.intake.packages import Sighting
@@ -222,7 +223,9 @@ def _about_the_sources(versions: dict[str, Verdicts], sources: dict[str, dict[st
     for name, verdicts in versions.items():
         for value in verdicts.failing | verdicts.working:
             if "path" in sources.get(value, ()):
-                yield f"{name} is the reporter's folder {value}. Ask for it, and put its place in the entry."
+                yield f"{name} is the reporter's folder {value}. Ask for it, and give its place as --package."
+            elif value in sources and not forges.is_public(sources[value]["url"]):
+                yield f"{name} comes from {value}, on no public forge. If you trust that address, give it as --package."
             elif value in sources and "tree" not in sources[value]:
                 yield f"{name} comes from {value}, and a branch may have moved since. Ask for the Manifest."
 
@@ -235,6 +238,8 @@ def read(
     first, follow_ups = Reading(opening, is_the_report=True), list(map(Reading, later))
     everyone_else = list(map(Reading, replies))
     notes = [first.post.unread] if first.post.unread else []
+    if any("\ufffd" in line.text for post in posts for line in post.lines):
+        notes.append("Some of its characters could not be read. If it was not saved as UTF-8, save it so.")
     telling = _with_the_symptom([first, *follow_ups])
     shown = telling.symptom if telling else None
     own = [first] + [reading for reading in follow_ups if not _has_another_bug(reading, shown)]

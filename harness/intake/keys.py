@@ -92,6 +92,7 @@ def of(name: str, draft: Draft, link: str | None, registries: list[str]) -> Keys
         "registries": registries if has_packages and registries != ["General"] else None,
         "flags": draft.flags[0],
         "host": "repl" if draft.script and draft.script.host == "repl" else None,
+        "sandbox": True,
         "default": None if draft.script else False,
         "bug": _bug(draft),
     }

@@ -109,8 +109,8 @@ def _in_toml(post: Post) -> Iterator[Sighting]:
 def _from_a_source(name: str, keys: dict[str, str], origin: str, said: Polarity = None) -> Sighting:
     """Its version number is that of a release, but its code is not."""
     if "path" in keys:
-        return Sighting(name, keys["path"], origin, said, source={"path": keys["path"]})
-    return Sighting(name, f"{keys['url']}#{keys.get('rev', 'HEAD')}", origin, said, source=keys)
+        return Sighting(name, keys["path"], origin, said, source={"path": keys["path"], "untrusted": "true"})
+    return Sighting(name, f"{keys['url']}#{keys.get('rev', 'HEAD')}", origin, said, source=keys | {"untrusted": "true"})
 
 
 def _listed(name: str, version: str, line: str, origin: str, said: Polarity) -> Sighting:

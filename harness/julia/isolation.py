@@ -4,21 +4,23 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from harness.base import variables
 from harness.process.platform import PLATFORM
 
 # Not --color=no: a pipe gets no colour anyway, and on 1.12 that flag costs each start 0.15 s of compiling.
 QUIET_FLAGS = ("--startup-file=no", "--history-file=no")
-_WITHHELD = ("JULIA_", "PYTHON_JULIA", "JLREPRO_")
-# The only ones of the user's Julia variables that a cell inherits: they say how to reach the network.
-_FOR_THE_NETWORK = ("JULIA_PKG_SERVER", "JULIA_PKG_USE_CLI_GIT", "JULIA_SSL_", "JULIA_SSH_", "JULIA_NO_VERIFY_HOSTS")
+_USERS_SET_UP = ("JULIA_", "PYTHON_JULIA", "JLREPRO_")
 
 
 def isolated(inherited: Mapping[str, str], scratch: Path, depots: Iterable[Path] = ()) -> dict[str, str]:
-    """The user's environment without their Julia set-up. Whatever Julia writes lands in `scratch`."""
+    """For Pkg and our own scripts: the user's environment, with their credentials but without their Julia set-up."""
+    kept = {name: value for name, value in inherited.items() if not name.startswith(_USERS_SET_UP)}
+    return kept | variables.known(inherited) | own_folders(scratch, depots)
+
+
+def own_folders(scratch: Path, depots: Iterable[Path] = ()) -> dict[str, str]:
+    """The variables by which whatever Julia writes lands in `scratch`."""
     env = {}
-    for name, value in inherited.items():
-        if name.startswith(_FOR_THE_NETWORK) or not name.startswith(_WITHHELD):
-            env[name] = value
     env["JULIA_DEPOT_PATH"] = os.pathsep.join(str(depot) for depot in [scratch / "depot", *depots])
     env["JULIA_LOAD_PATH"] = os.pathsep.join(["@", "@stdlib"])
     temporary = scratch / "tmp"

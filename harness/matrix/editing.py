@@ -48,7 +48,9 @@ def _indented(lines: list[str]) -> list[str]:
 def _block(keys: Keys) -> list[str]:
     lines = []
     for key, value in keys.items():
-        if key in ("bug", "packages") and value:
+        if key == "env" and value:
+            lines += ["env:", *(f"  {_scalar(name)}: {_scalar(text)}" for name, text in value.items())]
+        elif key in ("bug", "packages") and value:
             lines += [f"{key}:", *_indented(_block(value))]
         elif value or value is False:
             lines.append(f"{key}: {flow(value, is_bare=not key.startswith(('affects', 'may_affect')))}")

@@ -1,5 +1,7 @@
 """Reading `matrix.yaml` into validated reproducers."""
 
+import codecs
+import json
 import os
 from pathlib import Path
 from typing import Any, cast
@@ -7,12 +9,21 @@ from typing import Any, cast
 from msgspec.structs import replace
 
 from harness.base.errors import UsageError
-from harness.base.text import decode
+from harness.base.text import with_plain_line_ends
 from harness.matrix import document, paths, schema, selectors, symptoms, targets
 from harness.matrix.cells import MAX_CELLS, count_cells
 from harness.matrix.document import Mistake, Node
 from harness.matrix.model import Matrix, Reproducer, Selector
 from harness.matrix.shapes import at_line, entries_of, items_of, text_of
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+# Format 1 says how each byte is read. A library that guesses one encoding for the file reads some `match` differently.
+codecs.register_error("format-1", _as_windows_1252)
 
 
 def read_text(path: Path) -> str:
@@ -27,7 +38,7 @@ def read_text(path: Path) -> str:
         raise UsageError(f"cannot read {path}: {error.strerror}", "Give -m a readable matrix file.") from error
     if len(data) > document.MAX_BYTES:
         raise UsageError(f"{path} is larger than {document.MAX_BYTES:,} bytes", "Split it into several matrices.")
-    return decode(data)
+    return with_plain_line_ends(data.decode(json.detect_encoding(data), "format-1"))
 
 
 def load(path: Path, text: str | None = None) -> Matrix:

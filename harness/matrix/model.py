@@ -62,6 +62,8 @@ class PackageSpec(Struct, frozen=True, omit_defaults=True):
     labelled: bool = False
     tree: str | None = None
     """What a Manifest has of a `url` and `rev`. It stays, wherever a branch has gone since."""
+    untrusted: bool = False
+    """A stranger named this source, so it is fetched only from a public forge, and without the user's credentials."""
 
     @property
     def registered(self) -> bool:
@@ -143,6 +145,9 @@ class Reproducer(Struct, frozen=True, omit_defaults=True):
     test: str | None = None
     test_args: tuple[str, ...] = ()
     sandbox: bool = False
+    pass_env: tuple[str, ...] = ()
+    is_foreign: bool = False
+    """It comes from a cell's folder that this store did not write."""
     is_declared: bool = True
     """Not so a script or a package that is run without a matrix."""
     patch: str = ""

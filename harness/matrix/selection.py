@@ -36,6 +36,8 @@ class Overrides(Struct, frozen=True):
     test: str | None = None
     test_args: tuple[str, ...] = ()
     sandbox: bool | None = None
+    env: dict[str, str] = {}
+    pass_env: tuple[str, ...] = ()
 
     def apply(self, reproducer: Reproducer) -> Reproducer:
         bug, timeout = self._bug(reproducer), self.timeout or reproducer.timeout
@@ -49,6 +51,8 @@ class Overrides(Struct, frozen=True):
         if self.test and reproducer.script:
             reproducer = replace(reproducer, bug=Bug())  # it tells of the script
             bug = self._bug(reproducer)
+        if self.env or self.pass_env:
+            reproducer = self.with_variables(reproducer)
         if self.project:
             reproducer = in_another_project(reproducer, self.project)
         reproducer = replace(
@@ -69,6 +73,19 @@ class Overrides(Struct, frozen=True):
             sandbox=reproducer.sandbox if self.sandbox is None else self.sandbox,
         )
         return targets.completed(reproducer)
+
+    def with_variables(self, reproducer: Reproducer) -> Reproducer:
+        """They replace those of the same names in the entry and its variants."""
+
+        def others(env: dict[str, str]) -> dict[str, str]:
+            return {name: value for name, value in env.items() if name not in (*self.env, *self.pass_env)}
+
+        return replace(
+            reproducer,
+            env=others(reproducer.env) | self.env,
+            pass_env=tuple(dict.fromkeys([*reproducer.pass_env, *self.pass_env])),
+            variants={name: replace(own, env=others(own.env)) for name, own in reproducer.variants.items()},
+        )
 
     def _bug(self, reproducer: Reproducer) -> Bug:
         bug = reproducer.bug

@@ -125,8 +125,9 @@ def pattern(text: str) -> str:
     text = text.rstrip("\n")  # a YAML block scalar ends with one that nobody means to match
     if not text:
         raise UsageError("the regular expression is empty", "Write some text from the failure, or leave it out.")
-    if len(text) > 10_000 or re.search(r"(?<!\\)\{0*[1-9]\d{5,},?\d*\}", text):
-        raise UsageError("the regular expression is too large", "Match a short, telling part of the failure.")
+    if len(text) > 10_000 or patterns.is_too_large(text):
+        remedy = "Match a short, telling part of the failure, and write * in place of large counts."
+        raise UsageError("the regular expression is too large", remedy)
     try:
         patterns.compiled(text)
     except ValueError as error:
@@ -158,6 +159,13 @@ def variable_name(text: str) -> str:
     if not text or "=" in text or text != "".join(text.split()):
         raise UsageError(f"'{text}' is not the name of an environment variable", "Write env: {NAME: value}.")
     return text
+
+
+def variable_pattern(text: str) -> str:
+    if not re.fullmatch(r"[\w*().-]+", text.strip()):
+        remedy = "Write names one by one, as in [GROUP, CUDA_*]. A value belongs under 'env'."
+        raise UsageError(f"'{text.partition('=')[0]}' is not just the name of an environment variable", remedy)
+    return text.strip()
 
 
 def package_name(text: str) -> str:

@@ -169,7 +169,9 @@ class Builder:
         downloaded = downloads.artifacts_depot(self._store) / "artifacts"
         present = tuple(tree for tree in sorted(artifacts) if (downloaded / tree).exists())
         direct = tuple(toml.parse((project / "Project.toml").read_bytes(), "Project.toml").get("deps", ()))
-        name = digest(self._julia.identity, direct, sorted(packages.items()), self._preferences)
+        name = digest(
+            self._julia.identity, direct, sorted(packages.items()), self._preferences, self._pkg.request.sandbox
+        )
         return Environment(name, self._julia.version, direct, packages, present, standard, installed.preloaded)
 
 

@@ -9,13 +9,19 @@ from harness.base.store import Store
 
 
 def _home(store: Store) -> Path:
-    """Users' workflows cache this folder. An older store has packages right in it, which were built and written to."""
+    """Users' workflows cache this folder."""
     return store.use("downloads", "depot")
 
 
 def packages_depot(store: Store) -> Path:
     """Only Pkg sees it. A script would take what other cells have downloaded for installed and built."""
     return _home(store) / "unbuilt"
+
+
+def packages_depots(store: Store, *, is_confined: bool) -> list[Path]:
+    """The first gets the cell's new packages. Pkg knows a package's folder by a checksum that is easily forged, so
+    what a sandboxed cell has downloaded is kept from the others."""
+    return [_home(store) / "confined", packages_depot(store)] if is_confined else [packages_depot(store)]
 
 
 def artifacts_depot(store: Store) -> Path:
@@ -40,9 +46,9 @@ def artifacts_of(packages: Iterable[Path]) -> set[str]:
     return trees
 
 
-def adopt(store: Store, depot: Path) -> None:
+def adopt(store: Store, depot: Path, for_packages: Path) -> None:
     """Take over what a Pkg that ended well has put in a depot of its own."""
-    for shared, pattern in ((packages_depot(store), "packages/*/*"), (artifacts_depot(store), "artifacts/*")):
+    for shared, pattern in ((for_packages, "packages/*/*"), (artifacts_depot(store), "artifacts/*")):
         for folder in depot.glob(pattern):
             target = shared / folder.relative_to(depot)
             with store.lock(shared):

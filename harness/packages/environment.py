@@ -20,6 +20,8 @@ class Origin(Struct, frozen=True):
     registry_uuid: str
     repo: str
     subdir: str = ""
+    untrusted: bool = False
+    """It is no registry's, but a stranger's."""
 
 
 class Package(Struct, frozen=True, omit_defaults=True):

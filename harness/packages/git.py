@@ -7,11 +7,13 @@ those that several commits share once.
 import os
 import re
 import shutil
+import subprocess
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.base import files
+from harness.base import files, variables
 from harness.base.errors import NetworkFault, Untestable
 from harness.base.progress import Progress
 from harness.base.store import Store
@@ -33,6 +35,8 @@ _SETTINGS = (
     "core.quotePath=false",
 )
 _STALL = {"GIT_HTTP_LOW_SPEED_LIMIT": "100", "GIT_HTTP_LOW_SPEED_TIME": "120"}
+_UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+_NETWORK_SETTINGS = r"^http\.(.*\.)?(proxy|proxyauthmethod|sslbackend|sslcainfo|sslcapath|sslverify)$"
 # `git bisect run` and hooks set these for the user's own repository.
 _FOREIGN = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
 
@@ -47,16 +51,40 @@ class Git:
     def __init__(self, store: Store, inherited: Mapping[str, str]) -> None:
         self._store = store
         own = {name: value for name, value in inherited.items() if name not in _FOREIGN}
-        self._env = _STALL | own | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        self._env = _STALL | own | _UNATTENDED
 
     def open(self, address: str, step: Step, progress: Progress, *, one_branch: bool = False) -> "Repository":
-        return Repository(address, self._store, self._env, step, progress, one_branch=one_branch)
+        mirror = digest(redact(address))
+        return Repository(address, mirror, self._store, self._env, step, progress, one_branch=one_branch)
 
-    def state_of(self, folder: Path, step: Step) -> tuple[str | None, bool | None]:
+    def open_anonymously(self, address: str, step: Step, progress: Progress) -> "Repository":
+        """With a mirror of its own, since the usual one may hold what the user's credentials have fetched."""
+        mirror = digest(address, "anonymous")
+        return Repository(address, mirror, self._store, self._anonymous_env, step, progress, one_branch=False)
+
+    @cached_property
+    def _anonymous_env(self) -> dict[str, str]:
+        """Of git's configuration it keeps the proxies and certificates. Any other setting may hold a login."""
+        home = self._store.open() / "no-home"
+        env = _STALL | variables.anonymous(self._env, home) | _UNATTENDED
+        if program := shutil.which("git"):
+            words = [os.path.abspath(program), "config", "--null", "--get-regexp", _NETWORK_SETTINGS]
+            # Not through a step, whose log would keep a proxy's password.
+            listing = subprocess.run(words, env=self._env, cwd=self._store.open(), capture_output=True, check=False)
+            settings = os.fsdecode(listing.stdout).split("\0")[:-1]
+            env["GIT_CONFIG_COUNT"] = str(len(settings))
+            for number, setting in enumerate(settings):
+                env[f"GIT_CONFIG_KEY_{number}"], _, env[f"GIT_CONFIG_VALUE_{number}"] = setting.partition("\n")
+        return env
+
+    def state_of(self, folder: Path, step: Step, *, is_trusted: bool) -> tuple[str | None, bool | None]:
         """Its repository's commit, and whether the folder differs from that. Nothing is written there."""
         program = shutil.which("git")
         if program is None:
             return None, None
+        if not is_trusted:  # `git status` runs the programs that a repository's configuration names
+            code, head = step.run(Command.of([os.path.abspath(program), "rev-parse", "HEAD"], self._env, folder))
+            return (head.split()[-1] if code == 0 else None), None
         words = ["--no-optional-locks", "status", "--porcelain=v2", "--branch", "--ignored=matching", "--", "."]
         code, listing = step.run(Command.of([os.path.abspath(program), *words], self._env, folder))
         commit = re.search(r"(?m)^# branch\.oid ([0-9a-f]{40,})$", listing)
@@ -64,7 +92,7 @@ class Git:
             return None, None
         return commit[1], re.search(r"(?m)^[12u?] ", listing) is not None
 
-    def ignored_in(self, folder: Path, step: Step) -> set[Path]:
+    def ignored_in(self, folder: Path, step: Step, *, is_trusted: bool) -> set[Path]:
         """The files and folders that git ignores there, relative to it. It need not be in a repository."""
         program = shutil.which("git")
         if program is None:
@@ -75,7 +103,7 @@ class Git:
                 return step.run(Command.of([os.path.abspath(program), *words], self._env, folder))
 
             # A repository that ignores the whole folder, as it may a `dev/`, says nothing about what is in it.
-            is_in_a_repository = git("check-ignore", "--quiet", ".")[0] == 1
+            is_in_a_repository = is_trusted and git("check-ignore", "--quiet", ".")[0] == 1
             options = []
             if not is_in_a_repository:
                 git("init", "--quiet", "--bare", scratch)
@@ -91,11 +119,19 @@ class Git:
 
 class Repository:
     def __init__(
-        self, address: str, store: Store, env: dict[str, str], step: Step, progress: Progress, *, one_branch: bool
+        self,
+        address: str,
+        mirror: str,
+        store: Store,
+        env: dict[str, str],
+        step: Step,
+        progress: Progress,
+        *,
+        one_branch: bool,
     ) -> None:
         self.address = address
         self.remote = paths.is_url(address)
-        self.folder = store.use("repositories", digest(redact(address))) if self.remote else Path(address)
+        self.folder = store.use("repositories", mirror) if self.remote else Path(address)
         self._store = store
         self._env = env
         self._step = step

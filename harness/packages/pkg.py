@@ -1,5 +1,6 @@
 """Running the cell's own Pkg."""
 
+import copy
 import os
 import re
 import shutil
@@ -7,15 +8,16 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.base import files
+from harness.base import files, forges
 from harness.base.errors import NetworkFault, Untestable
 from harness.base.store import Store
 from harness.base.text import one_line
-from harness.julia.isolation import QUIET_FLAGS, isolated
+from harness.julia.isolation import QUIET_FLAGS, isolated, own_folders
 from harness.julia.model import Julia
 from harness.julia.sandbox import Sandbox
 from harness.matrix import versions
 from harness.packages import downloads
+from harness.packages.request import Request
 from harness.process import sandbox
 from harness.process.model import Command
 from harness.process.step import Step
@@ -42,23 +44,23 @@ class Installed(NamedTuple):
 class Pkg:
     """One Julia's Pkg. It works on `scratch/project`, with the registries in `scratch/depot`."""
 
-    def __init__(
-        self,
-        julia: Julia,
-        store: Store,
-        inherited: Mapping[str, str],
-        env: dict[str, str],
-        *,
-        is_confined: bool = False,
-    ) -> None:
-        self.julia = julia
+    def __init__(self, request: Request, store: Store, inherited: Mapping[str, str], *, is_guarded: bool) -> None:
+        """With `is_guarded`, a stranger's files may name what it fetches."""
+        self.julia = request.julia
+        self.request = request
         self._store = store
         self._inherited = inherited
-        self._env = env
-        self._is_confined = is_confined
+        self._is_guarded = is_guarded
+        self._depots = downloads.packages_depots(store, is_confined=request.sandbox)
+        self._env = request.env
+        if request.sandbox:  # Pkg needs the network, so it runs outside
+            own = {} if request.is_foreign else request.env
+            self._env = {name: value for name, value in own.items() if name.startswith("JULIA_PKG_")}
 
     def offline(self) -> "Pkg":
-        return Pkg(self.julia, self._store, self._inherited, {"JULIA_PKG_SERVER": ""}, is_confined=self._is_confined)
+        other = copy.copy(self)
+        other._env = {"JULIA_PKG_SERVER": ""}
+        return other
 
     @property
     def reads_archives(self) -> bool:
@@ -83,20 +85,22 @@ class Pkg:
             return self.call(scratch, arguments, step)
 
         output = step.retrying(attempt)
-        downloads.adopt(self._store, own)
+        downloads.adopt(self._store, own, self._depots[0])
         folders = {}
         for name, text in re.findall(r"jlrepro-source\|(.*?)\|([^\r\n]*)", output):
             folder = Path(text)
             is_new = folder.is_relative_to(own)
-            folders[name] = downloads.packages_depot(self._store) / folder.relative_to(own) if is_new else folder
+            folders[name] = self._depots[0] / folder.relative_to(own) if is_new else folder
         preloaded = output.partition("jlrepro-preloaded|")[2].partition("\n")[0].split()
         return Installed(folders, tuple(sorted(preloaded)))
 
     def call(self, scratch: Path, arguments: list[str], step: Step) -> str:
-        shared = [downloads.packages_depot(self._store), downloads.artifacts_depot(self._store)]
+        shared = [*self._depots, downloads.artifacts_depot(self._store)]
         env = isolated(self._inherited, scratch, [*shared, *self.julia.bundled_depots])
         env["JULIA_DEPOT_PATH"] = f"{scratch / 'downloads'}{os.pathsep}{env['JULIA_DEPOT_PATH']}"
-        env |= (self._for_a_sandbox(scratch, shared) if self._is_confined else self._env) | NO_SIDE_EFFECTS
+        env |= self._env | NO_SIDE_EFFECTS | self._for_selectors(scratch, shared)
+        if self._is_guarded:
+            env["JLREPRO_FORGES"] = forges.HOST_PATTERN
         # -O0 halves the time, most of which goes to compiling Pkg itself.
         program = [self.julia.executable, *QUIET_FLAGS, "-O0", f"--project={scratch / 'project'}"]
         code, output = step.run(Command.of([*program, _SCRIPT, *arguments], env, self._store.open()))
@@ -104,30 +108,41 @@ class Pkg:
             raise _failure(code, output)
         return output
 
-    def _for_a_sandbox(self, scratch: Path, shared: list[Path]) -> dict[str, str]:
-        """Pkg needs the network, so it runs outside. The code that it starts, to choose artifacts, does not."""
-        box = Sandbox(self.julia, [scratch], self._inherited, [self._store.root])
+    def _for_selectors(self, scratch: Path, shared: list[Path]) -> dict[str, str]:
+        """Pkg starts a package's own code to choose artifacts. That gets the cell's variables and its sandbox."""
+        request = self.request
+        if not request.sandbox:
+            withheld = self._inherited.keys() - {*request.visible, *request.env, *own_folders(scratch)}
+            return {"JLREPRO_WITHHELD": "=".join(sorted(withheld))}
+        box = Sandbox(self.julia, [scratch], self._store.root, [])
         within = box.confinement([*shared, *self.julia.bundled_depots], [])
-        own = {name: value for name, value in self._env.items() if name.startswith("JULIA_PKG_")}
-        return own | sandbox.launcher(within, box.variables(scratch) | self._env)
+        return sandbox.launcher(within, request.visible | box.variables(scratch) | request.env)
 
-    def keep_artifacts(self, depot: Path, declared: Collection[str], step: Step) -> bool:
-        """Share those of `declared` that a run has downloaded into `depot`, if it has left them as they came."""
-        new = [folder for folder in depot.glob("artifacts/*") if folder.name in declared and folder.is_dir()]
-        if not new:
-            return False
-        with self._store.scratch() as scratch:
-            env = isolated(self._inherited, scratch, self.julia.bundled_depots)
-            words: list[str | Path] = [self.julia.executable, *QUIET_FLAGS, _TREE_HASHES, *new]
-            _, output = step.run(Command.of(words, env, scratch))
-            whole = [folder for folder in new if f"jlrepro-tree|{folder.name}|{folder.name}" in output]
-            for folder in whole:
-                shutil.copytree(folder, scratch / "whole" / "artifacts" / folder.name, symlinks=True)
-            downloads.adopt(self._store, scratch / "whole")
-        return bool(whole)
+
+def keep_artifacts(
+    depot: Path, declared: Collection[str], julia: Julia, store: Store, inherited: Mapping[str, str], step: Step
+) -> bool:
+    """Share those of `declared` that a run has downloaded into `depot`, if it has left them as they came."""
+    new = [folder for folder in depot.glob("artifacts/*") if folder.name in declared and folder.is_dir()]
+    if not new:
+        return False
+    with store.scratch() as scratch:
+        env = isolated(inherited, scratch, julia.bundled_depots)
+        words: list[str | Path] = [julia.executable, *QUIET_FLAGS, _TREE_HASHES, *new]
+        _, output = step.run(Command.of(words, env, scratch))
+        whole = [folder for folder in new if f"jlrepro-tree|{folder.name}|{folder.name}" in output]
+        for folder in whole:
+            shutil.copytree(folder, scratch / "whole" / "artifacts" / folder.name, symlinks=True)
+        downloads.adopt(store, scratch / "whole", downloads.packages_depot(store))
+    return bool(whole)
 
 
 def _failure(code: int, output: str) -> Untestable:
+    if refused := re.search(r"jlrepro-refused\|(.*)", output):
+        return Untestable(
+            f"a stranger's package has Pkg fetch {one_line(refused[1], 200)}, which you did not give",
+            "If you trust that package, give it as --package NAME=URL#REV or NAME=FOLDER.",
+        )
     kind, _, message = output.partition("jlrepro-failed|")[2].partition("|")
     if kind == "ResolverError":
         involved = dict.fromkeys(re.findall(r"(\w+) \[\w{8}\] log:", message))

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from harness.julia.model import Julia
 from harness.matrix.model import Moved, PackageSpec, Preferences
-from harness.packages import suites
+from harness.packages import strangers, suites
 from harness.packages.attached import Attached
 from harness.packages.environment import Environment
 
@@ -17,12 +18,16 @@ class Request(Struct, frozen=True):
     registries: tuple[str, ...]
     as_of: str | None
     env: dict[str, str]
+    visible: dict[str, str]
+    """The user's variables that the cell sees."""
     preferences: Preferences
     base: Attached = Attached()
     """`packages` are changed in it, or added to it."""
     test: str | None = None
     """The package whose test dependencies are added."""
     sandbox: bool = False
+    is_foreign: bool = False
+    """It comes from a cell's folder that this store did not write."""
 
     @property
     def registered(self) -> dict[str, PackageSpec]:
@@ -37,7 +42,16 @@ class Request(Struct, frozen=True):
     def sources_for_the_tests(self, folder: Path, spec: PackageSpec | None) -> dict[str, PackageSpec]:
         """Those that the tested package names, where the cell has no word on them."""
         taken = {*self.packages, *(self.base.entries or ())}
-        return {name: one for name, one in suites.sources(self.test or "", folder, spec).items() if name not in taken}
+        found = {}
+        for name, source in suites.sources(self.test or "", folder, spec).items():
+            if name in taken:
+                continue
+            if spec and spec.url and source.url == spec.url:
+                source = replace(source, untrusted=spec.untrusted)
+            elif self.sandbox:
+                source = strangers.distrusted(name, source, Path(spec.path) if spec and spec.path else folder)
+            found[name] = source
+        return found
 
     def moves(self, built: Environment) -> Moved:
         """From the attached Manifest, unasked."""

@@ -2,18 +2,24 @@
 # NAME=UUID=VERSION=held for a version to keep if that can be done. With `instantiate`, it downloads what the Manifest
 # names.
 println("jlrepro-preloaded|", join((id.name for id in keys(Base.loaded_modules)), ' '))
+filter!(!=("@"), LOAD_PATH)  # or a Manifest could put code of its own in the place of Pkg or a library of Pkg's
 import Pkg
+const BEFORE_OUR_CHANGES = Base.get_world_counter()
 
 # Nothing is built here, since all cells share these downloads. Pkg.add has no option for that.
 @eval Pkg.Operations buildfile(::String) = ""
 
-# Pkg starts a package's .pkg/select_artifacts.jl, which belongs in the cell's sandbox.
-if haskey(ENV, "JLREPRO_LAUNCHER")
-    @eval function Pkg.Operations.gen_build_code(file::String; options...)
-        plain = Base.invoke_in_world($(Base.get_world_counter()), Pkg.Operations.gen_build_code, file; options...)
+# Pkg starts a package's .pkg/select_artifacts.jl, which gets only the cell's variables, and its sandbox.
+@eval function Pkg.Operations.gen_build_code(file::String; options...)
+    plain = Base.invoke_in_world(BEFORE_OUR_CHANGES, Pkg.Operations.gen_build_code, file; options...)
+    if haskey(ENV, "JLREPRO_LAUNCHER")
         return Cmd(String[split(ENV["JLREPRO_LAUNCHER"], '\n'); dirname(dirname(file)); plain.exec])
     end
+    withheld = split(get(ENV, "JLREPRO_WITHHELD", ""), '=')
+    return setenv(plain, [name => value for (name, value) in ENV if !(name in [withheld; "JLREPRO_WITHHELD"])])
 end
+
+haskey(ENV, "JLREPRO_FORGES") && include("guard.jl")
 
 # The registries are in the state that the cell asked for. Pkg must neither update them nor add General.
 Pkg.UPDATED_REGISTRY_THIS_SESSION[] = true

@@ -15,9 +15,9 @@ from harness.base.store import Store
 from harness.base.text import digest, redact
 from harness.julia.freshness import Freshness
 from harness.matrix.model import PackageSpec, overlaid
-from harness.packages import checks, downloads, environment, portable, snapshots, sources, suites
+from harness.packages import checks, downloads, environment, portable, snapshots, sources, strangers, suites
 from harness.packages.environment import Environment
-from harness.packages.git import Git
+from harness.packages.git import Git, Repository
 from harness.packages.pkg import Pkg
 from harness.packages.registry import Registry
 from harness.packages.request import Request
@@ -43,13 +43,9 @@ class Resolver:
         self._inherited = settings.inherited
         self._freshness = Freshness.of(settings)
 
-    def _pkg(self, request: Request) -> Pkg:
-        return Pkg(request.julia, self._store, self._inherited, request.env, is_confined=request.sandbox)
-
     def restore(self, folder: Path, request: Request, step: Step, progress: Progress) -> Environment:
         """The environment that a cell's folder holds."""
-        pkg = self._pkg(request)
-        return portable.restore(folder, pkg, self._store, request.preferences, step, progress)
+        return portable.restore(folder, request, self._store, self._inherited, step, progress)
 
     def install_registries(self, request: Request, depot: Path, step: Step, progress: Progress) -> None:
         """For a Pkg that is not ours. As plain folders, which it never updates."""
@@ -60,14 +56,17 @@ class Resolver:
 
     def resolve(self, request: Request, step: Step, progress: Progress) -> Environment:
         given = self._given(request, step, progress)
-        built = self._resolve(request, {name: source for name, (_, source) in given.items()}, step, progress)
         specs = {name: spec for name, (spec, _) in given.items()}
+        pkg = Pkg(request, self._store, self._inherited, is_guarded=any(spec.untrusted for spec in specs.values()))
+        built = self._resolve(request, pkg, {name: source for name, (_, source) in given.items()}, step, progress)
         chosen = request.base.preferences
         if request.test:
             chosen = overlaid(suites.preferences_of(self._store.root / built.packages[request.test].folder), chosen)
         return replace(built, preferences=chosen, specs=specs, moved=request.moves(built))
 
-    def _resolve(self, request: Request, given: dict[str, Source], step: Step, progress: Progress) -> Environment:
+    def _resolve(
+        self, request: Request, pkg: Pkg, given: dict[str, Source], step: Step, progress: Progress
+    ) -> Environment:
         def states_of(registries: list[str]) -> list[Snapshot]:
             return self.snapshots.of(registries, request.as_of, lambda: request.julia, step, progress)
 
@@ -93,7 +92,7 @@ class Resolver:
             if answer is None or ids != last.state:
                 try:
                     with self._after_the_first_download(request, step):
-                        answer = self._build(request, states, given, step, progress)
+                        answer = self._build(request, pkg, states, given, step, progress)
                     last = _Resolution(ids, answer.name)
                 except RuledOut as ruling:
                     answer, last = ruling, _Resolution(ids, ruled_out=ruling.cause)
@@ -122,15 +121,30 @@ class Resolver:
         """Of a package that comes from a folder or from git."""
         if spec.path:
             return sources.from_folder(name, Path(spec.path), spec.edit, self._store, step.deadline)
-        repository = self.git.open(spec.url or "", step, progress)
+        repository = self.repository(name, spec.url or "", step, progress, is_untrusted=spec.untrusted)
         return sources.from_git(name, repository, spec, self._store, step.deadline)
+
+    def repository(self, name: str, address: str, step: Step, progress: Progress, *, is_untrusted: bool) -> Repository:
+        """Of that package."""
+        if not is_untrusted:
+            return self.git.open(address, step, progress)
+        strangers.check_address(name, address)
+        return self.git.open_anonymously(address, step, progress)
+
+    def _source_for(self, request: Request, name: str, spec: PackageSpec, step: Step, progress: Progress) -> Source:
+        if spec.path and request.sandbox:
+            strangers.check_links(Path(spec.path))
+        return self.source(name, spec, step, progress)
 
     def _given(self, request: Request, step: Step, progress: Progress) -> dict[str, tuple[PackageSpec, Source]]:
         def checked(name: str, spec: PackageSpec) -> tuple[PackageSpec, Source]:
-            source = self.source(name, spec, step, progress)
+            source = self._source_for(request, name, spec, step, progress)
             checks.check_source(name, source, request.julia.version)
             return spec, source
 
+        for name, spec in request.packages.items():
+            if spec.path and spec.untrusted:  # whatever has that path here is not the stranger's to read
+                raise strangers.refused_path(name, spec.path)
         specs = request.base.sources | request.packages
         given = {name: checked(name, spec) for name, spec in specs.items() if not spec.registered}
         if request.test in given:
@@ -140,7 +154,13 @@ class Resolver:
         return given
 
     def _build(
-        self, request: Request, states: list[Snapshot], given: dict[str, Source], step: Step, progress: Progress
+        self,
+        request: Request,
+        pkg: Pkg,
+        states: list[Snapshot],
+        given: dict[str, Source],
+        step: Step,
+        progress: Progress,
     ) -> Environment:
         progress.doing("resolving packages")
         detailed = [*request.registered, *(request.base.entries or ())]
@@ -152,10 +172,9 @@ class Resolver:
 
             def for_the_tests(folder: Path) -> dict[str, Source]:
                 specs = request.sources_for_the_tests(folder, None)
-                return {name: self.source(name, spec, step, progress) for name, spec in specs.items()}
+                return {name: self._source_for(request, name, spec, step, progress) for name, spec in specs.items()}
 
             registries = snapshots.read(states, detailed, scratch, step, progress)
-            pkg = self._pkg(request)
             return Stages(request, pkg, self._store, registries, today, step).run(given, for_the_tests)
 
 
@@ -170,7 +189,7 @@ def _key(request: Request, given: dict[str, Source], remote: list[str], local_st
         sorted((name, value) for name, value in request.env.items() if name.startswith("JULIA_PKG_")),
         request.preferences,
         *([request.base, request.test] if request.test or request.base.deps else []),
-        *(["sandbox"] if request.sandbox else []),  # where a package may choose other artifacts
+        (request.sandbox, request.is_foreign),  # such a cell has its own downloads, and may choose other artifacts
     )
 
 

@@ -18,9 +18,6 @@ from harness.matrix.projects import project_in
 from harness.packages import registry
 from harness.packages.git import Repository
 
-_UNBUILT = "unbuilt"
-"""In each name, since an older store has copies that were built and written to."""
-
 
 class Source(Struct, frozen=True):
     folder: str
@@ -37,7 +34,7 @@ def from_git(name: str, git: Repository, spec: PackageSpec, store: Store, deadli
             f"{redact(git.address)} no longer has the content that {name} had at '{spec.rev}' (tree {spec.tree})",
             f"Ask for that commit, or choose another with --package {name}=URL#REV.",
         )
-    item = store.use("sources", digest(_UNBUILT, commit, spec.subdir, spec.edit))
+    item = store.use("sources", digest(name, commit, spec.subdir, spec.edit))
     with store.lock(item, deadline), store.scratch() as scratch:
         if not item.exists():
             git.archive(commit, scratch / "tar")
@@ -50,7 +47,7 @@ def from_git(name: str, git: Repository, spec: PackageSpec, store: Store, deadli
 
 def from_folder(name: str, folder: Path, edits: tuple[Edit, ...], store: Store, deadline: Deadline) -> Source:
     describe(name, folder, str(folder))  # before reading all of a folder that may be no package
-    item = store.use("sources", digest(_UNBUILT, files.tree_digest(folder), edits))
+    item = store.use("sources", digest(name, files.tree_digest(folder), edits))
     with store.lock(item, deadline), store.scratch() as scratch:
         if not item.exists():
             files.copy_tree(folder, scratch / "tree")

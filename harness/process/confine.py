@@ -1,24 +1,24 @@
 """What a process does to itself on Linux, just before it becomes a sandboxed command.
 
-Landlock decides which files it may open. It does not guard their modes and times, so where the kernel allows it, the
-process also gets namespaces, in which all else is read-only and the network is a loopback of its own. A seccomp filter
-refuses what both leave open.
-
-As a script, it becomes the command that follows a folder: see `sandbox.launcher`. With no arguments, it exits 0 if
-those namespaces can be had.
+In `namespaces` it has only its own files, processes and loopback. Landlock decides which files it may open, and a
+seccomp filter refuses what both leave open. Those two also work where the kernel gives no namespaces.
 """
 
 import ctypes
 import errno
 import json
 import os
+import signal
 import struct
 import sys
+from collections.abc import Callable
+
+from harness.process import namespaces
+from harness.process.libc import call
 
 assert sys.platform == "linux"
 
-_LIBC = ctypes.CDLL(None, use_errno=True)
-_MOUNT_SETATTR, _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 442, 444, 445, 446  # the same on every architecture
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446  # the same on every architecture
 _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 22, 38
 
 # Landlock's rights.
@@ -27,13 +27,8 @@ _MAKE_SPECIAL = 1 << 6 | 1 << 9 | 1 << 10 | 1 << 11  # devices, sockets and pipe
 _READ = _EXECUTE | _READ_FILE | _READ_DIR
 _OF_A_FILE = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
 _SCOPE_SOCKETS_AND_SIGNALS = 3
-_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
-_SHARED_MEMORY = "/dev/shm"
 
-_NEW_NAMESPACES = 0x10000000 | 0x20000 | 0x40000000 | 0x8000000  # user, mount, network, IPC
-_MS_BIND, _MS_REC, _MS_PRIVATE, _AT_RECURSIVE, _AT_FDCWD = 0x1000, 0x4000, 0x40000, 0x8000, -100
-_AF_INET, _AF_INET6, _AF_NETLINK, _SIOCSIFFLAGS, _IFF_UP = 2, 10, 16, 0x8914, 1
-
+_AF_INET, _AF_INET6, _AF_NETLINK = 2, 10, 16
 _IO_URING_SETUP = 425
 _TIOCSTI, _TIOCLINUX = 0x5412, 0x541C  # these would type into the user's terminal
 ARCHITECTURES = {
@@ -43,56 +38,25 @@ ARCHITECTURES = {
 }
 
 
-def _call(function: str, *arguments: int | bytes | None) -> int:
-    typed = [ctypes.c_long(argument) if isinstance(argument, int) else argument for argument in arguments]
-    result: int = getattr(_LIBC, function)(*typed)
-    if result < 0:
-        number = ctypes.get_errno()
-        raise OSError(number, f"the sandbox could not be set up ({function}: {os.strerror(number)})")
-    return result
-
-
 def landlock_version() -> int:
     try:
-        return _call("syscall", _CREATE_RULESET, None, 0, 1)
+        return call("syscall", _CREATE_RULESET, None, 0, 1)
     except OSError:
         return 0
-
-
-def _set_read_only(path: str, is_read_only: bool) -> None:
-    attributes = struct.pack("4Q", is_read_only, not is_read_only, 0, 0)
-    _call("syscall", _MOUNT_SETATTR, _AT_FDCWD, os.fsencode(path), _AT_RECURSIVE, attributes, len(attributes))
-
-
-def _enter_namespaces(writable: list[str]) -> None:
-    user, group = os.geteuid(), os.getegid()
-    _call("unshare", _NEW_NAMESPACES)
-    for name, text in (("setgroups", "deny"), ("uid_map", f"{user} {user} 1"), ("gid_map", f"{group} {group} 1")):
-        with open(f"/proc/self/{name}", "wb") as file:
-            file.write(text.encode())
-    _call("mount", None, b"/", None, _MS_REC | _MS_PRIVATE, None)
-    _set_read_only("/", True)
-    for folder in writable:
-        _call("mount", os.fsencode(folder), os.fsencode(folder), None, _MS_BIND, None)
-        _set_read_only(folder, False)
-    _call("mount", b"tmpfs", _SHARED_MEMORY.encode(), b"tmpfs", 0, None)
-    any_socket = _call("socket", _AF_INET, 2, 0)
-    _call("ioctl", any_socket, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
-    os.close(any_socket)
 
 
 def _restrict_files(readable: list[str], writable: list[str]) -> None:
     version = landlock_version()
     every_right = (1 << (15 if version >= 3 else 14)) - 1
     ruleset = struct.pack("3Q", every_right, 0, _SCOPE_SOCKETS_AND_SIGNALS if version >= 6 else 0)
-    rules = _call("syscall", _CREATE_RULESET, ruleset, len(ruleset), 0)
-    for paths, rights in ((readable, _READ), ([*writable, *_DEVICES], every_right & ~_MAKE_SPECIAL)):
+    rules = call("syscall", _CREATE_RULESET, ruleset, len(ruleset), 0)
+    for paths, rights in ((readable, _READ), ([*writable, *namespaces.DEVICES], every_right & ~_MAKE_SPECIAL)):
         for path in filter(os.path.exists, paths):
             place = os.open(path, os.O_PATH)
             allowed = rights if os.path.isdir(path) else rights & _OF_A_FILE
-            _call("syscall", _ADD_RULE, rules, 1, struct.pack("=Qi", allowed, place), 0)
+            call("syscall", _ADD_RULE, rules, 1, struct.pack("=Qi", allowed, place), 0)
             os.close(place)
-    _call("syscall", _RESTRICT_SELF, rules, 0)
+    call("syscall", _RESTRICT_SELF, rules, 0)
     os.close(rules)
 
 
@@ -117,30 +81,33 @@ def _filter(families: tuple[int, ...]) -> bytes:
 def _restrict_calls(families: tuple[int, ...]) -> None:
     program = _filter(families)
     kept = ctypes.create_string_buffer(program)
-    _call("prctl", _PR_SET_SECCOMP, 2, struct.pack("HP", len(program) // 8, ctypes.addressof(kept)), 0, 0)
+    call("prctl", _PR_SET_SECCOMP, 2, struct.pack("HP", len(program) // 8, ctypes.addressof(kept)), 0, 0)
 
 
 def _drop_capabilities() -> None:
-    _call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))
+    call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))
 
 
-def enter(readable: list[str], writable: list[str], has_namespaces: bool) -> None:
+def enter(readable: list[str], writable: list[str], has_namespaces: bool, forked: Callable[[int], object]) -> None:
+    """With namespaces it returns in a new process, whose id `forked` is told."""
     if has_namespaces:
-        _enter_namespaces(writable)
-        writable = [*writable, _SHARED_MEMORY]
-    _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+        namespaces.enter(readable, writable, forked)
+        writable = [*writable, *namespaces.TEMPORARY]
+    call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     _restrict_files(readable, writable)
     _restrict_calls((_AF_INET, _AF_INET6, _AF_NETLINK) if has_namespaces else ())
     _drop_capabilities()
 
 
-def _become(folder: str, *command: str) -> None:
+def main() -> None:
+    """Becomes the command that follows a folder: see `sandbox.launcher`. With none, it only tries the namespaces."""
+    if not sys.argv[1:]:
+        namespaces.enter([], [], lambda _: None)
+        os._exit(0)
+    folder, *command = sys.argv[1:]
     (readable, writable, has_namespaces), env = json.loads(os.environ["JLREPRO_CONFINEMENT"])
-    enter([*readable, folder], writable, has_namespaces)
+    enter([*readable, folder], writable, has_namespaces, lambda _: None)
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these
+        signal.signal(number, signal.SIG_DFL)
+    os.chdir(folder)
     os.execve(command[0], command, env)
-
-
-if __name__ == "__main__":
-    if sys.argv[1:]:
-        _become(*sys.argv[1:])
-    _enter_namespaces([])

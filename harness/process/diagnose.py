@@ -1,10 +1,12 @@
 """Getting a backtrace out of a hanging tree on Linux and macOS, before it is ended."""
 
 import contextlib
+import os
 import shutil
 import signal
 import sys
 import time
+from pathlib import Path
 
 import psutil
 
@@ -80,7 +82,9 @@ def _ask_gdb(hang: Hang, processes: list[psutil.Process], launch: Launch) -> Non
         if process.is_running():
             hang.log(f"\njlrepro: signals gave no backtrace; asking gdb about process {process.pid}\n".encode())
             argv = [gdb, *options, "-p", str(process.pid), "-ex", "thread apply all -ascending bt 60"]
+            # gdb is not confined, so the cell's variables, home and folder must not choose what it loads.
+            command = Command(argv, dict(os.environ), Path("/"))
             with contextlib.suppress(Untestable):
-                if launch(Command(argv, hang.env, hang.dumps), GDB_LIMITS, hang.log, hang.frames.write, None).limit:
+                if launch(command, GDB_LIMITS, hang.log, hang.frames.write, None).limit:
                     hang.log(b"\njlrepro: gdb did not finish, and was ended\n")
                     return

@@ -89,7 +89,8 @@ def _become(
         if sys.platform == "linux" and confinement:
             from harness.process import confine
 
-            confine.enter(*confinement)
+            _prctl(_PR_SET_PDEATHSIG, _SIGKILL)  # for the process that stays outside the sandbox
+            confine.enter(*confinement, lambda pid: _tell(status, "forked", pid))
         _prctl(_PR_SET_PDEATHSIG, _SIGKILL)
         _prctl(_PR_SET_PTRACER, harness)  # under ptrace_scope=1, or the gdb that it starts could not attach
         resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))

@@ -108,7 +108,6 @@ class Hang(Struct, frozen=True):
     frames: Frames
     log: Sink
     dumps: Path
-    env: dict[str, str]
 
 
 class Platform(Protocol):

@@ -37,7 +37,7 @@ def _is_memory_rationed() -> bool:
 
 class PosixTree:
     def __init__(self, command: Command) -> None:
-        self.pid = -1
+        self.pid = self._session = -1
         self._program = command.argv[0]
         self._mark = files.token() + files.token()
         self._adopted = False
@@ -83,14 +83,17 @@ class PosixTree:
         if event == "error":
             raise CannotStart(f"cannot start {self._program}: {' '.join(words)}", "Check that file.")
         if event == "started":
-            self.pid, self._adopted = int(words[0]), words[1] == "1"
+            self._session, self._adopted = int(words[0]), words[1] == "1"
+            self.pid = self._session if self.pid < 0 else self.pid
+        elif event == "forked":  # in a sandbox, the command is a child of the process that was started
+            self.pid = int(words[0])
         else:
             code, usage = int(words[0]), Usage(float(words[1]), float(words[2]), int(words[3]))
             was_killed = code != 0 and _oom_kills() != self._oom_kills
             self._ended = Ended(code, usage, oom_killed=was_killed, is_rationed=_is_memory_rationed())
 
     def members(self) -> "list[psutil.Process]":
-        return keeper.members(self._keeper.pid, self.pid, self._mark, self._adopted)
+        return keeper.members(self._keeper.pid, self._session, self._mark, self._adopted)
 
     def cpu_seconds(self, members: "list[psutil.Process]") -> float:
         import psutil
@@ -114,7 +117,7 @@ class PosixTree:
             if not os.read(self._status, 4096):
                 break
         if self._keeper.wait() != 0:
-            keeper.kill_all(None, self.pid, self._mark, adopted=False)
+            keeper.kill_all(None, self._session, self._mark, adopted=False)
         self._selector.close()
         os.close(self._status)
 

@@ -41,7 +41,7 @@ def run(
     def ask_for_stacks(folder: Path) -> Activity:
         doing = meter.activity()
         pump.sinks = [*logs, frames.write]
-        PLATFORM.ask_for_stacks(Hang(tree, doing == "spinning", frames, log, folder, command.env), run)
+        PLATFORM.ask_for_stacks(Hang(tree, doing == "spinning", frames, log, folder), run)
         return doing
 
     try:

@@ -8,45 +8,57 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.base import files
 from harness.process.model import Confinement
 
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/gnu/store", "/proc", "/sys")
+_SYSTEM = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/proc", "/sys"),
+    *("/nix/store", "/gnu/store", "/run/current-system"),
+)
 # The rest of /etc may hold credentials.
 _OF_ETC = (
     *("ld.so.cache", "localtime", "os-release", "passwd", "group", "nsswitch.conf", "hosts", "host.conf", "gai.conf"),
     *("services", "protocols", "locale.alias", "ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "fonts", "julia"),
+    "alternatives",
 )
-_CONFINE = (sys.executable, "-I", "-S", str(Path(__file__).with_name("confine.py")))
-_HARMLESS = ("PATH", "LD_LIBRARY_PATH", "LANG", "LANGUAGE", "TZ", "TERM", "USER", "LOGNAME", "SHELL", "CI")
+PROVIDED = tuple(
+    f"/dev/{name}" for name in ("null", "zero", "full", "random", "urandom", "fd", "stdin", "stdout", "stderr")
+)
+FOR_A_PARTIAL_SYSTEM = (
+    "On Ubuntu, 'sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0' allows them. "
+    "With JLREPRO_SANDBOX=partial, the code is confined as far as it can be without."
+)
+_START = "import sys; sys.path.append(sys.argv.pop(1)); from harness.process.confine import main; main()"
+CONFINE = (sys.executable, "-I", "-S", "-c", _START, str(Path(__file__).parents[2]))
+
+
+class Lack(NamedTuple):
+    cause: str
+    can_confine_partly: bool = False
+    """Code can still be kept from the contents of the user's files, and from the network."""
 
 
 @functools.cache
 def _has_namespaces() -> bool:
     """Ubuntu and Docker refuse them, some only halfway, so another process tries."""
-    return subprocess.run(_CONFINE, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode == 0
+    return subprocess.run(CONFINE, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode == 0
 
 
-def why_there_is_none() -> str | None:
+def what_is_lacking() -> Lack | None:
+    """None if this system has the whole sandbox."""
     if sys.platform == "linux":
         from harness.process import confine
 
         if platform.machine() not in confine.ARCHITECTURES:
-            return f"there is no sandbox for {platform.machine()}"
-        # Before its third version Landlock lets any file be truncated, which a read-only mount does not.
-        if confine.landlock_version() >= (2 if _has_namespaces() else 3):
+            return Lack(f"jlrepro has none for {platform.machine()}")
+        if confine.landlock_version() >= 2 and _has_namespaces():
             return None
-    return "the sandbox needs Linux 6.2 or later, with Landlock"
-
-
-def harmless(variables: Mapping[str, str]) -> dict[str, str]:
-    """A secret can have any name, so only those that are known to be none are passed on."""
-    return {
-        name: value
-        for name, value in variables.items()
-        if name in _HARMLESS or name.startswith("LC_") or name.endswith("_NUM_THREADS")
-    }
+        # Before its third version Landlock lets any file be truncated, which only a read-only mount prevents.
+        if confine.landlock_version() >= 3:
+            return Lack("this system does not allow user namespaces", can_confine_partly=True)
+    return Lack("that takes Linux 5.19 or later, with Landlock and user namespaces")
 
 
 def _around(folder: Path, private: list[Path]) -> Iterator[Path]:
@@ -69,7 +81,7 @@ def confinement(readable: Iterable[Path], writable: Iterable[Path], private: Ite
 def launcher(within: Confinement, env: Mapping[str, str]) -> dict[str, str]:
     """Variables for a program that starts a command itself. It puts the lines of the first before that command, and
     then a folder that may be read too."""
-    return {"JLREPRO_LAUNCHER": "\n".join(_CONFINE), "JLREPRO_CONFINEMENT": json.dumps([within, env])}
+    return {"JLREPRO_LAUNCHER": "\n".join(CONFINE), "JLREPRO_CONFINEMENT": json.dumps([within, env])}
 
 
 def remove_links_out_of(folder: str) -> None:

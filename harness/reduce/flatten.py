@@ -20,7 +20,9 @@ _LITERAL_PATH = re.compile(
 _WITHOUT_A_SCOPE = ("toplevel", "block", "module", "doc", "if", "elseif", "&&", "||")
 
 
-def flattened(file: Path, parse: Parse, seen: set[Path] | None = None) -> bytes:
+def flattened(file: Path, parse: Parse, seen: set[Path] | None = None, package: Path | None = None) -> bytes:
+    """It takes in only files of the same package, which may be a stranger's and name the user's."""
+    package = package or file.parent.parent.resolve()
     seen = set() if seen is None else seen
     seen.add(file)
     source = decode(file.read_bytes()).encode()
@@ -30,8 +32,9 @@ def flattened(file: Path, parse: Parse, seen: set[Path] | None = None) -> bytes:
     for mention in [node for node in parse(source).names if node.text == b"include"]:
         statement = next(outer for outer in mention.ancestors if outer.is_statement)
         outermost = _outermost_scope(statement)
-        included = [path for path in _files_of(mention, outermost, file) if path not in seen]
-        text = b"\n".join(flattened(path, parse, seen).strip() for path in included if path not in seen)
+        named = _files_of(mention, outermost, file)
+        included = [path for path in named if path not in seen and path.resolve().is_relative_to(package)]
+        text = b"\n".join(flattened(path, parse, seen, package).strip() for path in included if path not in seen)
         if not included:
             continue
         if outermost is statement:

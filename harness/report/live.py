@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from harness.base import verbose
 from harness.base.progress import Progress
-from harness.base.secrets import Secrets
 from harness.base.settings import Settings, Terminal
 from harness.base.text import one_line, shorten
 from harness.report import terminal
@@ -31,8 +30,7 @@ def _fitting(name: str, status: str) -> str:
 
 def telling_all(settings: Settings) -> contextlib.AbstractContextManager[None]:
     """`-v`."""
-    secrets = Secrets(settings.inherited)
-    return verbose.told_to(lambda line: terminal.show(secrets.mask(line), sys.stderr))
+    return verbose.told_to(lambda line: terminal.show(settings.secrets.mask(line), sys.stderr))
 
 
 class Board:

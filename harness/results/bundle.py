@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +21,7 @@ from harness.results import cell_files, folder, stored
 from harness.results.record import FORMAT, Result
 
 SCRIPTS = "script"
-# All that tells of a masked value in a folder of the first release.
+# All that tells of a masked value in an early folder of format 1.
 _MASKED_IN_A_URL = re.compile(r"://\*\*\*@|://.*[?&][\w-]+=\*\*\*")
 
 
@@ -30,9 +31,11 @@ class Bundle(NamedTuple):
     result: Result
     masked: list[str]
     """The variables of its `env`, and the flags, whose values the folder does not hold."""
+    passed: tuple[str, ...]
+    """The user's variables that its run was given."""
 
 
-def save(target: Path, cell: Cell, script: Path, secrets: Secrets) -> None:
+def save(target: Path, cell: Cell, script: Path, secrets: Secrets, passed: Iterable[str] = ()) -> None:
     """`script` is relative to the folder's `SCRIPTS`."""
 
     def hide(text: str) -> str:
@@ -48,7 +51,7 @@ def save(target: Path, cell: Cell, script: Path, secrets: Secrets) -> None:
     alone = with_keys(cell, script=script.as_posix(), julia=(cell.julia,), variants=variants, **hidden(entry))
     masked = [name for name, value in cell.env.items() if hide(value) != value]
     masked += [hide(flag) for flag in cell.flags if hide(flag) != flag]
-    record = stored.CellFile(FORMAT, stored.convert(alone, stored.Cell), tuple(masked))
+    record = stored.CellFile(FORMAT, stored.convert(alone, stored.Cell), tuple(masked), tuple(sorted(passed)))
     (target / stored.CELL).write_bytes(redact(files.to_json(record).decode()).encode())
 
 
@@ -59,18 +62,19 @@ def load(source: Path) -> Bundle:
         hint = f"Did you mean {inner[0].parent}?" if inner else "Give one cell's folder from a results folder."
         raise UsageError(f"{source} is not a cell's folder", hint)
     result = folder.read(source / cell_files.RECORD)[0]
-    cell, masked = _read(source / stored.CELL)
+    cell, record = _read(source / stored.CELL)
+    masked = list(record.masked)
     masked += [name for name, value in cell.env.items() if _MASKED_IN_A_URL.search(value)]
     masked += [flag for flag in cell.flags if _MASKED_IN_A_URL.search(flag)]
     # The folder may come from anyone: its names must not lead outside it, or outside the results.
-    script = "" if cell.reproducer.test else paths.script(paths.inside(cell.reproducer.script), source / SCRIPTS)
+    script = "" if cell.reproducer.test else paths.script(f"./{paths.inside(cell.reproducer.script)}", source / SCRIPTS)
     beside = tuple(str(path) for path in sorted((source / SCRIPTS).iterdir())) if script else ()
     cell_id = cell.id if cell.os == THIS_OS else f"{cell.reproducer.name}-{THIS_OS}-{cell.key}"
     cell = replace(with_keys(cell, script=script, files=beside), id=slug(cell_id, MAX_ID), os=THIS_OS)
-    return Bundle(cell, result, list(dict.fromkeys(masked)))
+    return Bundle(cell, result, list(dict.fromkeys(masked)), record.passed)
 
 
-def _read(path: Path) -> tuple[Cell, list[str]]:
+def _read(path: Path) -> tuple[Cell, stored.CellFile]:
     try:
         record = msgspec.json.decode(path.read_bytes(), type=stored.CellFile)
         cell = stored.convert(record.cell, Cell)
@@ -79,7 +83,7 @@ def _read(path: Path) -> tuple[Cell, list[str]]:
             raise ValueError("its variant is missing")
     except (msgspec.DecodeError, ValueError) as error:
         raise UsageError(f"{path} is damaged ({error})", "Use the folder as jlrepro wrote it.") from error
-    return cell, list(record.masked)
+    return cell, record
 
 
 def script_in(source: Path) -> str | None:

@@ -44,6 +44,7 @@ class PackageValue(Struct, frozen=True, omit_defaults=True):
     edit: tuple[Edit, ...] = ()
     labelled: bool = False
     tree: str | None = None
+    untrusted: bool = False
 
 
 class Variant(Struct, frozen=True, omit_defaults=True):
@@ -105,6 +106,8 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     patch: str = ""
     sandbox: bool = False
     is_declared: bool = True
+    pass_env: tuple[str, ...] = ()
+    is_foreign: bool = False
 
 
 class Cell(Struct, frozen=True):
@@ -123,6 +126,8 @@ class CellFile(Struct, frozen=True, omit_defaults=True):
     cell: Cell
     masked: tuple[str, ...] = ()
     """The variables of `env`, and the flags, in which a secret is replaced by `***`."""
+    passed: tuple[str, ...] = ()
+    """The variables that `pass_env` gave the run."""
 
 
 class Origin(Struct, frozen=True):

@@ -16,7 +16,7 @@ from harness.runner.patching import Patching
 from harness.runner.recipe import Recipe
 from harness.runner.staging import Staged
 from harness.runner.workspace import Workspace, spellings
-from harness.verdict import testsets
+from harness.verdict import denials, testsets
 from harness.verdict.evidence import NO_BACKTRACE, Account
 from harness.verdict.observation import BareStart, Observation, Reading, Setback, observe
 from harness.verdict.scan import Scanner
@@ -127,9 +127,12 @@ class Attempt:
         source = self._source(phase)
         reading = Reading(source, engine.secrets, recipe.signature, recipe.budget if phase == "run" else None)
         seen = observe(phase, ended, scanner, reading, self._host.caught_errors(workspace))
+        output = "\n".join([*scanner.reports, scanner.tail])
+        seen = replace(seen, withheld=tuple(denials.missed_variables(output, workspace.inherited.withheld)))
         if workspace.sandbox:
-            output = source.local("\n".join([*scanner.reports, scanner.tail]))
-            seen = replace(seen, denial=workspace.sandbox.denial_in(output, workspace.root))
+            code = self._staged.code if phase == "run" else ""
+            denial = workspace.sandbox.denial_in(engine.secrets.mask(source.local(output)), code, workspace.root)
+            seen = replace(seen, denial=denial)
         if seen.outcome == "pass":
             return replace(seen, printed=self._as_shown(seen.printed, source))
         account = self._as_shown(seen.account, source)

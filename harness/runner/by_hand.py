@@ -27,6 +27,8 @@ def commands(recipe: Recipe, host: Host, script: Path, julia: Julia, *, has_pack
         lines.append(f"juliaup add {julia.version}")
     if not recipe.test:
         lines.append(f"cd {SCRIPTS}")
+    if recipe.pass_env:
+        lines.append(f"# It also had the values that these had where it ran: {', '.join(recipe.pass_env)}.")
     lines += [_assignment(name, value) for name, value in recipe.env.items()]
     if has_packages:
         program.append("--project=." if recipe.test else "--project=..")

@@ -14,7 +14,7 @@ from harness.base.text import printable, redact
 from harness.julia.model import Broken, Julia
 from harness.matrix.model import By, overlaid
 from harness.results.bundle import SCRIPTS
-from harness.runner import local_preferences, staging
+from harness.runner import local_preferences, staging, withheld
 from harness.runner.engine import Engine
 from harness.runner.hosts import HOSTS, host_for, transcript
 from harness.runner.hosts.suite import Suite
@@ -22,6 +22,7 @@ from harness.runner.one_run import OneRun, Settles, SetUp
 from harness.runner.phases import Phases
 from harness.runner.recipe import Recipe
 from harness.runner.staging import Staged
+from harness.verdict import denials
 from harness.verdict.evidence import Account
 from harness.verdict.observation import Observation, Setback
 
@@ -43,6 +44,7 @@ class CellRun:
         self.recipe = recipe
         """Once the script is staged, with the preferences of its files too."""
         self._declared_preferences = recipe.preferences
+        self.variables = engine.variables_of(recipe)
         self._engine = engine
         self._scripts = folder / SCRIPTS
         self._progress = progress
@@ -112,7 +114,7 @@ class CellRun:
         suites.check(name, folder)
         self._scripts.mkdir(exist_ok=True)
         self.staged = staged = staging.of_a_suite(folder / suites.RUNTESTS, has_pkg="Pkg" in built.standard)
-        self.host = Suite(self.recipe.test_args, f"{staged.text}\n{staged.included}")
+        self.host = Suite(self.recipe.test_args, staged.code)
         if spec and spec.path and not self.recipe.project and (folder / "Manifest.toml").exists():
             self._progress.notice(
                 f"The versions in the Manifest.toml of {name} are not used, as in a new clone. "
@@ -128,6 +130,10 @@ class CellRun:
         spec, host = self.recipe.julia, self.host
         self._is_set_up = False
         step = self.phases.begin("install")
+        if self.recipe.sandbox:
+            from harness.julia.sandbox import check_this_system
+
+            check_this_system(self._engine.settings)
         if spec.path is None:
             host.check_julia(spec.name)
         self.julia = julia = self._engine.julias.get(spec, step, self._progress)
@@ -140,7 +146,9 @@ class CellRun:
             if any(spec.path for spec in built.specs.values()):
                 from harness.runner.checkouts import Checkouts
 
-                self.checkouts = Checkouts(built, self._engine.store, self._engine.resolver.git, step)
+                self.checkouts = Checkouts(
+                    built, self._engine.store, self._engine.resolver.git, step, is_trusted=not self.recipe.sandbox
+                )
         assert self.staged
         self._check_preferences(self.staged, julia)
         if self.built:  # a project may well have some for a package that it has lost
@@ -152,6 +160,11 @@ class CellRun:
         self.built = built
         if self.recipe.test:
             self._stage_the_suite(self.recipe.test, built)
+        for package, named in withheld.named_in_packages(built, self._engine.store).items():
+            if names := sorted(self.variables.withheld.intersection(named)):
+                remark = f"{package} names your {', '.join(names)}, which it does not see: {denials.to_pass(names)}"
+                self._remarks.append(remark)
+                self._progress.notice(f"{remark}.")
         if built.moved:
             moves = ", ".join(f"{name} {old or 'of Julia'} -> {new}" for name, (old, new) in built.moved.items())
             self._remarks.append(f"moved from the Manifest: {moves}")
@@ -176,11 +189,14 @@ class CellRun:
             self._stage()
         julia = self.julia if self.julia and self._is_set_up else self._set_up()
         assert self.staged
-        cell = SetUp(self.recipe, self.host, self.staged, self._scripts, julia, self.built)
+        cell = SetUp(self.recipe, self.host, self.staged, self._scripts, julia, self.built, self.variables)
         return OneRun(self._engine, cell, by, self.phases, self._progress)
 
     def _run(self, settles: Settles, by: By | None) -> Observation:
         run = self._one_run(by)
+        assert self.staged
+        if names := withheld.read_by(self.staged.code, self.variables.withheld):
+            return Observation(phase=self.phases.current, withheld=tuple(names))
         seen = run.observe(settles)
         self._dumps = run.dumps
         return replace(seen, remarks=(*seen.remarks, *self._remarks))

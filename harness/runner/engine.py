@@ -1,14 +1,16 @@
 """What the cells of a run share: the store, the Julias, and the resolver."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.base.parallel import Cores, default_jobs
 from harness.base.progress import Progress
-from harness.base.secrets import Secrets
 from harness.base.settings import Settings
 from harness.base.store import Store
+from harness.base.text import digest
+from harness.base.variables import Variables, passed
 from harness.julia.checks import Checker
 from harness.julia.installers import choose_installer
 from harness.julia.model import Installer, Julia
@@ -36,7 +38,7 @@ class Engine:
         self.installer = installer
         self.launch = launch
         self.cores = cores or Cores(default_jobs())
-        self.secrets = Secrets(settings.inherited)
+        self.secrets = settings.secrets
         pins = Pins(store, settings.run) if settings.run_is_shared else None
         self.julias = Julias(installer, Checker(store, settings.inherited, settings.run), pins)
 
@@ -57,30 +59,47 @@ class Engine:
 
         return Resolver(self.store, self.settings)
 
+    def variables_of(self, recipe: Recipe) -> Variables:
+        """Those that it passes are masked from now on."""
+        found = Variables.of(self.settings.inherited, recipe.pass_env, recipe.env, in_a_sandbox=recipe.sandbox)
+        self.secrets.add(found.passed)
+        return found
+
+    def digest_of_passed(self, pass_env: Iterable[str]) -> str:
+        """Tells their values apart. It may end up in a name, so without the store's key it says nothing of them."""
+        values = passed(self.settings.inherited, pass_env)
+        return digest(self.store.key, sorted(values.items())) if values else ""
+
     def environment(self, recipe: Recipe, julia: Julia, step: Step, progress: Progress) -> "Environment":
         if recipe.manifest_from and (recipe.manifest_from / "Manifest.toml").exists():
-            return self.resolver.restore(recipe.manifest_from, _request(recipe, julia), step, progress)
-        return self.resolver.resolve(_request(recipe, julia), step, progress)
+            return self.resolver.restore(recipe.manifest_from, self._request(recipe, julia), step, progress)
+        return self.resolver.resolve(self._request(recipe, julia), step, progress)
 
     def install_registries(self, recipe: Recipe, julia: Julia, depot: Path, progress: Progress) -> None:
         step = Step("resolve", recipe.setup_timeout)
-        self.resolver.install_registries(_request(recipe, julia), depot, step, progress)
+        self.resolver.install_registries(self._request(recipe, julia), depot, step, progress)
 
+    def _request(self, recipe: Recipe, julia: Julia) -> "Request":
+        from harness.packages import attached, strangers
+        from harness.packages.request import Request
 
-def _request(recipe: Recipe, julia: Julia) -> "Request":
-    from harness.packages import attached
-    from harness.packages.request import Request
-
-    packages = HOSTS[recipe.host].packages() | recipe.packages
-    base = attached.in_folder(recipe.project, julia.version, packages) if recipe.project else attached.Attached()
-    return Request(
-        julia,
-        packages,
-        recipe.registries,
-        recipe.as_of,
-        recipe.env,
-        recipe.preferences,
-        base,
-        recipe.test,
-        recipe.sandbox,
-    )
+        packages = HOSTS[recipe.host].packages() | recipe.packages
+        base = attached.Attached()
+        if recipe.project:
+            base = attached.in_folder(recipe.project, julia.version, packages)
+        if recipe.project and recipe.sandbox:
+            is_a_mix = recipe.project.is_relative_to(self.store.open())  # of two Manifests, which a bisect has checked
+            base = strangers.distrusted_project(base, None if is_a_mix else recipe.project, packages)
+        return Request(
+            julia,
+            packages,
+            recipe.registries,
+            recipe.as_of,
+            recipe.env,
+            self.variables_of(recipe).visible,
+            recipe.preferences,
+            base,
+            recipe.test,
+            recipe.sandbox,
+            recipe.is_foreign,
+        )

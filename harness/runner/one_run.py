@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from harness.base import files
 from harness.base.errors import Untestable
 from harness.base.progress import Progress
+from harness.base.variables import Variables
 from harness.julia.model import Julia
 from harness.matrix.model import By
 from harness.runner import local_preferences
@@ -43,6 +44,7 @@ class SetUp(NamedTuple):
     """The copy of the script and its files."""
     julia: Julia
     built: "Environment | None"
+    variables: Variables
 
 
 class OneRun:
@@ -69,7 +71,7 @@ class OneRun:
             return self._prompt(workspace)
 
     def _prompt_over_units(self, built: "Environment") -> int:
-        from harness.packages.downloads import packages_depot
+        from harness.packages.downloads import packages_depots
         from harness.runner.stack.layout import Layout
         from harness.runner.stack.precompile import Precompiler
         from harness.runner.stack.sharing import undisturbed
@@ -80,7 +82,7 @@ class OneRun:
             layout.furnish(workspace, made.units)
             if made.failure:
                 self._progress.notice(f"{made.failure.part.name} fails to build or precompile. `using` will try again.")
-                workspace.shared_depots.append(packages_depot(self._engine.store))
+                workspace.shared_depots += packages_depots(self._engine.store, is_confined=self._cell.recipe.sandbox)
             else:
                 self._enter_the_suite(workspace, layout, made.units)
             # What wrote in a unit is run a second time, which a prompt must not be.
@@ -178,15 +180,13 @@ class OneRun:
 
         cell, engine = self._cell, self._engine
         readable = [Path(__file__).parent, *cell.host.folders()]  # our own Julia files are here
-        return Sandbox(cell.julia, readable, engine.settings.inherited, [cell.staged.root, engine.store.root])
+        return Sandbox(cell.julia, readable, engine.store.root, [cell.staged.root])
 
     @contextlib.contextmanager
     def _workspace(self) -> Iterator[Workspace]:
         cell = self._cell
         with self._engine.store.scratch() as scratch:
-            workspace = Workspace(
-                scratch, cell.julia, cell.recipe.flags, self._engine.settings.inherited, self._sandbox()
-            )
+            workspace = Workspace(scratch, cell.julia, cell.recipe.flags, cell.variables, self._sandbox())
             workspace.lent = list(cell.recipe.lent)
             workspace.for_a_debugger = cell.recipe.for_a_debugger
             workspace.variables = cell.host.variables(workspace) | cell.recipe.env

@@ -23,6 +23,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     host: Host
     flags: tuple[str, ...]
     env: dict[str, str]
+    pass_env: tuple[str, ...] = ()
     packages: dict[str, PackageSpec]
     project: Path | None = None
     preferences: Preferences
@@ -39,6 +40,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     setup_timeout: float
     budget: float | None
     sandbox: bool = False
+    is_foreign: bool = False
     lent: tuple[Path, ...] = ()
     """Folders in which our own marks in the code take notes, so that a sandbox must let it write there."""
     for_a_debugger: bool = False
@@ -83,6 +85,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
             project=Path(entry.project) if entry.project else None,
             flags=(*suite.FLAGS, *cell.flags) if entry.test else cell.flags,
             env=cell.env,
+            pass_env=entry.pass_env,
             packages=cell.packages,
             preferences=cell.preferences,
             registries=entry.registries,
@@ -95,6 +98,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
             setup_timeout=entry.setup_timeout,
             budget=entry.budget,
             sandbox=entry.sandbox,
+            is_foreign=entry.is_foreign,
             for_a_debugger="hang" in entry.bug.outcome or not entry.is_declared,
             expect=entry.bug.expect,
         )

@@ -27,11 +27,15 @@ class Staged(NamedTuple):
     has_tools_that_use_pkg: bool = False
 
     @property
+    def code(self) -> str:
+        return f"{self.text}\n{self.included}"
+
+    @property
     def needs_registries(self) -> bool:
         """It seems to ask Pkg for something that takes them. Laying them out takes seconds, so no other run does."""
         if self.has_tools_that_use_pkg:
             return True
-        code = re.sub(r"(?m)^\s*#.*", "", f"{self.text}\n{self.included}")
+        code = re.sub(r"(?m)^\s*#.*", "", self.code)
         return re.search(r"\bPkg\b", code) is not None and _PKG_ACTION.search(code) is not None
 
 
@@ -44,7 +48,8 @@ def inputs(recipe: Recipe) -> list[Path]:
             if os.path.isabs(name) or included in found or not os.path.isfile(included):
                 continue
             # A stranger's script must not get any file that it likes by naming it.
-            if not recipe.sandbox or (included.suffix == ".jl" and included.is_relative_to(recipe.script.parent)):
+            real = included.resolve()
+            if not recipe.sandbox or (real.suffix == ".jl" and real.is_relative_to(recipe.script.parent.resolve())):
                 found.append(included)
     return list(dict.fromkeys([*found, *recipe.files]))
 
@@ -62,7 +67,8 @@ def stage(recipe: Recipe, target: Path) -> Staged:
     text = decode(saved)
     if b"\0" in saved and "\0" not in text:  # Julia cannot read the UTF-16 that PowerShell writes
         (target / script.relative_to(root)).write_bytes(text.encode())
-    included = [decode(path.read_bytes()) for path in paths[1:] if path.suffix == ".jl" and path.is_file()]
+    others = dict.fromkeys(file for path in paths[1:] for file in files.walk_files(path) if file != script)
+    included = [decode(file.read_bytes()) for file in others if file.suffix == ".jl"]
     return Staged(root, script.relative_to(root), text, "\n".join(included))
 
 

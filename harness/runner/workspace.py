@@ -1,13 +1,14 @@
 """One run's scratch folder, and the commands that start Julia in it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from harness.julia.isolation import QUIET_FLAGS, isolated, write_empty_registry
+from harness.base.variables import Variables
+from harness.julia.isolation import QUIET_FLAGS, own_folders, write_empty_registry
 from harness.julia.model import Julia
 from harness.process.model import Command
 from harness.process.platform import PLATFORM
@@ -20,7 +21,7 @@ class Workspace:
     """A private project, depot and working folder. It keeps runs apart, but only a sandbox keeps a script in it."""
 
     def __init__(
-        self, root: Path, julia: Julia, flags: Sequence[str], inherited: Mapping[str, str], sandbox: "Sandbox | None"
+        self, root: Path, julia: Julia, flags: Sequence[str], inherited: Variables, sandbox: "Sandbox | None"
     ) -> None:
         self.sandbox = sandbox
         self.lent: list[Path] = []
@@ -32,12 +33,14 @@ class Workspace:
         self.project = root / "project"
         self.depot = root / "depot"
         self.shared_depots: list[Path] = []
+        self.shown_of: dict[Path, list[Path]] = {}
+        """For a depot that also holds what is not this cell's, the parts that a sandboxed run may read."""
         self.registries = root / "registries-depot"
         """Where the script's own Pkg finds them."""
         self.for_a_debugger = False
         self.variables: dict[str, str] = {}
         """The host's and the cell's own."""
-        self._inherited = inherited
+        self.inherited = inherited
         self.project.mkdir(parents=True)
         write_empty_registry(self.registries)
 
@@ -46,14 +49,16 @@ class Workspace:
         return [self.depot, *self.shared_depots, self.registries, *self.julia.bundled_depots]
 
     def command(self, *words: str | Path) -> Command:
-        env = isolated(self.sandbox.variables(self.root) if self.sandbox else self._inherited, self.root)
+        env = self.inherited.visible | own_folders(self.root)
+        env |= self.sandbox.variables(self.root) if self.sandbox else {}
         env["JULIA_DEPOT_PATH"] = os.pathsep.join(map(str, self.depots))
         env["JULIA_PROJECT"] = str(self.project)  # not a flag, so that the script's own workers get it too
         env |= PLATFORM.debugger_variables() if self.for_a_debugger else {}
         command = Command.of(words, env | self.variables, self.work)
         if self.sandbox is None:
             return command
-        return replace(command, confinement=self.sandbox.confinement(self.depots, [self.root, *self.lent]))
+        readable = [part for depot in self.depots for part in self.shown_of.get(depot, [depot])]
+        return replace(command, confinement=self.sandbox.confinement(readable, [self.root, *self.lent]))
 
     def julia_command(self, *arguments: str | Path) -> Command:
         return self.command(self.julia.executable, *QUIET_FLAGS, *self.flags, *arguments)

@@ -1,5 +1,6 @@
 """What to ask a reporter for."""
 
+from harness.base import forges
 from harness.intake.draft import Draft
 from harness.matrix.model import OS_NAMES, THIS_OS
 from harness.triage.candidates import had_its_chance, undefined_in
@@ -15,11 +16,10 @@ def before_running(draft: Draft) -> dict[str, str]:
     if draft.symptom is None:
         missing["symptom"] = _SYMPTOM
     for name, verdicts in draft.packages.items():
-        value, origin = next(iter(verdicts.failing.items()))
-        source = draft.sources.get(value, {})
+        source = draft.sources.get(next(iter(verdicts.failing)), {})
         # Whatever has that path on this machine is not the reporter's to read.
-        if source and not source.get("url", "").startswith("https://") and origin != "the command line":
-            missing[name] = f"their copy of {name}, at a public https address, which can then be given with --package"
+        if "untrusted" in source and not forges.is_public(source.get("url", "")):
+            missing[name] = f"their copy of {name}, on a public forge. Any other place can be given with --package"
     return missing
 
 

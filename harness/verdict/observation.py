@@ -65,6 +65,8 @@ class Observation(Struct, frozen=True, kw_only=True):
     """The machine's, or the share of it that `ulimit` gives; not the cell's own `memory`."""
     denial: str | None = None
     """What the sandbox refused it, in the run's own words."""
+    withheld: tuple[str, ...] = ()
+    """The variables of the user's that it reads, and was not given."""
     swapped_package: str | None = None
     """A recorded one, of which the run used another version."""
     bare_start: BareStart = "untried"

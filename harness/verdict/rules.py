@@ -23,6 +23,8 @@ def not_set_up(bug: Bug, seen: Observation) -> str | None:
 
 
 def denied(bug: Bug, seen: Observation) -> str | None:
+    if seen.withheld:
+        return f"it reads your {', '.join(seen.withheld)}, which a cell does not see: {denials.to_pass(seen.withheld)}"
     return f"the sandbox refused it something ({seen.denial}). {denials.REMEDY}" if seen.denial else None
 
 

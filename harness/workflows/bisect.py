@@ -56,7 +56,8 @@ def bisect(engine: Engine, selection: Selection, span: Span, wishes: Wishes, out
     if cell.reproducer.by:
         cell = with_keys(cell, budget=None)
     settings = engine.settings
-    journal = Journal(engine.store, cell, span.moving, settings.installer, str(out.absolute()))
+    passed = engine.digest_of_passed(cell.reproducer.pass_env)
+    journal = Journal(engine.store, cell, span.moving, settings.installer, passed, str(out.absolute()))
     # A resumed bisect goes on under its first id, so that its files hold all its probes.
     results = Folder(out, journal.run if journal.run and not settings.run_is_shared else settings.run)
     results.check([])

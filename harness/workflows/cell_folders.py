@@ -1,7 +1,8 @@
 """Someone's cell folder, as what to run: just as it ran, or as an entry whose axes can be moved."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,38 +10,36 @@ from msgspec.structs import replace
 
 from harness.base.errors import Untestable, UsageError
 from harness.base.secrets import MASK
+from harness.base.settings import Settings
+from harness.base.store import Store
 from harness.matrix import selectors, values, versions
 from harness.matrix.model import OS_NAMES, THIS_OS, Cell, JuliaSpec, PackageSpec, Reproducer, Selector
+from harness.matrix.selection import Overrides
 from harness.matrix.variations import with_keys
-from harness.results import bundle
+from harness.results import bundle, cell_files
 from harness.results.record import Result
 from harness.runner.recipe import Recipe
-from harness.verdict.denials import REMEDY
+from harness.workflows import foreign_cells
+from harness.workflows.foreign_cells import release_of
 
 
 class Opened(NamedTuple):
     folder: Path
     cell: Cell
     result: Result
-    env: dict[str, str]
-    """The cell's, with what was masked taken from the user's environment."""
-    is_trusted: bool
-    """If not, it chooses no program of this machine, which would be started outside the sandbox too."""
+    unused_registries: tuple[str, ...]
+    """Those of a foreign folder that the user has not given."""
 
     @property
     def julia(self) -> JuliaSpec:
         """The release that a channel or a lost path stood for, if it was a release."""
-        declared, version = self.cell.julia, (self.result.julia.version or "").partition("+")[0]
-        was_release = versions.is_release(version) and "DEV" not in version
+        declared, release = self.cell.julia, release_of(self.result)
         if declared.path:
-            if not (self.is_trusted or was_release):
-                raise Untestable(f"with --sandbox, the folder may not name the Julia {declared.path}", REMEDY)
-            is_lost = not (self.is_trusted and os.path.exists(declared.path))
-            return JuliaSpec(values.julia_channel(version)) if is_lost and was_release else declared
+            return JuliaSpec(release) if release and not os.path.exists(declared.path) else declared
         if values.CI_BUILD.fullmatch(declared.name):
             return declared
         _, tilde, architecture = declared.name.partition("~")
-        return JuliaSpec(values.julia_channel(f"{version}{tilde}{architecture}" if was_release else declared.name))
+        return JuliaSpec(values.julia_channel(f"{release}{tilde}{architecture}" if release else declared.name))
 
     def with_keys(self, **keys: object) -> "Opened":
         """Those that are None stay as they are."""
@@ -48,11 +47,17 @@ class Opened(NamedTuple):
         return self._replace(cell=with_keys(self.cell, **given))
 
     def recipe(self, julia: JuliaSpec | None) -> Recipe:
-        return replace(Recipe.of(self.cell), julia=julia or self.julia, env=self.env, manifest_from=self.folder)
+        return replace(Recipe.of(self.cell), julia=julia or self.julia, manifest_from=self.folder)
 
     def reproducer(self) -> Reproducer:
         """Its Manifest is an attached project, so that whatever is not moved stays as it was."""
         cell, entry = self.cell, self.cell.reproducer
+        if self.unused_registries and (cell.packages or self.result.packages):
+            listed = " ".join(f"--registry {registry}" for registry in self.unused_registries)
+            raise Untestable(
+                f"this store did not write {self.folder} as it is, so the registries that it names are not fetched",
+                f"If you trust them, give {listed}.",
+            )
         pins = {
             name: (PackageSpec(version, version),)
             for name, spec in cell.packages.items()
@@ -69,7 +74,7 @@ class Opened(NamedTuple):
             project=str(self.folder) if has_a_manifest else None,
             packages=pins if has_a_manifest else {name: (spec,) for name, spec in cell.packages.items()},
             as_of=None if has_a_manifest else entry.as_of,
-            env=self.env,
+            env=cell.env,
             variants={
                 name: replace(own, env={}) if name == cell.variant else own for name, own in entry.variants.items()
             },
@@ -95,25 +100,47 @@ class Opened(NamedTuple):
         return tuple(kept)
 
 
-def open_folder(folder: Path, inherited: dict[str, str], notice: Callable[[str], None], sandbox: bool | None) -> Opened:
-    """`sandbox` is the user's word, which counts for more than the folder's."""
-    cell, result, masked = bundle.load(folder)
+def open_folder(folder: Path, settings: Settings, given: Overrides, notice: Callable[[str], None]) -> Opened:
+    """Of `given`, the sandbox, variables, registries and Julia count here. They count for more than the folder's."""
+    folder = Path(os.path.abspath(folder))
+    cell, result, masked, passed = bundle.load(folder)
+    is_ours = not cell.reproducer.is_foreign and cell_files.is_sealed_with(folder, Store(settings.home).key)
+    is_foreign = not is_ours and given.sandbox is not False
+    registries = given.registries or cell.reproducer.registries
+    if is_foreign:
+        notice("This store did not write that folder, or it has changed since, so it runs in the sandbox.")
+        cell = foreign_cells.disarmed(cell, result, folder, given)
+    else:
+        sandbox = cell.reproducer.sandbox if given.sandbox is None else given.sandbox
+        cell = with_keys(cell, sandbox=sandbox, is_foreign=False, registries=registries)
     if result.os != THIS_OS:
         notice(f"This cell ran on {OS_NAMES[result.os]}. It is now judged as a cell for {OS_NAMES[THIS_OS]}.")
-    # A run with `***` in place of a value would say nothing about the bug, so the user must supply it.
-    for name in masked:
-        if name not in cell.env:
-            raise Untestable(f"the folder does not hold the secret in the flag {name}", "Run the cell from its matrix.")
-        if sandbox:
-            raise Untestable(f"with --sandbox, the folder may not ask for your {name}", REMEDY)
-        if name not in inherited or MASK in inherited[name]:
-            raise Untestable(
-                f"the folder does not hold the value of {name}, which was redacted as a secret",
-                f"Set {name} in your environment, and replay it again.",
-            )
+
+    may_ask = not (is_foreign or given.sandbox)
+    if not may_ask:
+        cell = with_keys(cell, pass_env=())
+    for flag in masked:
+        if flag not in cell.env:
+            raise Untestable(f"the folder does not hold the secret in the flag {flag}", "Run the cell from its matrix.")
+    # A run without one of these, or with `***` for its value, would say nothing about the bug.
+    needed = [name for name in (*masked, *passed) if name not in given.env]
+    for name in needed:
+        _check_variable(name, settings.inherited, may_ask=may_ask or any(fnmatch(name, one) for one in given.pass_env))
         notice(f"The folder does not hold the value of {name}, so it is taken from your environment.")
-    env = cell.env | {name: inherited[name] for name in masked}
-    return Opened(Path(os.path.abspath(folder)), cell, result, env, not sandbox).with_keys(sandbox=sandbox)
+    entry = replace(given, pass_env=(*given.pass_env, *needed)).with_variables(cell.reproducer)
+    unused = tuple(registry for registry in registries if registry not in entry.registries)
+    return Opened(folder, replace(cell, reproducer=entry), result, unused)
+
+
+def _check_variable(name: str, inherited: Mapping[str, str], *, may_ask: bool) -> None:
+    if not may_ask:
+        remedy = f"If the script may see it, give --env {name}. --env {name}=VALUE sets another value."
+        raise Untestable(f"in the sandbox, the folder may not ask for your {name}", remedy)
+    if name not in inherited or MASK in inherited[name]:
+        raise Untestable(
+            f"the folder does not hold the value of {name}, which was redacted as a secret",
+            f"Set {name} in your environment, and replay it again.",
+        )
 
 
 def safe_out(asked: Path | None, sources: list[Path], ids: list[str]) -> Path:

@@ -59,7 +59,8 @@ class PackageExplanation:
     def _of(self, name: str, found: tuple[str, ...]) -> tuple[list[Commit], bool]:
         cell = self._sides.after
         origin = self._origin(name)
-        git = self._engine.resolver.git.open(origin.repo, axes.step_for(cell), self._progress)
+        step = axes.step_for(cell)
+        git = self._engine.resolver.repository(name, origin.repo, step, self._progress, is_untrusted=origin.untrusted)
         git.update()
         start, end = (self._commit_of(name, place, origin, git) for place in (0, 1))
         start = git.fork_of(start, end) or start  # a release may have been made on a branch of its own
@@ -95,7 +96,7 @@ class PackageExplanation:
         cell = self._sides.after
         spec = _source_in_its_project(name, cell, self._sides.results[1].julia.version or "")
         if spec and spec.url and name not in cell.packages:
-            return Origin("", "", spec.url, spec.subdir or "")
+            return Origin("", "", spec.url, spec.subdir or "", untrusted=cell.reproducer.sandbox)
         return axes.repository_of(name, self._engine, cell, self._progress)
 
     def _commit_of(self, name: str, place: int, origin: Origin, git: Repository) -> str:

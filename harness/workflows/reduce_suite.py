@@ -79,4 +79,7 @@ def spec_of(name: str, built: Environment, store: Path) -> PackageSpec:
     package = built.packages[name]
     if package.tree:
         return PackageSpec(package.version, package.version)
-    return built.specs.get(name) or PackageSpec(name, path=str(store / package.folder))
+    spec = built.specs.get(name)
+    if spec and not (spec.path and spec.untrusted):
+        return spec
+    return PackageSpec(name, path=str(store / package.folder))

@@ -41,6 +41,8 @@ def replay(
         recipe = Recipe.of(cell)
     else:
         recipe = opened.recipe(changes.julia)
+        if changes.registries and (opened.folder / "Manifest.toml").exists():  # these tell where its packages are
+            recipe = replace(recipe, manifest_from=None, project=opened.folder, packages={}, as_of=None)
         if changes.julia:
             cell = replace(cell, julia=changes.julia, id=slug(f"{cell.id}-on_{changes.julia.name}", MAX_ID))
     out = safe_out(out, [opened.folder], [cell.id])

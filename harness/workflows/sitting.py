@@ -115,14 +115,18 @@ def _make_replayable(folder: Path, engine: Engine, cell: Cell, run: CellRun) -> 
     if run.staged is None:
         return
     recipe = run.recipe
-    bundle.save(folder, cell, run.staged.script, engine.secrets)
+    bundle.save(folder, cell, run.staged.script, engine.secrets, run.variables.passed)
     if recipe.patch:
         (folder / patching.FILE).write_bytes(recipe.patch.encode())
     if run.built and run.julia:
         from harness.packages import portable
 
         git, step = engine.resolver.git, Step("resolve", recipe.setup_timeout)
-        ignored = {name: git.ignored_in(Path(spec.path), step) for name, spec in run.built.specs.items() if spec.path}
+        ignored = {
+            name: git.ignored_in(Path(spec.path), step, is_trusted=not spec.untrusted)
+            for name, spec in run.built.specs.items()
+            if spec.path
+        }
         portable.export(engine.store, run.built, folder, ignored, recipe.preferences, run.julia)
     if run.julia:
         commands = by_hand.commands(recipe, run.host, run.staged.script, run.julia, has_packages=run.built is not None)

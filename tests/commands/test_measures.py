@@ -97,7 +97,7 @@ SLOW_ON_1_10 = f'costs((3e6 if "1.10" in VERSION else 1e6){NOISE} * float(ENV["M
 def test_a_baseline_gives_the_same_verdicts_on_any_machine(project, machine):
     bug = {"outcome": "slow", "baseline": {"julia": "1.9.4"}, "affects": [{"julia": "1.10"}]}
     project.declare(SLOW_ON_1_10, julia=["1.9.4", "1.10.4", "1.12.5"], bug=bug)
-    cells = project.run(status=0, MACHINE=machine)
+    cells = project.run("--env", "MACHINE", status=0, MACHINE=machine)
     assert verdicts(cells) == {"1.9.4": "clean", "1.10.4": "reproduced", "1.12.5": "clean"}
     assert "times slower than its baseline, Julia 1.9.4" in cells[1]["reason"]
     replayed = json.loads(project.jlrepro("replay", f"results/{cells[1]['id']}", "--json", MACHINE=7).stdout)

@@ -1,11 +1,9 @@
-import io
 import json
 
 import pytest
 
 from harness.base.errors import Untestable
 from harness.matrix.load import load
-from harness.process import sandbox
 from support.project import changes, verdicts
 
 WINDOW = 'limit = "1.10.3"\nunused = 1\n'
@@ -162,17 +160,6 @@ def test_a_slowdown_is_measured_against_the_julia_that_works(project):
     found = triage(project, until="bisect")
     assert (found["outcome"], changes(found)) == ("slow", [("introduced", "1.10.1", "1.10.2", [])])
     assert load(project.path / "matrix.yaml").reproducers["bug"].bug.baseline.julia.name == "1.9.4"
-
-
-@pytest.mark.parametrize(("typed", "status"), [(None, 2), ("\n", 2), ("y\n", 0)])
-def test_without_a_sandbox_it_asks_first(project, monkeypatch, typed, status):
-    report(project)
-    keyboard = io.StringIO(typed or "y\n")
-    keyboard.isatty = lambda: typed is not None
-    monkeypatch.setattr("sys.stdin", keyboard)
-    monkeypatch.setattr(sandbox, "why_there_is_none", lambda: "there is none")
-    assert "unused = 1" in project.jlrepro("triage", "bug.md", "--until", "confirm", status=status).stderr
-    assert bool(project.launcher.ran) == (status == 0)
 
 
 def test_an_error_without_a_message_is_the_one_that_the_script_throws(project):

@@ -18,7 +18,7 @@ def test_secrets_are_masked_after_match_has_seen_them(project):
     script += 'run(addenv(`sh -c "exit 1"`, "A" => "b"))'
     project.declare(script, "dumps", bug={"match": "ghp_0123"}, env={"MINE": TOKEN})
     project.declare('filter(pair -> pair[1] == "MY_TOKEN", ENV)\nerror(ENV["MY_TOKEN"])', "shows", host="repl")
-    cells = project.run(status=1, MY_TOKEN=TOKEN, DB_PASSWORD="xyzzy")
+    cells = project.run("--env", "MY_TOKEN", "--env", "DB_*", status=1, MY_TOKEN=TOKEN, DB_PASSWORD="xyzzy")
     said = project.last.stdout + project.last.stderr + project.jlrepro("report", "results", status=1).stdout
     assert [cell["verdict"] for cell in cells] == ["reproduced"] * 2
     assert '"MY_TOKEN=***"' in project.log(cells[0])

@@ -10,7 +10,7 @@ from support.registry import commit, write_package
 
 def test_output_shows_while_the_script_still_runs(project):
     project.declare('println("begun, with ", ENV["MY_TOKEN"]); while !isfile(ENV["GO"]); sleep(0.05); end')
-    process = project.start("run", "-v", MY_TOKEN="hush-hush", GO=project.path / "go")
+    process = project.start("run", "-v", "--env", "MY_TOKEN,GO", MY_TOKEN="hush-hush", GO=project.path / "go")
     seen = []
     while "begun" not in (line := process.stderr.readline()):
         assert line

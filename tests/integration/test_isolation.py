@@ -133,7 +133,9 @@ def test_a_path_package_is_built_for_each_julia_and_for_the_users_own_variables(
     packages = {"Built": {"path": touchy.repository("Built")}}
     project.declare(script, julia=["1.10.4", "1.6.5"], packages=packages, registries=[])
     for backend in ("cpu", "gpu"):
-        assert [project.log(cell) for cell in project.run(status=0, BACKEND=backend)] == [backend] * 2
+        assert [project.log(cell) for cell in project.run("--env", "BACKEND", status=0, BACKEND=backend)] == [
+            backend
+        ] * 2
     assert not (touchy.repository("Built") / "deps" / "deps.jl").exists()
 
 

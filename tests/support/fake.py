@@ -16,6 +16,7 @@ from harness.base.text import digest
 from harness.cli import main
 from harness.julia.model import Julia, Offer
 from harness.matrix import versions
+from harness.process import sandbox
 from harness.process.model import Ended, Usage
 from harness.runner.engine import Engine
 from support import outlines
@@ -50,6 +51,7 @@ class FakeLauncher:
         self.chance = random.Random(0)
         self.ran = []
         """The Julia version of each run of a script."""
+        self.commands = []
 
     def __call__(self, command, limits, log, scan, dumps):
         program, *arguments = command.argv
@@ -61,6 +63,7 @@ class FakeLauncher:
         version, script, printed = Path(program).parts[-3], Path(arguments[-1]), []
         script = Path(command.env.get("JLREPRO_MEASURE_SCRIPT", script))
         self.ran.append(version)
+        self.commands.append(command)
         names = self._vocabulary(version, command, limits, script, printed)
         ended = Ended(0, Usage(0.1))
         try:
@@ -123,6 +126,7 @@ class FakeProject(Project):
         self.installer, self.launcher = FakeInstaller(), FakeLauncher()
         self._monkeypatch = monkeypatch
         monkeypatch.chdir(self.path)
+        monkeypatch.setattr(sandbox, "what_is_lacking", lambda: None)  # the launcher confines nothing, on any system
         monkeypatch.setattr(
             Engine, "of", lambda settings: Engine(settings, Store(settings.home), self.installer, self.launcher)
         )

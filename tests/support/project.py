@@ -50,7 +50,7 @@ class Project:
             "JULIA_PKG_SERVER": "",
             "GITHUB_API_URL": dead_url(),
             "GIT_ALLOW_PROTOCOL": "file",
-            "TEST_PROJECT": str(folder),
+            "LC_TEST_PROJECT": str(folder),  # a name that cells inherit
         }
 
     def use_store(self, path):
@@ -134,7 +134,7 @@ class Project:
         found = []
         for process in psutil.process_iter():
             try:
-                if process.environ().get("TEST_PROJECT") == self.env["TEST_PROJECT"]:
+                if process.environ().get("LC_TEST_PROJECT") == self.env["LC_TEST_PROJECT"]:
                     found.append(process)
             except (psutil.Error, OSError):
                 continue

@@ -64,9 +64,48 @@ def test_a_file_as_people_write_it(folder, text):
     assert cells(folder, text) == cells(folder, CLEAN)
 
 
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+
+
+@pytest.mark.parametrize("match", ["\u2202f/\u2202x", "\xc3\xa9", "\u201ccaf\xe9\u201d", "\U0001f600", "\xd72"])
+def test_a_match_is_the_same_in_each_encoding_of_format_1(folder, match):
+    text = entry(f"bug: {{match: '{match}'}}")
+    saved = [text.encode(encoding) for encoding in ENCODINGS]
+    saved.append(text.encode() + "# caf\xe9\n".encode("cp1252"))  # edited in two editors
+    if match in ("\u201ccaf\xe9\u201d", "\xd72"):
+        saved.append(text.encode("cp1252"))
+    assert {cells(folder, data)[0].reproducer.bug.match for data in saved} == {match}
+
+
+@pytest.mark.parametrize(
+    "match",
+    [
+        "((a{1000}){1000}){1000}",
+        "(?:(?:(?:[ab]{50,}x){50,60}){50}|y){50}",
+        "(" * 30 + "a" + "){2}" * 30,
+        "(" * 30 + "a" + ")+" * 30,
+        "(?x)((a{1000}) #)\n{1000}) {1000}",
+        "((a{1000})(?#c){1000})(?#\\)){1000}",
+        "a{99999}" * 100,
+        "a{" + "9" * 5000 + "}",
+    ],
+    ids=lambda match: match[:30],
+)
+def test_a_match_that_would_take_gigabytes_is_refused_uncompiled(match, monkeypatch):
+    monkeypatch.setattr("regex.compile", None)
+    with pytest.raises(UsageError, match="too large"):
+        values.pattern(match)
+
+
+@pytest.mark.parametrize("match", [r"\d{4}-\d{2} [0-9a-f]{40} x{9999}", "(a{100}){100}", "((a{0,999}){0,999}){0,999}"])
+def test_ordinary_counts_are_not(match):
+    assert values.pattern(match) == match
+
+
 @pytest.mark.parametrize(
     ("keys", "line", "said"),
     [
+        ("pass_env: [A=1]", 3, "A value belongs under 'env'"),
         ("timout: 5", 3, "unknown key 'timout'. Did you mean 'timeout'?"),
         ("os: win\nos: mac", 4, "duplicate key 'os' (first on line 3)"),
         ("script: reproducers/bgu.jl", 3, "Did you mean 'bug.jl'?"),

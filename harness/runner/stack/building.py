@@ -1,12 +1,9 @@
 """A package's deps/build.jl, run as Pkg runs it."""
 
-import re
-from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from harness.base import files
 from harness.julia.isolation import QUIET_FLAGS
 from harness.matrix.projects import Project, project_in
 from harness.packages.pkg import NO_SIDE_EFFECTS
@@ -25,15 +22,6 @@ def own_packages(source: Path) -> list[str] | None:
     if (project := project_in(source / "deps")) is not None:
         return list(project.deps)
     return (project_in(source) or Project()).targets.get("build")
-
-
-def variables_read(source: Path, inherited: Mapping[str, str]) -> list[tuple[str, str]]:
-    """The user's own variables that it names. A build is often configured by those."""
-    names = set()
-    for script in files.walk_files(source / "deps"):
-        if script.suffix == ".jl":
-            names.update(re.findall(r'"(\w+)"', script.read_text("utf-8", "replace")))
-    return sorted((name, inherited[name]) for name in names & inherited.keys())
 
 
 def command(workspace: Workspace, source: Path, uuid: str) -> Command:

@@ -9,6 +9,7 @@ from pathlib import Path
 from harness.base.text import digest
 from harness.matrix.model import SETUP_TIMEOUT
 from harness.packages import downloads
+from harness.runner import withheld
 from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
 from harness.runner.stack import building
@@ -27,7 +28,12 @@ class Keys:
         # Where reaching a limit is the bug, what a more patient cell has compiled must not stand in.
         is_impatient = recipe.watches_precompilation and (recipe.limits.idle or recipe.setup_timeout < SETUP_TIMEOUT)
         patience = (recipe.limits.idle, recipe.setup_timeout) if is_impatient else None
-        self._common = digest(workspace.julia.identity, _cpu(), settings, patience, recipe.sandbox)
+        passed = engine.digest_of_passed(workspace.inherited.passed)
+        self._common = digest(workspace.julia.identity, _cpu(), settings, patience, recipe.sandbox, passed)
+        self._known = {
+            name: value for name, value in workspace.inherited.visible.items() if name not in workspace.inherited.passed
+        }
+        self._named = withheld.named_in_packages(layout.built, engine.store)
         self._own = {name: self._of_a_package(name) for name in layout.built.packages}
 
     def of(self, part: Part, beneath: Sequence[Unit]) -> str:
@@ -40,12 +46,15 @@ class Keys:
         facts: list[object] = [folder]
         if any(source.glob("*Artifacts.toml")):  # a cache may hold the path of one that was downloaded lazily
             facts.append(downloads.generation(self._engine.store))
+        named = [variable for variable in self._named[name] if variable in self._known]
         if building.has_a_script(source):
             facts += self._of_a_build(source)
-        return facts
+        else:  # the wrappers of all binary packages name these as they load, and PATH changes with each venv
+            named = [variable for variable in named if not variable.endswith("PATH")]
+        return [*facts, *((variable, self._known[variable]) for variable in named)]
 
     def _of_a_build(self, source: Path) -> list[object]:
-        facts: list[object] = [building.variables_read(source, self._engine.settings.inherited)]
+        facts: list[object] = []
         if names := building.own_packages(source):
             # Pkg gives it the cell's own version of each that the cell has.
             entries, packages = self._layout.entries, self._layout.built.packages

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from harness.base import files, toml
@@ -11,7 +12,7 @@ from harness.julia.model import Julia
 from harness.matrix.model import Preferences, overlaid
 from harness.packages import downloads, preferences
 from harness.packages.environment import Environment
-from harness.packages.pkg import Pkg
+from harness.packages.pkg import keep_artifacts
 from harness.process.step import Step
 from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
@@ -63,7 +64,10 @@ class Layout:
         preferences.write(workspace.project, chosen, self._uuids, workspace.julia)
         copy_data(units, workspace.depot)
         filled = [unit.depot.path for unit in reversed(units) if unit.seal.folders]
-        workspace.shared_depots = [*filled, downloads.artifacts_depot(self._engine.store)]
+        artifacts = downloads.artifacts_depot(self._engine.store)
+        workspace.shared_depots = [*filled, artifacts]
+        if workspace.sandbox:
+            workspace.shown_of = {artifacts: [artifacts / "artifacts" / tree for tree in self._declared_artifacts]}
         if len(os.pathsep.join(map(str, workspace.depots))) > _LONGEST_VARIABLE:
             raise Untestable(f"the paths of {len(filled)} packages do not fit in one variable", "Shorten JLREPRO_HOME.")
 
@@ -79,7 +83,12 @@ class Layout:
         """The packages' lazy artifacts, which Julia has downloaded there. Tells whether there was one."""
         if not (first_depot / "artifacts").is_dir():
             return False
-        store = self._engine.store
-        pkg = Pkg(julia, store, self._engine.settings.inherited, {})
-        declared = downloads.artifacts_of(store.root / package.folder for package in self.built.packages.values())
-        return pkg.keep_artifacts(first_depot, declared, Step("resolve", self._recipe.setup_timeout))
+        step = Step("resolve", self._recipe.setup_timeout)
+        return keep_artifacts(
+            first_depot, self._declared_artifacts, julia, self._engine.store, self._engine.settings.inherited, step
+        )
+
+    @cached_property
+    def _declared_artifacts(self) -> set[str]:
+        root = self._engine.store.root
+        return downloads.artifacts_of(root / package.folder for package in self.built.packages.values())

@@ -78,6 +78,11 @@ jobs:
             ${{ runner.temp }}/jlrepro/julias
             ${{ runner.temp }}/jlrepro/repositories
             ${{ runner.temp }}/jlrepro/downloads/depot
+      - name: Allow the sandbox its user namespaces
+        run: |
+          if [ "$RUNNER_ENVIRONMENT" = github-hosted ] && [ -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns ]; then
+            sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+          fi
       - name: Run the sessions
         timeout-minutes: 335 # leaves time to upload what finished
         env:

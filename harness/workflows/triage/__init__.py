@@ -41,6 +41,8 @@ class Wishes(NamedTuple):
     timeout: float | None
     sandbox: bool
     explain_budget: int | None
+    env: dict[str, str]
+    pass_env: tuple[str, ...]
 
 
 class Triaged(NamedTuple):
@@ -93,6 +95,8 @@ def _common_keys(drafted: Drafted, wishes: Wishes) -> Keys:
         "os": THIS_OS,
         "registries": drafted.registries if drafted.registries != ["General"] else None,
         "sandbox": wishes.sandbox or None,
+        "env": wishes.env,
+        "pass_env": list(wishes.pass_env),
         "timeout": f"{timeout:g}s",
     }
 
@@ -154,6 +158,7 @@ def _add_to_matrix(bench: Bench, drafted: Drafted, findings: Findings, matrix: P
         return name  # the entry that is there rests on more
     found = measured.entry(findings)
     found |= {"script": keys.script_path(name), "project": found["project"] and keys.project_path(name)}
+    found["sandbox"] = True  # --no-sandbox holds for this triage, and not for every later run
     if not (found["packages"] or found["project"]):
         found["registries"] = None
     try:

@@ -87,11 +87,15 @@ class Bench:
             files.remove(partial)
         self.save()
 
+    def _conditions(self, subject: Subject) -> str:
+        """What a run depends on, beside its entry."""
+        return self.engine.settings.installer + self.engine.digest_of_passed(subject.keys.get("pass_env") or ())
+
     def _place(self, subject: Subject) -> Path:
         """A folder with a matrix that has this one entry."""
         texts = keys.files_of(self._name, self._draft, subject.script)
         lines = editing.render(self._name, subject.with_bug(may_affect=[{}]).keys)
-        place = self.folder / digest(texts, lines, self.engine.settings.installer, length=8)
+        place = self.folder / digest(texts, lines, self._conditions(subject), length=8)
         texts["matrix.yaml"] = "\n  ".join(["reproducers:", *lines]) + "\n"
         own_files.write(self.folder, {f"{place.name}/{path}": text for path, text in texts.items()})
         return place
@@ -105,7 +109,7 @@ class Bench:
         place = self._place(subject)
         cells = Selection(place / "matrix.yaml").cells()
         settings = {key: value for key, value in subject.keys.items() if key not in ("julia", "packages")}
-        common = (subject.script, settings, self._draft.attached, self.engine.settings.installer)
+        common = (subject.script, settings, self._draft.attached, self._conditions(subject))
         names = {cell.id: digest(common, cell.julia, cell.packages) for cell in cells}
         known = {cell.id: self.memory.runs[names[cell.id]] for cell in cells if names[cell.id] in self.memory.runs}
         if new := [cell for cell in cells if cell.id not in known]:
