@@ -130,6 +130,7 @@ class Repository:
         one_branch: bool,
     ) -> None:
         self.address = address
+        self.remedy = "Check the address and network."
         self.remote = paths.is_url(address)
         self.folder = store.use("repositories", mirror) if self.remote else Path(address)
         self._store = store
@@ -158,9 +159,7 @@ class Repository:
                 return output.strip()
             said = next((line for line in output.splitlines() if line.startswith("fatal")), output)
             kind = NetworkFault if self.remote and not _FINAL.search(output) else Untestable
-            raise kind(
-                f"git cannot read {redact(self.address)}: {one_line(said, 200)}", "Check the address and network."
-            )
+            raise kind(f"git cannot read {redact(self.address)}: {one_line(said, 200)}", self.remedy)
 
         return self._step.retrying(attempt) if self.remote else attempt()
 

@@ -129,7 +129,9 @@ class Resolver:
         if not is_untrusted:
             return self.git.open(address, step, progress)
         strangers.check_address(name, address)
-        return self.git.open_anonymously(address, step, progress)
+        repository = self.git.open_anonymously(address, step, progress)
+        repository.remedy += f" Your credentials are used only if you give --package {name}=URL#REV."
+        return repository
 
     def _source_for(self, request: Request, name: str, spec: PackageSpec, step: Step, progress: Progress) -> Source:
         if spec.path and request.sandbox:

@@ -1,8 +1,11 @@
 """The guards are tried only on files and listeners that each test sets up."""
 
 import contextlib
+import json
 import os
+import shlex
 import socket
+import subprocess
 import sys
 import uuid
 from pathlib import Path
@@ -13,7 +16,8 @@ from harness.process import sandbox
 from harness.process.model import Command, Limits
 from harness.process.output import Log
 from harness.process.run import run
-from support.project import QUICK, by_name
+from support import julias
+from support.project import QUICK, ROOT, by_name
 from support.registry import write_package
 from support.stack import ArtifactServer
 
@@ -61,6 +65,7 @@ def test_a_denial_is_never_the_bug(project, listeners):
     cells = by_name(project.run("-j2", PLAIN_NAME="hush-hush"))
     assert {name: cells[name]["rule"] for name in scripts} == dict.fromkeys(scripts, "denied")
     assert cells["include"]["rule"] == "uncopied-file"
+    assert "--env PLAIN_NAME" in cells["secret"]["reason"]
     assert "--no-sandbox" in cells["home"]["reason"]
     assert (private.stat().st_ctime_ns, os.listdir(project.home)) == (before.st_ctime_ns, ["private.txt"])
     assert not any(b"hush-hush" in file.read_bytes() for file in project.path.glob("results/**/*.*") if file.is_file())
@@ -85,9 +90,6 @@ def test_crashes_threads_and_workers_are_as_outside(project):
         {cell["reproducer"]: (cell["verdict"], cell["signature"]) for cell in project.run("-j2", option)}
         for option in ("--sandbox", "--no-sandbox")
     )
-    if not sandbox.confinement([], [], []).has_namespaces:
-        assert inside.pop("workers")[0] == "untestable"
-        del outside["workers"]
     assert inside == outside
     assert [verdict for verdict, _ in inside.values()][:4] == ["reproduced"] * 3 + ["clean"]
 
@@ -177,3 +179,105 @@ def test_a_project_among_the_system_s_folders_stays_hidden():
     shown = sandbox.confinement([], [], [Path("/usr/src/app")]).readable
     assert "/usr/bin" in shown
     assert not {"/usr", "/usr/src", "/usr/src/app"} & set(shown)
+
+
+def test_it_sees_only_its_own_processes_and_temporary_files(project):
+    with subprocess.Popen([sys.executable, "-c", "input()", "--password=hush-hush"], stdin=subprocess.PIPE) as other:
+        seen = 'for id in readdir("/proc") all(isdigit, id) && print(read("/proc/$id/cmdline", String)) end'
+        project.declare(f"{seen}\n@assert ccall(:kill, Cint, (Cint, Cint), {other.pid}, 0) == -1", "processes")
+        cache = f"/tmp/cache-{uuid.uuid4().hex}"
+        hidden = f'cache = try mkpath("{cache}") catch; nothing end\ncache === nothing || error("needs the cache")'
+        project.declare(hidden, "temporary")
+        cells = by_name(project.run("--sandbox"))
+        other.communicate(b"\n")
+    assert [cell["verdict"] for cell in cells.values()] == ["clean", "reproduced"]
+    assert project.log(cells["processes"]).count("--startup-file=no") == 1
+    assert "python" not in project.log(cells["processes"])
+    assert not os.path.exists(cache)
+
+
+def test_it_learns_nothing_of_a_file_and_does_not_pass_for_lack_of_one(project):
+    mine = ROOT / "pyproject.toml"
+    project.declare(f'print(filesize(reverse("{str(mine)[::-1]}")))', "size")
+    project.declare('isfile("/etc/shadow") && error("the bug")', "asks_first")
+    project.declare("run(`my-own-tool`)", "program")
+    project.write("bin/my-own-tool", "#!/bin/sh\n").chmod(0o755)
+    cells = by_name(project.run("--sandbox", PATH=f"{project.env['PATH']}:{project.path / 'bin'}"))
+    assert project.log(cells["size"]) == "0"
+    assert (cells["asks_first"]["rule"], cells["program"]["rule"]) == ("denied", "denied")
+
+
+def test_it_reads_only_the_artifacts_that_its_packages_declare(project, own_registry):
+    with contextlib.closing(ArtifactServer()) as server:
+        for name in ("Open", "Closed"):
+            files = {"Artifacts.toml": server.offer(f"{name}{uuid.uuid4().hex}")}
+            own_registry.release(name, "1.0.0", "2024-01-01", files=files)
+            listing = 'for depot in DEPOT_PATH, (root, _, files) in walkdir("$depot/artifacts"; onerror=identity)'
+            script = f'{listing}\n foreach(file -> print(read("$root/$file", String)), files) end'
+            project.declare(script, name, packages={name: "1.0.0"}, registries=[own_registry.path])
+        assert "Closed" in project.log(project.one("Closed"))
+        assert "Closed" not in project.log(project.one("Open", "--sandbox"))
+
+
+@pytest.mark.compiled
+def test_gdb_gets_none_of_the_cells_variables(project):
+    gdb = project.write("bin/gdb", '#!/bin/sh\necho "gdb has $THEIRS in $PWD, at home in $HOME"\n')
+    gdb.chmod(0o755)
+    deaf = "foreach(number -> ccall(:signal, Ptr{Cvoid}, (Cint, Ptr{Cvoid}), number, Ptr{Cvoid}(1)), (3, 10))"
+    keys = {"flags": ["--handle-signals=no"], "idle_timeout": 2, "env": {"THEIRS": "theirs"}, "sandbox": True}
+    project.declare(f"{deaf}; sleep(100)", **keys)
+    cell = project.one(PATH=f"{gdb.parent}:{project.env['PATH']}")
+    assert f"gdb has  in /, at home in {project.home}" in project.log(cell)
+
+
+def through(project, launcher, *words, **env):
+    """The cells of a run that `launcher` starts."""
+    command = [*launcher, sys.executable, "-m", "harness", "run", "--json", *words]
+    done = subprocess.run(command, cwd=project.path, env=project.env | env, capture_output=True, text=True)
+    assert done.stdout, done.stderr
+    return by_name(json.loads(done.stdout)["cells"])
+
+
+def test_without_user_namespaces_there_is_no_sandbox(project):
+    forbid = 'echo 0 > /proc/sys/user/max_user_namespaces && exec "$@"'  # only within the test's own namespace
+    launcher = ["unshare", "--user", "--map-root-user", "sh", "-c", forbid, "-"]
+    (private := project.home / "private").write_text("hush-hush")
+    private.chmod(0o600)
+    project.declare(f'chmod("{private}", 0o666)', "mode", sandbox=True)
+    project.declare(f'print(read("{private}", String))', "read", sandbox=True)
+    refused = through(project, launcher, "mode")["mode"]
+    assert (refused["verdict"], private.stat().st_mode & 0o777) == ("untestable", 0o600)
+    assert "there is no sandbox" in refused["reason"]
+    assert through(project, launcher, "read", JLREPRO_SANDBOX="partial")["read"]["rule"] == "denied"
+
+
+def as_nobody(folder):
+    """A launcher that gives up root. In a mount namespace of its own, it first opens the way to what a run needs."""
+    needed = [Path(path).resolve() for path in (ROOT, sys.prefix, sys.base_prefix, julias.HOME, folder)]
+    closed = {above for path in needed for above in path.parents if not above.stat().st_mode & 0o001}
+    steps = []
+    for number, path in enumerate(needed):
+        steps.append(f"mkdir /mnt/{number} && mount --rbind {shlex.quote(str(path))} /mnt/{number}")
+    steps += [f"mkdir -p {above} && mount -t tmpfs -o mode=755 none {above}" for above in sorted(closed)]
+    for number, path in enumerate(needed):
+        steps.append(f"mkdir -p {shlex.quote(str(path))} && mount --rbind /mnt/{number} {shlex.quote(str(path))}")
+    leave = 'cd "$PWD" && exec setpriv --reuid 65534 --regid 65534 --clear-groups "$@"'
+    subprocess.run(["chown", "-R", "65534:65534", folder], check=True)
+    return ["unshare", "--mount", "sh", "-ec", " && ".join(["mount -t tmpfs none /mnt", *steps, leave]), "-"]
+
+
+@pytest.mark.cold
+def test_an_ordinary_user_has_the_whole_sandbox(project):
+    (private := project.home / "private").write_text("hush-hush")
+    packages = {"Mine": {"path": write_package(project.path / "Mine", "Mine", "1.0.0", "")}}
+    project.defaults |= {"julia": {"path": julias.julia("1.10.4")}, "sandbox": True}
+    project.declare(f'chmod("{private}", 0o666)', "mode")
+    project.declare("ccall(:abort, Cvoid, ())", "abort")
+    project.declare('write("/tmp/out", "1"); @assert !ispath("/proc/1")', "own")
+    project.declare("using Mine", "package", packages=packages, registries=[])
+    before = private.stat().st_mode
+    launcher = as_nobody(project.path.parent) if os.geteuid() == 0 else []
+    cells = through(project, launcher, PYTHONDONTWRITEBYTECODE="1")
+    assert [cell["rule"] for cell in cells.values()] == ["denied", "the-bug", "passed", "passed"]
+    assert "SIGABRT" in cells["abort"]["signature"]
+    assert (private.stat().st_mode, (project.path / "results").stat().st_uid != 0) == (before, True)

@@ -33,3 +33,9 @@ def test_names_that_do_not(name):
 )
 def test_the_ways_in_which_a_value_is_printed(value, printed, masked):
     assert Secrets({"A_KEY": value}).mask(printed) == masked
+
+
+def test_a_command_of_pkgs_that_fails_shows_only_the_known_variables():
+    secrets = Secrets({"DBPASS": 'a$"b', "HOOK": VALUE, "MODE": "mine", "LANG": "C"})
+    printed = rf'setenv(`7z`,["DBPASS=a\$\"b", "LANG=C", "MODE=declared", "HOOK={VALUE[:5]}...'
+    assert secrets.mask(printed) == 'setenv(`7z`,["DBPASS=***", "LANG=C", "MODE=declared", "HOOK=***'
