@@ -157,7 +157,7 @@ def _stack(folder, version, generated, artifacts):
     def count_work(words):
         (noted := folder / "compiled").write_text("")
         artifacts.requests.clear()
-        seconds, _ = measure(f"COMPILED={noted} JLREPRO_HOME=store {JLREPRO} {words}", folder)
+        seconds, _ = measure(f"COMPILED={noted} JLREPRO_HOME=store {JLREPRO} {words} --env COMPILED", folder)
         names = [name for name in noted.read_text().split() if name != "Top"]
         tops = noted.read_text().split().count("Top")
         done = f"{len(names)} compilations of {len(set(names))} dependencies, {tops} of Top"

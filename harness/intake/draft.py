@@ -253,7 +253,11 @@ def read(
         notes.append("The script includes another file, which you will have to supply.")
     used = needed_by(scripts[0].text, shown) if scripts else []
     project = attached.find([reading.post for reading in own])
-    seen = [] if project else _with_releases(_sightings(own, used), look_up, notes)
+    seen = _sightings(own, used)
+    if project:  # its repositories are declared too, so that they stay untrusted outside the sandbox
+        seen = [sighting for sighting in seen if sighting.source and "tree" in sighting.source]
+    else:
+        seen = _with_releases(seen, look_up, notes)
     if scripts and not used:  # then a word before a version is hardly a package
         seen = [sighting for sighting in seen if not sighting.in_prose]
     lacking = [name for name in used if not project or name not in project.packages]

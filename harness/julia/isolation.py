@@ -20,9 +20,10 @@ def isolated(inherited: Mapping[str, str], scratch: Path, depots: Iterable[Path]
 
 def own_folders(scratch: Path, depots: Iterable[Path] = ()) -> dict[str, str]:
     """The variables by which whatever Julia writes lands in `scratch`."""
-    env = {}
-    env["JULIA_DEPOT_PATH"] = os.pathsep.join(str(depot) for depot in [scratch / "depot", *depots])
-    env["JULIA_LOAD_PATH"] = os.pathsep.join(["@", "@stdlib"])
+    env = {
+        "JULIA_DEPOT_PATH": os.pathsep.join(str(depot) for depot in [scratch / "depot", *depots]),
+        "JULIA_LOAD_PATH": os.pathsep.join(["@", "@stdlib"]),
+    }
     temporary = scratch / "tmp"
     temporary.mkdir(exist_ok=True)
     for name in PLATFORM.temporary_variables:

@@ -78,6 +78,8 @@ def _matrix(root: Node, base: Path) -> Matrix:
             raise Mistake(node.key_line, f"'{name}' has both 'script' and 'test'", "Keep one.")
         if "script" in own:
             keys |= {"test": None, "test_args": own.get("test_args", ())}
+        if own.get("sandbox"):  # a stranger's script does not get what the user's own are passed
+            keys["pass_env"] = own.get("pass_env", ())
         keys["env"] = defaults.get("env", {}) | own.get("env", {})
         reproducers[name] = _reproducer(name, keys, default_nodes | entries_of(node), node.key_line, base)
         total += count_cells(reproducers[name])

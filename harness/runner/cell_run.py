@@ -130,10 +130,7 @@ class CellRun:
         spec, host = self.recipe.julia, self.host
         self._is_set_up = False
         step = self.phases.begin("install")
-        if self.recipe.sandbox:
-            from harness.julia.sandbox import check_this_system
-
-            check_this_system(self._engine.settings)
+        self._engine.check_the_sandbox(self.recipe)
         if spec.path is None:
             host.check_julia(spec.name)
         self.julia = julia = self._engine.julias.get(spec, step, self._progress)

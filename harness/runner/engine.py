@@ -70,7 +70,15 @@ class Engine:
         values = passed(self.settings.inherited, pass_env)
         return digest(self.store.key, sorted(values.items())) if values else ""
 
+    def check_the_sandbox(self, recipe: Recipe) -> None:
+        """Raises if the cell needs one, and this system has none."""
+        if recipe.sandbox:
+            from harness.julia.sandbox import check_this_system
+
+            check_this_system(self.settings)
+
     def environment(self, recipe: Recipe, julia: Julia, step: Step, progress: Progress) -> "Environment":
+        self.check_the_sandbox(recipe)  # Pkg starts packages' code too
         if recipe.manifest_from and (recipe.manifest_from / "Manifest.toml").exists():
             return self.resolver.restore(recipe.manifest_from, self._request(recipe, julia), step, progress)
         return self.resolver.resolve(self._request(recipe, julia), step, progress)

@@ -133,7 +133,8 @@ def _check_output(goal: Goal, recipe: Recipe) -> None:
         raise UsageError(f"{folder} is in the way of what may be left of {goal.into}", "Remove it, or give another -o.")
     if output.is_dir():
         raise UsageError(f"-o {output} is a folder", "Give a file's name, such as small.jl.")
-    if os.path.lexists(output) and not (output.is_file() and output.resolve().suffix.lower() == ".jl"):
+    is_a_script = output.is_file() and not output.is_symlink() and output.suffix.lower() == ".jl"
+    if os.path.lexists(output) and not is_a_script:
         raise UsageError(f"-o {output} exists, and is no Julia script", "Give another name, such as small.jl.")
     inputs = [] if recipe.test else staging.inputs(recipe)
     for folder in (Path(spec.path) for spec in recipe.packages.values() if spec.path):

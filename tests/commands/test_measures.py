@@ -102,7 +102,8 @@ def test_a_baseline_gives_the_same_verdicts_on_any_machine(project, machine):
     assert "times slower than its baseline, Julia 1.9.4" in cells[1]["reason"]
     replayed = json.loads(project.jlrepro("replay", f"results/{cells[1]['id']}", "--json", MACHINE=7).stdout)
     assert replayed["cells"][0]["outcome"] == "slow"
-    assert project.one("--julia", "1.10.4", "--factor", "4", status=1, MACHINE=machine)["verdict"] == "clean"
+    lenient = project.one("--julia", "1.10.4", "--factor", "4", "--env", "MACHINE", status=1, MACHINE=machine)
+    assert lenient["verdict"] == "clean"
 
 
 def test_a_variant_as_the_baseline_is_replayed_too(project):

@@ -46,6 +46,14 @@ def test_a_script_that_reads_a_withheld_variable_is_not_run(project):
     assert project.one("--env", "GROUP", GROUP="gpu")["verdict"] == "reproduced"
 
 
+def test_an_imported_entry_is_not_passed_what_the_defaults_name(project):
+    project.write("own.jl", "")
+    project.write("matrix.yaml", "defaults: {pass_env: DBPASS, os: linux}\nreproducers:\n  own: {script: own.jl}\n")
+    project.jlrepro("import", project.write("bug.md", 'On Julia 1.10.4:\n```julia\nerror("no")\n```\nERROR: no luck'))
+    cells = json.loads(project.jlrepro("list", "--json").stdout)["cells"]
+    assert {cell["reproducer"]: cell["pass_env"] for cell in cells} == {"own": ["DBPASS"], "bug": []}
+
+
 def test_a_bisect_does_not_resume_from_runs_with_other_values(project):
     project.declare('ENV["STOP"] == "1" and TIMES > 1 and press_ctrl_c()\nbefore("1.10.4") and error("boom")')
     words = ["bisect", "bug", "--julia", "1.10.3..1.10.4", "--env", "STOP"]

@@ -25,6 +25,7 @@ def compiled(project):
     """Gives how often each package was compiled since it was last asked."""
     file = project.path / "compiled"
     project.env["COMPILED"] = str(file)
+    project.defaults["pass_env"] = ["COMPILED"]
 
     def count():
         names = file.read_text().split() if file.exists() else []
@@ -162,14 +163,14 @@ def test_a_dependency_that_fails_counts_only_if_it_is_loaded(project, own_regist
     for name in ("Loads", "Lists", "Gambles"):
         keys = {"julia": "1.6.5", "packages": {name: "latest"}, "registries": [own_registry.path]}
         project.declare(f"using {name}", name, bug={"match": "Failed to precompile (Loads|Flaky)"}, **keys)
-    cells = by_name(project.run(ONCE=project.path / "once"))
+    cells = by_name(project.run("--env", "ONCE", ONCE=project.path / "once"))
     assert {name: (cell["verdict"], cell["signature"]) for name, cell in cells.items()} == {
         "Loads": ("reproduced", "error: no good"),
         "Lists": ("clean", None),
         "Gambles": ("reproduced", "error: now and then"),
     }
     compiled()
-    project.run("Lists", status=0)
+    project.run("Lists", "--env", "ONCE", status=0, ONCE=project.path / "once")
     assert compiled() == {}
 
 

@@ -61,10 +61,22 @@ def test_a_private_repository_needs_the_users_word(project, forge, own_registry)
     for source in (address, address.replace("main", head)):
         report(project, source)
         triage(project, own_registry, status=3)
-    project.jlrepro("import", "bug.md", "--registry", own_registry.path)
+    project.jlrepro("import", "bug.md", "--name", "imported", "--registry", own_registry.path)
     assert "--package Mine=" in project.one(status=3)["reason"]
     assert (bool(forge.requests), forge.saw_credentials, SECRET in published(project)) == (True, False, False)
     assert project.one("-m", "own.yaml", status=0)["verdict"] == "reproduced"
+
+
+def test_so_does_one_in_a_pasted_manifest_even_without_the_sandbox(project, forge, own_registry):
+    tree = git(forge.folder / "private" / "Mine.jl", "rev-parse", "HEAD^{tree}")
+    entry = {"repo-url": "https://github.com/private/Mine.jl", "repo-rev": "main", "git-tree-sha1": tree}
+    theirs = attach(project.home / "theirs", own_registry, ["Mine"], {"Mine": entry})
+    pasted = "".join(f"```toml\n{(theirs / name).read_text()}```\n" for name in ("Project.toml", "Manifest.toml"))
+    project.write("bug.md", f"On Julia 1.10.4:\n```julia\nusing Mine\n```\nERROR: no luck at all\n{pasted}")
+    project.jlrepro("import", "bug.md", "--registry", own_registry.path)
+    assert "project: " in (project.path / "matrix.yaml").read_text()
+    assert "--package Mine=" in project.one("--no-sandbox", status=3)["reason"]
+    assert (bool(forge.requests), forge.saw_credentials) == (True, False)
 
 
 def test_a_public_repository_is_fetched_through_the_proxy_that_git_is_given(project, forge, own_registry):
