@@ -46,7 +46,7 @@ def _unrolled_size(pattern: str) -> int:
         elif piece[0] == "(":
             groups.append(0)
         elif piece[0] == ")" and len(groups) > 1:
-            last = groups.pop()
+            last = groups.pop() + 1
             groups[-1] += last
         elif not piece["blank"]:
             last = 1 + len(piece[0]) // 20  # a long class weighs more

@@ -17,6 +17,7 @@ from harness.matrix.model import OS_NAMES, THIS_OS, Cell, JuliaSpec, PackageSpec
 from harness.matrix.selection import DEFAULT_MATRIX, Overrides, Selection, shard
 from harness.matrix.versions import Range
 from harness.results.stored import CELL
+from harness.workflows.confined_scripts import is_confined
 
 T = TypeVar("T")
 _OF_THE_BUG = ("outcome", "match", "expect", "budget", "by", "factor")
@@ -208,6 +209,11 @@ def variables(args: argparse.Namespace, settings: Settings) -> Overrides:
     return Overrides(env=env, pass_env=tuple(pass_env))
 
 
+def _confined(args: argparse.Namespace, settings: Settings) -> tuple[str, ...]:
+    scripts = [target for target in args.targets if targets.is_script(target) and args.sandbox is None]
+    return tuple(script for script in scripts if is_confined(Path(script), args.matrix, settings))
+
+
 def _opened(given: list[str], settings: Settings, overrides: Overrides) -> dict[str, Reproducer]:
     folders = [target for target in given if os.path.isfile(os.path.join(target, CELL))]
     if not folders:  # `list` is quick only without these
@@ -253,6 +259,7 @@ def selection(args: argparse.Namespace, settings: Settings) -> Selection:
         variants=tuple(args.variant),
         ids=tuple(split(args.cell)),
         opened=_opened(args.targets, settings, overrides),
+        confined=_confined(args, settings),
     )
 
 

@@ -50,7 +50,9 @@ class Sandbox:
         found = name if name.startswith("/") else shutil.which(name)
         if not found or not os.path.exists(found):
             return False
-        path = Path(found)
+        path = Path("/", os.path.normpath(found).lstrip("/"))
+        if f"{path}/" in denials.TEMPORARY and sandbox.what_is_lacking() is None:
+            return False
         if path.parts[:2] == ("/", "proc"):
             return len(path.parts) > 2 and path.parts[2].isdigit()
         shown = [self._store, *map(Path, [*self.confinement([], []).readable, *sandbox.PROVIDED])]

@@ -141,6 +141,8 @@ class Selection(Struct, frozen=True):
     ids: tuple[str, ...] = ()
     opened: dict[str, Reproducer] = {}
     """What the targets that are cells' folders stand for."""
+    confined: tuple[str, ...] = ()
+    """The targets that are strangers' scripts."""
 
     def load_matrix(self) -> Matrix:
         """Scripts and packages need no matrix."""
@@ -152,12 +154,13 @@ class Selection(Struct, frozen=True):
             return Matrix({})
         return load(file)
 
+    def _reproducer_of(self, target: str, matrix: Matrix) -> Reproducer:
+        reproducer = self.opened.get(target) or targets.reproducer_of(target, matrix)
+        return replace(reproducer, sandbox=True) if target in self.confined else reproducer
+
     def reproducers(self, matrix: Matrix) -> list[Reproducer]:
         if self.targets:
-            chosen = [
-                self.opened.get(target) or targets.reproducer_of(target, matrix)
-                for target in dict.fromkeys(self.targets)
-            ]
+            chosen = [self._reproducer_of(target, matrix) for target in dict.fromkeys(self.targets)]
         elif self.overrides.test:
             chosen = [Reproducer(self.overrides.test, "", is_declared=False)]
         else:

@@ -73,13 +73,14 @@ def _listing(folder: Path) -> _Listing | None:
     return None
 
 
-def is_sealed_with(folder: Path, key: bytes) -> bool:
-    """Whether it is as that store wrote it. Notes beside its files change no run, and do not count."""
+def why_foreign(folder: Path, key: bytes) -> str | None:
+    """None if it is as that store wrote it. Notes beside its files change no run, and do not count."""
     listing = _listing(folder)
     if listing is None or listing.seal != _seal(listing.files, key):
-        return False
+        return "This store did not write that folder"
     telling = [name for name in names_in(folder) if name in listing.files or _READ_BY_A_RUN.fullmatch(name)]
-    return {name: _state(folder / name) for name in telling} == listing.files
+    changed = sorted({(name, _state(folder / name)) for name in telling} ^ listing.files.items())
+    return f"In that folder, {changed[0][0]!a} is not as this store left it" if changed else None
 
 
 def own_files(folder: Path, new: Collection[str] = ()) -> list[str]:

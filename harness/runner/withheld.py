@@ -12,6 +12,8 @@ from harness.verdict.source import without_comments
 if TYPE_CHECKING:
     from harness.packages.environment import Environment
 
+_SET_TO_A_LITERAL = r'\] *= *(?:"[^"$\n]*"|[\w.]+) *(?:[;\n]|$)'
+
 
 def read_by(code: str, withheld: Collection[str]) -> list[str]:
     """Those that a script or a suite seems to read."""
@@ -25,12 +27,13 @@ def read_by(code: str, withheld: Collection[str]) -> list[str]:
 def _is_read(name: str, code: str) -> bool:
     if re.search(rf"(?:`[^`\n]*|\\)\$\{{?{name}\b|\bprintenv +{name}\b", code):  # by a shell
         return True
-    if not re.search(r"ENV\b|getenv", code):
+    if not re.search(r"ENV\b|getenv|get_bool_env", code):
         return False
     # Any string may be a key, as in a loop over names. Setting or deleting the variable reads nothing.
     for found in re.finditer(rf'(?m)(?P<at_the_top>^ENV\[)?(?P<deleted>delete!\(ENV, *)?"{name}\\?"', code):
         is_set = re.match(r"\s*(?:\]\s*=(?!=)|=>)", code[found.end() : found.end() + 40])
-        if is_set and found["at_the_top"]:  # later reads see the script's own value
+        # Later reads see the script's own value, unless that may be made of the user's.
+        if is_set and found["at_the_top"] and re.match(_SET_TO_A_LITERAL, code[found.end() :]):
             return False
         if not is_set and not found["deleted"]:
             return True

@@ -21,7 +21,9 @@ _PATH = lazy.pattern(
     r"""(?<=["'])/[^"'\n\0]{1,400}(?=["'])|(?<![\w.~/])/[^\s"'`:\0]{1,400}"""  # in quotes, or bare
     r"|(?<=spawn `)[\w.+-]{1,99}"
 )
-_ABSOLUTE_LITERAL = lazy.pattern(r'"(/(?!(?:var/)?tmp/|dev/shm/|proc/)[^"$\\\n\0]{1,400})"')
+_ABSOLUTE_LITERAL = lazy.pattern(r'"(/(?!proc/)[^"$\\\n\0]{1,400})"')
+TEMPORARY = ("/tmp/", "/var/tmp/", "/dev/shm/")
+_MAKES_FILES = lazy.pattern(r"(?:write|open|save|serialize|download)\w*\(|\b(?:touch|mk\w+|cp|mv|rm|run|symlink)\(")
 
 Hides = Callable[[str], bool]
 """Whether the sandbox hides this absolute path, or the program of this name."""
@@ -46,8 +48,10 @@ def _names_a_hidden_path(line: str, hides: Hides) -> bool:
 
 def in_code(code: str, hides: Hides) -> str | None:
     """A script may ask `isfile` first, or catch the error, and so pass for lack of a file that it names."""
-    for path in dict.fromkeys(_ABSOLUTE_LITERAL.findall(without_comments(code))):
-        if hides(path):
+    code = without_comments(code)
+    makes_files = _MAKES_FILES.search(code)  # then a temporary one outside may be left from a plain run of it
+    for path in dict.fromkeys(_ABSOLUTE_LITERAL.findall(code)):
+        if hides(path) and not (makes_files and path.startswith(TEMPORARY)):
             return f"it names {one_line(path, 200)}"
     return None
 

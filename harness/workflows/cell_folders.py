@@ -104,11 +104,12 @@ def open_folder(folder: Path, settings: Settings, given: Overrides, notice: Call
     """Of `given`, the sandbox, variables, registries and Julia count here. They count for more than the folder's."""
     folder = Path(os.path.abspath(folder))
     cell, result, masked, passed = bundle.load(folder)
-    is_ours = not cell.reproducer.is_foreign and cell_files.is_sealed_with(folder, Store(settings.home).key)
-    is_foreign = not is_ours and given.sandbox is not False
+    why = cell_files.why_foreign(folder, Store(settings.home).key)
+    why = why or ("That folder comes of someone else's" if cell.reproducer.is_foreign else None)
+    is_foreign = why is not None and given.sandbox is not False
     registries = given.registries or cell.reproducer.registries
     if is_foreign:
-        notice("This store did not write that folder, or it has changed since, so it runs in the sandbox.")
+        notice(f"{why}, so it runs in the sandbox.")
         cell = foreign_cells.disarmed(cell, result, folder, given)
     else:
         sandbox = cell.reproducer.sandbox if given.sandbox is None else given.sandbox

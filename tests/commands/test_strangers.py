@@ -51,6 +51,29 @@ def test_an_entry_from_a_report_is_confined(project, monkeypatch, words):
     assert confined(project) == {True}
 
 
+@pytest.mark.parametrize("words", [["run"], ["bisect", "--julia", "1.10.4..1.12.5"], ["reduce", "-o", "small.jl"]])
+def test_a_strangers_script_is_confined_under_its_path_too(project, words):
+    words = words if "--julia" in words else [*words, "--julia", "1.10.4"]
+    project.jlrepro("import", project.write("bug.md", REPORT))
+    folder = project.path / "results" / project.one()["id"]
+    confined(project)
+    for script in (folder / "script" / "bug.jl", "reproducers/bug.jl"):
+        project.jlrepro(*words, script, status=None)
+        assert confined(project) == {True}
+        project.jlrepro(*words, script, "--no-sandbox", status=None)
+        assert confined(project) == {False}
+
+
+def test_a_script_of_a_folder_is_confined_as_the_folder_is(project):
+    script = cell_folder(project) / "script" / "bug.jl"
+    project.write("matrix.yaml", "a mistake: [")
+    project.run(script, "--julia", "1.10.4")
+    assert confined(project) == {False}
+    project.use_store(project.home / "another")
+    project.run(script, "--julia", "1.10.4")
+    assert confined(project) == {True}
+
+
 @pytest.mark.parametrize("lack", [NONE, PARTIAL])
 @pytest.mark.parametrize(("typed", "status"), [(None, 2), ("\n", 2), ("y\n", 0)])
 def test_without_the_whole_sandbox_triage_asks_first(project, monkeypatch, lack, typed, status):

@@ -7,6 +7,7 @@ import shlex
 import socket
 import subprocess
 import sys
+import tempfile
 import uuid
 from pathlib import Path
 
@@ -281,3 +282,12 @@ def test_an_ordinary_user_has_the_whole_sandbox(project):
     assert [cell["rule"] for cell in cells.values()] == ["denied", "the-bug", "passed", "passed"]
     assert "SIGABRT" in cells["abort"]["signature"]
     assert (private.stat().st_mode, (project.path / "results").stat().st_uid != 0) == (before, True)
+
+
+def test_paths_that_are_not_hidden_deny_nothing(project):
+    with tempfile.NamedTemporaryFile(dir="/tmp") as left:
+        project.declare('cd(mktempdir("/tmp")); isdir("/var/tmp/") && split("1//2", "//")[3]', "ordinary")
+        project.declare(f'write("{left.name}", "1"); isfile("{left.name}") && error("made")', "makes")
+        project.declare(f'isfile("{left.name}") && error("found")', "misses")
+        cells = project.run("--sandbox")
+    assert [cell["rule"] for cell in cells] == ["the-bug", "the-bug", "denied"]
