@@ -68,10 +68,11 @@ def test_a_worker_whose_output_pkg_holds_back(project):
 
 @pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
 @pytest.mark.compiled
-def test_gdb_is_asked_when_signals_give_nothing(project):
+@pytest.mark.parametrize("sandbox", [False, pytest.param(True, marks=pytest.mark.thorough)])
+def test_gdb_is_asked_when_signals_give_nothing(project, sandbox):
     ignore = "foreach(number -> ccall(:signal, Ptr{Cvoid}, (Cint, Ptr{Cvoid}), number, Ptr{Cvoid}(1)), (3, 10))"
     keys = {"flags": ["--handle-signals=no"], "idle_timeout": 2, "bug": {"outcome": "hang"}}
-    project.declare(MUTEX.replace("mutex = z", f"{ignore}; mutex = z"), **keys)
+    project.declare(MUTEX.replace("mutex = z", f"{ignore}; mutex = z"), sandbox=sandbox, **keys)
     cell = project.one()
     assert "julia_" in project.log(cell).partition("asking gdb")[2]
     assert "asking gdb" in project.log(cell)

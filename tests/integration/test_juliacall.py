@@ -61,8 +61,10 @@ def test_a_script_inside_python(project, own_registry, tmp_path):
     measured = {"measure": "allocations", "baseline": {"julia": "1.10.4"}}
     project.declare("@time Vector{UInt8}(undef, 10^5)", "measured", bug=measured, **keys)
     assert 100_000 <= project.one("measured", status=0)["measures"]["value"] < 110_000
+    assert project.one("throws", "--sandbox")["verdict"] == "reproduced"
     # A host that cannot start says nothing about the bug.
-    assert "juliacall did not start" in project.one("passes", status=3, PYTHONPATH=_broken(project))["reason"]
+    broken = project.one("passes", "--env", "PYTHONPATH", status=3, PYTHONPATH=_broken(project))
+    assert "juliacall did not start" in broken["reason"]
 
 
 def _broken(project):
