@@ -2,9 +2,6 @@
 
 import ctypes
 import os
-import sys
-
-assert sys.platform == "linux"
 
 _LIBC = ctypes.CDLL(None, use_errno=True)
 
