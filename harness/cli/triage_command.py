@@ -67,8 +67,7 @@ def _ask_to_go_on(draft: Draft, lack: sandbox.Lack) -> None:
         terminal.show(one_line(f"With: {' '.join([*draft.flags[0], *draft.sources])}", 2000), sys.stderr)
     if not terminal.says_yes("Run them?"):
         remedy = "If you have read the scripts and trust them, give --no-sandbox."
-        other_way = f" {sandbox.FOR_A_PARTIAL_SYSTEM}" if lack.can_confine_partly else ""
-        raise UsageError(f"nothing was run: there is no sandbox, as {lack.cause}", remedy + other_way)
+        raise UsageError(f"nothing was run: there is no sandbox, as {lack.cause}", lack.with_other_ways(remedy))
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.base.errors import Untestable
 from harness.base.settings import Settings
 from harness.julia.model import Julia
-from harness.process import sandbox
+from harness.process import places, sandbox
 from harness.process.model import Confinement
 from harness.verdict import denials
 
@@ -21,8 +21,7 @@ def check_this_system(settings: Settings) -> None:
     lack = sandbox.what_is_lacking()
     if lack is None or (lack.can_confine_partly and settings.accepts_partial_confinement):
         return
-    other_way = f" {sandbox.FOR_A_PARTIAL_SYSTEM}" if lack.can_confine_partly else ""
-    raise Untestable(f"there is no sandbox, as {lack.cause}", denials.REMEDY + other_way)
+    raise Untestable(f"there is no sandbox, as {lack.cause}", lack.with_other_ways(denials.REMEDY))
 
 
 class Sandbox:
@@ -51,11 +50,11 @@ class Sandbox:
         if not found or not os.path.exists(found):
             return False
         path = Path("/", os.path.normpath(found).lstrip("/"))
-        if f"{path}/" in denials.TEMPORARY and sandbox.what_is_lacking() is None:
+        if str(path) in places.TEMPORARY and sandbox.what_is_lacking() is None:
             return False
         if path.parts[:2] == ("/", "proc"):
             return len(path.parts) > 2 and path.parts[2].isdigit()
-        shown = [self._store, *map(Path, [*self.confinement([], []).readable, *sandbox.PROVIDED])]
+        shown = [self._store, *map(Path, [*self.confinement([], []).readable, *places.DEVICES, *places.STREAMS])]
         return not any(path.is_relative_to(place) or place.is_relative_to(path) for place in shown)
 
 

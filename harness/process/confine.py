@@ -13,7 +13,7 @@ import struct
 import sys
 from collections.abc import Callable
 
-from harness.process import namespaces
+from harness.process import namespaces, places
 from harness.process.libc import call
 
 assert sys.platform == "linux"
@@ -50,7 +50,7 @@ def _restrict_files(readable: list[str], writable: list[str]) -> None:
     every_right = (1 << (15 if version >= 3 else 14)) - 1
     ruleset = struct.pack("3Q", every_right, 0, _SCOPE_SOCKETS_AND_SIGNALS if version >= 6 else 0)
     rules = call("syscall", _CREATE_RULESET, ruleset, len(ruleset), 0)
-    for paths, rights in ((readable, _READ), ([*writable, *namespaces.DEVICES], every_right & ~_MAKE_SPECIAL)):
+    for paths, rights in ((readable, _READ), ([*writable, *places.DEVICES], every_right & ~_MAKE_SPECIAL)):
         for path in filter(os.path.exists, paths):
             place = os.open(path, os.O_PATH)
             allowed = rights if os.path.isdir(path) else rights & _OF_A_FILE
@@ -92,7 +92,7 @@ def enter(readable: list[str], writable: list[str], has_namespaces: bool, forked
     """With namespaces it returns in a new process, whose id `forked` is told."""
     if has_namespaces:
         namespaces.enter(readable, writable, forked)
-        writable = [*writable, *namespaces.TEMPORARY]
+        writable = [*writable, *places.TEMPORARY]
     call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     _restrict_files(readable, writable)
     _restrict_calls((_AF_INET, _AF_INET6, _AF_NETLINK) if has_namespaces else ())

@@ -9,18 +9,10 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from harness.process.libc import call
+from harness.process.places import DEVICES, STREAMS, TEMPORARY
 
 assert sys.platform == "linux"
 
-TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
-"""Each is empty, writable and the sandbox's own."""
-DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
-STREAMS = {
-    "/dev/fd": "/proc/self/fd",
-    "/dev/stdin": "/proc/self/fd/0",
-    "/dev/stdout": "/proc/self/fd/1",
-    "/dev/stderr": "/proc/self/fd/2",
-}
 _OLD_ROOT = "/.old-root"
 
 _NEW_NAMESPACES = 0x10000000 | 0x20000 | 0x20000000 | 0x40000000 | 0x8000000  # user, mount, process, network, IPC

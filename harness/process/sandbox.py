@@ -23,10 +23,7 @@ _OF_ETC = (
     *("services", "protocols", "locale.alias", "ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "fonts", "julia"),
     "alternatives",
 )
-PROVIDED = tuple(
-    f"/dev/{name}" for name in ("null", "zero", "full", "random", "urandom", "fd", "stdin", "stdout", "stderr")
-)
-FOR_A_PARTIAL_SYSTEM = (
+_FOR_A_PARTIAL_SYSTEM = (
     "On Ubuntu, 'sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0' allows them. "
     "With JLREPRO_SANDBOX=partial, the code is confined as far as it can be without."
 )
@@ -38,6 +35,9 @@ class Lack(NamedTuple):
     cause: str
     can_confine_partly: bool = False
     """Code can still be kept from the contents of the user's files, and from the network."""
+
+    def with_other_ways(self, remedy: str) -> str:
+        return f"{remedy} {_FOR_A_PARTIAL_SYSTEM}" if self.can_confine_partly else remedy
 
 
 @functools.cache

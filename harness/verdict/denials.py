@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 
 from harness.base import lazy
 from harness.base.text import one_line
+from harness.process import places
 from harness.verdict.source import without_comments
 
 REMEDY = "If you have read the code and trust it, give --no-sandbox, or delete 'sandbox: true' from its entry."
@@ -22,7 +23,7 @@ _PATH = lazy.pattern(
     r"|(?<=spawn `)[\w.+-]{1,99}"
 )
 _ABSOLUTE_LITERAL = lazy.pattern(r'"(/(?!proc/)[^"$\\\n\0]{1,400})"')
-TEMPORARY = ("/tmp/", "/var/tmp/", "/dev/shm/")
+_IN_A_TEMPORARY_FOLDER = tuple(f"{folder}/" for folder in places.TEMPORARY)
 _MAKES_FILES = lazy.pattern(r"(?:write|open|save|serialize|download)\w*\(|\b(?:touch|mk\w+|cp|mv|rm|run|symlink)\(")
 
 Hides = Callable[[str], bool]
@@ -51,7 +52,7 @@ def in_code(code: str, hides: Hides) -> str | None:
     code = without_comments(code)
     makes_files = _MAKES_FILES.search(code)  # then a temporary one outside may be left from a plain run of it
     for path in dict.fromkeys(_ABSOLUTE_LITERAL.findall(code)):
-        if hides(path) and not (makes_files and path.startswith(TEMPORARY)):
+        if hides(path) and not (makes_files and path.startswith(_IN_A_TEMPORARY_FOLDER)):
             return f"it names {one_line(path, 200)}"
     return None
 
