@@ -56,8 +56,8 @@ def register(matrix: str | os.PathLike[str] = "matrix.yaml", out: str | os.PathL
         slices.setdefault(f"repro-{slug(cell.reproducer.name)}-{cell.os}", []).append(cell)
     for name, group in slices.items():
         sessions.add_slice(name, group, ["planned"] if settings.job else [])
-    sessions.add_command("bisect", _BISECT, ["-m", str(sessions.matrix), "--out", str(sessions.out)], [])
-    sessions.add_command("report", _REPORT, [], [str(sessions.out)])
+    sessions.add_command("bisect", _BISECT, {("-m", "--matrix"): sessions.matrix, ("--out",): sessions.out}, [])
+    sessions.add_command("report", _REPORT, {}, [str(sessions.out)])
     _before_first_session(sessions.begin)
     # nox looks for uv even for a session with no environment, and says that it found none.
     logging.getLogger("nox").addFilter(lambda record: record.msg != "uv binary not found.")
@@ -71,6 +71,11 @@ def _planned(job: str, matrix: Matrix) -> list[Cell]:
     if cells[0].os != THIS_OS:  # its sessions would all skip, and the job would pass
         raise UsageError(f"this job is for {OS_NAMES[cells[0].os]}, not {OS_NAMES[THIS_OS]}", "Check 'runners'.")
     return cells
+
+
+def _option_in(word: str) -> str:
+    """Without a value that is joined to it."""
+    return word.partition("=")[0] if word.startswith("--") else word[:2]
 
 
 def _exit_with(error: Exception, settings: Settings) -> NoReturn:
@@ -159,17 +164,23 @@ class _Sessions:
             allow_parallel=not reproducer.is_timed,  # nox runs the others alone
         )(nox.parametrize("cell", [nox.param(cell.key, id=cell.key) for cell in cells])(session))
 
-    def add_command(self, name: str, description: str, defaults: list[str], if_none: list[str]) -> None:
-        """The user's arguments follow `defaults`, and replace `if_none`."""
+    def add_command(
+        self, name: str, description: str, defaults: dict[tuple[str, ...], Path], if_none: list[str]
+    ) -> None:
+        """`defaults` has values for options, by their spellings. The user's arguments replace those, and `if_none`."""
 
         def session(session: nox.Session) -> None:
             arguments = session.posargs or if_none
+            unsaid = []
+            for spellings, value in defaults.items():
+                if not any(_option_in(word) in spellings for word in arguments):
+                    unsaid += [spellings[0], str(value)]
             # The package's folder is named outright, since the noxfile may have put it on sys.path by hand.
             start = "import sys; sys.path.append(sys.argv.pop(1)); from harness.cli import main; sys.exit(main())"
             python = [sys.executable, "-P", "-c", start, str(Path(__file__).parent.parent)]
             session.log(command_line(["jlrepro", name, *arguments]))
             with session.chdir(session.invoked_from):
-                session.run(*python, name, *defaults, *arguments, external=True, log=False)
+                session.run(*python, name, *unsaid, *arguments, external=True, log=False)
 
         session.__doc__ = description
         nox.session(name=name, venv_backend="none", default=False)(session)

@@ -6,7 +6,7 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from harness.base import interrupt
 from harness.base.errors import UsageError, close_match, did_you_mean
@@ -30,7 +30,24 @@ COMMANDS = {
 _GIT_ABORT, _SIGPIPE = 128, 141
 
 
+class _Once(argparse.Action):
+    """argparse would keep the last of two values, and say nothing of the first."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: Any, option: str | None = None
+    ) -> None:
+        given = vars(namespace).setdefault("given_once", set())
+        if option and self.dest in given:
+            raise UsageError(f"{option} is given twice", "It takes one value. Give just one.")
+        given.add(self.dest)
+        setattr(namespace, self.dest, values)
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, description: str | None) -> None:
+        super().__init__(prog, description=description, allow_abbrev=False)
+        self.register("action", None, _Once)
+
     def error(self, message: str) -> NoReturn:
         unknown = message.partition("unrecognized arguments: ")[2].partition(" ")[0].partition("=")[0]
         raise UsageError(message, close_match(unknown, self._option_string_actions, f"See '{self.prog} --help'."))
@@ -67,7 +84,7 @@ def _dispatch(words: Sequence[str], settings: Settings) -> int:
         hint = f"Did you mean 'jlrepro run {name}'?" if name.endswith(".jl") else did_you_mean(name, COMMANDS)
         raise UsageError(f"unknown command '{name}'", hint)
     command = importlib.import_module(f"harness.cli.{name}_command")
-    parser = _Parser(prog=f"jlrepro {name}", description=command.__doc__, allow_abbrev=False)
+    parser = _Parser(f"jlrepro {name}", command.__doc__)
     command.configure(parser)
     parser.add_argument("-v", "--verbose", action="store_true", help="show each command, and what each cell prints")
     args = parser.parse_intermixed_args(words[1:])

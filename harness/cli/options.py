@@ -22,7 +22,7 @@ from harness.workflows.confined_scripts import is_confined
 T = TypeVar("T")
 _OF_THE_BUG = ("outcome", "match", "expect", "budget", "by", "factor")
 _OF_THE_CELL = (
-    *("julia", "project", "package", "test", "test_arg", "as_of", "registry"),
+    *("julia", "project", "file", "package", "test", "test_arg", "as_of", "registry"),
     *("flag", "env", "timeout", "repeat"),
 )
 _REPEATED = (*_OF_THE_CELL, *_OF_THE_BUG)
@@ -44,7 +44,7 @@ def one_target(args: argparse.Namespace) -> str:
         remedy = "Give one: a reproducer's name, a .jl file or a package's folder."
         raise UsageError(f"{len(args.targets)} targets are given" if args.targets else "TARGET is required", remedy)
     with targets.as_usage():
-        return targets.name_of(args.targets[0]) if args.targets else str(args.test)
+        return targets.name_of(args.targets[0]) if args.targets else str(args.test[0])
 
 
 def add_targets(
@@ -80,7 +80,10 @@ def add_settings(parser: argparse.ArgumentParser, *, ranges: bool = False) -> No
         )
         group.add_argument("--as-of", metavar="DATE", help="resolve against the registries as of this day")
     group.add_argument("--project", metavar="DIR", help="use this folder's Project, Manifest and preferences")
-    group.add_argument("--test", metavar="NAME", help="run this package's test suite in place of a script")
+    group.add_argument("--file", action="append", default=[], metavar="PATH", help="a file or folder that it reads")
+    group.add_argument(
+        "--test", action="append", default=[], metavar="NAME", help="run this package's test suite in place of a script"
+    )
     group.add_argument("--test-arg", action="append", default=[], metavar="ARG", help="one of the suite's ARGS")
     group.add_argument("--registry", action="append", default=[], metavar="URL", help="General, a git URL or a path")
     group.add_argument("--variant", action="append", default=[], metavar="NAME", help="only this variant")
@@ -110,7 +113,9 @@ def add_env(parser: argparse._ActionsContainer) -> None:
 
 def add_sandbox(parser: argparse._ActionsContainer) -> None:
     about = "keep the script from your files, your secrets and the network"
-    parser.add_argument("--sandbox", action=argparse.BooleanOptionalAction, help=about)
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--sandbox", action="store_true", default=None, help=about)
+    either.add_argument("--no-sandbox", action="store_false", default=None, dest="sandbox", help="or do not")
 
 
 def add_comparing(parser: argparse.ArgumentParser) -> None:
@@ -197,10 +202,14 @@ def packages(texts: list[str], option: str = "--package") -> dict[str, tuple[Pac
 def variables(args: argparse.Namespace, settings: Settings) -> Overrides:
     """What --env passes and sets. `KEY=$KEY` becomes `KEY` in `args`, since a value that is set gets stored."""
     env, pass_env = {}, []
+    asked: dict[str, str | None] = {}
     for place, text in enumerate(args.env):
         name, equals, value = text.partition("=")
         if name in ("JULIA_DEPOT_PATH", "JULIA_PROJECT"):
             raise UsageError(f"--env: each cell has a {name} of its own", "Give --package or --project.")
+        meant = value if equals else settings.inherited.get(name)
+        if asked.setdefault(name, meant) != meant:
+            raise UsageError(f"--env gives {name} two values", "Give just one, or declare 'variants' in a matrix.")
         if equals and settings.inherited.get(name) != value:
             env[read("--env", values.variable_name, name)] = value
         else:
@@ -243,7 +252,8 @@ def selection(args: argparse.Namespace, settings: Settings) -> Selection:
         by=optional("--by", values.by, args.by),
         factor=optional("--factor", values.factor, args.factor),
         project=optional("--project", lambda text: paths.project(text, Path.cwd()), args.project),
-        test=optional("--test", values.package_name, args.test),
+        files=tuple(read("--file", lambda text: paths.existing(text, Path.cwd()), text) for text in args.file),
+        tests=tuple(dict.fromkeys(read("--test", values.package_name, text) for text in split(args.test))),
         test_args=tuple(args.test_arg),
         sandbox=args.sandbox,
         env=given.env,
@@ -328,6 +338,7 @@ def from_any_folder(args: argparse.Namespace, target: str) -> str:
         "targets": [given if given == target else absolute(given) for given in args.targets],
         "package": list(map(package, args.package)),
         "registry": list(map(absolute, args.registry)),
+        "file": list(map(absolute, args.file)),
         "project": args.project and absolute(args.project),
         "matrix": args.matrix and os.path.abspath(args.matrix),
     }

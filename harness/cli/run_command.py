@@ -27,10 +27,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_jobs(parser)
     options.add_out(parser, None)
     options.add_json(parser)
-    parser.add_argument(
+    for_git = parser.add_mutually_exclusive_group()
+    for_git.add_argument(
         "--git-bisect", action="store_true", help="exit for 'git bisect run': 1 reproduced, 0 clean, 125 cannot judge"
     )
-    parser.add_argument(
+    for_git.add_argument(
         "--git-bisect-fix", action="store_true", help="the same with 0 and 1 swapped, to find the commit that fixed it"
     )
 

@@ -8,6 +8,7 @@ from harness.base.errors import UsageError
 from harness.base.text import slug
 from harness.matrix.model import OS, Cell, JuliaSpec, PackageSpec, Reproducer
 from harness.matrix.selectors import selects
+from harness.matrix.targets import for_each_suite
 
 MAX_CELLS = 100_000
 MAX_ID = 100  # leaves room under Windows' 260-character limit on paths
@@ -15,7 +16,7 @@ MAX_ID = 100  # leaves room under Windows' 260-character limit on paths
 
 def count_cells(reproducer: Reproducer) -> int:
     axes = (reproducer.os, reproducer.julia, reproducer.variants or [None], *reproducer.packages.values())
-    return math.prod(map(len, axes))
+    return math.prod(map(len, axes)) * (len(reproducer.tests) or 1)
 
 
 def make_cell(
@@ -26,6 +27,8 @@ def make_cell(
         for name, spec in packages.items()
         if name in reproducer.overridden or len(reproducer.packages[name]) > 1
     }
+    if reproducer.tests and reproducer.test:
+        axes = {"test": reproducer.test} | axes
     if "as_of" in reproducer.overridden and reproducer.as_of:
         axes["as_of"] = reproducer.as_of
     in_id = {"julia": julia.name.replace("~", "_"), **axes}
@@ -37,7 +40,12 @@ def make_cell(
     return Cell(prefix + key, key, reproducer, os, julia, packages, variant, axes)
 
 
-def cells_of(reproducer: Reproducer) -> Iterator[Cell]:
+def cells_of(entry: Reproducer) -> Iterator[Cell]:
+    for reproducer in for_each_suite(entry):
+        yield from _cells_of_one(reproducer)
+
+
+def _cells_of_one(reproducer: Reproducer) -> Iterator[Cell]:
     variants: list[str | None] = [*reproducer.variants] or [None]
     combinations = itertools.product(*reproducer.packages.values())
     for os, julia, specs, variant in itertools.product(reproducer.os, reproducer.julia, combinations, variants):

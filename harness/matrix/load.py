@@ -77,7 +77,7 @@ def _matrix(root: Node, base: Path) -> Matrix:
         if "script" in own and own.get("test"):
             raise Mistake(node.key_line, f"'{name}' has both 'script' and 'test'", "Keep one.")
         if "script" in own:
-            keys |= {"test": None, "test_args": own.get("test_args", ())}
+            keys |= {"test": (), "test_args": own.get("test_args", ())}
         if own.get("sandbox"):  # a stranger's script does not get what the user's own are passed
             keys["pass_env"] = own.get("pass_env", ())
         keys["env"] = defaults.get("env", {}) | own.get("env", {})
@@ -89,11 +89,12 @@ def _matrix(root: Node, base: Path) -> Matrix:
 
 
 def _reproducer(name: str, keys: dict[str, Any], nodes: dict[str, Node], line: int, base: Path) -> Reproducer:
-    if keys.get("test"):
+    tests = keys.pop("test", ())
+    if tests:
         keys["script"] = ""
     elif "script" not in keys:
         keys["script"] = at_line(line, paths.script, f"reproducers/{name}.jl", base)
-    reproducer = Reproducer(name, **keys)
+    reproducer = targets.with_suites(Reproducer(name, **keys), tests)
     bug_nodes = entries_of(nodes.get("bug", Node(None)))
     reproducer = replace(reproducer, bug=symptoms.completed(reproducer, bug_nodes, base))
     reproducer = cast(Reproducer, at_line(line, targets.completed, reproducer))

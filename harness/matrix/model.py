@@ -143,6 +143,8 @@ class Reproducer(Struct, frozen=True, omit_defaults=True):
     """What the command line compares the cells by."""
     project: str | None = None
     test: str | None = None
+    tests: tuple[str, ...] = ()
+    """The suites of an entry that has several. `test` is then the first, and in a cell it is that cell's own."""
     test_args: tuple[str, ...] = ()
     sandbox: bool = False
     pass_env: tuple[str, ...] = ()
@@ -150,6 +152,8 @@ class Reproducer(Struct, frozen=True, omit_defaults=True):
     """It comes from a cell's folder that this store did not write."""
     is_declared: bool = True
     """Not so a script or a package that is run without a matrix."""
+    goes_on: bool = False
+    """A suite that a failed testset ends is run again, to see the tests after it. It is no key of the matrix."""
     patch: str = ""
     """Code that `bisect --explain` loads before the script. It is no key of the matrix."""
 
@@ -174,7 +178,7 @@ class Cell(Struct, frozen=True):
     packages: dict[str, PackageSpec]
     variant: str | None
     axes: dict[str, str]
-    """The package values and the date that tell this cell from its neighbours."""
+    """The suite, the package values and the date that tell this cell from its neighbours."""
 
     @property
     def _variant(self) -> Variant:

@@ -141,7 +141,7 @@ BUG = record(
 REPRODUCER = record(
     {
         "script": with_folder(paths.script).about("The Julia script. Default: reproducers/NAME.jl."),
-        "test": optional(scalar(values.package_name)).about("A package whose test suite runs in place of a script."),
+        "test": many(scalar(values.package_name)).about("Packages whose test suites run in place of a script."),
         "test_args": many(scalar(str)).about("The suite's ARGS."),
         "project": optional(with_folder(paths.project)).about("A folder whose Project, Manifest and preferences hold."),
         "files": many(with_folder(paths.existing)).about("Files and folders that the script reads."),

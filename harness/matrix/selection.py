@@ -33,7 +33,8 @@ class Overrides(Struct, frozen=True):
     by: By | None = None
     factor: float | None = None
     project: str | None = None
-    test: str | None = None
+    files: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
     test_args: tuple[str, ...] = ()
     sandbox: bool | None = None
     env: dict[str, str] = {}
@@ -48,7 +49,7 @@ class Overrides(Struct, frozen=True):
             overridden.append("as_of")
         if self.repl:
             reproducer = _at_the_repl(reproducer)
-        if self.test and reproducer.script:
+        if self.tests and reproducer.script:
             reproducer = replace(reproducer, bug=Bug())  # it tells of the script
             bug = self._bug(reproducer)
         if self.env or self.pass_env:
@@ -68,10 +69,13 @@ class Overrides(Struct, frozen=True):
             bug=bug,
             overridden=tuple(overridden),
             by=self.by,
-            test=self.test or reproducer.test,
+            files=tuple(dict.fromkeys([*reproducer.files, *self.files])),
             test_args=self.test_args or reproducer.test_args,
             sandbox=reproducer.sandbox if self.sandbox is None else self.sandbox,
         )
+        reproducer = targets.with_suites(reproducer, self.tests)
+        if self.files and reproducer.test:
+            raise UsageError("--file is for a script", "A test suite has all the files of its package.")
         return targets.completed(reproducer)
 
     def with_variables(self, reproducer: Reproducer) -> Reproducer:
@@ -115,8 +119,11 @@ class Overrides(Struct, frozen=True):
 
 def in_another_project(reproducer: Reproducer, project: str) -> Reproducer:
     """It takes the place of the entry's own project and packages, but for a checkout whose tests are run."""
-    checkouts = [spec for spec in reproducer.packages.get(reproducer.test or "", ()) if not spec.registered]
-    packages = {reproducer.test: tuple(checkouts)} if reproducer.test and checkouts else {}
+    packages = {}
+    for name, specs in reproducer.packages.items():
+        checkouts = tuple(spec for spec in specs if not spec.registered)
+        if checkouts and name in (reproducer.test, *reproducer.tests):
+            packages[name] = checkouts
     return replace(reproducer, project=project, packages=packages)
 
 
@@ -150,7 +157,7 @@ class Selection(Struct, frozen=True):
         named = [target for target in self.targets if not targets.is_a_path(target) and target not in self.opened]
         if self.matrix is None and not file.exists():
             named = [target for target in named if not targets.is_folder(target)]
-        if not named and (self.targets or self.overrides.test):
+        if not named and (self.targets or self.overrides.tests):
             return Matrix({})
         return load(file)
 
@@ -161,8 +168,9 @@ class Selection(Struct, frozen=True):
     def reproducers(self, matrix: Matrix) -> list[Reproducer]:
         if self.targets:
             chosen = [self._reproducer_of(target, matrix) for target in dict.fromkeys(self.targets)]
-        elif self.overrides.test:
-            chosen = [Reproducer(self.overrides.test, "", is_declared=False)]
+        elif self.overrides.tests:
+            bare = [Reproducer(name, "", is_declared=False) for name in self.overrides.tests]
+            return [replace(self.overrides, tests=(entry.name,)).apply(entry) for entry in bare]
         else:
             asked_for = self.everything or self.tags or self.ids
             chosen = [reproducer for reproducer in matrix.reproducers.values() if reproducer.default or asked_for]

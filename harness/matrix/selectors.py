@@ -12,7 +12,9 @@ def check_axis(axis: str, reproducer: Reproducer) -> str:
     axes = ["os", "julia"]
     if reproducer.variants:
         axes.append("variant")
-    axes += reproducer.packages
+    if reproducer.test:
+        axes.append("test")
+    axes += [*reproducer.packages, *reproducer.tests]
     name = axis.removesuffix(".jl")
     if name not in axes:
         raise UsageError(f"'{reproducer.name}' has no axis '{axis}'", did_you_mean(axis, axes))
@@ -27,6 +29,11 @@ def check_value(axis: str, text: str, reproducer: Reproducer) -> str:
         if text not in reproducer.variants:
             raise UsageError(f"'{text}' is not a value of '{axis}'", did_you_mean(text, reproducer.variants))
         return text
+    if axis == "test":
+        suites = reproducer.tests or (reproducer.test or "",)
+        if text.removesuffix(".jl") not in suites:
+            raise UsageError(f"'{text}' is not a value of '{axis}'", did_you_mean(text, suites))
+        return text.removesuffix(".jl")
     if axis == "julia":
         names = [spec.name for spec in reproducer.julia]
     else:
@@ -64,6 +71,8 @@ def _holds(axis: str, value: str, cell: Cell, ran: Mapping[str, str]) -> bool:
         return value == cell.os
     if axis == "variant":
         return value == cell.variant
+    if axis == "test":
+        return value == cell.reproducer.test
     spec = cell.julia if axis == "julia" else cell.packages.get(axis)
     if spec is None:
         return False

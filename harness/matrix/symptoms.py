@@ -43,6 +43,8 @@ def _baseline(node: Node, reproducer: Reproducer, base: Path) -> Baseline:
         axis = at_line(value.key_line, selectors.check_axis, key, reproducer)
         if axis == "os":
             raise Mistake(value.key_line, "a baseline runs on the same machine as its cell", "Remove 'os'.")
+        if axis == "test" or axis in reproducer.tests:
+            raise Mistake(value.key_line, "a test suite has no one expression to measure", "Use a script, or a budget.")
         if isinstance(value.value, list):
             raise Mistake(value.line, f"a baseline has one value of '{axis}'", "Give just one, without brackets.")
         if axis == "variant":

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -67,6 +67,24 @@ def _of_a_folder(target: str) -> Reproducer:
     return Reproducer(name, "", test=name, packages={name: (schema.package_spec(path=folder),)}, is_declared=False)
 
 
+def with_suites(reproducer: Reproducer, names: Sequence[str]) -> Reproducer:
+    distinct = tuple(dict.fromkeys(names))
+    if not distinct:
+        return reproducer
+    return replace(reproducer, test=distinct[0], tests=distinct if len(distinct) > 1 else ())
+
+
+def for_each_suite(reproducer: Reproducer) -> list[Reproducer]:
+    """Each has only its own tested package, since another's bounds would change what resolves."""
+    return [_with_the_tested(replace(reproducer, test=name)) for name in reproducer.tests] or [reproducer]
+
+
+def _with_the_tested(reproducer: Reproducer) -> Reproducer:
+    if reproducer.test is None or reproducer.test in reproducer.packages or reproducer.project:
+        return reproducer
+    return replace(reproducer, packages=reproducer.packages | {reproducer.test: (schema.package_spec("latest"),)})
+
+
 def completed(reproducer: Reproducer) -> Reproducer:
     """With the Julia of its project's Manifest unless it has its own, and with the package that it tests."""
     if reproducer.project and reproducer.julia is DEFAULT_JULIA:
@@ -81,7 +99,5 @@ def completed(reproducer: Reproducer) -> Reproducer:
         raise UsageError("a test suite runs as under Pkg.test, and under no other host", "Leave out --repl or 'host'.")
     if reproducer.bug.baseline or reproducer.by not in (None, "output"):
         raise UsageError("a test suite has no one expression to measure", "Use a script, or a budget.")
-    packages = reproducer.packages
-    if reproducer.test not in packages and not reproducer.project:
-        packages = packages | {reproducer.test: (schema.package_spec("latest"),)}
-    return replace(reproducer, script="", files=(), packages=packages)
+    reproducer = replace(reproducer, script="", files=())
+    return reproducer if reproducer.tests else _with_the_tested(reproducer)

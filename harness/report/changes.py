@@ -90,7 +90,8 @@ def _bisect_command(now: Result, spans: dict[str, str], option: Sequence[str] = 
         if name in ("Julia", *now.packages) and (value == "latest" or versions.parse(value)):
             axes[name] = value
     axes |= spans
-    words = ["jlrepro", "bisect", *_target(now, "--julia", "--package", *option[:1])]
+    suite = ["--test", now.axes["test"]] if "test" in now.axes else []
+    words = ["jlrepro", "bisect", *_target(now, "--julia", "--package", *option[:1], *suite[:1]), *suite]
     words += ["--julia", axes.pop("Julia")]
     for name, value in axes.items():
         words += ["--package", f"{name}={value}"]

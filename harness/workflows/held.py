@@ -59,6 +59,7 @@ def _given_counts(selection: Selection) -> dict[str, int]:
     """How many values the command line gives for each axis."""
     overrides = selection.overrides
     counts = {"julia": len(overrides.julia), "variant": len(selection.variants), "as_of": 1 if overrides.as_of else 0}
+    counts["test"] = len(overrides.tests)
     return counts | {name: len(specs) for name, specs in overrides.packages.items()}
 
 
@@ -66,6 +67,8 @@ def _axes(cell: Cell) -> list[_Axis]:
     entry = cell.reproducer
     axes = [_Axis("julia", cell.julia.name, len(entry.julia))]
     axes += [_Axis(name, spec.name, len(entry.packages[name])) for name, spec in cell.packages.items()]
+    if entry.tests and entry.test:
+        axes.append(_Axis("test", entry.test, len(entry.tests)))
     if cell.variant:
         axes.append(_Axis("variant", cell.variant, len(entry.variants)))
     if entry.as_of:
