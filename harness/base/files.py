@@ -7,11 +7,13 @@ import shutil
 import stat
 import sys
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+
+from harness.base import source_trees
 
 T = TypeVar("T")
 
@@ -107,26 +109,18 @@ def _leads_back(link: Path) -> bool:
     return link.is_symlink() and any(above.resolve().is_relative_to(link.resolve()) for above in link.parents)
 
 
-def _is_source(folder: Path) -> bool:
-    """Git's own data, results and caches are no source."""
-    if folder.name in (".git", ".nox", ".venv"):
-        return False
-    if os.path.exists(folder / ".runs") or os.path.exists(folder / "CACHEDIR.TAG"):
-        return False
-    return not _leads_back(folder)
-
-
 def _walk(root: Path) -> Iterator[Path]:
     """Every folder and file of a source tree, in a fixed order."""
     if not root.is_dir():
         yield root
         return
     for folder, folders, names in os.walk(root, followlinks=True):
-        folders[:] = sorted(name for name in folders if _is_source(Path(folder, name)))
+        left_out = source_trees.left_out(Path(folder), [*folders, *names])
+        folders[:] = sorted(name for name in folders if name not in left_out and not _leads_back(Path(folder, name)))
         yield Path(folder)
         for name in sorted(names):
             path = Path(folder, name)
-            if name != ".git" and path.is_file():
+            if name not in left_out and path.is_file():
                 yield path
 
 
@@ -155,10 +149,45 @@ def copy_tree(source: Path, target: Path, but: Collection[Path] = ()) -> None:
             copy.chmod(path.stat().st_mode & 0o777 | stat.S_IWUSR)
 
 
+def inner_links(tree: Path, root: Path) -> dict[Path, str]:
+    """The links of a source tree that stay inside `root`, by their paths from there. A copy has their content."""
+    folders = [path for path in _walk(tree) if path.is_dir()]
+    found = {}
+    for path in [tree, *(path for folder in folders for path in sorted(folder.iterdir()))]:
+        if path == root or not path.is_symlink():
+            continue
+        name, text = path.relative_to(root), os.readlink(path)
+        leads_to = Path(os.path.normpath(name.parent / text))
+        stays = not os.path.isabs(text) and leads_to.parts[:1] != (os.pardir,)
+        is_in_a_link = any((root / above).is_symlink() for above in name.parents[:-1])
+        if stays and not is_in_a_link and Path(os.path.realpath(path)).is_relative_to(root.resolve()):
+            found[name] = text
+    return found
+
+
+def make_links(root: Path, links: Mapping[Path, str]) -> None:
+    """In a copy, in place of their content. That stays where the copy lacks what the link leads to."""
+    for name, text in links.items():
+        path = root / name
+        draft = path.with_name(f".{token()}.tmp")
+        if path.exists() and not (path.parent / text).exists():
+            continue
+        with contextlib.suppress(OSError):  # Windows may allow no links
+            draft.symlink_to(text, target_is_directory=path.is_dir())
+            remove(path)
+            draft.rename(path)
+
+
 def tree_digest(*roots: Path) -> str:
+    """Of all that a copy keeps: names, content, links, and which files are programs."""
     total = hashlib.sha256()
     for root in roots:
-        for path in walk_files(root):
-            with path.open("rb") as file:
-                total.update(os.fsencode(path.relative_to(root)) + hashlib.file_digest(file, "sha256").digest())
+        for path in _walk(root):
+            total.update(os.fsencode(path.relative_to(root)) + b"\0")
+            if not path.is_dir():
+                with path.open("rb") as file:
+                    total.update(hashlib.file_digest(file, "sha256").digest())
+                total.update(b"x" if path.stat().st_mode & stat.S_IXUSR else b"-")
+        for name, text in inner_links(root, root).items():
+            total.update(os.fsencode(f"{name}\0{text}\0"))
     return total.hexdigest()[:16]

@@ -17,10 +17,11 @@ from filelock import FileLock, Timeout
 from harness.base import files, interrupt
 from harness.base.deadline import Deadline
 from harness.base.errors import Untestable, explain_os_error
+from harness.base.source_trees import STORE_TAG
 from harness.base.text import digest
 
 MARKER = "CACHEDIR.TAG"
-_MARKER_TEXT = "Signature: 8a477f597d28d172789f06886806bc55\n# The store of jlrepro.\n"
+_MARKER_TEXT = f"Signature: 8a477f597d28d172789f06886806bc55\n{STORE_TAG}"
 _KEY_BYTES = 32
 
 

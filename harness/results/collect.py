@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.base.errors import UsageError
+from harness.base.source_trees import RUNS
 from harness.results import folder
 from harness.results.cell_files import RECORD
-from harness.results.own_files import RUNS
 from harness.results.record import Result
 
 

@@ -13,11 +13,11 @@ import msgspec
 
 from harness.base import files, lazy
 from harness.base.errors import Untestable, UsageError, explain_os_error
+from harness.base.source_trees import RUNS
 from harness.base.store import locked
 from harness.base.text import digest, one_line
 from harness.results import cell_files, own_files
 from harness.results.cell_files import RECORD
-from harness.results.own_files import RUNS
 from harness.results.record import FORMAT, Result, Results
 
 MERGED, JUNIT = "results.json", "junit.xml"

@@ -13,10 +13,9 @@ from pathlib import Path
 
 from harness.base import files
 from harness.base.errors import UsageError
+from harness.base.source_trees import LEDGER, RUNS
 from harness.base.store import locked
 
-RUNS = ".runs"
-_LEDGER = f"{RUNS}/jlrepro-written"
 # The ledger is hidden, so CI artifacts lose it, and format 1 has none. A file is then known by its content.
 _CONTENT = {
     r"results\.json": rb'\{\s+"format": 1,\s+"cells": \[(?:\]|\s+\{\s+"id": ".*",\s+"run": )',
@@ -61,20 +60,20 @@ def write(folder: Path, contents: Mapping[str, bytes | str]) -> None:
                 ledger[name] = [_digest_of_our_file(folder, name, ledger), _digest(data)]
                 changed[name] = data
         if changed:
-            files.write_atomically(folder / _LEDGER, files.to_json(ledger))
+            files.write_atomically(folder / LEDGER, files.to_json(ledger))
         for name, data in changed.items():
             files.write_atomically(folder / name, data)
 
 
 def _lock(folder: Path) -> contextlib.AbstractContextManager[None]:
     # Not interruptible: it is held for moments, and the last write comes after an interrupt.
-    return locked(folder / f"{_LEDGER}.lock", lambda: None)
+    return locked(folder / f"{LEDGER}.lock", lambda: None)
 
 
 def _read_ledger(folder: Path) -> _Ledger:
-    ledger = files.recall(folder / _LEDGER, _Ledger)
-    if ledger is None and os.path.lexists(folder / _LEDGER):
-        raise in_the_way(folder / _LEDGER)
+    ledger = files.recall(folder / LEDGER, _Ledger)
+    if ledger is None and os.path.lexists(folder / LEDGER):
+        raise in_the_way(folder / LEDGER)
     return ledger or {}
 
 

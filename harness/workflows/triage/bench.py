@@ -8,6 +8,7 @@ from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from harness.base import files
+from harness.base.source_trees import RUNS
 from harness.base.text import decode, digest, slug
 from harness.bisect.answers import Answers
 from harness.bisect.axes import Span
@@ -83,7 +84,7 @@ class Bench:
 
     def forget(self) -> None:
         self.memory = replace(self.memory, runs={}, searches={}, reductions={})
-        for partial in self.folder.glob(f"{own_files.RUNS}/reducing-*.jl"):
+        for partial in self.folder.glob(f"{RUNS}/reducing-*.jl"):
             files.remove(partial)
         self.save()
 
@@ -144,7 +145,7 @@ class Bench:
 
     def reduce(self, subject: Subject, control: Control | None) -> tuple[str, tuple[str, ...]]:
         place = self._place(subject)
-        name, partial = digest(place.name, control), self.folder / own_files.RUNS / f"reducing-{place.name}.jl"
+        name, partial = digest(place.name, control), self.folder / RUNS / f"reducing-{place.name}.jl"
         if name not in self.memory.reductions:
             start = self._place(subject._replace(script=decode(partial.read_bytes()))) if partial.exists() else place
             selection, jobs = Selection(start / "matrix.yaml"), self.engine.cores.count
