@@ -59,7 +59,9 @@ class Manifests(NamedTuple):
 
 def _read(manifest: Path, cell: Cell) -> Attached:
     found = attached.read(manifest.parent, manifest, cell.packages)
-    return strangers.distrusted_project(found, manifest.parent, cell.packages) if cell.reproducer.sandbox else found
+    if not cell.reproducer.sandbox:
+        return found
+    return strangers.distrusted_project(found, manifest.parent, found.julia or "", cell.packages)
 
 
 class _Side(NamedTuple):

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from harness.base.errors import UsageError, did_you_mean
 
-_PROJECT_FILE = re.compile(r"(?:Julia)?(?:Project|Manifest(?:-v[\d.]+)?)\.toml")
+PROJECT_FILE = re.compile(r"(?:Julia)?(?:Project|Manifest(?:-v[\d.]+)?)\.toml")
 
 
 def absolute(text: str, base: Path) -> str:
@@ -40,7 +40,7 @@ def project(text: str, base: Path) -> str:
     """A Project or a Manifest stands for its folder."""
     path = existing(text, base)
     folder, name = os.path.split(path) if os.path.isfile(path) else (path, "Project.toml")
-    if not _PROJECT_FILE.fullmatch(name) or not any(map(_PROJECT_FILE.fullmatch, os.listdir(folder))):
+    if not PROJECT_FILE.fullmatch(name) or not any(map(PROJECT_FILE.fullmatch, os.listdir(folder))):
         raise UsageError(f"'{text}' is no folder with a Project.toml or a Manifest.toml", "Give the files those names.")
     return folder
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from harness.base import toml
 from harness.base.errors import Untestable
 from harness.base.text import size
-from harness.matrix import versions
+from harness.matrix import paths, versions
 from harness.matrix.model import JuliaSpec, Preferences
 
 T = TypeVar("T")
@@ -21,6 +21,9 @@ PREFERENCES = ("JuliaLocalPreferences.toml", "LocalPreferences.toml")
 """In Julia's order."""
 FORMAT_1_JULIA = "1.6"
 """The last Julia to write a new Manifest in format 1, which does not name its Julia."""
+VERSIONED_MANIFESTS_FROM = "1.10.8"  # backported from 1.11 by julia#56600
+SOURCES_FROM = "1.11"
+WORKSPACES_FROM = "1.12"
 
 
 class Project(Struct, frozen=True):
@@ -37,6 +40,11 @@ class Project(Struct, frozen=True):
     preferences: Preferences = {}
     manifest: str | None = None
     workspace: dict[str, list[str]] = {}
+
+    @property
+    def named(self) -> set[str]:
+        """The packages for which Julia reads its preferences."""
+        return {self.name or "", *self.deps, *self.weakdeps, *self.extras}
 
 
 class Entry(Struct, frozen=True, omit_defaults=True, rename="kebab"):
@@ -81,6 +89,11 @@ def _checked(table: dict[str, Any], kind: type[T], file: Path) -> T:
         raise Untestable(f"{file} is no proper {kind.__name__} ({error})", "Use the file as Pkg wrote it.") from error
 
 
+def is_of_an_environment(name: str) -> bool:
+    """Whether a file of that name is a Project, a Manifest or preferences."""
+    return name in PREFERENCES or paths.PROJECT_FILE.fullmatch(name) is not None
+
+
 def first_file(folder: Path, *names: str) -> Path | None:
     return next((folder / name for name in names if (folder / name).is_file()), None)
 
@@ -107,30 +120,63 @@ def read_manifest(file: Path) -> Manifest:
     return manifest if is_known else replace(manifest, julia_version=None)
 
 
-def _home_of_the_manifest(folder: Path) -> Path:
-    """The projects of a workspace share the Manifest of its root."""
-    for above in folder.parents if project_file(folder) and not _own_manifests(folder) else ():
+def workspace_above(folder: Path) -> Path | None:
+    """The folder of the project that has this one in its workspace."""
+    for above in folder.parents if project_file(folder) else ():
         if file := project_file(above):
             members = _table(file).get("workspace", {}).get("projects", ())
-            if any(Path(os.path.normpath(above / member)) == folder for member in members):
-                return _home_of_the_manifest(above)
-    return folder
+            if any(os.path.realpath(above / member) == os.path.realpath(folder) for member in members):
+                return above
+    return None
 
 
-def _own_manifests(folder: Path) -> list[Path]:
-    return sorted([*folder.glob("Manifest*.toml"), *folder.glob("JuliaManifest*.toml")])
+def workspace_of(folder: Path, julia: str) -> list[Path]:
+    """All the projects of the workspace that this Julia finds it in. Empty if there is none."""
+    if not versions.at_least(julia, WORKSPACES_FROM):
+        return []
+    while above := workspace_above(folder):
+        folder = above
+    found = [folder]
+    for home in found:
+        for member in (project_in(home) or Project()).workspace.get("projects", ()):
+            inner = Path(os.path.normpath(home / member))
+            if (
+                inner not in found
+                and inner.resolve().is_relative_to(home.resolve())
+                and inner.resolve() != home.resolve()
+            ):
+                found.append(inner)
+    return found if len(found) > 1 else []
+
+
+def manifest_read_by(julia: str, folder: Path) -> Path | None:
+    """The one that this very Julia reads for the project in `folder`."""
+    above = workspace_above(folder) if versions.at_least(julia, WORKSPACES_FROM) else None
+    if above and (shared := manifest_read_by(julia, above)):
+        return shared
+    names = ["JuliaManifest.toml", "Manifest.toml"]
+    if versions.at_least(julia, VERSIONED_MANIFESTS_FROM):
+        names = [*_versioned_names(julia), *names]
+    project = project_in(folder)
+    if project and project.manifest:
+        names.insert(0, project.manifest)
+    return first_file(folder, *names)
 
 
 def manifest_file(folder: Path, julia: str = "") -> Path | None:
-    """The one that this Julia would use. Without one for it, that for the newest Julia."""
-    project = project_in(folder)
-    if project and project.manifest:
-        return first_file(folder, project.manifest)
-    home, series = _home_of_the_manifest(folder), versions.series(julia)
-    names = [f"JuliaManifest-v{series}.toml", f"Manifest-v{series}.toml", "JuliaManifest.toml", "Manifest.toml"]
-    versioned = [file for file in _own_manifests(home) if versions.parse(file.stem.partition("-")[2])]
-    newest = max(versioned, key=lambda file: versions.order(file.stem.partition("-")[2]), default=None)
-    return first_file(home, *names) or newest
+    """The one that this Julia reads. If it reads none: that for its series, the newest, or the workspace's."""
+    if file := manifest_read_by(julia, folder) or first_file(folder, *_versioned_names(julia)):
+        return file
+    named = [*folder.glob("JuliaManifest-v*.toml"), *folder.glob("Manifest-v*.toml")]
+    versioned = [file for file in named if versions.parse(file.stem.partition("-")[2])]
+    if versioned:
+        return max(versioned, key=lambda file: versions.order(file.stem.partition("-")[2]))
+    above = workspace_above(folder)
+    return manifest_file(above, julia) if above else None
+
+
+def _versioned_names(julia: str) -> list[str]:
+    return [f"{stem}-v{versions.series(julia)}.toml" for stem in ("JuliaManifest", "Manifest")]
 
 
 def julia_of(manifest: Manifest) -> JuliaSpec:

@@ -39,20 +39,20 @@ class Attached(Struct, frozen=True):
 
 
 def in_folder(folder: Path, julia: str, replaced: Collection[str] = ()) -> Attached:
-    return read(folder, projects.manifest_file(folder, julia), replaced)
+    return read(folder, projects.manifest_file(folder, julia), replaced, julia)
 
 
-def read(folder: Path, manifest_file: Path | None, replaced: Collection[str] = ()) -> Attached:
+def read(folder: Path, manifest_file: Path | None, replaced: Collection[str] = (), julia: str = "") -> Attached:
     """The Project in `folder`, with this Manifest. What they say of the `replaced` packages need not be sound."""
     project, own = projects.project_in(folder), projects.package_in(folder)
-    chosen = preferences.of_a_users_project(folder)
+    chosen = preferences.seen_in(folder, julia, replaced)
     deps = dict(project.deps) if project else {}
     if project and project.uuid and own:
         deps[own] = project.uuid
     if manifest_file is None:
         project = project or Project()
         itself = {own: schema.package_spec(path=str(folder))} if own else {}
-        return Attached(deps, project.compat, sources=declared_sources(project, folder) | itself, preferences=chosen)
+        return Attached(deps, project.compat, sources=declared_sources(folder, julia) | itself, preferences=chosen)
 
     manifest = projects.read_manifest(manifest_file)
     entries = {name: with_absolute_paths(entry, manifest_file.parent) for name, (entry,) in manifest.deps.items()}
@@ -95,10 +95,12 @@ def source_of(entry: Entry) -> PackageSpec:
     return schema.package_spec(url=entry.repo_url, rev=rev, subdir=subdir, tree=entry.git_tree_sha1)
 
 
-def declared_sources(project: Project, folder: Path) -> dict[str, PackageSpec]:
-    """Its [sources]."""
+def declared_sources(folder: Path, julia: str) -> dict[str, PackageSpec]:
+    """The [sources] of its Project, if this Julia reads them."""
+    if not versions.at_least(julia, projects.SOURCES_FROM):
+        return {}
     found = {}
-    for name, source in project.sources.items():
+    for name, source in (projects.project_in(folder) or Project()).sources.items():
         path, url, rev, subdir = map(source.get, ("path", "url", "rev", "subdir"))
         entry = Entry("", path=path, repo_url=url, repo_rev=rev, repo_subdir=subdir)
         if entry.is_tracked:

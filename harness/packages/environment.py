@@ -60,6 +60,10 @@ class Environment(Struct, frozen=True):
         return {name: package.version for name, package in self.packages.items()} | asked_for
 
     @property
+    def registered(self) -> dict[str, Package]:
+        return {name: package for name, package in self.packages.items() if package.tree}
+
+    @property
     def revisions(self) -> dict[str, str]:
         return {name: package.commit for name, package in self.packages.items() if package.commit}
 

@@ -151,6 +151,13 @@ def _failure(code: int, output: str) -> Untestable:
             "Change a pin or 'as_of'; resolve.log has Pkg's explanation.",
             message,
         )
+    if unregistered := re.search(r"expected package `(\w+) \[\w+\]` to be registered", message):
+        name = unregistered[1]
+        return Untestable(
+            f"{name} is in no registry of the cell",
+            f"Check 'registries', or give --package {name}=FOLDER. Julia reads [sources] only from 1.11.",
+            message,
+        )
     said = one_line(message or output[-400:], 240).rstrip(".") or f"exit status {code}"
     if _NETWORK.search(message):
         return NetworkFault(f"a download failed: {said}", "Check the network and JULIA_PKG_SERVER.", message)

@@ -1,6 +1,6 @@
 """Preferences, where Julia looks for them: in a LocalPreferences.toml beside the project that names their packages."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from harness.base import toml
@@ -21,6 +21,19 @@ def of_a_users_project(folder: Path) -> Preferences:
     local = projects.first_file(folder, *projects.PREFERENCES)
     exported = (projects.project_in(folder) or projects.Project()).preferences
     return overlaid(exported, read(local) if local else {})
+
+
+def seen_in(folder: Path, julia: str, added: Collection[str] = ()) -> Preferences:
+    """Those that Julia finds with this project active, if the `added` packages were among its own."""
+    project, chosen = projects.project_in(folder), of_a_users_project(folder)
+    if project:
+        chosen = only(chosen, project.named.union(added))
+    above = projects.workspace_above(folder) if versions.at_least(julia, projects.WORKSPACES_FROM) else None
+    return overlaid(seen_in(above, julia), chosen) if above else chosen
+
+
+def only(chosen: Preferences, names: Collection[str]) -> Preferences:
+    return {name: table for name, table in chosen.items() if name in names}
 
 
 def of_project(project: Path) -> Preferences:

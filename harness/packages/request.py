@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from harness.julia.model import Julia
 from harness.matrix.model import Moved, PackageSpec, Preferences
+from harness.matrix.projects import Entry
 from harness.packages import strangers, suites
 from harness.packages.attached import Attached
 from harness.packages.environment import Environment
@@ -28,6 +29,20 @@ class Request(Struct, frozen=True):
     sandbox: bool = False
     is_foreign: bool = False
     """It comes from a cell's folder that this store did not write."""
+    kept: dict[str, Entry] = {}
+    """The registered versions in the Manifests of the checkout that is tested."""
+    bounds: dict[str, list[str]] = {}
+    """Those of its workspace."""
+
+    def with_the_checkouts_versions(self) -> "Request":
+        """As Pkg.test has them, unless the cell asks for other versions by a project or a day."""
+        spec = self.packages.get(self.test or "")
+        if self.test is None or spec is None or spec.path is None or self.base.deps:
+            return self
+        checkout, julia = Path(spec.path), self.julia.version
+        entries = {} if self.as_of else suites.manifest_entries(self.test, checkout, julia)
+        kept = {name: entry for name, entry in entries.items() if entry.git_tree_sha1 and not entry.is_tracked}
+        return replace(self, kept=kept, bounds=suites.workspace_bounds(checkout, julia))
 
     @property
     def registered(self) -> dict[str, PackageSpec]:
@@ -43,7 +58,7 @@ class Request(Struct, frozen=True):
         """Those that the tested package names, where the cell has no word on them."""
         taken = {*self.packages, *(self.base.entries or ())}
         found = {}
-        for name, source in suites.sources(self.test or "", folder, spec).items():
+        for name, source in suites.sources(self.test or "", folder, spec, self.julia.version).items():
             if name in taken:
                 continue
             if spec and spec.url and source.url == spec.url:

@@ -56,12 +56,15 @@ class Resolver:
 
     def resolve(self, request: Request, step: Step, progress: Progress) -> Environment:
         given = self._given(request, step, progress)
+        request = request.with_the_checkouts_versions()
         specs = {name: spec for name, (spec, _) in given.items()}
         pkg = Pkg(request, self._store, self._inherited, is_guarded=any(spec.untrusted for spec in specs.values()))
         built = self._resolve(request, pkg, {name: source for name, (_, source) in given.items()}, step, progress)
         chosen = request.base.preferences
         if request.test:
-            chosen = overlaid(suites.preferences_of(self._store.root / built.packages[request.test].folder), chosen)
+            tested = built.packages[request.test]
+            folder, julia = self._store.root / tested.folder, request.julia.version
+            chosen = overlaid(suites.preferences_of(request.test, folder, julia, is_a_checkout=not tested.tree), chosen)
         return replace(built, preferences=chosen, specs=specs, moved=request.moves(built))
 
     def _resolve(
@@ -165,7 +168,7 @@ class Resolver:
         progress: Progress,
     ) -> Environment:
         progress.doing("resolving packages")
-        detailed = [*request.registered, *(request.base.entries or ())]
+        detailed = [*request.registered, *(request.base.entries or ()), *request.kept, *request.bounds]
         with self._store.scratch() as scratch:
 
             def today() -> list[Registry]:
@@ -190,7 +193,7 @@ def _key(request: Request, given: dict[str, Source], remote: list[str], local_st
         (request.as_of, snapshots.has_ended(request.as_of)),
         sorted((name, value) for name, value in request.env.items() if name.startswith("JULIA_PKG_")),
         request.preferences,
-        *([request.base, request.test] if request.test or request.base.deps else []),
+        *([request.base, request.test, request.kept, request.bounds] if request.test or request.base.deps else []),
         (request.sandbox, request.is_foreign),  # such a cell has its own downloads, and may choose other artifacts
     )
 

@@ -51,6 +51,7 @@ def from_folder(name: str, folder: Path, edits: tuple[Edit, ...], store: Store, 
     with store.lock(item, deadline), store.scratch() as scratch:
         if not item.exists():
             files.copy_tree(folder, scratch / "tree")
+            files.make_links(scratch / "tree", files.inner_links(folder, folder))
             _edit(name, scratch / "tree", edits)
             store.publish(scratch / "tree", item)
     return describe(name, item, str(folder))

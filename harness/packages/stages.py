@@ -64,11 +64,14 @@ class Stages:
             raise Untestable(f"the cell has no package {test} to test", remedy)
         # As under Pkg.test, what the tests bring moves the others only if it must.
         folder = self._store.root / built.packages[test].folder
-        held = {name: (package.uuid, package.version) for name, package in built.packages.items() if package.tree}
+        held = {name: (package.uuid, package.version) for name, package in built.registered.items()}
         if test not in given:
             given = for_the_tests(folder) | given
             wanted = replace(wanted, pins=wanted.pins | {test: built.packages[test].version})
-        return self._with_tests(test, folder, given, replace(wanted, held=held))
+        return self._with_tests(test, folder, given, replace(wanted, held=wanted.held | held))
+
+    def _is_registered(self, name: str) -> bool:
+        return any(name in registry.uuids for registry in self._registries)
 
     def _builder(self, given: Given) -> Builder:
         return Builder(self._pkg, self._store, given, self._preferences)
@@ -120,6 +123,10 @@ class Stages:
             comes_with_julia = self._is_standard(name) and (entry.is_standard or not is_its_series)
             if entry.version and not (comes_with_julia or name in given or name in pins):
                 held[name] = (entry.uuid, entry.version)
+        for name, entry in request.kept.items():
+            is_free = not (self._is_standard(name) or name in given or name in pins)
+            if is_free and entry.version and entry.version in releases(self._registries, name):
+                held[name] = (entry.uuid, entry.version)
         compat = {}
         for name, bound in base.compat.items():
             if name not in pins and (name not in held or bounds.project_accepts(bound, held[name][1])):
@@ -130,8 +137,7 @@ class Stages:
     def _pin(self, name: str) -> str | None:
         """The version to ask Pkg for, or None for the latest."""
         spec, registries = self._request.packages[name], self._registries
-        is_registered = any(name in registry.uuids for registry in registries)
-        if self._is_standard(name) and not spec.edit and (spec.version is None or not is_registered):
+        if self._is_standard(name) and not spec.edit and (spec.version is None or not self._is_registered(name)):
             return spec.version
         return checks.check_registered(
             name, spec.version, self._julia.version, registries, self._request.as_of, self._today
@@ -165,6 +171,26 @@ class Stages:
             is_free = name not in given and not wanted.pins.get(name)
             if is_free and bounds.project_accepts(compat.get(name, "*"), version):
                 held[name] = (uuid, version)
-        self._preferences = overlaid(suites.preferences_of(folder), self._preferences)
+        its_own = suites.preferences_of(test, folder, self._julia.version, is_a_checkout=test in given)
+        self._preferences = overlaid(its_own, self._preferences)
         wanted = Wanted(wanted.pins, wanted.deps | needs.deps, wanted.compat | compat, held)
-        return self._builder(given).resolve(self._registries, wanted, self._step)
+        return self._within_the_workspaces_bounds(given, wanted)
+
+    def _within_the_workspaces_bounds(self, given: Given, wanted: Wanted) -> Environment:
+        """Only a direct dependency can have a bound, so a package becomes one once it is seen to break its own."""
+        for _ in range(len(self._request.bounds) + 1):
+            built = self._builder(given).resolve(self._registries, wanted, self._step)
+            free = {name: package for name, package in built.registered.items() if name not in wanted.pins}
+            name = next((name for name, package in free.items() if not self._fits(name, package.version)), None)
+            if name is None:
+                return built
+            fitting = [version for version in releases(self._registries, name) if self._fits(name, version)]
+            if not fitting:
+                break
+            bound = ", ".join(f"={version.partition('+')[0]}" for version in fitting)
+            held = {other: held for other, held in wanted.held.items() if other != name}
+            wanted = Wanted(wanted.pins, wanted.deps | {name: free[name].uuid}, wanted.compat | {name: bound}, held)
+        raise Untestable(f"no version of {name} fits all the projects of the workspace", "Widen their [compat].")
+
+    def _fits(self, name: str, version: str) -> bool:
+        return all(bounds.project_accepts(bound, version) for bound in self._request.bounds.get(name, ()))

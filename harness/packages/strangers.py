@@ -45,10 +45,10 @@ def distrusted(name: str, spec: PackageSpec, home: Path | None) -> PackageSpec:
     return replace(spec, untrusted=True)
 
 
-def distrusted_project(project: Attached, home: Path | None, replaced: Collection[str]) -> Attached:
+def distrusted_project(project: Attached, home: Path | None, julia: str, replaced: Collection[str]) -> Attached:
     """`home` is its folder, or None if its paths have been checked."""
     if home:
-        for file in [*home.glob("*.toml"), projects.manifest_file(home)]:
+        for file in [*home.glob("*.toml"), projects.manifest_file(home, julia)]:
             if file and not file.resolve().is_relative_to(home.resolve()):
                 raise _refused_link(file)
     sources = {

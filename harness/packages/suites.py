@@ -1,4 +1,4 @@
-"""What a package's tests need, by the rules of Pkg.test."""
+"""What a package's tests need, by the rules of each Julia's Pkg.test."""
 
 import os
 import posixpath
@@ -8,12 +8,15 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from harness.base.errors import Untestable
-from harness.matrix import projects
-from harness.matrix.model import PackageSpec, Preferences
-from harness.matrix.projects import Project
+from harness.matrix import projects, schema, versions
+from harness.matrix.model import PackageSpec, Preferences, overlaid
+from harness.matrix.projects import Entry, Project
 from harness.packages import attached, preferences
 
 RUNTESTS = Path("test", "runtests.jl")
+_LOCAL_PREFERENCES_FROM = "1.8"
+_WHOLE_TEST_MANIFEST_FROM = "1.11"
+_MUST_PRECOMPILE_FROM = "1.11"
 
 
 class Needs(NamedTuple):
@@ -40,23 +43,74 @@ def needs(name: str, folder: Path) -> Needs:
     return Needs(deps, project.compat)
 
 
-def preferences_of(folder: Path) -> Preferences:
-    return preferences.of_a_users_project(folder / "test" if projects.project_file(folder / "test") else folder)
+def _runs_in_its_workspace(folder: Path, julia: str, *, is_a_checkout: bool) -> bool:
+    """Pkg.test then takes the test project as it is, and makes no other."""
+    has_workspaces = is_a_checkout and versions.at_least(julia, projects.WORKSPACES_FROM)
+    return has_workspaces and projects.workspace_above(folder / "test") == folder
 
 
-def sources(name: str, folder: Path, spec: PackageSpec | None) -> dict[str, PackageSpec]:
+def loadable(name: str, folder: Path, julia: str, *, is_a_checkout: bool) -> set[str]:
+    """The packages that the tests can name, whatever else the cell has."""
+    found = set(needs(name, folder).deps)
+    return found if _runs_in_its_workspace(folder, julia, is_a_checkout=is_a_checkout) else found | {name}
+
+
+def must_precompile(julia: str) -> bool:
+    """Whether Pkg.test fails if one of those packages does not, or one of their extensions, loaded or not."""
+    return versions.at_least(julia, _MUST_PRECOMPILE_FROM)
+
+
+def preferences_of(name: str, folder: Path, julia: str, *, is_a_checkout: bool) -> Preferences:
+    """Julia ignores those of a package that the tests' project does not name."""
+    if _runs_in_its_workspace(folder, julia, is_a_checkout=is_a_checkout):
+        return preferences.seen_in(folder / "test", julia)
+    own = projects.project_in(folder / "test")
+    named = {name, *needs(name, folder).deps, *(own.named if own else ())}
+    if not versions.at_least(julia, _LOCAL_PREFERENCES_FROM):
+        return preferences.only(own.preferences if own else {}, named)
+    of_the_package = preferences.of_a_users_project(folder) if is_a_checkout or own is None else {}
+    of_the_tests = preferences.of_a_users_project(folder / "test") if own else {}
+    return preferences.only(overlaid(of_the_package, of_the_tests), named)
+
+
+def manifest_entries(name: str, checkout: Path, julia: str) -> dict[str, Entry]:
+    """What Pkg.test keeps of a checkout's Manifests, with absolute paths."""
+    wanted = [*(projects.project_in(checkout) or Project()).deps, *needs(name, checkout).deps]
+    of_the_tests = _entries_for(checkout / "test", julia) if projects.project_file(checkout / "test") else {}
+    if not versions.at_least(julia, _WHOLE_TEST_MANIFEST_FROM):
+        tracked = [dep for dep in wanted if dep in of_the_tests and of_the_tests[dep].is_tracked and dep != name]
+        of_the_tests = {dep: of_the_tests[dep] for dep in attached.reach(tracked, of_the_tests)}
+    entries = of_the_tests | _entries_for(checkout, julia)
+    return {dep: entries[dep] for dep in attached.reach(wanted, entries) if dep != name}
+
+
+def _entries_for(folder: Path, julia: str) -> dict[str, Entry]:
+    file = projects.manifest_read_by(julia, folder)
+    if file is None:
+        return {}
+    entries = projects.read_manifest(file).deps
+    return {name: attached.with_absolute_paths(entry, file.parent) for name, (entry,) in entries.items()}
+
+
+def workspace_bounds(checkout: Path, julia: str) -> dict[str, list[str]]:
+    """The [compat] of all the projects in its workspace, which share one Manifest."""
+    bounds: dict[str, list[str]] = {}
+    for folder in projects.workspace_of(checkout, julia):
+        project = projects.project_in(folder) or Project()
+        for dep in project.compat.keys() & project.deps.keys():
+            bounds.setdefault(dep, []).append(project.compat[dep])
+    return dict(sorted(bounds.items()))
+
+
+def sources(name: str, folder: Path, spec: PackageSpec | None, julia: str) -> dict[str, PackageSpec]:
     """The dependencies that are not to come from a registry. `folder` is a copy of the package, which `spec` names."""
     home = Path(spec.path) if spec and spec.path else folder
-    project, wanted = projects.project_in(home) or Project(), needs(name, folder).deps
-    found: dict[str, PackageSpec] = {}
-    for place in (home, home / "test"):
-        if spec and spec.path:
-            found |= _tracked_by_the_manifest(place)
-        found |= attached.declared_sources(projects.project_in(place) or Project(), place)
+    found = _declared_sources(name, home, julia, is_a_checkout=home != folder)
+    for dep, entry in manifest_entries(name, home, julia).items() if home != folder else ():
+        if entry.is_tracked:
+            found.setdefault(dep, attached.source_of(entry))
     usable = {}
     for dep, source in found.items():
-        if dep == name or (dep in project.extras | project.weakdeps and dep not in wanted):
-            continue
         if source.path and spec and spec.url:  # beside it in the same commit
             inner = Path(os.path.relpath(source.path, folder)).as_posix()
             subdir = posixpath.normpath(posixpath.join(spec.subdir or "", inner))
@@ -67,11 +121,20 @@ def sources(name: str, folder: Path, spec: PackageSpec | None) -> dict[str, Pack
     return usable
 
 
-def _tracked_by_the_manifest(place: Path) -> dict[str, PackageSpec]:
-    """Up to Julia 1.10, only a Manifest can name a dependency that is in no registry."""
-    file = projects.first_file(place, "JuliaManifest.toml", "Manifest.toml")
-    entries = projects.read_manifest(file).deps if file else {}
-    tracked = {
-        name: attached.with_absolute_paths(entry, place) for name, (entry,) in entries.items() if entry.is_tracked
-    }
-    return {name: attached.source_of(entry) for name, entry in tracked.items()}
+def _declared_sources(name: str, home: Path, julia: str, *, is_a_checkout: bool) -> dict[str, PackageSpec]:
+    """Those of the package, its tests and its workspace, and then those of each folder that these name."""
+    offered: dict[str, PackageSpec] = {}
+    for folder in projects.workspace_of(home, julia) if is_a_checkout else ():
+        offered |= attached.declared_sources(folder, julia)
+        if member := projects.package_in(folder):
+            offered[member] = schema.package_spec(path=str(folder))
+    offered |= attached.declared_sources(home, julia) | attached.declared_sources(home / "test", julia)
+    wanted = [*(projects.project_in(home) or Project()).deps, *needs(name, home).deps]
+    found = {}
+    for dep in wanted:
+        if dep in offered and dep not in found and dep != name:
+            found[dep] = source = offered[dep]
+            if source.path:
+                offered = attached.declared_sources(Path(source.path), julia) | offered
+                wanted += (projects.project_in(Path(source.path)) or Project()).deps
+    return found
