@@ -8,7 +8,7 @@ from harness.base import patterns
 from harness.bisect.steady import Answer
 from harness.matrix.model import Bug
 from harness.results.record import Result
-from harness.verdict import signature
+from harness.verdict import blanking, signature
 from harness.verdict.finding import Finding
 from harness.verdict.testsets import OUTERMOST, Failure
 
@@ -36,6 +36,9 @@ def _spelling(expression: str) -> str:
 def _is_the_bug(failure: Failure, result: Run, bug: Bug) -> bool:
     if bug.is_undeclared:
         return True
+    if failure.further:  # the verdict tells only of what came before it
+        is_its_outcome = not bug.outcome or failure.signature.partition(":")[0] in bug.outcome
+        return is_its_outcome and (bug.match is None or _hits(bug.match, failure))
     if result.verdict != "reproduced":
         return False
     if result.outcome != "error" and failure.signature != result.signature:
@@ -43,8 +46,9 @@ def _is_the_bug(failure: Failure, result: Run, bug: Bug) -> bool:
     return not (bug.match and _hits_any(bug.match, result)) or _hits(bug.match, failure)
 
 
-def _hits(pattern: str | None, failure: Failure) -> bool:
-    return patterns.compiled(pattern or "").search(failure.evidence, timeout=10) is not None
+def _hits(pattern: str, failure: Failure) -> bool:
+    evidence = blanking.without_file_names(failure.evidence, pattern, blanking.script_files_in(failure.evidence))
+    return patterns.compiled(pattern).search(evidence, timeout=10) is not None
 
 
 def _hits_any(pattern: str, result: Run) -> bool:
@@ -77,6 +81,8 @@ def answer(failing: Failing, result: Run) -> Answer:
     if failures_like(failing, result):
         return True
     own = next((testset for testset in result.tests if testset.name == failing.testset), None)
+    if own and failing.expression in map(_spelling, own.caught):
+        return True
     if own:
         return None if own.cut_short else False
     for outer in result.tests:

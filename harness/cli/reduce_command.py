@@ -40,7 +40,9 @@ def _control(texts: list[str]) -> Control | None:
     for name, specs in packages.items():
         if len(specs) > 1:
             raise UsageError(f"--control takes one version of {name}", "Give just one.")
-    julia = options.one_julia("--control", julias[-1]) if julias else None
+    if len(julias) > 1:
+        raise UsageError("--control takes one Julia", "Give just one.")
+    julia = options.one_julia("--control", julias[0]) if julias else None
     return Control(julia, {name: spec for name, (spec,) in packages.items()}) if texts else None
 
 
@@ -64,8 +66,10 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     terminal.show(f"Run it with: {redact(command_line(words))}")
     recipe = reduced.recipe
     has_edits = any(spec.edit for spec in recipe.packages.values())
-    if recipe.preferences or reduced.has_files or has_edits or recipe.host == "juliacall":
-        terminal.show("It was reduced with its entry's preferences, files, host and edits, which need a matrix.")
+    if reduced.files:
+        terminal.show("It finds its files as the original did, so keep it in that script's folder.")
+    if recipe.preferences or has_edits or recipe.host == "juliacall":
+        terminal.show("It was reduced with its entry's preferences, host and edits, which need a matrix.")
     if reduced.bug.baseline:
         terminal.show(f"It is slow beside its baseline, {reduced.bug.baseline.title}, which needs a matrix or --by.")
     return 0
@@ -76,6 +80,8 @@ def _options(reduced: Reduced) -> list[str]:
     words = ["--julia", recipe.julia.path or recipe.julia.name, *(f"--flag={flag}" for flag in recipe.flags)]
     if recipe.project:
         words += ["--project", str(recipe.project)]
+    for file in reduced.files:
+        words += ["--file", file]
     for name, spec in recipe.packages.items():
         value = f"{spec.url}#{spec.rev or 'HEAD'}" if spec.url else spec.path or spec.version or "latest"
         words += ["--package", f"{name}={value}"]

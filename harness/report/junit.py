@@ -76,6 +76,8 @@ def _testset(testset: Testset, result: Result, room: int) -> TestCase:
     message = one_line(testset.failures[0].signature if testset.failures else "a testset inside it failed")
     if testset.status == "broken":
         case.add_skipped_info("broken: it has a test that is marked as broken or skipped")
+    elif testset.status == "pass" and testset.cut_short:
+        case.add_skipped_info("a failed testset ended the suite, so the tests after it did not run")
     elif testset.status != "pass" and not wording.needs_attention(result):  # a known bug keeps a run green
         case.add_skipped_info(f"{testset.status}, as declared: {message}", evidence)
     elif testset.status == "fail":

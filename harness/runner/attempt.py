@@ -93,7 +93,7 @@ class Attempt:
         probe = probes.probe_for(by, self._engine, workspace, self._staged)
         command = probe.command(self._host, workspace.work / self._staged.script, recipe.limits.timeout)
         scanner = Scanner(source, recipe.match, earlier.encode())
-        for_expect = Scanner(source, recipe.expect)
+        for_expect = Scanner(source, recipe.expect, is_of_a_right_run=True)
 
         def scan(data: bytes) -> None:
             scanner.feed(data)
@@ -116,7 +116,9 @@ class Attempt:
             return seen
         notes = self._source("run").local(self._host.testset_notes(self._workspace))
         ending = None if seen.outcome in ("pass", "slow") else seen.account
-        tests, running = testsets.read(redact(self._engine.secrets.mask(notes)), ending)
+        tests, running = testsets.read(
+            redact(self._engine.secrets.mask(notes)), ending, has_failed=self._host.is_enclosed
+        )
         account = seen.account
         if running:
             account = replace(account, headline=f"{account.headline}, in the testset '{running[0]}'")
@@ -125,7 +127,8 @@ class Attempt:
     def _read(self, phase: Phase, ended: Ended, scanner: Scanner) -> Observation:
         engine, recipe, workspace = self._engine, self._recipe, self._workspace
         source = self._source(phase)
-        reading = Reading(source, engine.secrets, recipe.signature, recipe.budget if phase == "run" else None)
+        budget = recipe.budget if phase == "run" else None
+        reading = Reading(source, engine.secrets, recipe.signature, budget, recipe.is_a_crash)
         seen = observe(phase, ended, scanner, reading, self._host.caught_errors(workspace))
         output = "\n".join([*scanner.reports, scanner.tail])
         seen = replace(seen, withheld=tuple(denials.missed_variables(output, workspace.inherited.withheld)))
@@ -136,21 +139,36 @@ class Attempt:
         if seen.outcome == "pass":
             return replace(seen, printed=self._as_shown(seen.printed, source))
         account = self._as_shown(seen.account, source)
-        uncopied = None
-        if seen.outcome == "error" and not recipe.test:
-            message = account.evidence.partition("Stacktrace:")[0]
+        uncopied, outside = None, None
+        message = account.evidence.partition("Stacktrace:")[0]
+        if seen.outcome == "error" and phase == "run" and self._staged.original:
+            outside = staging.outside_the_copy(message, workspace.work, self._staged.original)
+        elif seen.outcome == "error" and not recipe.test:
             lacks_a_file = seen.flaw is not None and seen.flaw.kind == "file"
             uncopied = staging.uncopied_file(message, workspace.work, self._staged, lacks_a_file=lacks_a_file)
         limit = machine.limit_reached(ended, account.evidence, workspace.root, engine.store.root)
         return replace(
-            seen, account=account, timeout=recipe.limits.timeout, uncopied_file=uncopied, limit_reached=limit
+            seen,
+            account=account,
+            timeout=recipe.limits.timeout,
+            uncopied_file=uncopied,
+            outside_file=outside,
+            limit_reached=limit,
         )
 
     def _source(self, phase: Phase) -> Source:
         staged, folders = self._staged, spellings(f"{self._workspace.work}{os.sep}")
         if phase != "run":  # the script has not begun, so its text explains nothing
-            return Source(str(staged.script), folders=folders)
-        return Source(str(staged.script), staged.text, staged.included, folders, at_the_repl=self._host.is_interactive)
+            return Source(str(staged.script), folders=folders, checkouts=staged.checkouts)
+        return Source(
+            str(staged.script),
+            staged.text,
+            staged.included,
+            folders,
+            at_the_repl=self._host.is_interactive,
+            files=staged.files,
+            checkouts=staged.checkouts,
+        )
 
     def _as_shown(self, account: Account, source: Source) -> Account:
         headline, evidence = source.local(account.headline), source.local(account.evidence)

@@ -1,7 +1,5 @@
 """commands.txt: the plain commands that run a cell without jlrepro."""
 
-from pathlib import Path
-
 from harness.base.text import command_line, redact
 from harness.julia.model import Julia
 from harness.matrix.model import THIS_OS
@@ -9,12 +7,13 @@ from harness.results.bundle import SCRIPTS
 from harness.runner import patching
 from harness.runner.hosts.protocol import Host
 from harness.runner.recipe import Recipe
+from harness.runner.staging import Staged
 
 _ADD_REGISTRIES = "import Pkg; foreach(url -> Pkg.Registry.add(Pkg.RegistrySpec(url=url)), ARGS)"
 _RUN_THE_TESTS = 'cd(joinpath(dirname(Base.find_package(popfirst!(ARGS))), "..", "test")); include("runtests.jl")'
 
 
-def commands(recipe: Recipe, host: Host, script: Path, julia: Julia, *, has_packages: bool) -> str:
+def commands(recipe: Recipe, host: Host, staged: Staged, julia: Julia, *, has_packages: bool) -> str:
     where = "in this folder, in PowerShell" if THIS_OS == "win" else "in this folder"
     lines = [
         f"# To run this cell without jlrepro, type these {where}.",
@@ -27,6 +26,8 @@ def commands(recipe: Recipe, host: Host, script: Path, julia: Julia, *, has_pack
         lines.append(f"juliaup add {julia.version}")
     if not recipe.test:
         lines.append(f"cd {SCRIPTS}")
+    if staged.project and has_packages:
+        lines.append(f"# If it activates {staged.project.as_posix()}, first copy the cell's .toml files and dev there.")
     if recipe.pass_env:
         lines.append(f"# It also had the values that these had where it ran: {', '.join(recipe.pass_env)}.")
     lines += [_assignment(name, value) for name, value in recipe.env.items()]
@@ -39,7 +40,7 @@ def commands(recipe: Recipe, host: Host, script: Path, julia: Julia, *, has_pack
         program.append(f"--load={'' if recipe.test else '../'}{patching.FILE}")
     if host.by_hand:
         lines.append(f"# {host.by_hand}")
-    file = [] if host.is_interactive else ["--", script.as_posix()]
+    file = [] if host.is_interactive else ["--", staged.script.as_posix()]
     if recipe.test:
         file = ["-e", _RUN_THE_TESTS, "--", recipe.test, *recipe.test_args]
     lines.append(command_line([*program, *recipe.flags, *file]))

@@ -12,15 +12,17 @@ from harness.base.errors import HarnessError, RuledOut, Untestable, explain_os_e
 from harness.base.progress import Progress
 from harness.base.text import printable, redact
 from harness.julia.model import Broken, Julia
+from harness.matrix import projects
 from harness.matrix.model import By, overlaid
 from harness.results.bundle import SCRIPTS
 from harness.runner import local_preferences, staging, withheld
 from harness.runner.engine import Engine
-from harness.runner.hosts import HOSTS, host_for, transcript
+from harness.runner.hosts import HOSTS, host_for, suite, transcript
 from harness.runner.hosts.suite import Suite
 from harness.runner.one_run import OneRun, Settles, SetUp
 from harness.runner.phases import Phases
 from harness.runner.recipe import Recipe
+from harness.runner.second_runs import SecondRuns
 from harness.runner.staging import Staged
 from harness.verdict import denials
 from harness.verdict.evidence import Account
@@ -42,8 +44,8 @@ class CellRun:
         self.checkouts: Checkouts | None = None
         self.host = Suite(recipe.test_args) if recipe.test else HOSTS[recipe.host]
         self.recipe = recipe
-        """Once the script is staged, with the preferences of its files too."""
-        self._declared_preferences = recipe.preferences
+        """Once it is set up, with the preferences of its files, and a suite's flags."""
+        self._declared = recipe
         self.variables = engine.variables_of(recipe)
         self._engine = engine
         self._scripts = folder / SCRIPTS
@@ -51,6 +53,7 @@ class CellRun:
         self._is_set_up = False
         self._remarks: list[str] = []
         self._dumps: dict[str, bytes] = {}
+        self._unseen_files: tuple[str, ...] | None = None
 
     def observe(self, settles: Settles, by: By | None = None) -> Observation:
         self._dumps = {}
@@ -82,7 +85,7 @@ class CellRun:
 
     def at_the_terminal(self) -> int:
         """Opens a prompt where the script would run. Gives Julia's exit status."""
-        return self._one_run(None).at_the_terminal()
+        return OneRun(self._engine, self._ready(), None, self.phases, self._progress).at_the_terminal()
 
     def _on_a_sound_julia(self, settles: Settles, by: By | None) -> Observation:
         try:
@@ -99,8 +102,10 @@ class CellRun:
         self.staged = staged = staging.stage(self.recipe, self._scripts)
         self.host = host_for(self.recipe.host, staged.text)
         from_files = local_preferences.from_files(self._scripts, staged)
-        self.recipe = replace(self.recipe, preferences=overlaid(from_files, self._declared_preferences))
-        for remark in [*self.host.remarks(staged.text), *local_preferences.left_behind(self._scripts, staged)]:
+        self.recipe = replace(self.recipe, preferences=overlaid(from_files, self._declared.preferences))
+        is_in_its_project = self.recipe.project == self.recipe.script.parent
+        left_behind = [] if is_in_its_project else local_preferences.left_behind(self._scripts, staged)
+        for remark in [*self.host.remarks(staged.text), *left_behind]:
             self._remark(staged, remark)
         if not transcript.has_code(staged.text):
             self._remark(staged, "the script has no code: it is empty, or all comment")
@@ -113,13 +118,12 @@ class CellRun:
         folder, spec = self._engine.store.root / built.packages[name].folder, self.recipe.packages.get(name)
         suites.check(name, folder)
         self._scripts.mkdir(exist_ok=True)
-        self.staged = staged = staging.of_a_suite(folder / suites.RUNTESTS, has_pkg="Pkg" in built.standard)
-        self.host = Suite(self.recipe.test_args, staged.code)
-        if spec and spec.path and not self.recipe.project and (folder / "Manifest.toml").exists():
-            self._progress.notice(
-                f"The versions in the Manifest.toml of {name} are not used, as in a new clone. "
-                "To keep them, give --project with its folder."
-            )
+        checkout = spec.path if spec and not spec.untrusted else None
+        self.staged = staging.of_a_suite(folder / suites.RUNTESTS, checkout, has_pkg="Pkg" in built.standard)
+        self.recipe = replace(self.recipe, flags=(*suite.flags(built.julia), *self._declared.flags))
+        is_free = self.recipe.project or self.recipe.as_of or self.recipe.manifest_from
+        if checkout and not is_free and (manifest := projects.manifest_read_by(built.julia, Path(checkout))):
+            self._progress.notice(f"As under Pkg.test, the versions in {manifest} are kept. --as-of lets them go.")
 
     def _remark(self, staged: Staged, remark: str) -> None:
         if remark not in self._remarks:
@@ -157,6 +161,9 @@ class CellRun:
         self.built = built
         if self.recipe.test:
             self._stage_the_suite(self.recipe.test, built)
+        assert self.staged
+        copies = [built.packages[name] for name, spec in built.specs.items() if spec.path]
+        self.staged = self.staged._replace(checkouts=tuple(Path(package.folder).name for package in copies))
         for package, named in withheld.named_in_packages(built, self._engine.store).items():
             if names := sorted(self.variables.withheld.intersection(named)):
                 remark = f"{package} names your {', '.join(names)}, which it does not see: {denials.to_pass(names)}"
@@ -170,33 +177,40 @@ class CellRun:
     def _check_preferences(self, staged: Staged, julia: Julia) -> None:
         if not self.recipe.preferences:
             return
-        if re.search(r"\bactivate\b", staged.text):
+        if re.search(r"\bactivate\b", staged.text) and staged.project is None:
             self._remark(staged, "the cell's preferences do not hold in another project that it activates")
         packages = self.built.packages if self.built else {}
         for name in local_preferences.strangers(self.recipe.preferences, packages, julia):
             if staged.needs_registries:
                 self._remark(staged, f"its preferences for {name} are used only if it adds that package")
-            elif name in self._declared_preferences:
+            elif name in self._declared.preferences:
                 raise local_preferences.refusal(name, packages)
             else:
                 self._remark(staged, f"its preferences for {name} are not used, as the cell has no such package")
 
-    def _one_run(self, by: By | None) -> OneRun:
+    def _ready(self) -> SetUp:
         if self.staged is None and self.recipe.test is None:  # a suite comes with its package
             self._stage()
         julia = self.julia if self.julia and self._is_set_up else self._set_up()
         assert self.staged
-        cell = SetUp(self.recipe, self.host, self.staged, self._scripts, julia, self.built, self.variables)
-        return OneRun(self._engine, cell, by, self.phases, self._progress)
+        return SetUp(self.recipe, self.host, self.staged, self._scripts, julia, self.built, self.variables)
 
     def _run(self, settles: Settles, by: By | None) -> Observation:
-        run = self._one_run(by)
-        assert self.staged
-        if names := withheld.read_by(self.staged.code, self.variables.withheld):
+        cell = self._ready()
+        if names := withheld.read_by(cell.staged.code, self.variables.withheld):
             return Observation(phase=self.phases.current, withheld=tuple(names))
+        run = OneRun(self._engine, cell, by, self.phases, self._progress)
         seen = run.observe(settles)
         self._dumps = run.dumps
-        return replace(seen, remarks=(*seen.remarks, *self._remarks))
+        again = SecondRuns(self._engine, cell, by, self._progress)
+        if self._unseen_files is None and seen.phase == "run":
+            self._unseen_files = again.unseen_files(seen)
+        return replace(
+            seen,
+            remarks=(*seen.remarks, *self._remarks),
+            unseen_files=self._unseen_files or (),
+            tests=again.further_tests(seen),
+        )
 
     def stopped_by(self, error: HarnessError) -> Observation:
         mask = self._engine.secrets.mask

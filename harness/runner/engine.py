@@ -97,7 +97,7 @@ class Engine:
             base = attached.in_folder(recipe.project, julia.version, packages)
         if recipe.project and recipe.sandbox:
             is_a_mix = recipe.project.is_relative_to(self.store.open())  # of two Manifests, which a bisect has checked
-            base = strangers.distrusted_project(base, None if is_a_mix else recipe.project, packages)
+            base = strangers.distrusted_project(base, None if is_a_mix else recipe.project, julia.version, packages)
         return Request(
             julia,
             packages,

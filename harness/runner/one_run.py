@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ from harness.base.errors import Untestable
 from harness.base.progress import Progress
 from harness.base.variables import Variables
 from harness.julia.model import Julia
+from harness.matrix import projects
 from harness.matrix.model import By
 from harness.runner import local_preferences
 from harness.runner.attempt import Attempt
@@ -22,7 +24,7 @@ from harness.runner.hosts.protocol import Host
 from harness.runner.patching import Patching
 from harness.runner.phases import Phases
 from harness.runner.recipe import Recipe
-from harness.runner.staging import Staged
+from harness.runner.staging import PROJECT_MARK, Staged
 from harness.runner.workspace import Workspace
 from harness.verdict.observation import Observation
 
@@ -45,6 +47,8 @@ class SetUp(NamedTuple):
     julia: Julia
     built: "Environment | None"
     variables: Variables
+    around: Path | None = None
+    """Copies of the files around the script, from the highest folder that the run has."""
 
 
 class OneRun:
@@ -76,7 +80,8 @@ class OneRun:
         from harness.runner.stack.precompile import Precompiler
         from harness.runner.stack.sharing import undisturbed
 
-        layout, step = Layout(self._engine, self._cell.recipe, built), self._phases.begin("precompile")
+        layout = Layout(self._engine, self._cell.recipe, built, self._cell.staged.text)
+        step = self._phases.begin("precompile")
         with self._workspace() as first, self._workspace() as workspace:
             made = Precompiler(self._engine, self._cell.recipe, layout, first, step, self._progress).run()
             layout.furnish(workspace, made.units)
@@ -107,7 +112,7 @@ class OneRun:
         from harness.runner.stack.layout import Layout
         from harness.runner.stack.unit import Damaged
 
-        layout = Layout(self._engine, self._cell.recipe, built)
+        layout = Layout(self._engine, self._cell.recipe, built, self._cell.staged.text)
         for _ in layout.entries:  # each try finds at least one damaged unit
             with contextlib.suppress(Damaged):
                 return self._both_phases(layout, settles)
@@ -173,6 +178,20 @@ class OneRun:
     def _attempt(self, workspace: Workspace) -> Attempt:
         return Attempt(self._engine, self._cell.recipe, self._cell.host, workspace, self._cell.staged)
 
+    def _lay_out_the_files(self, workspace: Workspace) -> None:
+        cell, staged = self._cell, self._cell.staged
+        if cell.around:
+            files.copy_tree(cell.around, workspace.work)
+        workspace.work /= staged.place
+        files.copy_tree(cell.scripts, workspace.work, but=[Path(PROJECT_MARK)])
+        files.make_links(workspace.work, staged.links)
+        if staged.project and cell.built:
+            workspace.project = Path(os.path.normpath(workspace.work / staged.project))
+            # Julia might prefer one of them to the cell's.
+            for file in workspace.project.glob("*.toml"):
+                if projects.is_of_an_environment(file.name):
+                    files.remove(file)
+
     def _sandbox(self) -> "Sandbox | None":
         if not self._cell.recipe.sandbox:
             return None
@@ -190,6 +209,6 @@ class OneRun:
             workspace.lent = list(cell.recipe.lent)
             workspace.for_a_debugger = cell.recipe.for_a_debugger
             workspace.variables = cell.host.variables(workspace) | cell.recipe.env
-            files.copy_tree(cell.scripts, workspace.work)
+            self._lay_out_the_files(workspace)
             yield workspace
             self.dumps |= {dump.name: dump.read_bytes() for dump in scratch.glob("*.dmp")}

@@ -9,7 +9,6 @@ from msgspec.structs import asdict, replace
 from harness.matrix.model import Cell, Host, JuliaSpec, PackageSpec, Preferences
 from harness.matrix.variations import as_baseline
 from harness.process.model import Limits
-from harness.runner.hosts import suite
 
 
 class Recipe(Struct, frozen=True, kw_only=True):
@@ -46,6 +45,10 @@ class Recipe(Struct, frozen=True, kw_only=True):
     for_a_debugger: bool = False
     """Julia tells gdb the names of what it compiles, which adds an eighth to a short run."""
     expect: str | None = None
+    is_a_crash: bool = False
+    """The bug is declared to be one, so a child's crash counts too."""
+    goes_on: bool = False
+    """A suite that a failed testset ends is run again, to see the tests after it."""
     baseline: dict[str, Any] | None = None
     """The fields in which the recipe of the bug's baseline differs."""
 
@@ -83,7 +86,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
             test=entry.test,
             test_args=entry.test_args,
             project=Path(entry.project) if entry.project else None,
-            flags=(*suite.FLAGS, *cell.flags) if entry.test else cell.flags,
+            flags=cell.flags,
             env=cell.env,
             pass_env=entry.pass_env,
             packages=cell.packages,
@@ -101,4 +104,6 @@ class Recipe(Struct, frozen=True, kw_only=True):
             is_foreign=entry.is_foreign,
             for_a_debugger="hang" in entry.bug.outcome or not entry.is_declared,
             expect=entry.bug.expect,
+            is_a_crash="crash" in entry.bug.outcome,
+            goes_on=entry.goes_on,
         )

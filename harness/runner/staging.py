@@ -1,7 +1,9 @@
 """The script and the files that go with it, copied with their layout."""
 
+import contextlib
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +16,11 @@ _INCLUDE = re.compile(rb'\binclude\(\s*(?:joinpath\(\s*@__DIR__\s*,\s*)?"([^"$\\
 # What a message may name a file by: anything in quotes, or the rest of Julia 1.6's line.
 _NAMED = re.compile(r"""["'`]([^"'`\n]{1,400})["'`]|could not open file (.+)""")
 _PKG_ACTION = re.compile(r"(?<!@)\b(?:add|up|update|test|instantiate|resolve|dev|develop|build|pin|free|Registry)\b")
+_NO_REPOSITORY = re.compile(r"could not find repository|failed process: .{0,200}`git ")
+PROJECT_MARK = "jlrepro-project.txt"
+"""Among the script's files, it has the path from there to the project that the script may activate. So that is known
+wherever the files are taken, as by a replay."""
+MAX_ABOVE = 4
 
 
 class Staged(NamedTuple):
@@ -25,6 +32,24 @@ class Staged(NamedTuple):
     included: str
     """The text of the Julia files that go with it."""
     has_tools_that_use_pkg: bool = False
+    files: tuple[str, ...] = ()
+    """All of them, relative to `root`."""
+    links: Mapping[Path, str] = {}
+    """A result folder has their content, and a run has them as links."""
+    project: Path | None = None
+    """Where the script expects the cell's project, relative to `root`."""
+    above: int = 0
+    """How many of the folders above `root` a run has."""
+    checkouts: tuple[str, ...] = ()
+    """The names of the folders that hold copies of the user's packages."""
+    original: Path | None = None
+    """The test folder of the user's checkout."""
+
+    @property
+    def place(self) -> Path:
+        """Of the working folder, below the highest that a run has."""
+        names = ("_",) * self.above + self.root.parts[1:]
+        return Path(*names[len(names) - self.above :])
 
     @property
     def code(self) -> str:
@@ -61,22 +86,57 @@ def stage(recipe: Recipe, target: Path) -> Staged:
         root = Path(os.path.commonpath([path.parent for path in paths]))
     except (OSError, ValueError) as error:
         raise Untestable(f"cannot read the script and its files: {error}", "Check 'script' and 'files'.") from error
+    links: dict[Path, str] = {}
     for path in paths:
         files.copy_tree(path, target / path.relative_to(root))
+        links |= files.inner_links(path, root)
     saved = script.read_bytes()
     text = decode(saved)
     if b"\0" in saved and "\0" not in text:  # Julia cannot read the UTF-16 that PowerShell writes
         (target / script.relative_to(root)).write_bytes(text.encode())
     others = dict.fromkeys(file for path in paths[1:] for file in files.walk_files(path) if file != script)
     included = [decode(file.read_bytes()) for file in others if file.suffix == ".jl"]
-    return Staged(root, script.relative_to(root), text, "\n".join(included))
+    names = tuple(file.relative_to(root).as_posix() for file in others)
+    staged = Staged(root, script.relative_to(root), text, "\n".join(included), files=names, links=links)
+    return _with_its_project(staged, recipe.project, target / PROJECT_MARK)
 
 
-def of_a_suite(runtests: Path, *, has_pkg: bool) -> Staged:
+def _with_its_project(staged: Staged, project: Path | None, mark: Path) -> Staged:
+    """A script that activates the cell's project by a relative path must find it there."""
+    if project and "activate" in staged.code and not mark.exists():
+        with contextlib.suppress(ValueError):  # on another drive
+            mark.write_bytes(os.fsencode(Path(os.path.relpath(project, staged.root)).as_posix()))
+    if not mark.is_file():
+        return staged
+    place = Path(os.path.normpath(os.fsdecode(mark.read_bytes())))
+    above = place.parts.count(os.pardir)
+    if place.anchor or above > MAX_ABOVE:
+        mark.unlink()
+        return staged
+    return staged._replace(project=place, above=above)
+
+
+def of_a_suite(runtests: Path, checkout: str | None, *, has_pkg: bool) -> Staged:
     """It is not copied, but runs in its package's folder. With Pkg at hand, a tool such as Aqua may call that."""
-    others = [path for path in files.walk_files(runtests.parent) if path.suffix == ".jl" and path != runtests]
-    included = "\n".join(decode(path.read_bytes()) for path in others)
-    return Staged(runtests.parent, Path(runtests.name), decode(runtests.read_bytes()), included, has_pkg)
+    root = runtests.parent
+    others = [path for path in files.walk_files(root) if path != runtests]
+    included = "\n".join(decode(path.read_bytes()) for path in others if path.suffix == ".jl")
+    names = tuple(path.relative_to(root).as_posix() for path in others)
+    staged = Staged(root, Path(runtests.name), decode(runtests.read_bytes()), included, has_pkg, names)
+    return staged._replace(original=Path(checkout, root.name) if checkout else None)
+
+
+def outside_the_copy(message: str, work: Path, original: Path) -> str | None:
+    """A file that a suite's error names, and that its checkout has around it."""
+    if _NO_REPOSITORY.search(message) and any((folder / ".git").exists() for folder in original.parents):
+        return ".git"
+    for found in _NAMED.findall(message):
+        wanted = os.path.normpath(work / "".join(found).replace("\\\\", "\\").strip())
+        if not os.path.lexists(wanted) and os.path.splitdrive(wanted)[0] == work.drive:
+            relative = os.path.relpath(wanted, work)
+            if os.path.exists(original / relative):
+                return relative
+    return None
 
 
 def uncopied_file(message: str, work: Path, staged: Staged, *, lacks_a_file: bool) -> str | None:

@@ -15,7 +15,7 @@ from harness.verdict import errors, signature
 from harness.verdict import outcome as outcomes
 from harness.verdict.evidence import Account, Output, describe, printed
 from harness.verdict.flaws import REPL_REMEDY, Flaw
-from harness.verdict.reports import is_of_a_test, without_worker_prefixes
+from harness.verdict.reports import crash_report, is_of_a_test, tells_of_a_failed_child, without_worker_prefixes
 from harness.verdict.scan import Scanner
 from harness.verdict.source import Source
 from harness.verdict.testsets import Testset
@@ -59,6 +59,10 @@ class Observation(Struct, frozen=True, kw_only=True):
     worker_vanished: bool = False
     uncopied_file: str | None = None
     """One that the script could not open, although it lies beside the original."""
+    outside_file: str | None = None
+    """One that a suite could not open, since it is no part of the package's copy."""
+    unseen_files: tuple[str, ...] = ()
+    """Some of those around the script, among which it behaves differently."""
     limit_reached: str | None = None
     """One of the machine's."""
     memory_ran_out: bool = False
@@ -102,6 +106,8 @@ class Reading(NamedTuple):
     signature: str | None = None
     """Of several errors, the one to tell of."""
     budget: float | None = None
+    is_a_crash: bool = False
+    """The bug is declared to be one."""
 
 
 def observe(phase: Phase, ended: Ended, scanner: Scanner, reading: Reading, caught: Sequence[str] = ()) -> Observation:
@@ -111,6 +117,10 @@ def observe(phase: Phase, ended: Ended, scanner: Scanner, reading: Reading, caug
     known = errors.Errors(scanner, reading.source)
     unhandled = known.unhandled()
     matched_unhandled = [error for error in unhandled if error.is_near_a_hit]
+    survived = None
+    if not reading.is_a_crash and _survived_a_crash(ended, scanner, known, caught):
+        survived = outcomes.cause_of_death(ended, scanner.found) if outcomes.has_a_crash_report(scanner.found) else None
+        del scanner.found["signal"]
     outcome = outcomes.classify(ended, scanner.found, reading.budget, has_erred=bool(caught or matched_unhandled))
     failed_on = []
     if outcome == "hang":  # a task that died of a typo leaves the others waiting for it
@@ -134,8 +144,24 @@ def observe(phase: Phase, ended: Ended, scanner: Scanner, reading: Reading, caug
         killed_by=outcomes.killed_from_outside(ended),
         worker_vanished=outcomes.worker_vanished(scanner.found),
         memory_ran_out=outcome == "out-of-memory" and ended.limit is None and (ended.oom_killed or ended.is_rationed),
-        remarks=tuple(_remarks(outcome, unhandled, scanner, reading.secrets)) if blamed is None else (),
+        remarks=tuple(_remarks(outcome, unhandled, survived, scanner, reading.secrets)) if blamed is None else (),
     )
+
+
+def _survived_a_crash(ended: Ended, scanner: Scanner, known: errors.Errors, caught: Sequence[str]) -> bool:
+    """The crash in the output is a child's, the run did not fail on it, and `match` does not ask for it."""
+    crash = scanner.found.get("signal")
+    if crash is None or ended.limit or outcomes.fatal_status(ended.code):
+        return False
+    if scanner.hits(crash_report(crash)):
+        return False
+    if ended.code == 0 and not caught:
+        return True
+    # On Windows Julia exits 1 after its own crash, so only an error that follows the crash shows that it lived on.
+    banner = crash.strip().partition("\n")[0]
+    told = [error.report + error.ending for error in known.fatal(caught)]
+    has_lived_on = bool(caught) or banner not in scanner.found.get("last-error", banner)
+    return bool(told) and has_lived_on and not any(map(tells_of_a_failed_child, told))
 
 
 def _shown(scanner: Scanner, error: errors.Error | None, every: list[errors.Error], reading: Reading) -> Output:
@@ -149,7 +175,11 @@ def _shown(scanner: Scanner, error: errors.Error | None, every: list[errors.Erro
     return output._replace(error=tidy(error.report), ending=tidy(error.ending), other_tests=tuple(others))
 
 
-def _remarks(outcome: Outcome, unhandled: list[errors.Error], scanner: Scanner, secrets: Secrets) -> Iterator[str]:
+def _remarks(
+    outcome: Outcome, unhandled: list[errors.Error], survived: str | None, scanner: Scanner, secrets: Secrets
+) -> Iterator[str]:
+    if survived:
+        yield f"a child process crashed ({survived}), which counts only with 'outcome: crash', or if 'match' hits it"
     if outcome == "pass" and unhandled:
         message = one_line(signature.message_of(secrets.mask(unhandled[0].report)), 100)
         yield f"Julia reported an error that nothing handled ({message}), which counts only if 'match' hits it"

@@ -73,6 +73,11 @@ def worker_vanished(found: dict[Sign, str]) -> bool:
     return "Failed to precompile" in first and "ERROR: " not in rest and found.keys().isdisjoint(("signal", "internal"))
 
 
+def has_a_crash_report(found: dict[Sign, str]) -> bool:
+    """A banner alone may be the script's own words."""
+    return "in expression starting at " in found.get("signal", "")[:2000]
+
+
 def classify(ended: Ended, found: dict[Sign, str], budget: float | None = None, *, has_erred: bool = False) -> Outcome:
     """With `has_erred`, there was an error that the exit status does not show."""
     status = fatal_status(ended.code)
@@ -83,9 +88,7 @@ def classify(ended: Ended, found: dict[Sign, str], budget: float | None = None, 
         return "out-of-memory"
     if ended.limit:
         return "hang"
-    # With exit 0 a banner may be the script's own words, unless the rest of Julia's crash report follows it.
-    banner = found.get("signal")
-    if status or (banner and (failed or "in expression starting at " in banner[:2000])):
+    if status or ("signal" in found and (failed or has_a_crash_report(found))):
         return "crash"
     if "internal" in found:
         return "internal-error"

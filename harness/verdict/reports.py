@@ -32,6 +32,7 @@ _TRACE_LINE = lazy.pattern(
     r"\s|$|Stacktrace:|in expression starting|caused by: |\.\.\.and \d|\S.* at \S+:\d+|unknown func"
     r"|(?:end|else|elseif|catch|finally)\b"  # of a test's expression
 )
+_CRASH_LINE = lazy.pattern(r"in expression starting at |\S at \S.*(?::\d+|\(unknown line\))|unknown function")
 _UNMARKED = lazy.pattern(r"\] _atexit\(|\{(?:Distributed\.)?RemoteDoMsg\}")
 # Julia 1.12 prints this in the middle of a frame, if the function is newer than the task that shows the stack.
 _WORLD_AGE_WARNING = lazy.pattern(
@@ -87,6 +88,11 @@ def is_of_a_failed_child(report: str) -> bool:
     return bool(_FAILED_CHILD.search(_first_line(report)))
 
 
+def tells_of_a_failed_child(report: str) -> bool:
+    """Also as the cause of another error."""
+    return bool(_FAILED_CHILD.search(report))
+
+
 def without_later_output(report: str) -> str:
     """For a report after which the script went on printing."""
     lines = report.split("\n")
@@ -99,6 +105,12 @@ def without_later_output(report: str) -> str:
         elif _MESSAGE_END.match(f"\n{line}"):
             in_trace = True
     return report
+
+
+def crash_report(text: str) -> str:
+    """Of the text from a crash's banner onward, what is not the output of the process that lived on."""
+    banner, *lines = without_worker_prefixes(text).lstrip("\n").split("\n")
+    return "\n".join([banner, *itertools.takewhile(_CRASH_LINE.search, lines)])
 
 
 def unmarked(tail: str) -> list[str]:

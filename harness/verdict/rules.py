@@ -28,6 +28,16 @@ def denied(bug: Bug, seen: Observation) -> str | None:
     return f"the sandbox refused it something ({seen.denial}). {denials.REMEDY}" if seen.denial else None
 
 
+def unseen_files(bug: Bug, seen: Observation) -> str | None:
+    if not seen.unseen_files:
+        return None
+    names = ", ".join(seen.unseen_files)
+    return (
+        f"the script behaves differently among the files around it, which were not copied, such as {names}. "
+        "Add those that it needs to 'files', or give --file. If it needs none, move it to a folder of its own."
+    )
+
+
 def broken_host(bug: Bug, seen: Observation) -> str | None:
     return f"{seen.broken_host} does not precompile: {seen.summary}" if seen.broken_host else None
 
@@ -100,9 +110,11 @@ def machine_limit(bug: Bug, seen: Observation) -> str | None:
 
 
 def uncopied_file(bug: Bug, seen: Observation) -> str | None:
-    if seen.uncopied_file is None or _is_matched_symptom(bug, seen):
+    if not (seen.uncopied_file or seen.outside_file) or _is_matched_symptom(bug, seen):
         return None
-    return f"the script reads {seen.uncopied_file}, which was not copied. Add it to 'files'."
+    if seen.outside_file:
+        return f"the tests read {seen.outside_file}, which the package's copy lacks. Keep their files inside it."
+    return f"the script reads {seen.uncopied_file}, which was not copied. Add it to 'files'. --file does that too."
 
 
 def rejected_flags(bug: Bug, seen: Observation) -> str | None:
@@ -208,6 +220,7 @@ RULES = (
     Rule(ruled_out, "skipped", voids_the_run=True),
     Rule(not_set_up, "untestable", voids_the_run=True),
     Rule(denied, "untestable", voids_the_run=True),
+    Rule(unseen_files, "untestable", voids_the_run=True),
     Rule(broken_host, "untestable", voids_the_run=True),
     Rule(no_time_to_start, "untestable", voids_the_run=True),
     Rule(unstarted_host, "untestable", voids_the_run=True),

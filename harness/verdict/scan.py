@@ -6,6 +6,7 @@ from typing import Literal
 
 from harness.base import lazy, patterns
 from harness.base.text import ANSI
+from harness.verdict.blanking import without_passed_testsets
 from harness.verdict.source import Source
 
 SPAN = 4 * 1024 * 1024
@@ -51,8 +52,12 @@ _UNFINISHED = lazy.pattern(rb"(?:\x1b(?:\[[0-?]{0,32}[ -/]{0,4}|\][^\x07\x1b\n]{
 class Scanner:
     """Feed it output, then `close` it. `found` then has each sign's text, from the start of its line onward."""
 
-    def __init__(self, source: Source, pattern: str | None = None, earlier: bytes = b"") -> None:
-        """`earlier` is the output of the phase before, which only `pattern` is held against."""
+    def __init__(
+        self, source: Source, pattern: str | None = None, earlier: bytes = b"", *, is_of_a_right_run: bool = False
+    ) -> None:
+        """`earlier` is the output of the phase before, which only `pattern` is held against. A pattern that tells of
+        a right run, as `expect` does, may hit the testsets that passed."""
+        self._is_of_a_right_run = is_of_a_right_run
         self.pattern = pattern
         self.found: dict[Sign, str] = {}
         self.reports: list[str] = []
@@ -130,11 +135,16 @@ class Scanner:
     def _from(self, position: int) -> str:
         return self._window[self._line_start(position) : position + _CONTEXT].decode(errors="replace")
 
+    def _visible(self, text: str, pattern: str) -> str:
+        if not self._is_of_a_right_run:
+            text = without_passed_testsets(text)
+        return self._source.for_match(text, pattern)
+
     def hits(self, text: str, before: str = "", after: str = "") -> bool:
         """Whether a hit of `match` takes in some of `text`, which stands between the other two."""
         if self.pattern is None or self.gave_up:
             return False
-        before, text, after = (self._source.for_match(part, self.pattern) for part in (before, text, after))
+        before, text, after = (self._visible(part, self.pattern) for part in (before, text, after))
         try:
             for hit in patterns.compiled(self.pattern).finditer(before + text + after, timeout=MATCH_SECONDS):
                 if hit.start() < len(before + text) and hit.end() > len(before):
@@ -150,7 +160,7 @@ class Scanner:
             return
 
         def as_text(output: bytearray) -> str:
-            return self._source.for_match(output.decode(errors="replace"), pattern)
+            return self._visible(output.decode(errors="replace"), pattern)
 
         text = as_text(self._window)
         try:

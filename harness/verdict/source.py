@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 
 from harness.base import lazy
+from harness.verdict import blanking
 
 _COMMENT_OR_STRING = lazy.pattern(r'(?s)#=.*?=#|#[^\n]*|""".*?"""|"(?:[^"\\\n]|\\.)*"')
 _READS_STDIN = lazy.pattern(
@@ -28,14 +29,25 @@ def _blank(text: str) -> str:
 
 class Source:
     def __init__(
-        self, name: str, text: str = "", included: str = "", folders: tuple[str, ...] = (), *, at_the_repl: bool = False
+        self,
+        name: str,
+        text: str = "",
+        included: str = "",
+        folders: tuple[str, ...] = (),
+        *,
+        at_the_repl: bool = False,
+        files: tuple[str, ...] = (),
+        checkouts: tuple[str, ...] = (),
     ) -> None:
-        """`name` is relative to the working folder. `folders` are the ways in which Julia writes that folder."""
+        """`name` and `files` are relative to the working folder. `folders` are the ways in which Julia writes that
+        folder. `checkouts` has the names of the folders that hold copies of the user's packages."""
         self.name = name
         self.file_name = re.split(r"[/\\]", name)[-1]
         self._text = text
         self._included = included
         self._folders = folders
+        self._files = (name, *files)
+        self._checkouts = checkouts
         self._at_the_repl = at_the_repl
 
     def local(self, output: str) -> str:
@@ -45,12 +57,11 @@ class Source:
         return output
 
     def for_match(self, output: str, pattern: str) -> str:
-        """Only `.jl` is left of the script's path, unless the pattern names one of its lines, as in `bug\\.jl:2`."""
+        """Without the names of the user's files."""
         output = self.local(output)
-        if self.file_name not in output or f"{self.file_name}:" in pattern.replace("\\", ""):
-            return output
-        names = "|".join(re.escape(name) for name in (self.name, self.file_name))
-        return re.sub(rf"(?<![\w/\\.-])(?:{names})(?!\w)", ".jl", output)
+        for checkout in self._checkouts:
+            output = blanking.without_files_in(output, pattern, checkout)
+        return blanking.without_file_names(output, pattern, self._files)
 
     @cached_property
     def _code(self) -> str:

@@ -1,6 +1,7 @@
 """The testsets of a suite's run, from the notes that hosts/suite.jl takes. These are also a record's `tests`."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -25,6 +26,8 @@ class Failure(Struct, frozen=True):
     signature: str
     evidence: str
     count: int = 1
+    further: bool = False
+    """Only a run that went on past a failed testset got as far as this."""
 
 
 class Testset(Struct, frozen=True, omit_defaults=True):
@@ -35,6 +38,8 @@ class Testset(Struct, frozen=True, omit_defaults=True):
     failures: tuple[Failure, ...] = ()
     """Its own."""
     cut_short: bool = False
+    caught: tuple[str, ...] = ()
+    """The expressions of the tests that failed in a run that passed all the same."""
 
 
 class _Open:
@@ -46,6 +51,7 @@ class _Open:
         self.status: Status = "pass"
         self.failures: dict[tuple[str, str], Failure] = {}
         self.cut_short = False
+        self.caught: dict[str, None] = {}
 
     def mark(self, status: Status) -> None:
         self.status = max(self.status, status, key=_WORST_LAST.index)
@@ -55,11 +61,18 @@ class _Open:
     def add(self, status: Status, failure: Failure) -> None:
         self.mark(status)
         self.cut_short |= not failure.expression
-        key = (failure.expression, "" if failure.expression else failure.signature)
+        key = _key(failure)
         if key not in self.failures and failure.expression and len(self.failures) >= MAX_FAILURES:
             key = next(reversed(self.failures))
         known = self.failures.get(key)
         self.failures[key] = replace(known, count=known.count + 1) if known else failure
+
+    def closed(self) -> Testset:
+        return Testset(self.name, self.status, tuple(self.failures.values()), self.cut_short, tuple(self.caught))
+
+
+def _key(failure: Failure) -> tuple[str, str]:
+    return failure.expression, "" if failure.expression else failure.signature
 
 
 def _failure(kind: str, expression: str, report: str) -> Failure:
@@ -69,8 +82,9 @@ def _failure(kind: str, expression: str, report: str) -> Failure:
     return Failure(expression, said, "\n".join(of_a_test(report)))
 
 
-def read(notes: str, ending: Account | None) -> tuple[list[Testset], list[str]]:
-    """Also gives the innermost ones that were still running. `ending` tells how the run failed, if it did."""
+def read(notes: str, ending: Account | None, *, has_failed: bool = False) -> tuple[list[Testset], list[str]]:
+    """Also gives the innermost ones that were still running. `ending` tells how the run failed, if it did. With
+    `has_failed`, its failures count even if it did not."""
     outermost = _Open(OUTERMOST, None)
     by_name, by_number, running = {OUTERMOST: outermost}, {"0": outermost}, {"0": "0"}
     *whole, _ = notes.split("\0")
@@ -84,18 +98,44 @@ def read(notes: str, ending: Account | None) -> tuple[list[Testset], list[str]]:
             running.pop(number, None)
         elif event == "broken":
             by_number[number].mark("broken")
-        elif event in ("fail", "error") and ending:  # in a run that passed, the tests meant it to fail
+        elif event in ("fail", "error") and (ending or has_failed):
             by_number[number].add("fail" if event == "fail" else "error", _failure(*more))
+        elif event in ("fail", "error") and len(by_number[number].caught) < MAX_FAILURES:
+            by_number[number].caught[_failure(*more).expression] = None
 
     around = {outer for number, outer in running.items() if number != outer}
     innermost = [by_number[number] for number in running if number not in around] if ending else []
     if ending:
+        told = {failure.signature for one in by_name.values() for failure in one.failures.values()}
         for number in running:
             by_number[number].cut_short = True
-            by_number[number].mark("error")
-        told = {failure.signature for one in by_name.values() for failure in one.failures.values()}
+            if number != "0":  # a testset that fails ends the file, which is no failure of its own
+                by_number[number].mark("error")
         for one in innermost if ending.signature not in told else ():
             one.add("error", Failure("", ending.signature or "", f"{ending.headline}\n{ending.evidence}"))
-    shown = [one for one in by_name.values() if one is not outermost or one.status != "pass" or one.cut_short]
-    testsets = [Testset(one.name, one.status, tuple(one.failures.values()), one.cut_short) for one in shown]
+            outermost.mark("error")
+    testsets = [one.closed() for one in by_name.values() if one.closed() != Testset(OUTERMOST, "pass")]
     return testsets, [one.name for one in innermost if one is not outermost]
+
+
+def was_ended_by_a_test(tests: Sequence[Testset]) -> bool:
+    """Whether a run that goes on past failed testsets may get further."""
+    is_cut_short = any(testset.name == OUTERMOST and testset.cut_short for testset in tests)
+    failures = [(testset.name, failure) for testset in tests for failure in testset.failures]
+    return is_cut_short and any(name != OUTERMOST or failure.expression for name, failure in failures)
+
+
+def with_further(plain: Sequence[Testset], enclosed: Sequence[Testset]) -> tuple[Testset, ...]:
+    """Those of a plain run, and what a run that went on adds. That run also tells whether the suite ran to its end."""
+    merged = {testset.name: testset for testset in plain}
+    outermost = merged.pop(OUTERMOST, None)
+    if outermost and (tests := tuple(failure for failure in outermost.failures if failure.expression)):
+        merged[OUTERMOST] = Testset(OUTERMOST, "fail", tests)
+    for testset in enclosed:
+        known = merged.get(testset.name, Testset(testset.name, "pass"))
+        failures = {_key(failure): failure for failure in known.failures}
+        for failure in testset.failures:
+            failures[_key(failure)] = replace(failure, further=_key(failure) not in failures)
+        status = max(known.status, testset.status, key=_WORST_LAST.index)
+        merged[testset.name] = Testset(testset.name, status, tuple(failures.values()), testset.cut_short)
+    return tuple(merged.values())

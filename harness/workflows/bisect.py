@@ -55,6 +55,8 @@ def bisect(engine: Engine, selection: Selection, span: Span, wishes: Wishes, out
     cell = with_keys(declared, repeat=1, bug=replace(bug, affects=(), may_affect=({},)))
     if cell.reproducer.by:
         cell = with_keys(cell, budget=None)
+    elif cell.reproducer.test:
+        cell = with_keys(cell, goes_on=True)
     settings = engine.settings
     passed = engine.digest_of_passed(cell.reproducer.pass_env)
     journal = Journal(engine.store, cell, span.moving, settings.installer, passed, str(out.absolute()))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from harness.base import files
-from harness.base.errors import UsageError
+from harness.base.errors import Untestable, UsageError
 from harness.base.progress import Progress
 from harness.base.text import decode
 from harness.matrix.model import Bug
@@ -15,7 +15,7 @@ from harness.matrix.selection import Selection
 from harness.reduce import onset
 from harness.reduce.parser import Parser
 from harness.reduce.reduction import Failure
-from harness.runner import local_preferences, staging
+from harness.runner import local_preferences, staging, surroundings
 from harness.runner.engine import Engine
 from harness.runner.hosts import host_for, transcript
 from harness.runner.recipe import Recipe
@@ -44,7 +44,8 @@ class Reduced(NamedTuple):
     hangs: bool
     bug: Bug
     """As it was declared."""
-    has_files: bool
+    files: tuple[str, ...]
+    """Those that were declared with the script."""
 
 
 class Goal(NamedTuple):
@@ -100,7 +101,7 @@ def reduce(engine: Engine, selection: Selection, goal: Goal, jobs: int, progress
         entry.repeat,
         failure.hangs,
         entry.bug,
-        bool(entry.files),
+        entry.files,
     )
 
 
@@ -111,6 +112,10 @@ def _as_plain_code(reducer: Reducer, scratch: Path) -> tuple[bytes, bytes]:
     given, staged = recipe.script.read_bytes(), staging.stage(recipe, scratch)
     if not recipe.project and (hint := local_preferences.unused_project(scratch, staged)):
         reducer.progress.notice(f"{recipe.script.name}: {hint}.")
+    if surroundings.may_matter(staged):  # only the original has other files around it
+        in_place = reducer.trials.run(None, recipe, 1, reducer.progress).finding
+        if in_place.rule == "unseen-files":
+            raise Untestable(in_place.reason)
     reducer.trials.recipe = recipe = replace(recipe, script=scratch / staged.script, files=tuple(scratch.iterdir()))
     if not transcript.is_transcript(staged.text):
         return given, given

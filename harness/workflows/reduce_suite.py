@@ -12,6 +12,8 @@ from harness.packages.environment import Environment
 from harness.reduce.cuts import julia_string
 from harness.reduce.reduction import Failure
 from harness.reduce.suites import scripts
+from harness.runner.hosts import suite
+from harness.verdict import testsets
 from harness.workflows.reducer import Reducer
 from harness.workflows.trials import Control, NothingToReduce, refusal
 
@@ -19,7 +21,7 @@ from harness.workflows.trials import Control, NothingToReduce, refusal
 def as_a_script(reducer: Reducer, name: str, repeat: int, scratch: Path) -> tuple[bytes, Failure]:
     """The trials have learnt its failure afterwards, and their recipe is the script's."""
     trials, progress, store = reducer.trials, reducer.progress, reducer.engine.store
-    recipe = trials.recipe
+    recipe = replace(trials.recipe, goes_on=True)
     first, built, _ = trials.run(None, recipe, repeat, progress)
     failing = symptoms.failing_in(first, trials.bug)
     if built is None or not failing:
@@ -32,7 +34,8 @@ def as_a_script(reducer: Reducer, name: str, repeat: int, scratch: Path) -> tupl
             cause = f"none of the tests that fail passes on the control ({control.reason})"
             raise NothingToReduce(cause, "Give a Julia or a package version without the bug.")
         others += [failure for testset in control.tests for failure in testset.failures]
-    chosen, failure = next(iter(failing.items()))
+    chosen = _first_that_counts(failing)
+    failure = failing[chosen]
     if len(failing) > 1:
         progress.notice(
             f"Of {len(failing)} failures, taking the first, in '{chosen.testset}'. --match chooses another."
@@ -48,6 +51,7 @@ def as_a_script(reducer: Reducer, name: str, repeat: int, scratch: Path) -> tupl
     trials.recipe = replace(
         recipe,
         test=None,
+        flags=(*suite.flags(built.julia), *recipe.flags),
         script=runtests,
         files=tuple(runtests.parent.iterdir()),
         packages=recipe.packages | added,
@@ -68,6 +72,13 @@ def as_a_script(reducer: Reducer, name: str, repeat: int, scratch: Path) -> tupl
     assert refused
     cause = f"the failure in '{chosen.testset}' does not show by itself in a script: {refused.cause}"
     raise NothingToReduce(cause, "Choose another with --match, or copy that test into a script.")
+
+
+def _first_that_counts(failing: dict[symptoms.Failing, testsets.Failure]) -> symptoms.Failing:
+    """The first in the top-level testset that ended the plain run. The suite may have caught those before it."""
+    plain = [one for one, failure in failing.items() if not failure.further] or [next(iter(failing))]
+    outermost = plain[-1].testset.partition("/")[0]
+    return next(one for one in plain if one.testset.partition("/")[0] == outermost)
 
 
 def _strings(words: tuple[str, ...]) -> str:

@@ -129,7 +129,7 @@ def _make_replayable(folder: Path, engine: Engine, cell: Cell, run: CellRun) -> 
         }
         portable.export(engine.store, run.built, folder, ignored, recipe.preferences, run.julia)
     if run.julia:
-        commands = by_hand.commands(recipe, run.host, run.staged.script, run.julia, has_packages=run.built is not None)
+        commands = by_hand.commands(recipe, run.host, run.staged, run.julia, has_packages=run.built is not None)
         (folder / "commands.txt").write_bytes(engine.secrets.mask(commands).encode())
 
 

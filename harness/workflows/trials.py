@@ -203,7 +203,7 @@ class Trials:
     def run(
         self, source: bytes | None, recipe: Recipe, repeat: int, progress: Progress | None = None, by: By | None = None
     ) -> Tried:
-        """With `source` in the place of the script. None is for a test suite."""
+        """With `source` in the place of the script. None is for the recipe as it stands."""
         with self._engine.store.scratch() as folder, self._engine.store.scratch() as notes:
             noted, recipe = notes / "values", replace(recipe, lent=(notes, *self._lent))
             if source is not None:

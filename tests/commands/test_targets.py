@@ -1,10 +1,15 @@
 """Package folders and attached projects as targets, as far as that needs no Pkg."""
 
+import argparse
+import importlib
 import json
 
 import pytest
 
 from harness.base.errors import Untestable
+from harness.base.files import tree_digest, walk_files
+from harness.cli import COMMANDS
+from harness.matrix import projects
 from harness.matrix.load import load
 from harness.packages import attached, suites
 from support.registry import uuid_of, write
@@ -24,6 +29,50 @@ def test_a_packages_folder_needs_no_matrix(project, target):
     assert (cell["id"], cell["test"], cell["packages"]) == ("Mine-linux-julia_1.10.4", "Mine", {"Mine": "path-Mine.jl"})
     (cell,) = listed(project, target, "--test", "Theirs")
     assert (cell["test"], cell["packages"]) == ("Theirs", {"Mine": "path-Mine.jl", "Theirs": "latest"})
+
+
+def test_each_of_several_suites_is_a_cell_with_only_its_own_package(project):
+    write_tested(project.path / "Mine", "")
+    cells = listed(project, "./Mine", "--test", "A", "--test", "B", "--julia", "1.10.4")
+    assert [(cell["id"], cell["test"], set(cell["packages"])) for cell in cells] == [
+        ("Mine-linux-julia_1.10.4-test_A", "A", {"Mine", "A"}),
+        ("Mine-linux-julia_1.10.4-test_B", "B", {"Mine", "B"}),
+    ]
+    assert [cell["test"] for cell in listed(project, "--test", "A", "--test", "B")] == ["A", "B"]
+    project.declare_file(None, "theirs", test=["A", "B", "C"], exclude={"test": "C"}, bug={"affects": {"test": "B"}})
+    assert [(cell["test"], cell["expected"]) for cell in listed(project)] == [("A", "clean"), ("B", "reproduced")]
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("run bug.jl --match a --match=b", "--match is given twice"),
+        ("run bug.jl -j1 --jobs 2", "--jobs is given twice"),
+        ("run bug.jl --env A=1 --env A=2", "gives A two values"),
+        ("run bug.jl --sandbox --no-sandbox", "not allowed with"),
+        ("run --test A --file bug.jl", "--file is for a script"),
+        ("reduce bug.jl -o a.jl -o b.jl", "-o is given twice"),
+        ("reduce bug.jl -o a.jl --control 1.9.4 --control 1.10.4", "takes one Julia"),
+        ("bisect --test A --test B --julia 1.9.4..1.10.4", "test"),
+    ],
+)
+def test_no_option_is_dropped(project, words, said):
+    project.write("bug.jl", "1")
+    assert said in project.jlrepro(*words.split(), status=2).stderr
+
+
+def test_git_bisect_has_one_direction(project):
+    assert "not allowed with" in project.jlrepro("run", "--git-bisect", "--git-bisect-fix", status=128).stderr
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_option_keeps_or_refuses_a_second_value(project, command):
+    parser = argparse.ArgumentParser()
+    importlib.import_module(f"harness.cli.{command}_command").configure(parser)
+    for action in parser._actions:
+        if action.option_strings and isinstance(action, argparse._StoreAction):
+            once = [action.option_strings[-1], *[next(iter(action.choices or "1"))] * (action.nargs or 1)]
+            assert "is given twice" in project.jlrepro(command, *once, *once, status=2).stderr
 
 
 def test_a_reproducers_name_wins_over_a_folders(project):
@@ -130,6 +179,35 @@ def test_each_julia_has_its_own_manifest_and_a_workspace_has_its_roots(tmp_path)
     for folder in (tmp_path, tmp_path / "docs"):
         found = [attached.in_folder(folder, julia).entries["Leaf"].version for julia in ("1.10.4", "1.12.1")]
         assert found == ["1.0.0", "2.0.0"]
+
+
+@pytest.mark.parametrize(
+    ("names", "julia", "read"),
+    [
+        (["Manifest", "Manifest-v1.10"], "1.10.4", "Manifest"),
+        (["Manifest", "Manifest-v1.10"], "1.10.8", "Manifest-v1.10"),
+        (["Manifest", "JuliaManifest", "Manifest-v1.12"], "1.11.0", "JuliaManifest"),
+        (["JuliaManifest", "Manifest-v1.12"], "1.12.5", "Manifest-v1.12"),
+        (["Manifest-v1.10", "Manifest-v1.12"], "1.10.4", "Manifest-v1.10"),
+        (["Manifest-v1.10", "Manifest-v1.12"], "1.9.4", "Manifest-v1.12"),
+    ],
+)
+def test_of_several_manifests_the_one_that_this_julia_reads_or_else_the_nearest(tmp_path, names, julia, read):
+    for name in names:
+        write(tmp_path / f"{name}.toml", "")
+    assert projects.manifest_file(tmp_path, julia).stem == read
+
+
+def test_a_copy_has_all_but_what_tools_wrote(project):
+    own = ["results/reference.txt", "results/old/1.csv", "venv/notes.md", ".nox/kept", "src/Mine.jl"]
+    for name in [*own, ".git/HEAD", "env/pyvenv.cfg", ".cache/CACHEDIR.TAG"]:
+        project.write(name, "")
+    script = project.write("../bug.jl", "1")
+    before = tree_digest(project.path)
+    project.run(script, "--julia", "1.10.4")
+    project.jlrepro("report", "results")
+    assert sorted(path.relative_to(project.path).as_posix() for path in walk_files(project.path)) == sorted(own)
+    assert tree_digest(project.path) == before
 
 
 def test_what_the_tests_may_load(tmp_path):

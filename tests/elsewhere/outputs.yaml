@@ -283,6 +283,7 @@ german, in a precompile worker:
 
 japanese, in a child that the script survives:
   status: 0
+  is_declared_a_crash: true
   signature: 'crash: SIGABRT @ give_up'
   text: |
 

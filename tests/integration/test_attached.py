@@ -8,7 +8,7 @@ from harness.base.files import tree_digest
 from support.marks import last_of
 from support.project import QUICK, verdicts
 from support.registry import commit, git, uuid_of, write, write_package
-from support.suites import attach
+from support.suites import attach, targets
 
 SCRIPT = "using Top\nTop.answer() == 42 || exit(1)"
 BAD = {"Top": "1.0.0", "Leaf": "1.2.0", "Other": "1.0.0"}
@@ -22,7 +22,7 @@ def test_a_project_runs_exactly_and_is_left_untouched(project, dated, tmp_path):
     branch = {"git-tree-sha1": tree, "repo-rev": "main", "repo-url": repository.as_uri(), "version": "0.1.0"}
     packages = BAD | {"Leaf": "1.5.0", "Branch": branch, "Near": {"path": "dev/Near"}}
     folder = attach(project.path / "report", dated, [], packages)
-    write_package(folder, "Report", "0.0.1", "", ["Top", "Branch", "Near"])
+    write_package(folder, "Report", "0.0.1", "", ["Top", "Branch", "Near"], targets("Leaf"))
     write_package(folder / "dev" / "Near", "Near", "0.2.0", "")
     write(folder / "LocalPreferences.toml", '[Leaf]\nspeed = "high"\n[Lost]\nkey = 1\n')
     preferred = f'Base.get_preferences(Base.UUID("{uuid_of("Leaf")}"))["speed"]'

@@ -19,10 +19,8 @@ using Test, Mine, Other
     @test Base.find_package("Random") === nothing
     write("output.txt", "")
 end
-@testset "old" begin
-    @test 1 + 1 == 3
-end
 @testset "all" begin
+    @testset "old" begin @test 1 + 1 == 3 end
     @testset "known" begin @test_broken false end
     @testset "loop $n" for n in 1:2
         @test Mine.twice(n) == 2
@@ -35,7 +33,7 @@ end
         "hang" in ARGS && sleep(1000)
     end
 end
-"exit" in ARGS && exit(0)
+@testset "never reached" begin @test false end
 """
 CODE = "twice(x) = Leaf.twice(x)\npick(n) = [1, 2][n]"
 
@@ -51,12 +49,12 @@ def test_each_testset_has_its_status_and_its_own_evidence(project, dated, julia)
     )
     before = tree_digest(folder)
     words = ["./Mine", *options(dated, julia), "--test-arg", "one word"]
-    cell = project.one(*words, "--test-arg", "exit", status=1)
+    cell = project.one(*words, status=1)
     assert statuses(cell) == {
-        "runtests.jl": "error",
+        "runtests.jl": "pass",
         "as under Pkg.test": "pass",
-        "old": "fail",
         "all": "error",
+        "all/old": "fail",
         "all/known": "broken",
         "all/loop 1": "pass",
         "all/loop 2": "fail",
@@ -64,6 +62,7 @@ def test_each_testset_has_its_status_and_its_own_evidence(project, dated, julia)
         "all/last": "pass",
     }
     assert (cell["verdict"], cell["packages"]["Other"], tree_digest(folder)) == ("reproduced", "1.0.0", before)
+    assert "did not run" in project.junit().find(".//testcase[@name='runtests.jl']/skipped").get("message")
     thrown = project.junit().find(".//testcase[@name='all/throws']/error").text
     for evidence in (thrown, cell["evidence"]):
         assert "Expression: Mine.pick(3) == 1\n  BoundsError: attempt to access 2-element" in evidence
@@ -71,7 +70,7 @@ def test_each_testset_has_its_status_and_its_own_evidence(project, dated, julia)
 
     cell = project.one(*words, "--test-arg", "crash", status=1)
     assert cell["reason"].endswith("in the testset 'all/last'")
-    assert (cell["outcome"], statuses(cell)["all/last"], statuses(cell)["old"]) == ("crash", "error", "fail")
+    assert (cell["outcome"], statuses(cell)["all/last"], statuses(cell)["all/old"]) == ("crash", "error", "fail")
 
 
 @pytest.mark.thorough
@@ -84,9 +83,8 @@ def test_a_hang_names_its_testset_and_a_folder_replays_without_the_checkout(proj
     assert statuses(project.cells("again")[0]) == statuses(cell)
 
 
-@pytest.mark.parametrize("julia", last_of("1.6.5", "1.12.5"))
 @pytest.mark.thorough
-def test_a_workspace_with_sources_and_preferences(project, dated, julia):
+def test_a_workspace_with_sources_and_preferences(project, dated):
     tests = f"""
         using Test, Mine, Helper, Other
         @test Base.get_preferences(Base.UUID("{uuid_of("Mine")}"))["speed"] == "high"
@@ -99,8 +97,11 @@ def test_a_workspace_with_sources_and_preferences(project, dated, julia):
     deps = "".join(f'{name} = "{uuid_of(name)}"\n' for name in ("Test", "Mine", "Helper", "Other"))
     write(folder / "test" / "Project.toml", f'[deps]\n{deps}[sources]\nMine.path = ".."\nHelper.path = "Helper"\n')
     write(folder / "test" / "LocalPreferences.toml", '[Mine]\nspeed = "high"\n')
-    cell = project.one("./Mine", *options(dated, julia), "--as-of", "2024-02-15", status=0)
+    cell = project.one("./Mine", *options(dated, "1.12.5"), "--as-of", "2024-02-15", status=0)
     assert (cell["verdict"], cell["packages"]["Other"], cell["packages"]["Leaf"]) == ("clean", "1.0.0", "1.1.0")
+    # Julia 1.10 reads no [sources].
+    assert "--package" in project.one("./Mine", *options(dated), status=3)["reason"]
+    project.one("./Mine", *options(dated), "--package=Sibling=./Sibling", "--package=Helper=Mine/test/Helper", status=0)
 
 
 def test_their_tests_with_my_checkout(project, own_registry):
@@ -143,7 +144,7 @@ def test_testsets_that_are_scoped_as_in_julia_1_13(project, dated):
     """
     write_tested(project.path / "Mine", tests)
     cell = project.one("./Mine", *options(dated), f"--flag=--load={project.write('macro.jl', macro)}", status=1)
-    assert statuses(cell) == {"good": "pass", "bad": "error"}
+    assert statuses(cell) == {"runtests.jl": "pass", "good": "pass", "bad": "error"}
 
 
 TWO_TESTS = """

@@ -22,7 +22,8 @@ def entry(registry, name, version):
     releases, needs = (
         tomllib.loads((registry.path / name / file).read_text()) for file in ("Versions.toml", "Deps.toml")
     )
-    return {"deps": list(needs[version]), "git-tree-sha1": releases[version]["git-tree-sha1"], "version": version}
+    deps = {"deps": list(needs[version])} if needs[version] else {}
+    return deps | {"git-tree-sha1": releases[version]["git-tree-sha1"], "version": version}
 
 
 def attach(folder, registry, direct, packages, julia="1.10.4"):

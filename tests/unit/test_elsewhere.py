@@ -21,7 +21,8 @@ def finding(sample, bug, newline="\n"):
     source = Source("bug.jl", "x", folders=("C:\\work\\", "/work/"))
     scanner = Scanner(source, bug.match)
     scanner.feed(sample["text"].replace("\n", newline).encode())
-    seen = observe(sample.get("phase", "run"), Ended(sample["status"]), scanner, Reading(source, Secrets({})))
+    reading = Reading(source, Secrets({}), is_a_crash=sample.get("is_declared_a_crash", False))
+    seen = observe(sample.get("phase", "run"), Ended(sample["status"]), scanner, reading)
     return judge(bug, seen)
 
 

@@ -23,6 +23,7 @@ EXAMPLES = {
     "ruled-out": (Bug(), seen(None, setback=Setback("needs 1.12", is_a_bound=True))),
     "not-set-up": (Bug(), seen(None, setback=Setback("no network"))),
     "denied": (MATCHED, seen(matched=True, denial="opening file: Permission denied")),
+    "unseen-files": (Bug(), seen("pass", unseen_files=("a.csv",))),
     "broken-host": (MATCHED, seen(matched=True, broken_host="juliacall's PythonCall")),
     "no-time-to-start": (Bug(outcome=("hang",)), seen("hang", bare_start="too-slow")),
     "unstarted-host": (Bug(), seen("pass", unstarted_host="juliacall")),

@@ -48,6 +48,25 @@ def test_a_failure_marks_the_testsets_around_it_and_a_broken_test_only_its_own()
     assert {one.status for one in testsets.read(notes(*events), None)[0]} == {"pass", "broken"}
 
 
+def test_a_run_that_goes_on_adds_the_tests_after_the_testset_that_ended_the_suite():
+    first = [("began", 1, 0, "a"), fails(1, "a"), ("ended", 1)]
+    plain, _ = testsets.read(notes(*first), FAILED)
+    assert (shown(plain), testsets.was_ended_by_a_test(plain)) == (
+        [("runtests.jl", "pass", True), ("a", "fail", False)],
+        True,
+    )
+    later = [("began", 2, 0, "b"), fails(2, "b"), ("ended", 2), ("returned", 0)]
+    both = testsets.with_further(plain, testsets.read(notes(*first, *later), None, has_failed=True)[0])
+    assert shown(both) == [("a", "fail", False), ("b", "fail", False)]
+    assert [testset.failures[0].further for testset in both] == [False, True]
+
+
+def test_a_failure_that_the_suite_catches_is_not_fixed_by_the_run_passing():
+    caught, _ = testsets.read(notes(("began", 1, 0, "a"), fails(1, "x"), ("ended", 1), ("returned", 0)), None)
+    assert [(one.status, one.caught) for one in caught] == [("pass", ("x",))]
+    assert symptoms.answer(symptoms.Failing("a", "x"), replace(result(), tests=caught)) is True
+
+
 def test_a_patched_suite_is_cured_only_if_it_fails_no_more_than_before():
     def ran(*events, name="a"):
         found, _ = testsets.read(notes(("began", 1, 0, name), *events, ("ended", 1), ("returned", 0)), FAILED)

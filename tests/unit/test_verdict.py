@@ -27,7 +27,8 @@ def finding(output, code=1, phase="run", size=1 << 16, ended=None, **bug):
     data = output if isinstance(output, bytes) else output.encode()
     for start in range(0, len(data), size):
         scanner.feed(data[start : start + size])
-    return judge(Bug(**bug), observe(phase, ended or Ended(code), scanner, Reading(SOURCE, Secrets({}))))
+    reading = Reading(SOURCE, Secrets({}), is_a_crash="crash" in bug.get("outcome", ()))
+    return judge(Bug(**bug), observe(phase, ended or Ended(code), scanner, reading))
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def finding(output, code=1, phase="run", size=1 << 16, ended=None, **bug):
         ("\r\nException: EXCEPTION_ACCESS_VIOLATION at 0x7ff -- f at a.jl:1\r\n", 1, "crash"),
         ("\x1b[0K[9] signal 11 (1): Segmentation fault\nERROR: Failed to precompile X", 1, "crash"),
         ("\u2502  [9] signal (11.1): Segmentation fault\n", 1, "crash"),
-        (SEGFAULT, 0, "crash"),
+        (SEGFAULT, 0, "pass"),
         ("\n[9] signal (15): Terminated\n", 1, "error"),
         ("signal 4: 0.25\nERROR: LoadError: boom", 1, "error"),
         (INTERNAL, 0, "internal-error"),
@@ -57,6 +58,58 @@ def finding(output, code=1, phase="run", size=1 << 16, ended=None, **bug):
 )
 def test_outcomes(output, code, outcome):
     assert finding(output, code).outcome == outcome
+
+
+LATER_ERROR = "ERROR: LoadError: boom\nStacktrace:\n [1] top-level scope\n   @ bug.jl:3\n"
+FAILED_CHILD = "ERROR: LoadError: failed process: Process(`julia child.jl`, ProcessSignaled(11)) [0]\n"
+
+
+@pytest.mark.parametrize(
+    ("after", "code", "bug", "outcome"),
+    [
+        ("", 0, {}, "pass"),
+        ("", 0, {"outcome": ("crash",)}, "crash"),
+        ("", 0, {"match": "Segmentation"}, "crash"),
+        ("done\n", 0, {"match": "done"}, "pass"),
+        (LATER_ERROR, 1, {}, "error"),
+        (FAILED_CHILD, 1, {}, "crash"),
+    ],
+)
+def test_a_childs_crash_counts_only_if_the_run_fails_on_it_or_the_bug_says_so(after, code, bug, outcome):
+    found = finding(SEGFAULT + after, code, **bug)
+    assert found.outcome == outcome
+    assert ("a child process crashed" in found.reason) == (outcome != "crash")
+
+
+SUMMARY = """\
+Test Summary: | Pass  Fail  Total  Time
+all           |    2     1      3  0.1s
+  overflow    |    2            2  0.0s
+  rounding    |          1      1  0.1s
+ERROR: LoadError: Some tests did not pass: 2 passed, 1 failed, 0 errored, 0 broken.
+"""
+
+
+@pytest.mark.parametrize(("match", "verdict"), [("overflow", "other"), ("rounding", "reproduced")])
+def test_match_sees_only_the_rows_of_testsets_that_failed(match, verdict):
+    assert finding(SUMMARY, match=match).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("pattern", "is_hit"),
+    [
+        ("overflow", False),
+        ("underflow", False),
+        ("carry", False),
+        (r"overflow_cases\.jl:2", True),
+        (r"underflow\.csv", True),
+        ("array", True),
+    ],
+)
+def test_match_sees_a_name_of_the_users_files_only_if_it_asks_for_that_file(pattern, is_hit):
+    source = Source("bug.jl", files=("parts/overflow_cases.jl", "underflow.csv"), checkouts=("3fa9",))
+    output = "in underflow.csv\n @ parts/overflow_cases.jl:2\n @ /store/3fa9/src/carry.jl:7\n @ Base ./array.jl:1"
+    assert Scanner(source, pattern).hits(output) == is_hit
 
 
 def from_worker(number, text):

@@ -17,6 +17,8 @@ class Host(Protocol):
     """For commands.txt: how the plain `julia` command there differs from what ran."""
     is_interactive: bool = False
     """The script is typed at a prompt, and not given as a file."""
+    is_enclosed: bool = False
+    """A suite goes on past the testsets that fail, so its exit status does not tell of them."""
 
     def command(self, workspace: Workspace, script: Path) -> Command: ...
 

@@ -4,29 +4,40 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from harness.matrix import versions
 from harness.process.model import Command
 from harness.runner.hosts.protocol import Host
 from harness.runner.workspace import Workspace
 
-FLAGS = ("--check-bounds=yes", "--depwarn=yes", "--warn-overwrite=yes")
-"""Pkg.test's. The cell's own follow them, and so win."""
-
 _DRIVER = Path(__file__).with_name("suite.jl")
 _START = "Base.include(Module(:Suite), popfirst!(ARGS))"
-# Such tests may count on being outermost.
 _MINDS_ITS_DEPTH = re.compile(r"TestSetException|FallbackTestSet|get_testset_depth")
+
+
+def flags(julia: str) -> tuple[str, ...]:
+    """Those of this Julia's Pkg.test. The cell's own follow them, and so win."""
+    found = ["--depwarn=yes"]
+    if not versions.at_least(julia, "1.13"):
+        found.insert(0, "--check-bounds=yes")
+    if versions.at_least(julia, "1.10"):
+        found.append("--warn-overwrite=yes")
+    return tuple(found)
+
+
+def can_be_enclosed(code: str) -> bool:
+    """Tests of testsets may count on being outermost."""
+    return _MINDS_ITS_DEPTH.search(code) is None
 
 
 class Suite(Host):
     title = "the test suite"
 
-    def __init__(self, arguments: Sequence[str], text: str = "") -> None:
-        """`text` is that of all its files."""
+    def __init__(self, arguments: Sequence[str], *, is_enclosed: bool = False) -> None:
         self._arguments = arguments
-        self._form = "bare" if _MINDS_ITS_DEPTH.search(text) else "enclosed"
+        self.is_enclosed = is_enclosed
 
     def command(self, workspace: Workspace, script: Path) -> Command:
-        words = [_DRIVER, _notes(workspace), script, self._form, *self._arguments]
+        words = [_DRIVER, _notes(workspace), script, "enclosed" if self.is_enclosed else "plain", *self._arguments]
         return workspace.julia_command("-e", _START, "--", *map(str, words))
 
     def has_started(self, workspace: Workspace) -> bool:

@@ -1,6 +1,7 @@
 """Showing units to a Julia: its project, its preferences and its depots."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,7 +11,7 @@ from harness.base import files, toml
 from harness.base.errors import Untestable
 from harness.julia.model import Julia
 from harness.matrix.model import Preferences, overlaid
-from harness.packages import downloads, preferences
+from harness.packages import downloads, preferences, suites
 from harness.packages.environment import Environment
 from harness.packages.pkg import keep_artifacts
 from harness.process.step import Step
@@ -18,12 +19,15 @@ from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
 from harness.runner.stack.unit import Unit, copy_data, place_of
 from harness.runner.workspace import Workspace
+from harness.verdict.source import without_comments
 
 _LONGEST_VARIABLE = 32_000 if sys.platform == "win32" else 130_000
+_LOADS = re.compile(r"(?m)^(?:using|import) [^;\n]*")
 
 
 class Layout:
-    def __init__(self, engine: Engine, recipe: Recipe, built: Environment) -> None:
+    def __init__(self, engine: Engine, recipe: Recipe, built: Environment, script: str = "") -> None:
+        """`script` is its text."""
         folder = built.folder(engine.store)
         self.built = built
         self.entries = toml.manifest_entries(folder / "Manifest.toml")
@@ -32,6 +36,23 @@ class Layout:
         self._project = (folder / "Project.toml").read_bytes()
         self._manifest = (folder / "Manifest.toml").read_text("utf-8")
         self._uuids = {name: entry["uuid"] for name, entry in self.entries.items()}
+        self._loadable = set(built.direct)
+        if recipe.test:
+            tested = built.packages[recipe.test]
+            source = engine.store.root / tested.folder
+            self._loadable &= suites.loadable(recipe.test, source, built.julia, is_a_checkout=not tested.tree)
+        self.requires_extensions = recipe.test is not None and suites.must_precompile(built.julia)
+        self.required = self._required(script)
+        """The packages whose failure to precompile is the run's. Any other fails only a run that loads it."""
+
+    def _required(self, script: str) -> set[str]:
+        if self._recipe.watches_precompilation or self.requires_extensions:
+            return self._loadable
+        statements = " ".join(_LOADS.findall(without_comments(script)))
+        loaded = self._loadable.intersection(re.findall(r"\w+", statements), self.built.packages)
+        if self._recipe.test:
+            return loaded | {self._recipe.test}
+        return loaded or self._loadable.intersection(self._recipe.packages)
 
     def source_of(self, name: str) -> Path | None:
         """As it was downloaded, if it is a package."""
@@ -59,6 +80,9 @@ class Layout:
                 moved[name] = str(homes[name] / place_of(name, package))
         files.write_atomically(workspace.project / "Manifest.toml", toml.with_paths(self._manifest, moved))
         files.write_atomically(workspace.project / "Project.toml", self._project)
+        if self._recipe.test and not making:
+            deps = {name: self._uuids[name] for name in sorted(self._loadable)}
+            toml.write(workspace.project / "Project.toml", {"deps": deps})
         # A unit's project has the preferences that it was given, and those that it set while it was compiled.
         chosen = overlaid(self.declared_for(making), *(preferences.of_project(unit.depot.project) for unit in units))
         preferences.write(workspace.project, chosen, self._uuids, workspace.julia)

@@ -23,8 +23,9 @@ class Precompiler:
     ) -> None:
         self._engine = engine
         self._built = layout.built
+        self._layout = layout
         self._parts = plan(layout.built, layout.entries)
-        self._rest = the_rest(self._parts, layout.built.direct)
+        self._rest = the_rest(self._parts, layout.required)
         self._afresh = above([*self._parts, self._rest], _named_afresh(recipe, layout.built))
         self._home = workspace.root / "afresh"
         self._keys = Keys(engine, recipe, layout, workspace)
@@ -82,7 +83,8 @@ class Precompiler:
         if part.kind == "rest" or not part.targets or failure.is_of_the_build:
             return True
         has_hung = failure.attempted.ended.limit in ("timeout", "idle")
-        return has_hung or (part.name in self._built.direct and not _reaches_aside(failure))
+        owner = part.targets[-1].package if self._layout.requires_extensions else part.name
+        return has_hung or (owner in self._layout.required and not _reaches_aside(failure))
 
 
 def _reaches_aside(failure: Failure) -> bool:
