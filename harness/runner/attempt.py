@@ -79,7 +79,7 @@ class Attempt:
         if built:
             from harness.runner.drift import swapped_package
 
-            seen = replace(seen, swapped_package=swapped_package(built, workspace, manifest))
+            seen = replace(seen, swapped_package=swapped_package(self._recipe, built, workspace, manifest))
         if not self._host.has_started(workspace):
             seen = replace(seen, unstarted_host=self._host.title)
         if patching.has_failed:

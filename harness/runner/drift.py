@@ -7,12 +7,16 @@ from pathlib import Path
 from harness.base import toml
 from harness.base.errors import Untestable
 from harness.packages.environment import Environment
+from harness.runner.recipe import Recipe
 from harness.runner.workspace import Workspace
 
 
-def swapped_package(built: Environment, workspace: Workspace, original: bytes) -> str | None:
+def swapped_package(recipe: Recipe, built: Environment, workspace: Workspace, original: bytes) -> str | None:
     """A recorded package of which the run left traces of another copy. `original` is the Manifest that it got."""
-    for name in (*_in_the_manifest(built, workspace.project / "Manifest.toml", original), *_in_depot(built, workspace)):
+    # Tests may have environments of their own, as under Pkg.test. Only a version that the cell chose must hold there.
+    chosen = recipe.packages if recipe.test and not recipe.project else built.packages
+    elsewhere = [name for name in _in_depot(built, workspace) if name in chosen]
+    for name in (*_in_the_manifest(built, workspace.project / "Manifest.toml", original), *elsewhere):
         return f"{name} {built.packages[name].version}"
     return None
 

@@ -49,6 +49,15 @@ def test_a_checkout_keeps_its_manifest_unless_a_day_is_given(project, dated):
 
 
 @pytest.mark.thorough
+def test_a_suites_own_environment_may_have_other_versions_unless_the_cell_chose_them(project, dated):
+    tests = 'import Pkg\nPkg.activate(temp=true)\nPkg.add(name="Leaf", version="1.1.0")'
+    write_tested(project.path / "Mine", tests, "", ["Leaf"], targets("Pkg"))
+    words = ["./Mine", "--julia", "1.10.4", "--registry", dated.path, QUICK]
+    assert project.one(*words)["verdict"] == "clean"
+    assert project.one(*words, "--package", "Leaf=1.2.0")["rule"] == "swapped-package"
+
+
+@pytest.mark.thorough
 @pytest.mark.parametrize(("julia", "verdict"), [("1.10.4", "clean"), ("1.12.5", "reproduced")])
 def test_a_test_dependency_that_is_never_loaded_must_precompile_from_julia_1_11(project, dated, julia, verdict):
     write_tested(project.path / "Mine", "using Mine", extra=targets("Broken"))

@@ -17,7 +17,9 @@ Quiet(description) = Quiet(description, [])
 Test.record(set::Quiet, result) = (push!(set.results, result); result)
 function Test.finish(set::Quiet)
     Test.get_testset_depth() > 0 && return Test.record(Test.get_testset(), set)
-    any(result -> result isa Test.Fail, set.results) && error("some tests failed")
+    failed = filter(result -> result isa Test.Fail, set.results)
+    foreach(result -> println(set.description, ": ", result), failed)
+    isempty(failed) || error("some tests failed")
 end
 """
 CHILD_CRASHES = 'pipeline(`$(Base.julia_cmd()) -e "ccall(:abort, Cvoid, ())"`; stderr)'
@@ -208,7 +210,8 @@ def script(root, seed, registry, julia):
         if kind == "workspace":
             own = _table("deps", chance.sample(["Leaf"], chance.randint(0, 1))) + _preferences(folder, chance)
             write(folder / "Project.toml", own + '[workspace]\nprojects = ["env"]\n')
-            _manifests(folder, chance, registry, julia, chance.randint(0, 1))
+            if any(project.glob("*Manifest*")):  # without the root's, Pkg and `using` would differ between them
+                _manifests(folder, chance, registry, julia, 1)
         if chance.random() < 0.5:
             place = "@__DIR__" if kind == "beside" else 'joinpath(@__DIR__, "env")'
             text += f"import Pkg; Pkg.activate({place}); Pkg.instantiate()\n"

@@ -39,6 +39,7 @@ STANDARD = {
     "Artifacts": "56f22d72-fd6d-98f1-02f0-08ddc0907c33",
     "Distributed": "8ba89e20-285c-5b6f-9357-94700520ee1b",
     "LazyArtifacts": "4af54fe1-eca0-43a8-85a7-787d91b784e3",
+    "Pkg": "44cfe95a-1eb2-52ea-b672-e2afdf69b78f",
     "Random": "9a3f8284-a2c9-5f02-9a11-845980a1fd5c",
     "Test": "8dfed614-e22c-5e08-85e1-65c5234f0b40",
 }
