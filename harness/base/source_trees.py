@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -27,7 +28,8 @@ def _is_a_tools(folder: Path) -> bool:
     with contextlib.suppress(OSError):
         if not folder.is_dir():
             return False
-        if (folder / "pyvenv.cfg").exists():
+        has_a_python = os.path.lexists(folder / "bin" / "python") or (folder / "Scripts" / "python.exe").exists()
+        if has_a_python and (folder / "pyvenv.cfg").exists():
             return True
         tag = (folder / "CACHEDIR.TAG").read_bytes()
         return folder.name.startswith(".") or STORE_TAG.strip().encode() in tag

@@ -40,7 +40,10 @@ class Request(Struct, frozen=True):
         if self.test is None or spec is None or spec.path is None or self.base.deps:
             return self
         checkout, julia = Path(spec.path), self.julia.version
-        entries = {} if self.as_of else suites.manifest_entries(self.test, checkout, julia)
+        entries = {}
+        if not self.as_of:
+            suites.check_the_manifest(checkout, julia, self.packages)
+            entries = suites.manifest_entries(self.test, checkout, julia)
         kept = {name: entry for name, entry in entries.items() if entry.git_tree_sha1 and not entry.is_tracked}
         return replace(self, kept=kept, bounds=suites.workspace_bounds(checkout, julia))
 

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,6 +72,15 @@ def preferences_of(name: str, folder: Path, julia: str, *, is_a_checkout: bool) 
     of_the_package = preferences.of_a_users_project(folder) if is_a_checkout or own is None else {}
     of_the_tests = preferences.of_a_users_project(folder / "test") if own else {}
     return preferences.only(overlaid(of_the_package, of_the_tests), named)
+
+
+def check_the_manifest(checkout: Path, julia: str, given: Collection[str]) -> None:
+    """Pkg.test refuses one that has fallen behind its Project."""
+    file = projects.manifest_read_by(julia, checkout)
+    entries = _entries_for(checkout, julia)
+    for dep in (projects.project_in(checkout) or Project()).deps if file else ():
+        if dep not in entries and dep not in given:
+            raise Untestable(f"{file} lacks {dep}, which its Project has", "Run Pkg.resolve() there, or delete it.")
 
 
 def manifest_entries(name: str, checkout: Path, julia: str) -> dict[str, Entry]:

@@ -9,7 +9,7 @@ from harness.base.text import printable, redact
 from harness.matrix.model import By, Phase
 from harness.process.model import Ended, Limits
 from harness.process.step import Step
-from harness.runner import machine, probes, staging
+from harness.runner import machine, outside_files, probes, staging
 from harness.runner.engine import Engine
 from harness.runner.hosts.protocol import Host
 from harness.runner.patching import Patching
@@ -142,10 +142,12 @@ class Attempt:
         uncopied, outside = None, None
         message = account.evidence.partition("Stacktrace:")[0]
         if seen.outcome == "error" and phase == "run" and self._staged.original:
-            outside = staging.outside_the_copy(message, workspace.work, self._staged.original)
+            outside = outside_files.in_an_error(message, workspace.work, self._staged.original)
         elif seen.outcome == "error" and not recipe.test:
             lacks_a_file = seen.flaw is not None and seen.flaw.kind == "file"
             uncopied = staging.uncopied_file(message, workspace.work, self._staged, lacks_a_file=lacks_a_file)
+        if seen.outcome == "error":
+            outside = outside or outside_files.above_a_copy(message, self._staged.checkouts)
         limit = machine.limit_reached(ended, account.evidence, workspace.root, engine.store.root)
         return replace(
             seen,
@@ -159,7 +161,7 @@ class Attempt:
     def _source(self, phase: Phase) -> Source:
         staged, folders = self._staged, spellings(f"{self._workspace.work}{os.sep}")
         if phase != "run":  # the script has not begun, so its text explains nothing
-            return Source(str(staged.script), folders=folders, checkouts=staged.checkouts)
+            return Source(str(staged.script), folders=folders, checkouts=tuple(staged.checkouts))
         return Source(
             str(staged.script),
             staged.text,
@@ -167,7 +169,7 @@ class Attempt:
             folders,
             at_the_repl=self._host.is_interactive,
             files=staged.files,
-            checkouts=staged.checkouts,
+            checkouts=tuple(staged.checkouts),
         )
 
     def _as_shown(self, account: Account, source: Source) -> Account:

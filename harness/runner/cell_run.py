@@ -15,7 +15,7 @@ from harness.julia.model import Broken, Julia
 from harness.matrix import projects
 from harness.matrix.model import By, overlaid
 from harness.results.bundle import SCRIPTS
-from harness.runner import local_preferences, staging, withheld
+from harness.runner import local_preferences, outside_files, staging, surroundings, withheld
 from harness.runner.engine import Engine
 from harness.runner.hosts import HOSTS, host_for, suite, transcript
 from harness.runner.hosts.suite import Suite
@@ -27,6 +27,7 @@ from harness.runner.staging import Staged
 from harness.verdict import denials
 from harness.verdict.evidence import Account
 from harness.verdict.observation import Observation, Setback
+from harness.verdict.rules import lacked_by_the_copy
 
 if TYPE_CHECKING:
     from harness.packages.environment import Environment
@@ -119,6 +120,9 @@ class CellRun:
         suites.check(name, folder)
         self._scripts.mkdir(exist_ok=True)
         checkout = spec.path if spec and not spec.untrusted else None
+        folders = [Path(other.path) for other in built.specs.values() if other.path]
+        if checkout and (lacked := outside_files.in_the_tests(Path(checkout), folders)):
+            raise Untestable(lacked_by_the_copy(lacked))
         self.staged = staging.of_a_suite(folder / suites.RUNTESTS, checkout, has_pkg="Pkg" in built.standard)
         self.recipe = replace(self.recipe, flags=(*suite.flags(built.julia), *self._declared.flags))
         is_free = self.recipe.project or self.recipe.as_of or self.recipe.manifest_from
@@ -162,8 +166,11 @@ class CellRun:
         if self.recipe.test:
             self._stage_the_suite(self.recipe.test, built)
         assert self.staged
-        copies = [built.packages[name] for name, spec in built.specs.items() if spec.path]
-        self.staged = self.staged._replace(checkouts=tuple(Path(package.folder).name for package in copies))
+        checkouts = {}
+        for name, spec in built.specs.items():
+            if spec.path:
+                checkouts[Path(built.packages[name].folder).name] = None if spec.untrusted else Path(spec.path)
+        self.staged = self.staged._replace(checkouts=checkouts)
         for package, named in withheld.named_in_packages(built, self._engine.store).items():
             if names := sorted(self.variables.withheld.intersection(named)):
                 remark = f"{package} names your {', '.join(names)}, which it does not see: {denials.to_pass(names)}"
@@ -209,6 +216,7 @@ class CellRun:
             seen,
             remarks=(*seen.remarks, *self._remarks),
             unseen_files=self._unseen_files or (),
+            ran_above_its_folder=bool(self._unseen_files) and surroundings.runs_above_its_folder(cell.staged),
             tests=again.further_tests(seen),
         )
 

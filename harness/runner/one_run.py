@@ -17,7 +17,7 @@ from harness.base.variables import Variables
 from harness.julia.model import Julia
 from harness.matrix import projects
 from harness.matrix.model import By
-from harness.runner import local_preferences
+from harness.runner import local_preferences, surroundings
 from harness.runner.attempt import Attempt
 from harness.runner.engine import Engine
 from harness.runner.hosts.protocol import Host
@@ -185,6 +185,8 @@ class OneRun:
         workspace.work /= staged.place
         files.copy_tree(cell.scripts, workspace.work, but=[Path(PROJECT_MARK)])
         files.make_links(workspace.work, staged.links)
+        if cell.around and surroundings.runs_above_its_folder(staged):
+            workspace.starts_in = staged.script.parent
         if staged.project and cell.built:
             workspace.project = Path(os.path.normpath(workspace.work / staged.project))
             # Julia might prefer one of them to the cell's.

@@ -42,6 +42,8 @@ class SecondRuns:
     def _compare(self, seen: Observation, around: Path) -> tuple[str, ...]:
         cell, staged = self._cell, surroundings.in_reach(self._cell.staged)
         names = surroundings.copy(staged, cell.scripts, around, with_content=not cell.recipe.sandbox)
+        if surroundings.runs_above_its_folder(staged):
+            names += staged.files
         if not names:
             return ()
         among_them = cell._replace(staged=staged, around=around)

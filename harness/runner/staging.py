@@ -16,7 +16,7 @@ _INCLUDE = re.compile(rb'\binclude\(\s*(?:joinpath\(\s*@__DIR__\s*,\s*)?"([^"$\\
 # What a message may name a file by: anything in quotes, or the rest of Julia 1.6's line.
 _NAMED = re.compile(r"""["'`]([^"'`\n]{1,400})["'`]|could not open file (.+)""")
 _PKG_ACTION = re.compile(r"(?<!@)\b(?:add|up|update|test|instantiate|resolve|dev|develop|build|pin|free|Registry)\b")
-_NO_REPOSITORY = re.compile(r"could not find repository|failed process: .{0,200}`git ")
+_ASKS_FOR_ITS_PROJECT = re.compile(r"activate|(?:active|current)_project|\b(?:project|projectdir|datadir)\(")
 PROJECT_MARK = "jlrepro-project.txt"
 """Among the script's files, it has the path from there to the project that the script may activate. So that is known
 wherever the files are taken, as by a replay."""
@@ -40,8 +40,8 @@ class Staged(NamedTuple):
     """Where the script expects the cell's project, relative to `root`."""
     above: int = 0
     """How many of the folders above `root` a run has."""
-    checkouts: tuple[str, ...] = ()
-    """The names of the folders that hold copies of the user's packages."""
+    checkouts: Mapping[str, Path | None] = {}
+    """The folders of the user's packages, by the names of their copies. None for a stranger's."""
     original: Path | None = None
     """The test folder of the user's checkout."""
 
@@ -83,7 +83,7 @@ def stage(recipe: Recipe, target: Path) -> Staged:
     script = recipe.script
     try:
         paths = inputs(recipe)
-        root = Path(os.path.commonpath([path.parent for path in paths]))
+        root = Path(os.path.commonpath([path if path in script.parents else path.parent for path in paths]))
     except (OSError, ValueError) as error:
         raise Untestable(f"cannot read the script and its files: {error}", "Check 'script' and 'files'.") from error
     links: dict[Path, str] = {}
@@ -102,8 +102,8 @@ def stage(recipe: Recipe, target: Path) -> Staged:
 
 
 def _with_its_project(staged: Staged, project: Path | None, mark: Path) -> Staged:
-    """A script that activates the cell's project by a relative path must find it there."""
-    if project and "activate" in staged.code and not mark.exists():
+    """A script that activates the cell's project by a relative path, or looks into its folder, must find it there."""
+    if project and _ASKS_FOR_ITS_PROJECT.search(staged.code) and not mark.exists():
         with contextlib.suppress(ValueError):  # on another drive
             mark.write_bytes(os.fsencode(Path(os.path.relpath(project, staged.root)).as_posix()))
     if not mark.is_file():
@@ -126,23 +126,13 @@ def of_a_suite(runtests: Path, checkout: str | None, *, has_pkg: bool) -> Staged
     return staged._replace(original=Path(checkout, root.name) if checkout else None)
 
 
-def outside_the_copy(message: str, work: Path, original: Path) -> str | None:
-    """A file that a suite's error names, and that its checkout has around it."""
-    if _NO_REPOSITORY.search(message) and any((folder / ".git").exists() for folder in original.parents):
-        return ".git"
-    for found in _NAMED.findall(message):
-        wanted = os.path.normpath(work / "".join(found).replace("\\\\", "\\").strip())
-        if not os.path.lexists(wanted) and os.path.splitdrive(wanted)[0] == work.drive:
-            relative = os.path.relpath(wanted, work)
-            if os.path.exists(original / relative):
-                return relative
-    return None
+def names_in(message: str) -> list[str]:
+    return ["".join(found).replace("\\\\", "\\").strip() for found in _NAMED.findall(message)]
 
 
 def uncopied_file(message: str, work: Path, staged: Staged, *, lacks_a_file: bool) -> str | None:
     """A file that an error names, and that is missing only because it was not copied."""
-    for found in _NAMED.findall(message):
-        name = "".join(found).replace("\\\\", "\\").strip()
+    for name in names_in(message):
         # In any other error, a word in quotes may be a folder's name by chance.
         if not lacks_a_file and not re.search(r"\w\.\w", name):
             continue

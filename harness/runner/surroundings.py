@@ -23,12 +23,15 @@ MAX_BYTES = 50_000_000
 
 _LOOKS = lazy.pattern(
     r"\b(?:readdir|walkdir|r?glob|isfile|isdir|ispath|islink|l?stat|filesize|mtime|pwd|PROGRAM_FILE|LOAD_PATH)\b"
-    r'|activate[( ]"|@__DIR__|@__FILE__|`(?:ls|find|test|cat|sh|bash)\b|"\.\.?/?"'
+    r'|activate[( ]"|(?:active|current)_project|(?:project|data)dir|@__DIR__|@__FILE__'
+    r'|`(?:ls|find|test|cat|sh|bash)\b|"\.\.?/?"'
 )
 _ONE_FILE = lazy.pattern(r'joinpath\(\s*@__DIR__(?:\s*,\s*"[^"$\n]*")*\s*,\s*"[^"$\n]*\w\.\w+"\s*\)')
 _ACTIVATES = lazy.pattern(r"activate\([^;\n]*")
-_CATCHES = lazy.pattern(r"\btry\b|@test_throws|@async|@spawn")
-_OPENS = lazy.pattern(r"\b(?:open|read\w*|eachline|include|load\w*|parsefile|deserialize|File|cd|cp)\(")
+_CATCHES = lazy.pattern(r"\btry\b|@test_throws|broken|@async|@spawn|\bsuccess\(|ignorestatus")
+_OPENS = lazy.pattern(r"\b(?:open|read\w*|eachline|countlines|include|load\w*|parsefile|deserialize|File|cd|cp)\(")
+_TEXT = lazy.pattern(r'"[^"\n]*"|`[^`\n]*`')
+_FROM_ITS_FOLDER = lazy.pattern(r"\.\.|@__|include\(")
 _GOES_UP = lazy.pattern(r'(?<=["/\\])\.\.(?=["/\\])|\bdirname\((?!@__FILE__)')
 
 
@@ -37,7 +40,38 @@ def may_matter(staged: Staged) -> bool:
     code = _ONE_FILE.sub("", without_comments(staged.code))
     if staged.project:
         code = _ACTIVATES.sub("", code)
-    return bool(_LOOKS.search(code) or (_CATCHES.search(code) and _OPENS.search(code)))
+    if _LOOKS.search(code) or (_CATCHES.search(code) and _OPENS.search(code)):
+        return True
+    return _names_a_neighbour(code, staged)
+
+
+def _names_a_neighbour(code: str, staged: Staged) -> bool:
+    """One that it cannot open by that name. A library is named without its suffix."""
+    words = {word for text in _TEXT.findall(code) for word in re.findall(r"[\w.-]+", text)}
+    folder = staged.script.parent
+    at_hand = () if folder.parts else {name.partition("/")[0] for name in (staged.script.name, *staged.files)}
+    for name in _names_in(staged.root / folder) - set(at_hand):
+        is_a_library = re.search(r"\.(?:so|dylib|dll)$", name) and Path(name).stem in words
+        if is_a_library or (name in words and f'include("{name}' not in code):
+            return True
+    return False
+
+
+def runs_above_its_folder(staged: Staged) -> bool:
+    """As it does if it has a file up there. Not so if a path of its own starts there: it is then meant to."""
+    if not staged.script.parent.parts:
+        return False
+    only_above = _names_in(staged.root) - _names_in(staged.root / staged.script.parent)
+    lines = [line for line in without_comments(staged.code).split("\n") if not _FROM_ITS_FOLDER.search(line)]
+    return only_above.isdisjoint(
+        re.findall(r'["` ](?:\./)?([\w.-]+)(?=["`/ ])', "".join(_TEXT.findall("\n".join(lines))))
+    )
+
+
+def _names_in(folder: Path) -> set[str]:
+    with contextlib.suppress(OSError):
+        return set(os.listdir(folder))
+    return set()
 
 
 def in_reach(staged: Staged) -> Staged:
@@ -51,7 +85,7 @@ def copy(staged: Staged, staged_copy: Path, target: Path, *, with_content: bool)
     """Into `target`, which stands for the highest folder in reach. Gives their names, the nearest first."""
     top = Path(os.path.normpath(staged.root.joinpath(*[os.pardir] * staged.above)))
     room, copied = MAX_BYTES if with_content else 0, []
-    for path in _nearest_first((staged.root / staged.script).parent, top):
+    for path in _nearest_first((staged.root / staged.script).parent, top, staged.code):
         name, place = os.path.relpath(path, staged.root), target / path.relative_to(top)
         if not name.startswith(os.pardir + os.sep) and os.path.lexists(staged_copy / name):
             continue
@@ -68,7 +102,7 @@ def copy(staged: Staged, staged_copy: Path, target: Path, *, with_content: bool)
     return copied
 
 
-def _nearest_first(home: Path, top: Path) -> list[Path]:
+def _nearest_first(home: Path, top: Path, code: str) -> list[Path]:
     pending = deque(folder for folder in (home, *home.parents) if folder.is_relative_to(top))
     listed = set(pending)
     found: list[Path] = []
@@ -79,8 +113,13 @@ def _nearest_first(home: Path, top: Path) -> list[Path]:
             left_out = source_trees.left_out(folder, names)
             paths = [folder / name for name in names if name not in left_out and folder / name not in listed]
             found += paths
-            pending += [path for path in paths if os.path.isdir(path) and not path.name.startswith(".")]
+            pending += [path for path in paths if os.path.isdir(path) and _may_enter(path.name, code)]
     return found
+
+
+def _may_enter(name: str, code: str) -> bool:
+    """Hidden folders often hold secrets, which are not copied without a cause."""
+    return not name.startswith(".") or name in code or "walkdir" in code
 
 
 def worth_naming(names: list[str], staged: Staged) -> tuple[str, ...]:

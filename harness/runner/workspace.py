@@ -30,6 +30,8 @@ class Workspace:
         self.julia = julia
         self.flags = flags
         self.work = root / "work"
+        self.starts_in = Path()
+        """From `work`."""
         self.project = root / "project"
         self.depot = root / "depot"
         self.shared_depots: list[Path] = []
@@ -54,7 +56,7 @@ class Workspace:
         env["JULIA_DEPOT_PATH"] = os.pathsep.join(map(str, self.depots))
         env["JULIA_PROJECT"] = str(self.project)  # not a flag, so that the script's own workers get it too
         env |= PLATFORM.debugger_variables() if self.for_a_debugger else {}
-        command = Command.of(words, env | self.variables, self.work)
+        command = Command.of(words, env | self.variables, self.work / self.starts_in)
         if self.sandbox is None:
             return command
         readable = [part for depot in self.depots for part in self.shown_of.get(depot, [depot])]

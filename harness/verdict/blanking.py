@@ -20,7 +20,13 @@ def without_file_names(output: str, pattern: str, names: Iterable[str]) -> str:
     if not found:
         return output
     spellings = "|".join(map(re.escape, sorted(found, key=len, reverse=True)))
-    return re.sub(rf"(?<![\w/\\.-])(?:{spellings})(?!\w)", lambda hit: _suffix(hit[0]), output)
+
+    def blanked(hit: re.Match[str]) -> str:
+        # A pattern such as "cannot parse config" is about the message, and only ends in the name.
+        before, stem = output[max(0, hit.start() - 4) : hit.start()], hit[0].removesuffix(_suffix(hit[0]))
+        return hit[0] if before.strip() and before + stem in pattern else _suffix(hit[0])
+
+    return re.sub(rf"(?<![\w/\\.-])(?:{spellings})(?!\w)", blanked, output)
 
 
 def without_files_in(output: str, pattern: str, folder: str) -> str:

@@ -63,6 +63,8 @@ class Observation(Struct, frozen=True, kw_only=True):
     """One that a suite could not open, since it is no part of the package's copy."""
     unseen_files: tuple[str, ...] = ()
     """Some of those around the script, among which it behaves differently."""
+    ran_above_its_folder: bool = False
+    """Because of a file up there, and not because its paths start there."""
     limit_reached: str | None = None
     """One of the machine's."""
     memory_ran_out: bool = False

@@ -32,6 +32,11 @@ def unseen_files(bug: Bug, seen: Observation) -> str | None:
     if not seen.unseen_files:
         return None
     names = ", ".join(seen.unseen_files)
+    if seen.ran_above_its_folder:
+        return (
+            f"the script behaves differently in its own folder, among files such as {names}. It runs in the folder "
+            "that holds all its files, so begin it with cd(@__DIR__). List those that it needs in 'files' or --file."
+        )
     return (
         f"the script behaves differently among the files around it, which were not copied, such as {names}. "
         "Add those that it needs to 'files', or give --file. If it needs none, move it to a folder of its own."
@@ -109,11 +114,18 @@ def machine_limit(bug: Bug, seen: Observation) -> str | None:
     return seen.limit_reached
 
 
+def lacked_by_the_copy(name: str) -> str:
+    return (
+        f"the package needs {name}, and its copy has no .git and nothing around it. "
+        "Move that into the package, or test a commit as Pkg.add would have it, with --package NAME=URL#REV."
+    )
+
+
 def uncopied_file(bug: Bug, seen: Observation) -> str | None:
     if not (seen.uncopied_file or seen.outside_file) or _is_matched_symptom(bug, seen):
         return None
     if seen.outside_file:
-        return f"the tests read {seen.outside_file}, which the package's copy lacks. Keep their files inside it."
+        return lacked_by_the_copy(seen.outside_file)
     return f"the script reads {seen.uncopied_file}, which was not copied. Add it to 'files'. --file does that too."
 
 

@@ -199,8 +199,8 @@ def test_of_several_manifests_the_one_that_this_julia_reads_or_else_the_nearest(
 
 
 def test_a_copy_has_all_but_what_tools_wrote(project):
-    own = ["results/reference.txt", "results/old/1.csv", "venv/notes.md", ".nox/kept", "src/Mine.jl"]
-    for name in [*own, ".git/HEAD", "env/pyvenv.cfg", ".cache/CACHEDIR.TAG"]:
+    own = ["results/reference.txt", "results/old/1.csv", "venv/pyvenv.cfg", ".nox/kept", "src/Mine.jl"]
+    for name in [*own, ".git/HEAD", "env/pyvenv.cfg", "env/bin/python", ".cache/CACHEDIR.TAG"]:
         project.write(name, "")
     script = project.write("../bug.jl", "1")
     before = tree_digest(project.path)

@@ -33,10 +33,12 @@ def test_a_suite_has_the_verdict_of_pkg_test(project, dated, julia):
 
 @pytest.mark.thorough
 def test_a_suite_that_reads_a_file_outside_its_package_is_untestable(project, dated):
-    write_tested(project.path / "Mine", 'read(joinpath(@__DIR__, "..", "..", "shared.txt"))')
+    write_tested(project.path / "Asks", 'isfile("../../shared.txt") && error("boom")')
+    write_tested(project.path / "Computes", 'read(joinpath(dirname(dirname(pwd())), "shared.txt"))')
+    write_tested(project.path / "Loads", "using Loads", 'read(joinpath(@__DIR__, "..", "..", "shared.txt"))')
     write(project.path / "shared.txt", "")
-    cell = project.one("./Mine", "--julia", "1.10.4", "--registry", dated.path, QUICK, status=3)
-    assert "the tests read ../../shared.txt" in cell["reason"]
+    cells = project.run("./Asks", "./Computes", "./Loads", "--julia", "1.10.4", "--registry", dated.path, QUICK)
+    assert [(cell["verdict"], "needs ../shared.txt" in cell["reason"]) for cell in cells] == [("untestable", True)] * 3
 
 
 @pytest.mark.thorough
@@ -46,6 +48,8 @@ def test_a_checkout_keeps_its_manifest_unless_a_day_is_given(project, dated):
     words = ["./Mine", "--julia", "1.10.4", "--registry", dated.path, QUICK]
     assert project.one(*words, status=1)["packages"]["Leaf"] == "1.2.0"
     assert project.one(*words, "--as-of", "2024-04-20", status=0)["packages"]["Leaf"] == "1.4.0"
+    write_tested(folder, "", "", ["Leaf", "Other"])
+    assert "lacks Other, which its Project has" in project.one(*words, status=3)["reason"]
 
 
 @pytest.mark.thorough
@@ -88,6 +92,29 @@ def test_a_script_that_looks_for_its_files_is_untestable_until_it_has_them(proje
     assert not list((project.path / "results").rglob("a.csv"))
     assert "such as a.csv" in project.jlrepro("reduce", *words, "-o", "small.jl", status=3).stderr
     assert "invalid base 10 digit" in project.one(*words, "--file", "report/a.csv", status=1)["reason"]
+
+
+def test_a_script_has_its_own_folder_as_the_working_one_or_is_told(project):
+    reads = 'foreach(file -> endswith(file, ".csv") && parse(Int, readline(file)), readdir())'
+    project.write("report/a.csv", "x")
+    project.write("lib.jl", "")
+    project.declare_file(project.write("report/whole.jl", reads), "whole", files=["report"])
+    project.declare_file(project.write("report/above.jl", f'include("../lib.jl")\n{reads}'), "above")
+    moves = project.write("report/moves.jl", f'cd(@__DIR__)\ninclude("../lib.jl")\n{reads}')
+    project.declare_file(moves, "moves", files=["report/a.csv"])
+    cells = by_name(project.run())
+    assert (cells["whole"]["verdict"], cells["moves"]["verdict"]) == ("reproduced", "reproduced")
+    assert (cells["above"]["verdict"], "cd(@__DIR__)" in cells["above"]["reason"]) == ("untestable", True)
+
+
+@pytest.mark.thorough
+def test_a_script_finds_its_data_through_the_active_project(project, dated):
+    folder = attach(project.path / "report", dated, ["Leaf"], {"Leaf": "1.2.0"})
+    write(folder / "data" / "a.csv", "x")
+    write(folder / "bug.jl", 'isdir(joinpath(dirname(Base.active_project()), "data")) && error("boom")')
+    words = ["report/bug.jl", "--project", "report", "--registry", dated.path, QUICK]
+    assert project.one(*words)["rule"] == "unseen-files"
+    assert project.one(*words, "--file", "report/data")["verdict"] == "reproduced"
 
 
 @pytest.mark.parametrize("julia", last_of("1.6.5", "1.12.5", "1.10.4"))

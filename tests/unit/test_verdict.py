@@ -103,12 +103,15 @@ def test_match_sees_only_the_rows_of_testsets_that_failed(match, verdict):
         ("carry", False),
         (r"overflow_cases\.jl:2", True),
         (r"underflow\.csv", True),
+        ("bad row in underflow", True),
         ("array", True),
     ],
 )
 def test_match_sees_a_name_of_the_users_files_only_if_it_asks_for_that_file(pattern, is_hit):
     source = Source("bug.jl", files=("parts/overflow_cases.jl", "underflow.csv"), checkouts=("3fa9",))
-    output = "in underflow.csv\n @ parts/overflow_cases.jl:2\n @ /store/3fa9/src/carry.jl:7\n @ Base ./array.jl:1"
+    output = (
+        "bad row in underflow.csv\n @ parts/overflow_cases.jl:2\n @ /store/3fa9/src/carry.jl:7\n @ Base ./array.jl:1"
+    )
     assert Scanner(source, pattern).hits(output) == is_hit
 
 

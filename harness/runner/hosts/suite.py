@@ -11,7 +11,7 @@ from harness.runner.workspace import Workspace
 
 _DRIVER = Path(__file__).with_name("suite.jl")
 _START = "Base.include(Module(:Suite), popfirst!(ARGS))"
-_MINDS_ITS_DEPTH = re.compile(r"TestSetException|FallbackTestSet|get_testset_depth")
+_MINDS_ITS_DEPTH = re.compile(r"TestSetException|FallbackTestSet|get_testset_depth|\btry\s+(?:@testset|include)")
 
 
 def flags(julia: str) -> tuple[str, ...]:
@@ -25,7 +25,7 @@ def flags(julia: str) -> tuple[str, ...]:
 
 
 def can_be_enclosed(code: str) -> bool:
-    """Tests of testsets may count on being outermost."""
+    """Not if it may count on a testset being outermost, or on that one throwing."""
     return _MINDS_ITS_DEPTH.search(code) is None
 
 
