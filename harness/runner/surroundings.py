@@ -32,6 +32,7 @@ _CATCHES = lazy.pattern(r"\btry\b|@test_throws|broken|@async|@spawn|\bsuccess\(|
 _OPENS = lazy.pattern(r"\b(?:open|read\w*|eachline|countlines|include|load\w*|parsefile|deserialize|File|cd|cp)\(")
 _TEXT = lazy.pattern(r'"[^"\n]*"|`[^`\n]*`')
 _FROM_ITS_FOLDER = lazy.pattern(r"\.\.|@__|include\(")
+_START_OF_A_PATH = lazy.pattern(r'["` ](?:\./)?([\w.-]+)(?=["`/ ])')
 _GOES_UP = lazy.pattern(r'(?<=["/\\])\.\.(?=["/\\])|\bdirname\((?!@__FILE__)')
 
 
@@ -63,9 +64,8 @@ def runs_above_its_folder(staged: Staged) -> bool:
         return False
     only_above = _names_in(staged.root) - _names_in(staged.root / staged.script.parent)
     lines = [line for line in without_comments(staged.code).split("\n") if not _FROM_ITS_FOLDER.search(line)]
-    return only_above.isdisjoint(
-        re.findall(r'["` ](?:\./)?([\w.-]+)(?=["`/ ])', "".join(_TEXT.findall("\n".join(lines))))
-    )
+    texts = "".join(_TEXT.findall("\n".join(lines)))
+    return only_above.isdisjoint(_START_OF_A_PATH.findall(texts))
 
 
 def _names_in(folder: Path) -> set[str]:
