@@ -144,18 +144,18 @@ def _failure(code: int, output: str) -> Untestable:
             "If you trust that package, give it as --package NAME=URL#REV or NAME=FOLDER.",
         )
     kind, _, message = output.partition("jlrepro-failed|")[2].partition("|")
+    unknown = re.search(r"(\w+) \[\w+\](?:` to be registered| has no known versions)", message)
+    if unknown and "by julia compat" not in message:
+        return Untestable(
+            f"the cell's registries have no version of {unknown[1]}",
+            f"Check 'registries' and 'as_of', or give --package {unknown[1]}=FOLDER. Julia reads [sources] from 1.11.",
+            message,
+        )
     if kind == "ResolverError":
         involved = dict.fromkeys(re.findall(r"(\w+) \[\w{8}\] log:", message))
         return Conflict(
             f"the requirements conflict among {', '.join(involved) or 'the packages'}",
             "Change a pin or 'as_of'; resolve.log has Pkg's explanation.",
-            message,
-        )
-    if unregistered := re.search(r"expected package `(\w+) \[\w+\]` to be registered", message):
-        name = unregistered[1]
-        return Untestable(
-            f"{name} is in no registry of the cell",
-            f"Check 'registries', or give --package {name}=FOLDER. Julia reads [sources] only from 1.11.",
             message,
         )
     said = one_line(message or output[-400:], 240).rstrip(".") or f"exit status {code}"
