@@ -18,6 +18,7 @@ from harness.matrix.cells import make_cell
 from harness.matrix.model import Bug, JuliaSpec, Reproducer
 from harness.report import junit, markdown, terminal
 from harness.report.digest import digest
+from harness.runner.hosts.suite import can_be_enclosed
 from harness.verdict import testsets
 from harness.verdict.evidence import Account, of_a_test
 from support.jenkins import assert_jenkins_accepts
@@ -59,6 +60,12 @@ def test_a_run_that_goes_on_adds_the_tests_after_the_testset_that_ended_the_suit
     both = testsets.with_further(plain, testsets.read(notes(*first, *later), None, has_failed=True)[0])
     assert shown(both) == [("a", "fail", False), ("b", "fail", False)]
     assert [testset.failures[0].further for testset in both] == [False, True]
+
+
+def test_a_suite_that_counts_on_a_testset_throwing_does_not_go_on():
+    assert can_be_enclosed('@testset "a" begin try f() catch end end')
+    assert not can_be_enclosed('ok = try @testset "a" begin end; true catch; false end')
+    assert not can_be_enclosed("@test_throws Test.TestSetException run_them()")
 
 
 def test_a_failure_that_the_suite_catches_is_not_fixed_by_the_run_passing():
