@@ -115,7 +115,9 @@ def add_sandbox(parser: argparse._ActionsContainer) -> None:
     about = "keep the script from your files, your secrets and the network"
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--sandbox", action="store_true", default=None, help=about)
-    either.add_argument("--no-sandbox", action="store_false", default=None, dest="sandbox", help="or do not")
+    either.add_argument(
+        "--no-sandbox", action="store_false", default=None, dest="sandbox", help="run it with your own rights"
+    )
 
 
 def add_comparing(parser: argparse.ArgumentParser) -> None:
