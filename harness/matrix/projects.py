@@ -120,8 +120,10 @@ def read_manifest(file: Path) -> Manifest:
     return manifest if is_known else replace(manifest, julia_version=None)
 
 
-def workspace_above(folder: Path) -> Path | None:
-    """The folder of the project that has this one in its workspace."""
+def workspace_above(folder: Path, julia: str) -> Path | None:
+    """The folder of the project that has this one in its workspace, if this Julia knows workspaces."""
+    if not versions.at_least(julia, WORKSPACES_FROM):
+        return None
     for above in folder.parents if project_file(folder) else ():
         if file := project_file(above):
             members = _table(file).get("workspace", {}).get("projects", ())
@@ -134,24 +136,20 @@ def workspace_of(folder: Path, julia: str) -> list[Path]:
     """All the projects of the workspace that this Julia finds it in. Empty if there is none."""
     if not versions.at_least(julia, WORKSPACES_FROM):
         return []
-    while above := workspace_above(folder):
+    while above := workspace_above(folder, julia):
         folder = above
     found = [folder]
     for home in found:
         for member in (project_in(home) or Project()).workspace.get("projects", ()):
             inner = Path(os.path.normpath(home / member))
-            if (
-                inner not in found
-                and inner.resolve().is_relative_to(home.resolve())
-                and inner.resolve() != home.resolve()
-            ):
+            if inner not in found and home.resolve() in inner.resolve().parents:
                 found.append(inner)
     return found if len(found) > 1 else []
 
 
 def manifest_read_by(julia: str, folder: Path) -> Path | None:
     """The one that this very Julia reads for the project in `folder`."""
-    above = workspace_above(folder) if versions.at_least(julia, WORKSPACES_FROM) else None
+    above = workspace_above(folder, julia)
     if above and (shared := manifest_read_by(julia, above)):
         return shared
     names = ["JuliaManifest.toml", "Manifest.toml"]
@@ -171,7 +169,7 @@ def manifest_file(folder: Path, julia: str = "") -> Path | None:
     versioned = [file for file in named if versions.parse(file.stem.partition("-")[2])]
     if versioned:
         return max(versioned, key=lambda file: versions.order(file.stem.partition("-")[2]))
-    above = workspace_above(folder)
+    above = workspace_above(folder, WORKSPACES_FROM)  # also for an earlier Julia
     return manifest_file(above, julia) if above else None
 
 

@@ -28,7 +28,7 @@ def seen_in(folder: Path, julia: str, added: Collection[str] = ()) -> Preference
     project, chosen = projects.project_in(folder), of_a_users_project(folder)
     if project:
         chosen = only(chosen, project.named.union(added))
-    above = projects.workspace_above(folder) if versions.at_least(julia, projects.WORKSPACES_FROM) else None
+    above = projects.workspace_above(folder, julia)
     return overlaid(seen_in(above, julia), chosen) if above else chosen
 
 

@@ -70,9 +70,6 @@ class Stages:
             wanted = replace(wanted, pins=wanted.pins | {test: built.packages[test].version})
         return self._with_tests(test, folder, given, replace(wanted, held=wanted.held | held))
 
-    def _is_registered(self, name: str) -> bool:
-        return any(name in registry.uuids for registry in self._registries)
-
     def _builder(self, given: Given) -> Builder:
         return Builder(self._pkg, self._store, given, self._preferences)
 
@@ -137,7 +134,8 @@ class Stages:
     def _pin(self, name: str) -> str | None:
         """The version to ask Pkg for, or None for the latest."""
         spec, registries = self._request.packages[name], self._registries
-        if self._is_standard(name) and not spec.edit and (spec.version is None or not self._is_registered(name)):
+        is_registered = any(name in registry.uuids for registry in registries)
+        if self._is_standard(name) and not spec.edit and (spec.version is None or not is_registered):
             return spec.version
         return checks.check_registered(
             name, spec.version, self._julia.version, registries, self._request.as_of, self._today

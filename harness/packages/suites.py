@@ -46,8 +46,7 @@ def needs(name: str, folder: Path) -> Needs:
 
 def _runs_in_its_workspace(folder: Path, julia: str, *, is_a_checkout: bool) -> bool:
     """Pkg.test then takes the test project as it is, and makes no other."""
-    has_workspaces = is_a_checkout and versions.at_least(julia, projects.WORKSPACES_FROM)
-    return has_workspaces and projects.workspace_above(folder / "test") == folder
+    return is_a_checkout and projects.workspace_above(folder / "test", julia) == folder
 
 
 def loadable(name: str, folder: Path, julia: str, *, is_a_checkout: bool) -> set[str]:
@@ -77,8 +76,10 @@ def preferences_of(name: str, folder: Path, julia: str, *, is_a_checkout: bool) 
 def check_the_manifest(checkout: Path, julia: str, given: Collection[str]) -> None:
     """Pkg.test refuses one that has fallen behind its Project."""
     file = projects.manifest_read_by(julia, checkout)
-    entries = _entries_for(checkout, julia)
-    for dep in (projects.project_in(checkout) or Project()).deps if file else ():
+    if file is None:
+        return
+    entries = projects.read_manifest(file).deps
+    for dep in (projects.project_in(checkout) or Project()).deps:
         if dep not in entries and dep not in given:
             raise Untestable(f"{file} lacks {dep}, which its Project has", "Run Pkg.resolve() there, or delete it.")
 

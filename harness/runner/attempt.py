@@ -139,24 +139,22 @@ class Attempt:
         if seen.outcome == "pass":
             return replace(seen, printed=self._as_shown(seen.printed, source))
         account = self._as_shown(seen.account, source)
-        uncopied, outside = None, None
-        message = account.evidence.partition("Stacktrace:")[0]
-        if seen.outcome == "error" and phase == "run" and self._staged.original:
-            outside = outside_files.in_an_error(message, workspace.work, self._staged.original)
-        elif seen.outcome == "error" and not recipe.test:
-            lacks_a_file = seen.flaw is not None and seen.flaw.kind == "file"
-            uncopied = staging.uncopied_file(message, workspace.work, self._staged, lacks_a_file=lacks_a_file)
         if seen.outcome == "error":
-            outside = outside or outside_files.above_a_copy(message, self._staged.checkouts)
+            seen = self._with_missing_files(seen, account.evidence.partition("Stacktrace:")[0])
         limit = machine.limit_reached(ended, account.evidence, workspace.root, engine.store.root)
-        return replace(
-            seen,
-            account=account,
-            timeout=recipe.limits.timeout,
-            uncopied_file=uncopied,
-            outside_file=outside,
-            limit_reached=limit,
-        )
+        return replace(seen, account=account, timeout=recipe.limits.timeout, limit_reached=limit)
+
+    def _with_missing_files(self, seen: Observation, message: str) -> Observation:
+        """Those that its error names, and that it would have found in the user's own folders."""
+        staged, work = self._staged, self._workspace.work
+        uncopied, outside = None, None
+        if not self._recipe.test:
+            lacks_a_file = seen.flaw is not None and seen.flaw.kind == "file"
+            uncopied = staging.uncopied_file(message, work, staged, lacks_a_file=lacks_a_file)
+        elif seen.phase == "run" and staged.original:
+            outside = outside_files.in_an_error(message, work, staged.original)
+        outside = outside or outside_files.above_a_copy(message, staged.checkouts)
+        return replace(seen, uncopied_file=uncopied, outside_file=outside)
 
     def _source(self, phase: Phase) -> Source:
         staged, folders = self._staged, spellings(f"{self._workspace.work}{os.sep}")

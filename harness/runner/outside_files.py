@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.base import files, lazy
 from harness.base.text import decode
-from harness.runner.staging import names_in
+from harness.runner.staging import missing_files, names_in
 from harness.verdict.source import without_comments
 
 _NO_REPOSITORY = lazy.pattern(r"could not find repository|failed process: .{0,200}`git ")
@@ -56,10 +56,8 @@ def in_an_error(message: str, work: Path, original: Path) -> str | None:
     """One that an error names. `work` is the copy of the test folder `original`."""
     if _NO_REPOSITORY.search(message) and any((folder / ".git").exists() for folder in original.parents):
         return ".git"
-    for name in names_in(message):
-        wanted = os.path.normpath(work / name)
-        if not os.path.lexists(wanted) and os.path.splitdrive(wanted)[0] == work.drive:
-            relative = os.path.relpath(wanted, work.parent)
-            if os.path.exists(original.parent / relative):
-                return Path(relative).as_posix()
+    for _, wanted in missing_files(message, work):
+        relative = os.path.relpath(wanted, work.parent)
+        if os.path.exists(original.parent / relative):
+            return Path(relative).as_posix()
     return None

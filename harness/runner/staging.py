@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -130,14 +130,19 @@ def names_in(message: str) -> list[str]:
     return ["".join(found).replace("\\\\", "\\").strip() for found in _NAMED.findall(message)]
 
 
+def missing_files(message: str, work: Path) -> Iterator[tuple[str, str]]:
+    """Those that an error names and the run lacks, each as it is named and by its whole path."""
+    for name in names_in(message):
+        wanted = os.path.normpath(work / name)
+        if not os.path.lexists(wanted) and os.path.splitdrive(wanted)[0] == work.drive:
+            yield name, wanted
+
+
 def uncopied_file(message: str, work: Path, staged: Staged, *, lacks_a_file: bool) -> str | None:
     """A file that an error names, and that is missing only because it was not copied."""
-    for name in names_in(message):
+    for name, wanted in missing_files(message, work):
         # In any other error, a word in quotes may be a folder's name by chance.
         if not lacks_a_file and not re.search(r"\w\.\w", name):
-            continue
-        wanted = os.path.normpath(work / name)
-        if os.path.lexists(wanted) or os.path.splitdrive(wanted)[0] != work.drive:
             continue
         relative = os.path.relpath(wanted, work)
         places = [staged.root / relative]

@@ -33,12 +33,12 @@ def test_a_suite_has_the_verdict_of_pkg_test(project, dated, julia):
 
 @pytest.mark.thorough
 def test_a_suite_that_reads_a_file_outside_its_package_is_untestable(project, dated):
-    write_tested(project.path / "Asks", 'isfile("../../shared.txt") && error("boom")')
-    write_tested(project.path / "Computes", 'read(joinpath(dirname(dirname(pwd())), "shared.txt"))')
-    write_tested(project.path / "Loads", "using Loads", 'read(joinpath(@__DIR__, "..", "..", "shared.txt"))')
-    write(project.path / "shared.txt", "")
+    write_tested(project.path / "Asks", 'isfile("../../common.txt") && error("boom")')
+    write_tested(project.path / "Computes", 'read(joinpath(dirname(dirname(pwd())), "common.txt"))')
+    write_tested(project.path / "Loads", "using Loads", 'read(joinpath(@__DIR__, "..", "..", "common.txt"))')
+    write(project.path / "common.txt", "")
     cells = project.run("./Asks", "./Computes", "./Loads", "--julia", "1.10.4", "--registry", dated.path, QUICK)
-    assert [(cell["verdict"], "needs ../shared.txt" in cell["reason"]) for cell in cells] == [("untestable", True)] * 3
+    assert [(cell["verdict"], "needs ../common.txt" in cell["reason"]) for cell in cells] == [("untestable", True)] * 3
 
 
 @pytest.mark.thorough
