@@ -4,6 +4,7 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support import registry
 from support.project import Project
 
 settings.register_profile(
@@ -39,3 +40,14 @@ def project(tmp_path):
     project = Project(tmp_path.resolve())
     yield project
     project.close()
+
+
+@pytest.fixture(scope="session")
+def dated(tmp_path_factory):
+    """Shared, so not to be changed."""
+    return registry.example(tmp_path_factory.mktemp("dated"))
+
+
+@pytest.fixture
+def own_registry(tmp_path):
+    return registry.Registry(tmp_path / "own")

@@ -41,17 +41,6 @@ def project(project, mirror, warm_store, request):
     return project
 
 
-@pytest.fixture(scope="session")
-def dated(tmp_path_factory):
-    """Shared, so not to be changed."""
-    return registry.example(tmp_path_factory.mktemp("dated"))
-
-
-@pytest.fixture
-def own_registry(tmp_path):
-    return registry.Registry(tmp_path / "own")
-
-
 @pytest.fixture
 def package_server(project, dated, tmp_path):
     server = registry.PackageServer(dated.copy(tmp_path / "served"))

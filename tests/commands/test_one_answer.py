@@ -1,0 +1,168 @@
+"""Cases in which the commands once disagreed with each other, or with the runs."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from harness.matrix.load import load
+from support.project import changes, verdicts
+
+pytestmark = pytest.mark.xfail(reason="the commands do not share one mechanism yet")
+
+KEY_ERROR = "KeyError: key 7 not found"
+
+
+def triage(project, code, *words, shown=f"ERROR: {KEY_ERROR}", prose="It fails on Julia 1.10.2.", status=0):
+    project.write("bug.md", f"# A bug\n\n{prose}\n\n```julia\n{code}\n```\n\n```\n{shown}\n```\n")
+    project.last = project.jlrepro("triage", "bug.md", "--json", "--no-sandbox", "-j1", *words, status=status)
+    project.said = (project.path / "results" / "triage.md").read_text("utf-8")
+    return json.loads(project.last.stdout)
+
+
+def entry(project):
+    return load(project.path / "matrix.yaml").reproducers["bug"]
+
+
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.thorough) for seed in range(2, 19))])
+def test_a_flaky_bug_is_not_fixed_by_a_lucky_run(project, seed):
+    project.launcher.chance.seed(seed)
+    code = f'println(chance.random() < 0.6 and error("{KEY_ERROR}"))'
+    found = triage(project, code, "--until=bisect", "--julia=1.10.2..1.12.5")
+    assert found["changes"] == []
+    assert "Julia 1.12.5, still has it" in project.said
+    assert set(verdicts(found["cells"]).values()) == {"reproduced"}
+    assert entry(project).repeat >= 5
+
+
+def test_an_abort_is_not_the_reported_segfault(project):
+    code = 'println(crash(6) if before("1.10") else before("1.10.3") and crash(11))'
+    found = triage(project, code, "--until=bisect", shown="signal (11): Segmentation fault")
+    assert verdicts(found["cells"])["1.9.4"] == "other"
+    assert entry(project).bug.affects == ({"julia": ("1.10.0..1.10.2",)},)
+    assert project.one("--julia", "1.9.4")["verdict"] == "other"
+
+
+@pytest.mark.parametrize("other", ["another", "KeyError: key 8 not found"])
+def test_printing_the_message_is_not_failing_with_it(project, other):
+    code = f'println("{KEY_ERROR}")\nerror("{KEY_ERROR}" if before("1.12") else "{other}")'
+    triage(project, code, "--until=bisect")
+    assert "Julia 1.12.5, fails in another way" in project.said
+
+
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.thorough) for seed in range(2, 12))])
+def test_a_cut_that_makes_the_control_fail_on_some_runs_is_not_taken(project, seed):
+    project.launcher.chance.seed(seed)
+    script = 'rate = 0.5\nrate = 0.5 * before("1.10.2")\nchance.random() < rate and error("boom")\n'
+    project.write("bug.jl", script)
+    words = ["reduce", "bug.jl", "--julia", "1.10.1", "--control", "1.10.2", "--repeat", "10", "-j1", "-o", "small.jl"]
+    project.jlrepro(*words)
+    assert "before" in (project.path / "small.jl").read_text()
+    project.write("bug.jl", 'chance.random() < 0.5 and error("boom")')
+    assert "does not pass on the control" in project.jlrepro(*words, status=1).stderr
+
+
+def test_a_triage_does_not_resume_from_a_nightly_that_has_moved(project):
+    code, prose = f'println(VERSION == "1.13.0-DEV.1" and error("{KEY_ERROR}"))', "It fails on nightly."
+    project.installer.channels["nightly"] = "1.13.0-DEV.1"
+    assert triage(project, code, "--until=confirm", prose=prose)["status"] == "confirmed"
+    project.installer.channels["nightly"] = "1.13.0-DEV.2"
+    assert triage(project, code, "--until=confirm", prose=prose, status=1)["status"] == "unconfirmed"
+
+
+@pytest.mark.parametrize("count", [3, 90])
+def test_a_wrong_value_in_a_long_transcript(project, count):
+    row = "x" * 120
+    typed = [f'julia> str("{row}{number}")\n{row}{number}\n' for number in range(count)]
+    typed.insert(count // 2, 'julia> float(0.5 if before("1.10.3") else 0)\n0.5\n')
+    transcript = "\n".join(typed)
+    project.write("bug.md", f"# Wrong result\n\nOn Julia 1.10.2 the result is wrong:\n\n```julia\n{transcript}```\n")
+    done = project.jlrepro("triage", "bug.md", "--json", "--no-sandbox", "--until=bisect")
+    assert changes(json.loads(done.stdout)) == [("fixed", "1.10.2", "1.10.3", [])]
+    assert verdicts(project.run(status=0))["1.10.2"] == "reproduced"
+
+
+def test_a_timeout_that_is_given_holds_even_if_it_is_the_default(project):
+    project.write("bug.jl", 'costs(1e6 if before("1.10.2") else 9e6)')
+    project.bisect("bug.jl", "--julia", "1.10", "--by", "time", "--timeout", "10m")
+    assert {run.timeout for run in project.launcher.launched} == {600}
+
+
+def test_a_version_that_crashes_on_some_runs_did_not_pass(project):
+    project.write("bug.jl", 'println("same")\nVERSION == "1.10.4" and TIMES in (2, 4) and crash()')
+    answer = project.bisect("bug.jl", "--julia", "1.10.3..1.10.4", "--by", "output", status=3)
+    assert verdicts(answer["probes"], lambda probe: probe["value"]) == {"1.10.3": "clean", "1.10.4": "other"}
+    assert "2 of 7 runs" in project.said
+
+
+def test_reduce_finds_its_own_control(project):
+    project.write("bug.jl", 'n = 0\nn = 3\nn < (1 if before("1.10") else 4) and error("BoundsError")')
+    done = project.jlrepro("reduce", "bug.jl", "--julia", "1.10.4", "-o", "small.jl")
+    assert (project.path / "small.jl").read_text().startswith("n = 3\n")
+    assert "Julia 1.9.4" in done.stdout
+
+
+@pytest.mark.parametrize("symptom", [[], ["--match", "allequal"]])
+def test_a_function_that_is_merely_new_was_not_fixed(project, symptom):
+    project.write("bug.jl", 'before("1.10.0") and allequal()')
+    answer = project.bisect("bug.jl", "--julia", "1.9..1.10", *symptom, status=None)
+    assert (answer["changes"], answer["needs"]) == ([], "1.10.0")
+    assert "needs Julia 1.10.0" in project.said
+    assert "fixed" not in project.said
+
+
+VALUE = "(0.0 if before('1.10.2') else 0.5)"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f'println("simulated time")\nprintln(f"{{{VALUE}:.6f}} seconds")',
+        f'# @time\nprintln("simulated time")\nprintln(f"{{{VALUE}:.6f}} seconds")',
+        f'println("computing")\nwarn(f"result {{{VALUE}}}")',
+        f'println(f"estimate {{{VALUE} + chance.random() * 1e-9}}")\nprintln("100 samples were used")',
+        'println("NaN" if before("1.10.2") else chance.random())\nprintln("100 samples were used")',
+        f'println("done")\nprintln(f"{{WORK}}/result-{{{VALUE}}}")',
+        'println("computing")\nwarn(0.5 if VERSION == "1.10.2" else 0.0)',
+    ],
+    ids=["like a timing", "beside a timing", "in a warning", "in noise", "in place of noise", "in a path", "inside"],
+)
+def test_a_difference_that_was_masked_is_never_no_change(project, script):
+    project.write("bug.jl", script)
+    answer = project.bisect("bug.jl", "--julia", "1.10", "--by", "output", status=None)
+    assert (answer["status"], bool(answer["changes"])) in ((0, True), (3, False))
+    assert "No change" not in project.said
+    assert "0.5" in project.said or "NaN" in project.said
+    done = project.jlrepro("run", "bug.jl", "--julia", "1.10.1,1.10.2", "--by", "output", status=None)
+    assert "print the same" not in done.stdout
+    assert done.returncode == 3 or "2 different outputs" in done.stdout
+
+
+def test_a_replay_is_paired_with_its_original(project, dated):
+    registry = ["--registry", dated.path]
+    project.write("bug.jl", 'PACKAGES["Leaf"] == "1.2.0" and error("boom")')
+    cell = project.one("bug.jl", "--package", "Top=1.0.0", "--as-of", "2024-03-10", *registry)
+    (project.path / "results").rename(project.path / "theirs")
+    project.jlrepro("replay", f"theirs/{cell['id']}", "--package", "Leaf=1.4.0", "--out", "mine", *registry)
+    said = project.jlrepro("report", "mine", "--previous", "theirs").stdout
+    assert "reproduced -> clean; Leaf 1.2.0 -> 1.4.0" in said
+    assert f"jlrepro bisect theirs/{cell['id']} " in said
+    assert "Leaf 1.4.0 -> 1.2.0" in project.jlrepro("report", "theirs", "--previous", "mine", status=1).stdout
+    assert "fails only with Leaf 1.2.0," in project.jlrepro("report", "theirs", "mine", status=1).stdout
+
+
+def test_standard_libraries_move_with_their_julia(project, dated):
+    packages = {"Leaf": "1.0.0", "Test": "latest", "Random": "latest"}
+    project.declare('before("1.10.0") or error("boom")', packages=packages, registries=[dated.path])
+    (change,) = project.bisect("bug", "--julia", "1.9.4..1.10.0")["changes"]
+    assert (change["packages"], change["guilty"]) == ({}, [])
+    assert Counter(project.launcher.ran) == {"1.9.4": 4, "1.10.0": 4}
+
+
+@pytest.mark.parametrize("releases", ["1.10.2..1.10.4", "1.9.4..1.12.5"])
+def test_a_steady_bug_runs_at_most_four_times_on_a_version(project, releases):
+    code = f'unused = 1\nprintln(before("1.10.3") and error("{KEY_ERROR}"))'
+    found = triage(project, code, "--julia", releases)
+    assert changes(found) == [("fixed", "1.10.2", "1.10.3", [])]
+    assert "unused" not in found["script"]
+    assert max(Counter((run.version, run.script) for run in project.launcher.launched).values()) == 4
