@@ -21,6 +21,7 @@ _PIECE = lazy.pattern(
     rf"(?s){_ESCAPE_OR_CLASS}|(?P<blank>\s|\(\?#(?:\\.|[^)\\])*\))|(?P<repeat>\+|\{{(?P<least>\d*)(?:,\d*)?\}})|."
 )
 _VERBOSE_COMMENT = lazy.pattern(rf"(?s)(?P<kept>{_ESCAPE_OR_CLASS})|(?<!\(\?)#[^\n]*")
+MAX_LENGTH = 100_000
 MAX_UNROLLED = 250_000
 """Each takes about 300 bytes."""
 
@@ -58,6 +59,8 @@ def _unrolled_size(pattern: str) -> int:
 
 def is_too_large(pattern: str) -> bool:
     """Whether compiling it would take too much memory."""
+    if len(pattern) > MAX_LENGTH:
+        return True
     translated = _TOKEN.sub(_for_regex, pattern)
     # Where (?x) holds, a comment can stand between a group and its count, and have brackets of its own.
     without_comments = _VERBOSE_COMMENT.sub(lambda found: found["kept"] or "", translated)

@@ -17,7 +17,7 @@ from harness.process.step import Step
 from harness.results.record import Result
 from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
-from harness.verdict import signature
+from harness.verdict import failure
 
 
 class Relearned(Exception):
@@ -150,7 +150,7 @@ def _is_a_sound_failure(result: Result, known: Symptom | None) -> bool:
 
 
 def _is_misjudged(result: Result, symptom: Symptom) -> bool:
-    is_the_bug = signature.same(symptom.signature, result.signature)
+    is_the_bug = failure.same(failure.named(symptom.signature or ""), failure.named(result.signature or ""))
     if result.verdict == "reproduced":
         return not is_the_bug
     return is_the_bug and result.rule in ("broken-script", "other-signature")

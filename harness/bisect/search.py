@@ -20,7 +20,7 @@ from harness.bisect.steady import Answer, Space
 from harness.matrix.expectation import expectation
 from harness.matrix.model import Bug, Cell
 from harness.results.record import Result
-from harness.verdict import signature
+from harness.verdict import failure
 
 _WHY_AGAIN = {"confirming": "running both sides again", "repeating": "repeating runs until the odds are clear"}
 
@@ -131,7 +131,9 @@ class Bisect:
         def answer(result: Result, bug: Bug) -> Answer:
             if result.verdict == "clean":
                 return False if complaints(prober.log_of(result)) <= usual else None
-            is_alike = bug.match is not None or signature.same(known.signature, result.signature)
+            is_alike = bug.match is not None or failure.same(
+                failure.named(known.signature or ""), failure.named(result.signature or "")
+            )
             return True if result.verdict == "reproduced" and is_alike else None
 
         def shows(cell: Cell, surely: bool) -> Answer:

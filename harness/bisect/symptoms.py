@@ -8,9 +8,10 @@ from harness.base import patterns
 from harness.bisect.steady import Answer
 from harness.matrix.model import Bug
 from harness.results.record import Result
-from harness.verdict import blanking, signature
+from harness.verdict import blanking
+from harness.verdict.failure import named, same
 from harness.verdict.finding import Finding
-from harness.verdict.testsets import OUTERMOST, Failure
+from harness.verdict.testsets import OUTERMOST, TestFailure
 
 Run = Result | Finding
 
@@ -33,9 +34,11 @@ def _spelling(expression: str) -> str:
     return re.sub(r"[\s()]+", "", expression)
 
 
-def _is_the_bug(failure: Failure, result: Run, bug: Bug) -> bool:
+def _is_the_bug(failure: TestFailure, result: Run, bug: Bug) -> bool:
     if bug.is_undeclared:
         return True
+    if bug.signature and not same(named(bug.signature), named(failure.signature)):
+        return False
     if failure.further:  # the verdict tells only of what came before it
         is_its_outcome = not bug.outcome or failure.signature.partition(":")[0] in bug.outcome
         return is_its_outcome and (bug.match is None or _hits(bug.match, failure))
@@ -46,7 +49,7 @@ def _is_the_bug(failure: Failure, result: Run, bug: Bug) -> bool:
     return not (bug.match and _hits_any(bug.match, result)) or _hits(bug.match, failure)
 
 
-def _hits(pattern: str, failure: Failure) -> bool:
+def _hits(pattern: str, failure: TestFailure) -> bool:
     evidence = blanking.without_file_names(failure.evidence, pattern, blanking.script_files_in(failure.evidence))
     return patterns.compiled(pattern).search(evidence, timeout=10) is not None
 
@@ -55,7 +58,7 @@ def _hits_any(pattern: str, result: Run) -> bool:
     return any(_hits(pattern, failure) for testset in result.tests for failure in testset.failures)
 
 
-def failing_in(result: Run, bug: Bug) -> dict[Failing, Failure]:
+def failing_in(result: Run, bug: Bug) -> dict[Failing, TestFailure]:
     """Those that fit what is declared of the bug."""
     found = {}
     for testset in result.tests if _is_judged(result) else ():
@@ -67,10 +70,10 @@ def failing_in(result: Run, bug: Bug) -> dict[Failing, Failure]:
     return found
 
 
-def failures_like(failing: Failing, result: Run) -> list[Failure]:
+def failures_like(failing: Failing, result: Run) -> list[TestFailure]:
     own = [failure for testset in result.tests if testset.name == failing.testset for failure in testset.failures]
     if not failing.expression:
-        return [failure for failure in own if signature.same(failure.signature, failing.signature)]
+        return [failure for failure in own if same(named(failing.signature), named(failure.signature))]
     return [one for one in own if _spelling(one.expression) == failing.expression and one.count >= failing.times]
 
 

@@ -10,6 +10,7 @@ from harness.compare.runs import Runs
 from harness.compare.samples import Measured, level
 
 MAX_ROUNDS = 30
+_EXACT_RUNS = 4
 _ENOUGH_FOR_A_SMALL_RATIO = 10
 _LONG_RUN, _QUICK_TURNS = 10, 3
 """Beside one that takes this many seconds more, a cell runs so many times a round. Then 3 rounds can tell, not 5."""
@@ -40,6 +41,8 @@ class Duel(NamedTuple):
 
 def duel(one: Runs[Measured], other: Runs[Measured], factor: float) -> Duel:
     """Only its own runs count, since earlier ones met the machine in another state."""
+    if result := _without_noise(one, other, factor):
+        return result
     before: list[Measured] = []
     after: list[Measured] = []
     for number in range(MAX_ROUNDS):
@@ -53,6 +56,29 @@ def duel(one: Runs[Measured], other: Runs[Measured], factor: float) -> Duel:
         if result := _decided(before, after, factor, number + 1):
             return result
     raise AssertionError("the last round always decides")
+
+
+def is_exact(samples: Sequence[Measured]) -> bool:
+    """They count bytes, and all give the same. The machine's state changes nothing of that."""
+    counts = {(sample.subject, sample.value) for sample in samples}
+    return len(counts) == 1 and samples[0].value is not None and samples[0].resolution >= 1
+
+
+def _without_noise(one: Runs[Measured], other: Runs[Measured], factor: float) -> Duel | None:
+    """A few runs of each side tell, as long as they all agree."""
+    for count in range(1, _EXACT_RUNS + 1):
+        if not all(is_exact(runs.seen) for runs in (one, other) if runs.seen):
+            return None
+        if not all(runs.fill(count) and is_exact(runs.seen) for runs in (one, other)):
+            return None
+        if one.seen[0].subject != other.seen[0].subject:
+            return None
+        if count == 2 and one.seen[0].value == other.seen[0].value:
+            break
+    result = Duel("same", list(one.seen), list(other.seen))
+    before, after = _numbers(result)
+    ratio = Ratio(*[after[0] / before[0]] * 3)
+    return result._replace(verdict=_by_ratio(ratio, factor, MAX_ROUNDS) or "same", ratio=ratio)
 
 
 def _turns(runs: Runs[Measured], rival: Runs[Measured]) -> int:

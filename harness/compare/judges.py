@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 
 from harness.base.progress import Progress
 from harness.compare import texts
-from harness.compare.duel import Duel, duel, resolution
+from harness.compare.duel import Duel, duel, is_exact, resolution
 from harness.compare.runs import Runs
 from harness.compare.samples import Measured, level
 
@@ -116,7 +116,7 @@ class ByMeasure:
     def _glance(self, one: Runs[Measured], other: Runs[Measured]) -> float:
         """Their apparent ratio. Unless that is plain already, by a few new runs in turn."""
         known = _apparent_ratio(one.seen, other.seen)
-        if known == 1 or known >= _PLAIN * self._factor:
+        if known == 1 or known >= _PLAIN * self._factor or (is_exact(one.seen) and is_exact(other.seen)):
             return known
         fresh: dict[Runs[Measured], list[Measured]] = {one: [], other: []}
         for _ in range(2):

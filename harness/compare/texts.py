@@ -12,7 +12,7 @@ PATH, ADDRESS, NUMBER = "<path>", "<address>", "<n>"
 VARIES = "<varies>"
 """It stands for a word, or on a line of its own for any number of lines."""
 
-_WORD = lazy.pattern(rf"{VARIES}|(?:(?<![\w.])-)?\d[\w.]*(?:(?<=[ef])[-+]\d+)?|\w+|\S")
+WORD = lazy.pattern(rf"{VARIES}|(?:(?<![\w.])-)?\d[\w.]*(?:(?<=[ef])[-+]\d+)?|\w+|\S")
 _VALUE = lazy.pattern(r"(?<![\w.])\d|\b(?:true|false|NaN|Inf|nothing|missing)\b")
 _MAX_ALIGNED = 2000
 """Lines. Aligning takes quadratic time, so a longer stretch counts as changed throughout."""
@@ -48,12 +48,12 @@ def _common_start(one: Sequence[str], other: Sequence[str]) -> int:
 
 
 def _shared_line(one: str, other: str) -> str:
-    words, others = list(_WORD.finditer(one)), _WORD.findall(other)
+    words, others = list(WORD.finditer(one)), WORD.findall(other)
     if len(words) == len(others):
         if all(word[0] == rival for word, rival in zip(words, others, strict=True)):
             return one  # only its spaces differ, as in a table with a column that varies
         rivals = iter(others)
-        return _WORD.sub(lambda word: word[0] if word[0] == next(rivals) else VARIES, one)
+        return WORD.sub(lambda word: word[0] if word[0] == next(rivals) else VARIES, one)
     texts = [word[0] for word in words]
     head = _common_start(texts, others)
     tail = _common_start(texts[head:][::-1], others[head:][::-1])
@@ -101,7 +101,7 @@ def _fits(template: Sequence[str], items: Sequence[str]) -> bool:
 
 
 def _may_be_the_same(one: str, other: str) -> bool:
-    words, others = _WORD.findall(one), _WORD.findall(other)
+    words, others = WORD.findall(one), WORD.findall(other)
     if VARIES not in words and VARIES not in others:
         return one == other
     if len(words) == len(others):

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from harness.intake import names
-from harness.verdict import signature
+from harness.verdict import failure
 
 # Where a message starts to differ between machines or Julias: paths, hints, and what the reporter left out or added.
 _VOLATILE = re.compile(
@@ -108,9 +110,7 @@ def of_another_value(right: str) -> str:
 
 def is_reworded(message: str, other: str, *, has_chance: bool) -> bool:
     """Whether two messages are one, as two Julias put it. With `has_chance`, their numbers may differ too."""
-    one, two = (re.sub(r"\b(?:[A-Z]\w*\.)+(?=\w)", "", _with_new_arrays(text)) for text in (message, other))
-    if not has_chance and signature.numbers_in(one) != signature.numbers_in(two):
-        return False
-    ours, theirs = (signature.of_error(text).replace(" ", "") for text in (one, two))
+    wanted, seen = (failure.read(f"ERROR: {_with_new_arrays(text)}") for text in (message, other))
+    wanted = replace(wanted, message="", numbers=() if has_chance else wanted.numbers)
     # A signature keeps nothing of these.
-    return ours == theirs and not re.search(r"ParseError|PATH", ours)
+    return failure.same(wanted, seen) and not re.search(r"ParseError|PATH", wanted.what)

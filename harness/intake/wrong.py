@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from harness.base.patterns import is_too_large
 from harness.intake import failures, names, patterns, slowdowns, stated, syntax
 from harness.intake.sides import Side
 from harness.intake.snippets import TRANSCRIPT, Snippet
@@ -77,6 +78,8 @@ def _displayed(post: Post, results: list[Snippet], right: str | None = None) -> 
         return _said(post, results[0].start, Values(output[0], right), results[0])
     right = None if right and right.startswith("[") else right  # it is not displayed as it is written
     match = patterns.of_output(text for snippet in results for text in _output(snippet))
+    if is_too_large(match):  # a part of it might leave out the very value that is wrong
+        return None
     return _symptom(post, results[-1].start, match, right)._replace(values=tuple(one.start for one in results))
 
 

@@ -98,7 +98,7 @@ class Bug(Struct, frozen=True, omit_defaults=True):
     affects: tuple[Selector, ...] = ()
     may_affect: tuple[Selector, ...] = ()
     signature: str | None = None
-    """What bisect or reduce learned from a failing run. It is no key of the matrix."""
+    """As declared, or as a search learned it from a failing run."""
     expect: str | None = None
     measure: Measure = "time"
     baseline: Baseline | None = None
@@ -107,7 +107,7 @@ class Bug(Struct, frozen=True, omit_defaults=True):
     @property
     def is_undeclared(self) -> bool:
         """`outcome: error` alone declares next to nothing: a typo or a missing function is an error too."""
-        return self.match is None and self.outcome in ((), ("error",))
+        return self.match is None and self.signature is None and self.outcome in ((), ("error",))
 
 
 class Reproducer(Struct, frozen=True, omit_defaults=True):

@@ -128,7 +128,8 @@ BUG = record(
     {
         "outcome": many(OUTCOME).about("How the bug fails. Absent: any failure."),
         "match": optional(scalar(values.pattern)).about("A regular expression that the output must hold."),
-        "expect": optional(scalar(values.pattern)).about("For wrong-output: what a right run prints."),
+        "expect": optional(scalar(values.pattern)).about("What a right run prints, or the exception that it throws."),
+        "signature": optional(scalar(values.signature)).about("The failure, as a record or a bisect names it."),
         "baseline": _BASELINE.about("For slow: the Julia, package versions or variant to measure against."),
         "measure": scalar(values.measure, get_args(Measure)).about("What is compared with the baseline."),
         "factor": scalar(values.factor).about("The least ratio to the baseline that is slow."),

@@ -93,7 +93,11 @@ class Overrides(Struct, frozen=True):
 
     def _bug(self, reproducer: Reproducer) -> Bug:
         bug = reproducer.bug
-        outcome = self.outcome or (("wrong-output",) if self.expect else bug.outcome)
+        outcome = self.outcome or bug.outcome
+        if self.expect and not outcome and not bug.signature:
+            outcome = ("wrong-output",)
+        if outcome and bug.signature and bug.signature.partition(":")[0] not in outcome:
+            bug = replace(bug, signature=None)
         if "wrong-output" in outcome and bug.outcome and "wrong-output" not in bug.outcome:
             bug = replace(bug, match=None)  # it tells of another symptom
         bug = replace(
@@ -110,8 +114,6 @@ class Overrides(Struct, frozen=True):
         if "wrong-output" in outcome and not (bug.match or bug.expect):
             remedy = "Give --match for a wrong one or --expect for a right one, or compare with --by output."
             raise UsageError("nothing tells a wrong output from a right one", remedy)
-        if self.expect and "wrong-output" not in outcome:
-            raise UsageError("--expect is only for --outcome wrong-output", "Add that, or use --match.")
         if self.factor and self.by in (None, "output") and bug.baseline is None:
             raise UsageError("--factor needs a measure", "Give --by time, allocations or compile-time.")
         return bug

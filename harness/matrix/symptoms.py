@@ -9,19 +9,23 @@ from harness.matrix.document import Mistake, Node
 from harness.matrix.model import Baseline, Bug, JuliaSpec, Outcome, PackageSpec, Reproducer
 from harness.matrix.shapes import at_line, entries_of, text_of
 
-_ONLY_FOR: dict[str, Outcome] = {"expect": "wrong-output", "baseline": "slow"}
+_IMPLIED: dict[str, Outcome] = {"expect": "wrong-output", "baseline": "slow"}
 
 
 def completed(reproducer: Reproducer, nodes: dict[str, Node], base: Path) -> Bug:
     """With its baseline, and with the outcome that its other keys imply."""
     bug = reproducer.bug
     given = {key: node for key, node in nodes.items() if node.value is not None}
-    implied = {key: outcome for key, outcome in _ONLY_FOR.items() if key in given}
-    bug = replace(bug, outcome=bug.outcome or tuple(implied.values()))
-    for key, outcome in implied.items():
-        if outcome not in bug.outcome:
-            raise Mistake(given[key].key_line, f"'{key}' is only for 'outcome: {outcome}'", "Add that, or remove it.")
+    kind = bug.signature and bug.signature.partition(":")[0]
+    implied = tuple(outcome for key, outcome in _IMPLIED.items() if key in given and not kind)
+    bug = replace(bug, outcome=bug.outcome or implied)
+    if kind and bug.outcome and kind not in bug.outcome:
+        raise Mistake(given["signature"].line, f"that signature is of 'outcome: {kind}'", "Add that, or remove it.")
     if "baseline" in given:
+        if "slow" not in bug.outcome:
+            raise Mistake(
+                given["baseline"].key_line, "'baseline' is only for 'outcome: slow'", "Add that, or remove it."
+            )
         bug = replace(bug, baseline=_baseline(given["baseline"], reproducer, base))
     for key in ("measure", "factor"):
         if key in given and bug.baseline is None:

@@ -125,7 +125,7 @@ def pattern(text: str) -> str:
     text = text.rstrip("\n")  # a YAML block scalar ends with one that nobody means to match
     if not text:
         raise UsageError("the regular expression is empty", "Write some text from the failure, or leave it out.")
-    if len(text) > 10_000 or patterns.is_too_large(text):
+    if patterns.is_too_large(text):
         remedy = "Match a short, telling part of the failure, and write * in place of large counts."
         raise UsageError("the regular expression is too large", remedy)
     try:
@@ -135,6 +135,14 @@ def pattern(text: str) -> str:
             f"bad regular expression: {error}", r"Put a backslash before a literal bracket, as in 'f\(x\)'."
         ) from error
     return text
+
+
+def signature(text: str) -> str:
+    text = " ".join(text.split())
+    if not re.fullmatch(r"(?:error|crash|hang|internal-error): \S.{0,999}|out-of-memory", text):
+        remedy = "Copy it from a record or a bisect, in quotes, as in 'crash: SIGSEGV @ gc_mark_outrefs'."
+        raise UsageError(f"'{text[:80]}' is not a signature", remedy)
+    return f"{text} ..." if re.fullmatch(r"crash: \w+", text) else text  # a signal alone means in any function
 
 
 def flag(text: str) -> str:

@@ -8,7 +8,7 @@ from harness.base.text import decode
 from harness.reduce import cuts, flatten
 from harness.reduce.shrink import Parse
 from harness.reduce.tree import Node, statements
-from harness.verdict.testsets import Failure
+from harness.verdict.testsets import TestFailure
 
 _TESTSETS = (b"testset", b"safetestset", b"testitem")
 _PLACE = re.compile(r"(?<!starting) (?:at|@)(?: Main\S*)? ([^\s/\\~][^\n:]*\.jl):(\d+)")
@@ -16,7 +16,7 @@ _ITEM = re.compile(rb'(?m)^@testitem +("[^\n]*?") [^\n]*?begin$')
 _INNER_USING = re.compile(rb"(?m)^ +(using .*\n)")
 
 
-def _place(failure: Failure, folder: Path) -> tuple[Path, bytes] | None:
+def _place(failure: TestFailure, folder: Path) -> tuple[Path, bytes] | None:
     """The test file that the failure names first, and the text of that line."""
     for name, number in _PLACE.findall(failure.evidence):
         if (folder / name).is_file():
@@ -40,7 +40,7 @@ def _isolated(root: Node, own: bytes, others: Sequence[bytes]) -> Iterator[bytes
 
 
 def scripts(
-    package: str, runtests: Path, testset: str, failure: Failure, others: Sequence[Failure], parse: Parse
+    package: str, runtests: Path, testset: str, failure: TestFailure, others: Sequence[TestFailure], parse: Parse
 ) -> Iterator[bytes]:
     """The likeliest to be small first. Each is to run in the place of `runtests`."""
     folder, whole = runtests.parent, flatten.flattened(runtests, parse)

@@ -5,7 +5,7 @@ import itertools
 from harness.base.text import one_line, plural
 from harness.matrix import versions
 from harness.results.record import Result
-from harness.verdict import signature
+from harness.verdict import failure
 
 Point = dict[str, str]
 Box = dict[str, set[str]]
@@ -136,7 +136,7 @@ def failures(results: list[Result]) -> list[list[Result]]:
         head, _, _ = sign.partition(" @ ")
         groups = by_head.setdefault((result.verdict, head), [])
         for group in groups:
-            if signature.same(group[0].signature or sign, sign):
+            if failure.same(failure.named(group[0].signature or sign), failure.named(sign)):
                 group.append(result)
                 break
         else:

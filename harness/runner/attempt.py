@@ -19,7 +19,7 @@ from harness.runner.staging import Staged
 from harness.runner.workspace import Workspace, spellings
 from harness.verdict import denials, testsets
 from harness.verdict.evidence import NO_BACKTRACE, Account
-from harness.verdict.observation import BareStart, Observation, Reading, Setback, observe
+from harness.verdict.observation import BareStart, Observation, Reading, SetupError, observe
 from harness.verdict.scan import Scanner
 from harness.verdict.source import Source
 
@@ -84,7 +84,7 @@ class Attempt:
         if not self._host.has_started(workspace):
             seen = replace(seen, unstarted_host=self._host.title)
         if patching.has_failed:
-            return replace(seen, setback=Setback(f"the patch did not load: {seen.summary}"))
+            return replace(seen, setup_error=SetupError(f"the patch did not load: {seen.summary}"))
         if self._recipe.patch or seen.outcome in ("pass", "slow") or f"{script.name}:" in seen.account.evidence:
             return seen
         return replace(seen, bare_start=self._bare_start(seen))
@@ -108,9 +108,7 @@ class Attempt:
         step.count(ended.usage)
         own_seconds = probe.own_seconds() + patching.seconds()
         ended = replace(ended, usage=replace(ended.usage, seconds=max(0, ended.usage.seconds - own_seconds)))
-        seen = self._read("run", ended, scanner)
-        seen = replace(seen, as_expected=for_expect.matches(), match_gave_up=seen.match_gave_up or for_expect.gave_up)
-        return probe.completed(seen, step.log)
+        return probe.completed(self._read("run", ended, scanner, for_expect), step.log)
 
     def _with_testsets(self, seen: Observation) -> Observation:
         if not self._recipe.test:
@@ -125,14 +123,14 @@ class Attempt:
             account = replace(account, headline=f"{account.headline}, in the testset '{running[0]}'")
         return replace(seen, tests=tuple(tests), account=account)
 
-    def _read(self, phase: Phase, ended: Ended, scanner: Scanner) -> Observation:
+    def _read(self, phase: Phase, ended: Ended, scanner: Scanner, for_expect: Scanner | None = None) -> Observation:
         engine, recipe, workspace = self._engine, self._recipe, self._workspace
         source = self._source(phase)
         budget = recipe.budget if phase == "run" else None
-        reading = Reading(source, engine.secrets, recipe.signature, budget, recipe.is_a_crash)
+        reading = Reading(source, engine.secrets, recipe.signature, budget, recipe.is_a_crash, for_expect)
         seen = observe(phase, ended, scanner, reading, self._host.caught_errors(workspace))
         if ended.code != 0 and (unfit := internals.unfit(scanner.tail)):
-            return replace(seen, setback=Setback(str(unfit)))
+            return replace(seen, setup_error=SetupError(str(unfit)))
         output = "\n".join([*scanner.reports, scanner.tail])
         seen = replace(seen, withheld=tuple(denials.missed_variables(output, workspace.inherited.withheld)))
         if workspace.sandbox:

@@ -26,7 +26,7 @@ from harness.runner.second_runs import SecondRuns
 from harness.runner.staging import Staged
 from harness.verdict import denials
 from harness.verdict.evidence import Account
-from harness.verdict.observation import Observation, Setback
+from harness.verdict.observation import Observation, SetupError
 from harness.verdict.rules import lacked_by_the_copy
 
 if TYPE_CHECKING:
@@ -224,5 +224,5 @@ class CellRun:
         mask = self._engine.secrets.mask
         lines = printable(redact(mask(error.evidence))).strip().split("\n")
         evidence = "\n".join(line[:300] for line in lines[:30])
-        setback = Setback(mask(str(error)), is_a_bound=isinstance(error, RuledOut))
-        return Observation(phase=self.phases.current, account=Account("", evidence), setback=setback)
+        problem = SetupError(mask(str(error)), is_a_bound=isinstance(error, RuledOut))
+        return Observation(phase=self.phases.current, account=Account("", evidence), setup_error=problem)

@@ -43,11 +43,15 @@ class Probe:
         return replace(seen, output=self._comparable(masks.without_logs(log.text())))
 
     def _comparable(self, text: str) -> str:
+        may_time = bool(self._workspace.shared_depots) or masks.has_a_timing(self._staged.code)
+        text, version = self._engine.secrets.mask(text), self._workspace.julia.version
+        return masks.comparable(text, self._folders(), version, may_time=may_time)
+
+    def _folders(self) -> list[str]:
         julia = self._workspace.julia
         roots = (self._workspace.root, self._engine.store.root, julia.prefix, Path(julia.executable).parent)
         # A Julia in /usr shares its folders with all else.
-        folders = [spelling for root in roots if len(root.parts) > 2 for spelling in spellings(str(root))]
-        return masks.comparable(self._engine.secrets.mask(text), folders, julia.version)
+        return [spelling for root in roots if len(root.parts) > 2 for spelling in spellings(str(root))]
 
 
 class OutputProbe(Probe):
@@ -65,9 +69,11 @@ class OutputProbe(Probe):
             problem = f"it printed over {size(MAX_OUTPUT)}, too much to compare. Print a part, or a checksum."
             return replace(seen, incomparable=problem)
         text = redact(self._printed.data().decode(errors="backslashreplace"))
-        if "@info" in self._staged.text + self._staged.included:
-            text = text.removesuffix("\n") + "\n" + masks.infos(self._errors.text())
-        return replace(seen, output=self._comparable(text))
+        lines, errors = text.removesuffix("\n") + "\n", redact(self._errors.text())
+        output = self._comparable(lines + masks.infos(errors) if "@info" in self._staged.code else text)
+        everything = self._engine.secrets.mask(lines + masks.in_one_form(errors))
+        work, version = spellings(str(self._workspace.work)), self._workspace.julia.version
+        return replace(seen, output=output, full_output=masks.barely_masked(everything, work, self._folders(), version))
 
 
 class MeasureProbe(Probe):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from harness.verdict import reports, signature
+from harness.verdict import failure, reports
 from harness.verdict.flaws import Flaw, flaw_of, own_words, tells_of_a_missing_file
 from harness.verdict.reports import Thrown
 from harness.verdict.scan import Scanner
@@ -20,10 +20,6 @@ class Error(NamedTuple):
     """`match` hits its report, if only in a stack frame or a test's expression."""
     ending: str = ""
     """The later error which only said that this one had happened."""
-
-    @property
-    def signature(self) -> str:
-        return signature.of_error(signature.message_of(self.report))
 
 
 class Errors:
@@ -84,10 +80,26 @@ def _is_a_childs_error(report: str) -> bool:
 def most_telling(errors: list[Error], known_signature: str | None) -> Error:
     """The bug's own, if it is among them. Else the last that is no flaw, or of one testset's failures the first."""
     sound = [error for error in errors if error.flaw is None]
-    for candidates in ([e for e in errors if e.signature == known_signature], [e for e in errors if e.is_hit], sound):
+    hit = [error for error in errors if error.is_hit]
+    known = []
+    if known_signature:
+        known = [error for error in errors if failure.same(failure.named(known_signature), failure.read(error.report))]
+    for candidates in (known, hit, sound):
         if candidates:
             return next(error for error in candidates if error is candidates[-1] or _are_one(error, candidates[-1]))
     return errors[0]
+
+
+def is_expected(error: Error, expect: Scanner) -> bool:
+    """Whether `expect` hits an exception's own message. A check that fails quotes the script, which does not count."""
+    if "Test Failed at " in error.report.lstrip().partition("\n")[0]:
+        return False
+    for thrown in reports.thrown_in(error.report):
+        is_a_check = thrown.message.startswith("AssertionError") and all(f.is_the_scripts for f in thrown.frames[:1])
+        said = "AssertionError" if is_a_check else own_words(thrown)
+        if expect.hits(said, thrown.before):
+            return True
+    return False
 
 
 def _are_one(error: Error, other: Error) -> bool:

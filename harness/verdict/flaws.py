@@ -37,6 +37,8 @@ _PACKAGE = lazy.pattern(r"ArgumentError: Package (\w+) not found in current path
 class Flaw(NamedTuple):
     kind: Kind
     remedy: str
+    may_be_new: bool = False
+    """The script uses a name, a syntax or a library that a later version may have."""
 
 
 _NO_PROGRAM = r"IOError: could not spawn|failed process: .*ProcessExited\(12[67]\)"
@@ -69,12 +71,13 @@ def flaw_of(thrown: Thrown, source: Source, soft_scoped: Collection[str]) -> Fla
     if limit := _LIMIT.match(line):
         return Flaw("limit", f"the run reached a limit of this machine ({limit[1].lower()})")
     if package := _PACKAGE.match(line):
-        return Flaw("lack", f"declare {package[1]} under 'packages', or give --package {package[1]}=VERSION")
+        remedy = f"declare {package[1]} under 'packages', or give --package {package[1]}=VERSION"
+        return Flaw("lack", remedy, may_be_new=True)
     for pattern, flaw in _MISSING.items():
         if re.match(pattern, line):
             return flaw
     if _is_a_syntax_error(thrown):
-        return Flaw("typo", "the script's own syntax is at fault")
+        return Flaw("typo", "the script's own syntax is at fault", may_be_new=True)
     if undefined := _UNDEFINED.match(line):
         return _undefined(undefined["name"] or undefined["symbol"], thrown, source, soft_scoped)
     return _lack_of_input(thrown, source) or _lack_of_the_repl(thrown, source, soft_scoped)
@@ -110,7 +113,7 @@ def _undefined(name: str | None, thrown: Thrown, source: Source, soft_scoped: Co
         return Flaw("lack", f"only the REPL defines {name}: {REPL_REMEDY}")
     if name in soft_scoped:
         return _soft_scope(name)
-    return Flaw("typo", f"the script uses {name}, which nothing defines")
+    return Flaw("typo", f"the script uses {name}, which nothing defines", may_be_new=not source.binds(name))
 
 
 def _is_used_by_the_script(name: str, thrown: Thrown, source: Source) -> bool:

@@ -11,9 +11,10 @@ from harness.compare.duel import Duel
 from harness.compare.samples import Measured
 from harness.matrix.model import Outcome, Phase
 from harness.process.model import Ended
-from harness.verdict import errors, signature
+from harness.verdict import errors, failure, signature
 from harness.verdict import outcome as outcomes
 from harness.verdict.evidence import Account, Output, describe, printed
+from harness.verdict.failure import Failure
 from harness.verdict.flaws import REPL_REMEDY, Flaw
 from harness.verdict.reports import crash_report, is_of_a_test, tells_of_a_failed_child, without_worker_prefixes
 from harness.verdict.scan import Scanner
@@ -23,7 +24,7 @@ from harness.verdict.testsets import Testset
 BareStart = Literal["untried", "works", "fails", "too-slow"]
 
 
-class Setback(Struct, frozen=True):
+class SetupError(Struct, frozen=True):
     """Why the script could not be run."""
 
     reason: str
@@ -36,17 +37,28 @@ class Observation(Struct, frozen=True, kw_only=True):
     outcome: Outcome | None = None
     seconds: float | None = None
     timeout: float = 0
-    setback: Setback | None = None
+    has_timed_out: bool = False
+    """With more time, the script might have ended."""
+    setup_error: SetupError | None = None
     matched: bool = False
     """The bug's `match` hit the output."""
     match_gave_up: bool = False
     """Or `expect` did."""
     as_expected: bool = False
     """The bug's `expect` hit the output."""
+    threw_as_expected: bool = False
+    """It failed only on errors whose own messages `expect` hits."""
+    error: Failure | None = None
+    """The one that `account` tells of."""
+    has_several_errors: bool = False
+    lacks_a_feature: bool = False
+    """That error is of a name, a syntax or a library which a later version may have."""
     printed: Account = Account("")
     """What a run that passed printed."""
     output: str | None = None
     """The same, in the form in which it is compared."""
+    full_output: str | None = None
+    """With `--by output`: that, with standard error, and with next to nothing masked."""
     measured: Measured | None = None
     duel: Duel | None = None
     """Of the baseline and this cell."""
@@ -91,6 +103,12 @@ class Observation(Struct, frozen=True, kw_only=True):
     """An internal error while precompiling, after which the script was still run."""
 
     @property
+    def failure(self) -> Failure | None:
+        if self.error is None and self.account.signature:
+            return failure.named(self.account.signature)
+        return self.error
+
+    @property
     def summary(self) -> str:
         what = self.account.headline
         if self.outcome not in ("pass", "slow", "out-of-memory"):
@@ -110,6 +128,8 @@ class Reading(NamedTuple):
     budget: float | None = None
     is_a_crash: bool = False
     """The bug is declared to be one."""
+    expect: Scanner | None = None
+    """It was fed the same output, with the bug's `expect` as its pattern."""
 
 
 def observe(phase: Phase, ended: Ended, scanner: Scanner, reading: Reading, caught: Sequence[str] = ()) -> Observation:
@@ -134,14 +154,28 @@ def observe(phase: Phase, ended: Ended, scanner: Scanner, reading: Reading, caug
     blamed = errors.to_blame(failed_on)
     telling = blamed or (errors.most_telling(failed_on, reading.signature) if failed_on else None)
     shown = _shown(scanner, telling, failed_on, reading)
+    expect = reading.expect
+    as_expected = threw_as_expected = False
+    if expect and expect.matches():
+        has_thrown = outcome in ("error", "out-of-memory") and ended.code in range(256)
+        thrown = failed_on or known.fatal(caught)
+        as_expected = True
+        threw_as_expected = has_thrown and all(errors.is_expected(error, expect) for error in thrown)
+    is_an_error = outcome == "error" and telling is not None
     return Observation(
         phase=phase,
         account=describe(outcome, ended, shown, reading.source.file_name),
         printed=printed(shown) if outcome == "pass" else Account(""),
         outcome=outcome,
         seconds=round(ended.usage.seconds, 3),
+        has_timed_out=phase == "run" and ended.limit == "timeout",
         matched=matched,
-        match_gave_up=scanner.gave_up,
+        match_gave_up=scanner.gave_up or (expect is not None and expect.gave_up),
+        as_expected=as_expected,
+        threw_as_expected=threw_as_expected,
+        error=failure.read(shown.error) if is_an_error else None,
+        has_several_errors=len(failed_on) > 1,
+        lacks_a_feature=is_an_error and bool(telling and telling.flaw and telling.flaw.may_be_new),
         flaw=blamed.flaw if blamed else None,
         killed_by=outcomes.killed_from_outside(ended),
         worker_vanished=outcomes.worker_vanished(scanner.found),

@@ -9,17 +9,17 @@ from typing import NamedTuple
 from harness.base.text import duration, one_line, shorten
 from harness.compare.samples import Measured
 from harness.matrix.model import Bug
-from harness.verdict import denials, signature
+from harness.verdict import denials, failure
 from harness.verdict.finding import Finding, Verdict, most_telling
 from harness.verdict.observation import Observation
 
 
 def ruled_out(bug: Bug, seen: Observation) -> str | None:
-    return seen.setback.reason if seen.setback and seen.setback.is_a_bound else None
+    return seen.setup_error.reason if seen.setup_error and seen.setup_error.is_a_bound else None
 
 
 def not_set_up(bug: Bug, seen: Observation) -> str | None:
-    return seen.setback.reason if seen.setback else None
+    return seen.setup_error.reason if seen.setup_error else None
 
 
 def denied(bug: Bug, seen: Observation) -> str | None:
@@ -79,7 +79,8 @@ def swapped_package(bug: Bug, seen: Observation) -> str | None:
 
 
 def not_compared(bug: Bug, seen: Observation) -> str | None:
-    if _is_judged_by_its_output(bug, seen) and seen.match_gave_up and not seen.matched:
+    is_judged_by_patterns = _is_judged_by_its_output(bug, seen) or (bug.expect and not seen.as_expected)
+    if is_judged_by_patterns and seen.match_gave_up and not seen.matched:
         return "'match' or 'expect' took too long on this output: simplify it, as by dropping a leading .*"
     return seen.incomparable
 
@@ -93,9 +94,11 @@ def wrong_output(bug: Bug, seen: Observation) -> str | None:
 
 
 def unknown_output(bug: Bug, seen: Observation) -> str | None:
-    if _is_judged_by_its_output(bug, seen) and bug.expect and not seen.as_expected:
+    if seen.outcome != "pass" or bug.expect is None or seen.as_expected:
+        return None
+    if _is_judged_by_its_output(bug, seen):
         return f"it {seen.printed.headline}; neither 'match' nor 'expect' hits its output"
-    return None
+    return f"it passed and {seen.printed.headline}; 'expect' does not hit its output"
 
 
 def passed(bug: Bug, seen: Observation) -> str | None:
@@ -104,6 +107,13 @@ def passed(bug: Bug, seen: Observation) -> str | None:
     if "wrong-output" in bug.outcome:  # what is not the wrong output need not be the right one
         return f"{seen.summary}, and {seen.printed.headline}"
     return f"{seen.summary}, although 'match' hit its output" if seen.matched else seen.summary
+
+
+def expected_failure(bug: Bug, seen: Observation) -> str | None:
+    is_the_bug = _is_matched_symptom(bug, seen) or (_has_its_signature(bug, seen) and _fits(bug, seen))
+    if bug.expect and seen.threw_as_expected and not is_the_bug:
+        return f"{seen.summary}, which is what 'expect' asks for"
+    return None
 
 
 def machine_limit(bug: Bug, seen: Observation) -> str | None:
@@ -149,7 +159,7 @@ def failed_download(bug: Bug, seen: Observation) -> str | None:
 
 def broken_script(bug: Bug, seen: Observation) -> str | None:
     # A real bug can look like this too. Bisect and reduce learn its signature once another version runs cleanly.
-    if seen.flaw is None or signature.same(bug.signature, seen.account.signature):
+    if seen.flaw is None or _has_its_signature(bug, seen):
         return None
     return f"{seen.summary}; {seen.flaw.remedy}"
 
@@ -185,7 +195,7 @@ def vanished_worker(bug: Bug, seen: Observation) -> str | None:
 
 
 def other_signature(bug: Bug, seen: Observation) -> str | None:
-    if bug.signature and not signature.same(bug.signature, seen.account.signature):
+    if bug.signature and not _has_its_signature(bug, seen):
         return f"{seen.summary}; the bug's signature is '{shorten(bug.signature, 80)}'"
     return None
 
@@ -202,6 +212,10 @@ def the_bug(bug: Bug, seen: Observation) -> str | None:
 
 def _is_judged_by_its_output(bug: Bug, seen: Observation) -> bool:
     return "wrong-output" in bug.outcome and seen.outcome == "pass"
+
+
+def _has_its_signature(bug: Bug, seen: Observation) -> bool:
+    return bool(bug.signature and seen.failure and failure.same(failure.named(bug.signature), seen.failure))
 
 
 def _fits(bug: Bug, seen: Observation) -> bool:
@@ -243,6 +257,7 @@ RULES = (
     Rule(wrong_output, "reproduced", shows_the_output=True),
     Rule(unknown_output, "other", shows_the_output=True),
     Rule(passed, "clean"),
+    Rule(expected_failure, "clean"),
     Rule(machine_limit, "untestable", voids_the_run=True),
     Rule(uncopied_file, "untestable", voids_the_run=True),
     Rule(rejected_flags, "other"),

@@ -1,9 +1,7 @@
 """A failure's signature: what stays the same across addresses, paths and Julia's changes of wording.
 
-It reads `KIND: WHAT`, then for a crash or a hang ` @ ` and a few functions. Inlining changes which function is on
-top, so two crashes are the same if they agree before the `@` and one's top function is among the other's. A hang
-is caught anywhere in its loop, so there any shared function will do. A backtrace that cannot be read has a digest of
-its text in place of functions.
+It reads `KIND: WHAT`, then for a crash or a hang ` @ ` and a few functions. A backtrace that cannot be read has
+a digest of its text in place of functions. `failure` reads signatures, and compares them.
 """
 
 import re
@@ -13,8 +11,9 @@ from harness.base.text import digest, one_line
 from harness.verdict.backtrace import function_of
 
 FUNCTIONS = 3
-_AT = " @ "
-_UNREAD = "unread-"
+AT = " @ "
+UNREAD = "unread-"
+ANY_NUMBER = "N"
 _NUMBER = lazy.pattern(r"(?<![\w.])-?\d+(?:\.\d+)*(?:e[-+]?\d+)?")
 _NOISE = [
     (lazy.pattern(pattern), replacement)
@@ -48,23 +47,24 @@ _SAYS_NOTHING = lazy.pattern(
 )
 
 
-def _without_noise(text: str) -> str:
-    text = one_line(text, 1000).replace(_AT, " ")
+def without_noise(text: str) -> str:
+    text = one_line(text, 1000).replace(AT, " ")
     for pattern, replacement in _NOISE:
         text = pattern.sub(replacement, text)
     return text
 
 
-def _plain(text: str) -> str:
-    text = _NUMBER.sub("N", _without_noise(text))
+def plain(text: str) -> str:
+    text = _NUMBER.sub(ANY_NUMBER, without_noise(text))
     for pattern, replacement in _WORDING:
         text = pattern.sub(replacement, text)
     return one_line(text, 200)
 
 
-def numbers_in(message: str) -> list[str]:
-    """Those that its signature leaves out, but for addresses, paths and generated names."""
-    return _NUMBER.findall(_without_noise(message))
+def numbers_in(message: str) -> tuple[str, ...]:
+    """One for each N of its signature."""
+    text = re.sub(r"\b(Array\{\w+), ?[12N]\}", r"\1}", without_noise(message))  # later Julias name these
+    return tuple(re.findall(rf"{_NUMBER.pattern}|\b{ANY_NUMBER}\b", text))
 
 
 def _test_message(report: str) -> str | None:
@@ -106,17 +106,17 @@ def functions(frames: list[str]) -> list[str]:
 def _with(head: str, names: list[str]) -> str:
     if not names:
         return head
-    return head + _AT + " < ".join(names)
+    return head + AT + " < ".join(names)
 
 
 def _names_for(unread: list[str]) -> list[str]:
     """A digest of the lines. Only addresses and folders are left out, as nothing tells what else is noise."""
     steady = (re.sub(r"\b0x[0-9a-fA-F]+|[^\s/\\]*[/\\]", "", line[:1000]) for line in unread)
-    return [_UNREAD + digest(list(dict.fromkeys(steady)), length=8)]
+    return [UNREAD + digest(list(dict.fromkeys(steady)), length=8)]
 
 
 def of_error(message: str) -> str:
-    return f"error: {_plain(message)}"
+    return f"error: {plain(message)}"
 
 
 def of_internal_error(report: str) -> str:
@@ -129,7 +129,7 @@ def of_internal_error(report: str) -> str:
 def of_crash(cause: str, prelude: str, frames: list[str], unread: list[str]) -> str:
     if prelude:  # Julia said why, which is steadier than where
         why = re.sub(r"^.*(?=Assertion)| at (?:0x|[0-9A-Fa-f]{8}).*| *:$", "", prelude)
-        return f"crash: {cause} ({_plain(why)})"
+        return f"crash: {cause} ({plain(why)})"
     return _with(f"crash: {cause}", _names_for(unread) if unread else functions(frames)[:FUNCTIONS])
 
 
@@ -141,20 +141,3 @@ def of_hang(activity: str | None, compiling: bool, own_frames: list[str], unread
     else:
         names = _names_for(unread) if unread else []
     return _with(f"hang: {activity or 'stuck'}", names)
-
-
-def same(one: str | None, other: str | None, *, strict: bool = False) -> bool:
-    """A hang often gives no backtrace, as on Windows. It is then taken for any other of its kind, unless `strict`."""
-    if one is None or other is None:
-        return False
-    head, _, names = one.partition(_AT)
-    other_head, _, other_names = other.partition(_AT)
-    if head != other_head:
-        return False
-    is_a_hang = head.startswith("hang")
-    if not names or not other_names:
-        return names == other_names or (is_a_hang and not strict and _UNREAD not in names + other_names)
-    ours, theirs = names.split(" < "), other_names.split(" < ")
-    if is_a_hang:
-        return any(name in theirs for name in ours)
-    return ours[0] in theirs or theirs[0] in ours

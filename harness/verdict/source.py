@@ -79,6 +79,13 @@ class Source:
         definition = rf"\bfunction +{name}\(|(?<![\w!.]){name}\([^\n]{{0,200}}?\) *=(?!=)"
         return re.search(definition, f"{self._text}\n{self._included}") is not None
 
+    def binds(self, name: str) -> bool:
+        """As a variable, a parameter, a function or a type."""
+        word = rf"(?<![\w!.]){re.escape(name)}(?![\w!])"
+        keywords = "function|macro|struct|type|module|const|local|global|for"
+        binding = rf"\b(?:{keywords}) +{word}|{word}[\w, ]*=(?![=>])|{word}::|where[ {{]+{word}"
+        return self.defines(name) or re.search(binding, f"{self._code}\n{self._included}") is not None
+
     def has_on(self, lines: list[int], name: str) -> bool:
         every = self._text.split("\n")
         return any(_has_word(every[number - 1], name) for number in lines if 0 < number <= len(every))

@@ -20,7 +20,7 @@ MAX_FAILURES = 50
 _WORST_LAST: tuple[Status, ...] = ("pass", "broken", "fail", "error")
 
 
-class Failure(Struct, frozen=True):
+class TestFailure(Struct, frozen=True):
     expression: str
     """Of the test. Empty for what ended the testset early: an exception outside a test, a crash or a hang."""
     signature: str
@@ -35,7 +35,7 @@ class Testset(Struct, frozen=True, omit_defaults=True):
     """Its path, with `/` between the names."""
     status: Status
     """`fail` and `error` also tell of the testsets inside it."""
-    failures: tuple[Failure, ...] = ()
+    failures: tuple[TestFailure, ...] = ()
     """Its own."""
     cut_short: bool = False
     caught: tuple[str, ...] = ()
@@ -49,7 +49,7 @@ class _Open:
         self.name = name
         self.outer = outer
         self.status: Status = "pass"
-        self.failures: dict[tuple[str, str], Failure] = {}
+        self.failures: dict[tuple[str, str], TestFailure] = {}
         self.cut_short = False
         self.caught: dict[str, None] = {}
 
@@ -58,7 +58,7 @@ class _Open:
         if self.outer and status != "broken":
             self.outer.mark(status)
 
-    def add(self, status: Status, failure: Failure) -> None:
+    def add(self, status: Status, failure: TestFailure) -> None:
         self.mark(status)
         self.cut_short |= not failure.expression
         key = _key(failure)
@@ -71,15 +71,15 @@ class _Open:
         return Testset(self.name, self.status, tuple(self.failures.values()), self.cut_short, tuple(self.caught))
 
 
-def _key(failure: Failure) -> tuple[str, str]:
+def _key(failure: TestFailure) -> tuple[str, str]:
     return failure.expression, "" if failure.expression else failure.signature
 
 
-def _failure(kind: str, expression: str, report: str) -> Failure:
+def _failure(kind: str, expression: str, report: str) -> TestFailure:
     said = signature.of_error(signature.message_of(report))
     # Julia prints the file and line of each macro in an expression.
     expression = "" if kind == "nontest_error" else one_line(re.sub(r"#=.*?=#", "", expression))
-    return Failure(expression, said, "\n".join(of_a_test(report)))
+    return TestFailure(expression, said, "\n".join(of_a_test(report)))
 
 
 def read(notes: str, ending: Account | None, *, has_failed: bool = False) -> tuple[list[Testset], list[str]]:
@@ -112,7 +112,7 @@ def read(notes: str, ending: Account | None, *, has_failed: bool = False) -> tup
             if number != "0":  # a testset that fails ends the file, which is no failure of its own
                 by_number[number].mark("error")
         for one in innermost if ending.signature not in told else ():
-            one.add("error", Failure("", ending.signature or "", f"{ending.headline}\n{ending.evidence}"))
+            one.add("error", TestFailure("", ending.signature or "", f"{ending.headline}\n{ending.evidence}"))
             outermost.mark("error")
     testsets = [one.closed() for one in by_name.values() if one.closed() != Testset(OUTERMOST, "pass")]
     return testsets, [one.name for one in innermost if one is not outermost]

@@ -82,7 +82,7 @@ class Opened(NamedTuple):
             overridden=(),
             by=None,
             patch="",
-            bug=replace(entry.bug, affects=affects, may_affect=may_affect, signature=None),
+            bug=replace(entry.bug, affects=affects, may_affect=may_affect),
         )
 
     def _along(self, known: tuple[Selector, ...], axes: list[str]) -> tuple[Selector, ...]:

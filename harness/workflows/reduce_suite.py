@@ -74,7 +74,7 @@ def as_a_script(reducer: Reducer, name: str, repeat: int, scratch: Path) -> tupl
     raise NothingToReduce(cause, "Choose another with --match, or copy that test into a script.")
 
 
-def _first_that_counts(failing: dict[symptoms.Failing, testsets.Failure]) -> symptoms.Failing:
+def _first_that_counts(failing: dict[symptoms.Failing, testsets.TestFailure]) -> symptoms.Failing:
     """The first in the top-level testset that ended the plain run. The suite may have caught those before it."""
     plain = [one for one, failure in failing.items() if not failure.further] or [next(iter(failing))]
     outermost = plain[-1].testset.partition("/")[0]

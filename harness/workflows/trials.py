@@ -21,6 +21,7 @@ from harness.runner.cell_run import CellRun
 from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
 from harness.verdict import reports, signature
+from harness.verdict.failure import named, same
 from harness.verdict.finding import Finding
 from harness.workflows.examine import Examination
 
@@ -172,7 +173,11 @@ class Trials:
             return False
         finding, _, values = self.run(candidate.source, recipe, self._repeat)
         # Under the full timeout, a hang that happens to give no backtrace is believed.
-        is_same = signature.same(self.bug.signature, finding.signature, strict=candidate.timeout is not None)
+        is_same = same(
+            named(self.bug.signature or ""),
+            named(finding.signature or ""),
+            needs_a_backtrace=candidate.timeout is not None,
+        )
         if finding.verdict != "reproduced" or not is_same or _thrown_by_a_test(finding) != self._thrown:
             return False
         if self._origin and witness.origin_of(finding.evidence) != self._origin:

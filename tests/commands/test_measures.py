@@ -155,7 +155,6 @@ def test_a_budget_on_the_command_line(project):
         ("run --by time --factor 1", "above 1"),
         ("run --factor 2", "needs a measure"),
         ("run --outcome wrong-output", "--by output"),
-        ("run --outcome error --expect x", "only for --outcome wrong-output"),
         ("run --budget 1h", "Raise --timeout"),
         ("bisect --julia 1.10 --by output --match x", "takes no symptom"),
     ],
@@ -169,7 +168,9 @@ def test_bad_usage(project, words, said):
     ("bug", "said"),
     [
         ({"outcome": "wrong-output"}, "nothing tells a wrong output"),
-        ({"outcome": "error", "expect": "x"}, "only for 'outcome: wrong-output'"),
+        ({"outcome": "error", "baseline": {"julia": "1.9.4"}}, "only for 'outcome: slow'"),
+        ({"signature": "SIGSEGV"}, "is not a signature"),
+        ({"outcome": "hang", "signature": "crash: SIGSEGV"}, "is of 'outcome: crash'"),
         ({"outcome": "slow", "measure": "time"}, "needs a baseline"),
         ({"baseline": "1.9.4"}, "names no axis"),
         ({"baseline": {"os": "win"}}, "same machine"),
@@ -181,3 +182,16 @@ def test_bad_usage(project, words, said):
 def test_a_bad_declaration(project, bug, said):
     project.declare("x = 1", bug=bug)
     assert said in project.jlrepro("list", status=2).stderr
+
+
+@pytest.mark.parametrize("after", [2000, 9_600_000])
+def test_allocations_that_are_the_same_on_every_run_need_no_duel(project, after):
+    answer = by(project, "allocations", f'costs(1000 if before("1.10.2") else {after})')
+    assert [(change["after"], change["ratio"]) for change in answer["changes"]] == [("1.10.2", after / 1000)]
+    assert max(map(project.launcher.ran.count, project.launcher.ran)) == 4
+
+
+def test_allocations_that_vary_get_their_duel(project):
+    answer = by(project, "allocations", 'costs((1000 if before("1.10.2") else 3000) + 16 * (TIMES % 3))')
+    assert changes(answer) == [("introduced", "1.10.1", "1.10.2", [])]
+    assert project.launcher.ran.count("1.10.2") > 5

@@ -87,7 +87,9 @@ def test_a_plain_command_points_to_the_difference(project, command, values, stat
     assert "--flaky" not in said
     offered = shlex.split(said.rpartition(": jlrepro ")[2])
     assert "`0.0` became `0.25`" in project.jlrepro(*offered).stdout
-    project.write("my bug.jl", 'println(WORK)\nprintln("[ Warning: " + VERSION)\nprintln("  0.000012 seconds")')
+    project.write(
+        "my bug.jl", 'println(WORK)\nprintln("[ Warning: " + VERSION)\nprintln("  0.000012 seconds")  # @time'
+    )
     assert "--by output" not in project.jlrepro(command, "my bug.jl", *values, status=status).stdout
 
 
@@ -136,3 +138,37 @@ def test_without_a_control_reduce_does_not_end_in_an_empty_script(project):
     project.write("bug.jl", "y = 1\nprintln(0.25)")
     project.jlrepro("reduce", "bug.jl", "--julia", "1.10.4", "--expect", r"^0\.0$", "-o", "small.jl")
     assert (project.path / "small.jl").read_text().strip() == "println(0.25)"
+
+
+@pytest.mark.parametrize(
+    ("script", "outcome", "verdict"),
+    [
+        ('error("DomainError with -1")', "crash", "clean"),
+        ('error("DomainError with -1")', "error", "clean"),
+        ('error("DomainError with -1")', None, "clean"),
+        ('error("BoundsError")', "error", "reproduced"),
+        ("println(0)", None, "reproduced"),
+        ("println(0)", "crash", "other"),
+        ('println("caught a DomainError")', "crash", "clean"),
+        ('println("DomainError")\ncrash()', "crash", "reproduced"),
+        ('println("DomainError")\nhang()', None, "other"),
+        ('println("DomainError")\nerror("another")', None, "other"),
+        ('error("AssertionError: problem isa DomainError")', None, "other"),
+    ],
+)
+def test_the_right_thing_can_be_an_exception(project, script, outcome, verdict):
+    project.declare(script, bug={"expect": "DomainError"} | ({"outcome": outcome} if outcome else {}))
+    assert project.one()["verdict"] == verdict
+
+
+def test_one_expected_error_excuses_no_other(project):
+    project.declare('error("DomainError")\nerror("boom")', host="repl", bug={"outcome": "error", "expect": "Domain"})
+    assert project.one()["verdict"] == "reproduced"
+    assert project.one("--expect", "Domain|boom")["verdict"] == "clean"
+    assert project.one("--expect", "Domain|boom", "--match", "boom")["verdict"] == "reproduced"
+
+
+def test_a_crash_that_became_an_expected_error_was_fixed(project):
+    project.write("bug.jl", 'crash() if before("1.10.2") else error("DomainError with -1")')
+    answer = project.bisect("bug.jl", *ALL, "--outcome", "crash", "--expect", "DomainError")
+    assert changes(answer) == [("fixed", "1.10.1", "1.10.2", [])]

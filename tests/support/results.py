@@ -2,6 +2,7 @@ from msgspec.structs import replace
 
 from harness.results import folder
 from harness.results.record import JuliaRecord, Result
+from harness.verdict import failure
 
 
 def result(verdict="clean", julia="1.10.0", os="linux", name="bug", **keys):
@@ -31,3 +32,7 @@ def result(verdict="clean", julia="1.10.0", os="linux", name="bug", **keys):
 def save(path, results):
     path.mkdir(parents=True, exist_ok=True)
     (path / folder.MERGED).write_bytes(folder.encode(results))
+
+
+def same_signature(wanted, seen):
+    return failure.same(failure.named(wanted), failure.named(seen))

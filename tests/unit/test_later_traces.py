@@ -7,11 +7,12 @@ from harness.intake import draft, thread
 from harness.matrix.model import Bug
 from harness.process.model import Ended
 from harness.process.output import Frames
-from harness.verdict import reports, signature
+from harness.verdict import reports
 from harness.verdict.observation import Reading, observe
 from harness.verdict.rules import judge
 from harness.verdict.scan import Scanner
 from harness.verdict.source import Source
+from support.results import same_signature
 
 UNDEFINED = "ERROR: LoadError: UndefVarError: `leaf` not defined in `Pkgy`\nStacktrace:\n"
 TOP = "   [12] top-level scope\n      @ /w/a.jl:2\nin expression starting at /w/a.jl:2\n"
@@ -104,20 +105,20 @@ def test_native_frames_with_columns_place_a_hang():
 def test_a_crash_that_cannot_be_read_is_only_itself(form, known):
     one, other = (crash(form.format(name), *known) for name in ("peek", "poke"))
     assert form.format("peek").strip() in one.evidence
-    assert signature.same(one.signature, crash(form.format("peek").replace("7f12", "5e00"), *known).signature)
+    assert same_signature(one.signature, crash(form.format("peek").replace("7f12", "5e00"), *known).signature)
     for another in (other.signature, "crash: SIGSEGV", "crash: SIGSEGV @ peek"):
-        assert not signature.same(one.signature, another)
+        assert not same_signature(one.signature, another)
 
 
 def test_a_few_frames_that_can_be_read_do_not_make_two_crashes_one():
     one, other = (crash("ijl_gc_collect at /src/gc.c:1", f"{name} in /w/a.jl, line 2") for name in ("peek", "poke"))
-    assert not signature.same(one.signature, other.signature)
+    assert not same_signature(one.signature, other.signature)
 
 
 def test_a_crash_report_that_was_cut_short_is_only_itself():
     banner = "\n[7] signal 11 (1): Segmentation fault\n"
     one, other = (finding(f"{banner}frame {name}\n", Ended(-11)) for name in ("peek", "poke"))
-    assert not signature.same(one.signature, other.signature)
+    assert not same_signature(one.signature, other.signature)
 
 
 @pytest.mark.parametrize("stray", ["\u2514 @ Main /w/a.jl:9", "progress: 3", "f" * 400 + " at /d/Enzyme.jl/a.jl:1"])
@@ -126,15 +127,15 @@ def test_a_stray_line_does_not_cost_a_crash_its_name(stray):
 
 
 def test_a_crash_without_a_backtrace_is_not_one_with():
-    assert not signature.same(finding("", Ended(-11)).signature, crash("peek at /w/a.jl:2").signature)
+    assert not same_signature(finding("", Ended(-11)).signature, crash("peek at /w/a.jl:2").signature)
 
 
 @pytest.mark.parametrize("form", ["{} in /w/a.jl, line 2\ndo_call at /src/a.c:1", "frame {}"])
 def test_a_hang_that_cannot_be_read_is_only_itself(form):
     one, other = (hang(form.format(name)).signature for name in ("spin", "turn"))
-    assert signature.same(one, one)
+    assert same_signature(one, one)
     for another in (other, "hang: spinning", "hang: spinning @ spin"):
-        assert not signature.same(one, another)
+        assert not same_signature(one, another)
 
 
 def test_a_profile_below_a_backtrace_is_no_unread_frame():

@@ -7,7 +7,7 @@ import pytest
 from harness.matrix.model import Bug
 from harness.verdict.evidence import Account
 from harness.verdict.flaws import Flaw
-from harness.verdict.observation import Observation, Setback
+from harness.verdict.observation import Observation, SetupError
 from harness.verdict.rules import RULES, judge
 from support.project import ROOT
 
@@ -20,8 +20,8 @@ def seen(outcome="error", headline="boom", phase="run", **facts):
 
 
 EXAMPLES = {
-    "ruled-out": (Bug(), seen(None, setback=Setback("needs 1.12", is_a_bound=True))),
-    "not-set-up": (Bug(), seen(None, setback=Setback("no network"))),
+    "ruled-out": (Bug(), seen(None, setup_error=SetupError("needs 1.12", is_a_bound=True))),
+    "not-set-up": (Bug(), seen(None, setup_error=SetupError("no network"))),
     "denied": (MATCHED, seen(matched=True, denial="opening file: Permission denied")),
     "unseen-files": (Bug(), seen("pass", unseen_files=("a.csv",))),
     "broken-host": (MATCHED, seen(matched=True, broken_host="juliacall's PythonCall")),
@@ -31,6 +31,7 @@ EXAMPLES = {
     "wrong-output": (WRONG, seen("pass", matched=True)),
     "unknown-output": (WRONG, seen("pass")),
     "passed": (MATCHED, seen("pass")),
+    "expected-failure": (Bug(("crash",), expect="boom"), seen(threw_as_expected=True)),
     "uncopied-file": (Bug(), seen(uncopied_file="data.txt")),
     "machine-limit": (MATCHED, seen("crash", matched=True, limit_reached="the disk is full")),
     "failed-build": (Bug(), seen("error", failed_build="Stem")),

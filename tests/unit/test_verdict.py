@@ -8,12 +8,13 @@ from harness.matrix import values
 from harness.matrix.model import Bug
 from harness.process.model import Ended
 from harness.process.output import Frames
-from harness.verdict import backtrace, scan, signature
+from harness.verdict import backtrace, scan
 from harness.verdict.finding import is_surprise
 from harness.verdict.observation import Reading, observe
 from harness.verdict.rules import judge
 from harness.verdict.scan import Scanner
 from harness.verdict.source import Source
+from support.results import same_signature
 
 SOURCE = Source("bug.jl", "x")
 SEGFAULT = "\n[7] signal 11 (1): Segmentation fault\nin expression starting at /a/bug.jl:1\nf at /a/bug.jl:1\n"
@@ -299,9 +300,9 @@ def test_a_signature_survives_rewording(wordings):
 
 def test_crashes_in_different_places_differ():
     inlined = finding(SEGFAULT.replace("f at", "ijl_typeof at a.c:1 [inlined]\nf at"), -11).signature
-    assert signature.same(inlined, finding(SEGFAULT, -11).signature)
-    assert not signature.same(inlined, finding(SEGFAULT.replace("f at", "g at"), -11).signature)
-    assert not signature.same("crash: SIGSEGV @ store < main", "crash: SIGSEGV @ load < main")
+    assert same_signature(inlined, finding(SEGFAULT, -11).signature)
+    assert not same_signature(inlined, finding(SEGFAULT.replace("f at", "g at"), -11).signature)
+    assert not same_signature("crash: SIGSEGV @ store < main", "crash: SIGSEGV @ load < main")
 
 
 def test_a_backtrace_is_folded_and_loses_its_idle_tasks():
