@@ -28,8 +28,9 @@ from harness.matrix.load import load
 from harness.matrix.model import OS_NAMES, THIS_OS, Cell, Matrix
 
 if TYPE_CHECKING:
+    from harness.lab.recording import Recording
     from harness.report.live import Board
-    from harness.workflows.recording import Recording
+    from harness.runner.engine import Engine
 
 __all__ = ["register"]
 
@@ -135,17 +136,21 @@ class _Sessions:
         return Board(self.settings.terminal)
 
     @functools.cached_property
-    def recording(self) -> "Recording":
-        from harness.results.folder import Folder
+    def engine(self) -> "Engine":
         from harness.runner.engine import Engine
-        from harness.workflows.recording import Recording
+
+        engine = Engine.of(self.settings)
+        # nox's other children have the other cores, and compile what they share with this one.
+        return engine.with_jobs(1) if _IS_CHILD else engine
+
+    @functools.cached_property
+    def recording(self) -> "Recording":
+        from harness.lab.recording import Recording
+        from harness.results.folder import Folder
 
         names = {cell.id: name for name, cell in self.cells.items()}
         results = Folder(self.out, self.settings.run)
-        engine = Engine.of(self.settings)
-        if _IS_CHILD:  # nox's other children have the other cores, and compile what they share with this one
-            engine = engine.with_jobs(1)
-        return Recording(engine, results, lambda cell: ["nox", "-s", names[cell.id]], self.board)
+        return Recording(self.engine, results, lambda cell: ["nox", "-s", names[cell.id]], self.board)
 
     def add_slice(self, name: str, cells: list[Cell], tags: list[str]) -> None:
         reproducer, system = cells[0].reproducer, cells[0].os
@@ -232,6 +237,8 @@ class _Sessions:
         terminal.show(f"\n{terminal.summary(results, self.settings.terminal)}\nResults are in {self.out}")
 
     def _run_cell(self, session: nox.Session, cell: Cell) -> None:
+        from harness.lab.lab import Lab
+        from harness.lab.run import record_of
         from harness.report import wording
         from harness.report.live import telling_all
 
@@ -244,7 +251,7 @@ class _Sessions:
             self._follow_to_the_end()
             is_verbose = not {"-v", "--verbose"}.isdisjoint(sys.argv)  # nox's own, or after --
             with telling_all(self.settings) if is_verbose else contextlib.nullcontext(), self.board:
-                result = recording.run(cell)
+                result = record_of(cell, Lab(self.engine, self.board, recording).test(cell))
         except Exception as error:
             session.error(self.settings.secrets.mask(str(explain(error))))
         if result.verdict == "skipped":

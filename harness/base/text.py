@@ -1,6 +1,7 @@
 """Turning untrusted text into something safe to show, store or use as a name."""
 
 import hashlib
+import os
 import re
 import shlex
 import subprocess
@@ -104,3 +105,12 @@ def _windows_word(word: str) -> str:
         return word
     quoted = subprocess.list2cmdline([word])
     return quoted if quoted.startswith('"') else f'"{quoted}"'
+
+
+def spellings(path: str) -> tuple[str, ...]:
+    """Julia may shorten a folder with `~`, and doubles its backslashes in a string."""
+    home = os.path.expanduser("~")
+    found = [path, path.replace("\\", "\\\\")]
+    if path.startswith(home):
+        found.append(f"~{path.removeprefix(home)}")
+    return tuple(dict.fromkeys(found))

@@ -1,1 +1,1 @@
-"""Finding where a bug comes and goes. `boundaries` is pure, and so is all that it imports."""
+"""Finding where a bug comes and goes. `search` is the one driver, and each kind of bug is a `Question` put to it."""

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from harness.bisect import flaky, odds, steady
 from harness.bisect.flaky import Stretch, Tally
-from harness.bisect.steady import Answer, Change
+from harness.bisect.steady import Edge
+from harness.lab.oracle import Answer
 
 Fits = dict[float, float]
 """How well each rate explains some runs."""
@@ -82,7 +83,7 @@ class _Levels:
         return list(itertools.chain.from_iterable(self._levels[place] for place in places))
 
 
-def _is_shown(change: Change, tally: Tally) -> bool:
+def _is_shown(change: Edge, tally: Tally) -> bool:
     before, after = tally.sample(change.before), tally.sample(change.after)
     return after.fails_more_than(before) if change.introduced else before.fails_more_than(after)
 
@@ -95,7 +96,7 @@ def _next_run(labels: _Labels, tally: Tally) -> int | None:
     return min(filter(tally.is_usable, doubtful), key=lambda index: len(tally.runs[index]), default=None)
 
 
-def join(stretches: list[Stretch], tally: Tally, run: Callable[[int], Answer]) -> tuple[list[Change], float]:
+def join(stretches: list[Stretch], tally: Tally, run: Callable[[int], Answer]) -> tuple[list[Edge], float]:
     """The changes within and between the series, and the chance that they are exactly right."""
     labels = _Levels(stretches, tally).likeliest()
     for _ in range(flaky.MAX_RUNS):

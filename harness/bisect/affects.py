@@ -53,7 +53,7 @@ def _holds(selector: Selector, axis: str, value: str, cell: Cell) -> bool:
     return axis not in ("os", "variant") and selectors.selects([{axis: wanted}], _with(cell, axis, value))
 
 
-class _Search:
+class _Searched:
     def __init__(self, entry: Reproducer, cell: Cell, axis: str, searched: list[str]) -> None:
         self._cell = cell
         self._axis = axis
@@ -107,7 +107,7 @@ def of(answers: Answers, entry: Reproducer, cell: Cell) -> Selectors | None:
         return None
     values = [probe.value for probe in answers.probes if probe.verdict in ("reproduced", "clean")]
     verdicts = {value: _side_of(value, answers) for value in values}
-    search = _Search(entry, cell, axis, [*values, *(one for one in answers.untried if _lies_among(one, values))])
+    search = _Searched(entry, cell, axis, [*values, *(one for one in answers.untried if _lies_among(one, values))])
     affects, may_affect = (
         [piece for selector in known for piece in search.without_it(selector)]
         for known in (entry.bug.affects, entry.bug.may_affect)
@@ -125,5 +125,5 @@ def _lies_among(value: str, values: list[str]) -> bool:
 def _side_of(value: str, answers: Answers) -> Verdict:
     """By the changes, since one run of a flaky bug says little."""
     later = [change for change in answers.changes if versions.order(value) < versions.order(change.after)]
-    is_affected = later[0].kind == "fixed" if later else answers.changes[-1].kind == "introduced"
+    is_affected = later[0].ends_the_bug if later else not answers.changes[-1].ends_the_bug
     return "reproduced" if is_affected else "clean"

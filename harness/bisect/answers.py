@@ -34,6 +34,14 @@ class Change(Struct, frozen=True):
     finish: str | None = None
     """The command that bisects the commits which have no build."""
     explanation: Explanation | None = None
+    other_side: str | None = None
+    """Where the bug gives way to another failure: that failure."""
+    affected: Literal["before", "after"] | None = None
+    """And the side that has the bug."""
+
+    @property
+    def ends_the_bug(self) -> bool:
+        return self.kind == "fixed" or self.affected == "before"
 
 
 class Probe(Struct, frozen=True):
@@ -68,3 +76,7 @@ class Answers(Struct, frozen=True, kw_only=True):
     outputs_differ: bool = False
     """Nothing failed, but the values printed different things."""
     machine: Machine | None = None
+    needs: str | None = None
+    """The first value that has all that the script uses, where earlier ones lack something."""
+    hidden_difference: str | None = None
+    """With no change in the outputs: how two values differ in what the comparison leaves out."""

@@ -14,15 +14,14 @@ from harness.base.errors import Untestable, UsageError, close_match
 from harness.base.progress import Progress
 from harness.base.text import on_github, redact, slug
 from harness.bisect import steady
-from harness.bisect.answers import Change
+from harness.bisect.answers import Change, Kind
 from harness.julia import releases
-from harness.julia.model import Installer, Julia
+from harness.julia.model import Installer
 from harness.matrix import versions
 from harness.matrix.cells import MAX_ID
 from harness.matrix.model import Cell, JuliaSpec, PackageSpec
 from harness.matrix.variations import on_day, on_julia, with_packages
 from harness.matrix.versions import Range
-from harness.packages import snapshots
 from harness.packages.environment import Origin
 from harness.packages.registry import Registry, usable
 from harness.packages.registry import releases as registered_versions
@@ -30,11 +29,7 @@ from harness.packages.repository import Repository
 from harness.process.step import Step
 from harness.runner.engine import Engine
 
-OLDEST_JULIA = "1.6"
-"""Where an open range starts: the oldest Julia whose failures we are known to read right."""
-
-
-Flips = Callable[[list[Cell]], Iterable[steady.Change]]
+Flips = Callable[[list[Cell]], Iterable[steady.Edge]]
 """Where the change that is being explained shows among these cells."""
 
 
@@ -45,7 +40,9 @@ class NothingToSearch(UsageError):
 class Mixes(Protocol):
     """An axis whose values each have some more of many differences."""
 
-    def narrowed(self, change: Change, edge: steady.Change, flips: Flips, progress: Progress) -> Change:
+    made: list[Cell]
+
+    def narrowed(self, change: Change, edge: steady.Edge, flips: Flips, progress: Progress) -> Change:
         """With the fewest differences that make this change."""
 
 
@@ -72,6 +69,20 @@ class Axis(Struct, frozen=True):
             return [versions.series(value) for value in self.values]
         return [""] * len(self.values)
 
+    def change_at(self, edge: steady.Edge, kind: Kind) -> Change:
+        before, after = self.values[edge.before], self.values[edge.after]
+        untested = self.values[edge.before + 1 : edge.after]
+        low, high = self.order(before), self.order(after)
+        if not_on_offer := [value for value in self.missing if low < self.order(value) < high]:
+            untested = sorted(untested + not_on_offer, key=self.order)
+        is_across = self.kind == "julia" and versions.series(before) != versions.series(after)
+        change = Change(kind, before, after, untested, across_series=is_across, compare=self.compare(before, after))
+        if self.kind != "as-of":
+            return change
+        # The registry did not change between one candidate day and the eve of the next.
+        first_new = datetime.date.fromisoformat(untested[0] if untested else after)
+        return replace(change, before=(first_new - datetime.timedelta(days=1)).isoformat())
+
 
 class Span(Protocol):
     """A range as the user gave it."""
@@ -90,8 +101,8 @@ class JuliaReleases(NamedTuple):
     def axis(self, engine: Engine, cell: Cell, progress: Progress) -> Axis:
         offer = engine.installer.offer(step_for(cell), progress)
         offered, (low, high) = releases.stable(offer.versions), self.range
-        if low is None and (high is None or versions.at_least(str(high), OLDEST_JULIA)):
-            low = versions.parse(OLDEST_JULIA)
+        if low is None and (high is None or versions.at_least(str(high), releases.OLDEST)):
+            low = versions.parse(releases.OLDEST)
         values, missing = _within(Range(low, high), "Julia", releases.known(offered), offered)
         return Axis(
             "julia",
@@ -236,20 +247,8 @@ def tag_of(origin: Origin, name: str, version: str) -> str:
     return f"{name}-v{version}" if origin.subdir else f"v{version}"
 
 
-def registries_of(cell: Cell, names: list[str], engine: Engine, progress: Progress) -> list[Registry]:
-    """With the versions of these packages."""
-    entry, step = cell.reproducer, step_for(cell)
-
-    def julia() -> Julia:
-        return engine.julias.get(cell.julia, step, progress)
-
-    states = engine.resolver.snapshots.of(entry.registries, entry.as_of, julia, step, progress)
-    with engine.store.scratch() as scratch:
-        return snapshots.read(states, names, scratch, step, progress)
-
-
 def _look_up(name: str, engine: Engine, cell: Cell, progress: Progress) -> tuple[list[Registry], Origin]:
-    registries = registries_of(cell, [name], engine, progress)
+    registries = engine.registries_of(cell, [name], progress)
     for registry in registries:
         if origin := registry.origin(registry.uuids.get(name, "")):
             return registries, origin

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from harness.bisect import across, flaky, steady
 from harness.bisect.flaky import Tally
-from harness.bisect.steady import Answer, Change, Space
+from harness.bisect.steady import Edge, Space
+from harness.lab.oracle import CONFIRMATIONS, Answer
 
-CONFIRMATIONS = 3
-"""Further runs of both sides of a boundary. A flaky bug gets past them with a wrong one about one time in 200."""
 QUIET_CONFIRMATIONS = 14
 """Further runs of each end if nothing failed. A bug that shows on 30% of runs gets past them one time in 200."""
 _TO_CONFIRM = 0.9
@@ -27,13 +26,13 @@ Probe = Callable[[int, Outlook], Answer]
 
 
 class Found(NamedTuple):
-    changes: list[Change]
+    changes: list[Edge]
     tally: Tally
     confidence: float | None = None
     """None for a steady bug."""
     unconfirmed: tuple[int, ...] = ()
 
-    def confirms(self, change: Change) -> bool:
+    def confirms(self, change: Edge) -> bool:
         if self.confidence is not None:
             return self.confidence >= _TO_CONFIRM
         return change.before not in self.unconfirmed and change.after not in self.unconfirmed
@@ -68,7 +67,7 @@ def search(
     first: Sequence[int] = (),
 ) -> Found:
     """`guess` says what a candidate will probably give. It steers only what is prepared ahead. `first` are the
-    candidates whose first answer costs nothing."""
+    candidates whose answers cost nothing, once for each answer."""
     tally = Tally()
 
     def run(index: int, purpose: str = "repeating", likely_next: int | None = None) -> Answer:
@@ -77,7 +76,7 @@ def search(
         return answer
 
     for candidate in first:
-        run(candidate, "searching")
+        run(candidate, "repeating" if candidate in tally.runs else "searching")
     if is_flaky:
         landmarks = steady.landmarks(space.series) if space.every_series else []
         for edge in dict.fromkeys([0, len(space.series) - 1, *landmarks]):

@@ -1,209 +1,143 @@
-"""A bisect by output or by a measure, from its axis to its answer."""
+"""The question for an output or a measure, which may have any number of levels along an axis."""
 
 import itertools
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any, Protocol
+from collections.abc import Iterator
+from typing import Any
 
 from msgspec.structs import replace
 
-from harness.base.progress import Progress
-from harness.bisect import edges, neighbours, steady
-from harness.bisect.answers import Answers, Change, Probe
-from harness.bisect.axes import Axis
-from harness.bisect.search import Method
-from harness.bisect.sides import Sides, on_a_step
-from harness.bisect.steady import Answer, Space
+from harness.base.text import one_line
+from harness.bisect import neighbours
+from harness.bisect.answers import Probe
+from harness.bisect.question import Boundary, Row, Searched
+from harness.bisect.steady import Edge, Space
 from harness.compare import texts
-from harness.compare.duel import Duel, resolution
-from harness.compare.judges import CONFIRMING_RUNS, ByMeasure, ByOutput, Judge
-from harness.compare.runs import Runs
+from harness.compare.duel import Duel
+from harness.compare.judges import ByMeasure, ByOutput, Judge
 from harness.compare.samples import level
-from harness.matrix.model import TIMEOUT, By, Cell
+from harness.lab.comparing import MeasureOracle, OutputOracle, hidden_difference
+from harness.lab.oracle import Answer, Oracle
+from harness.lab.run import most_telling
+from harness.lab.samples import Samples
+from harness.matrix.model import TIMEOUT, Cell
+from harness.matrix.variations import with_keys
 from harness.results.measures import Comparison
-from harness.results.record import Result
+from harness.verdict.finding import Verdict
 
 FIRST_TIMEOUT = 30.0
-"""Where none is declared. A duel waits for a timeout several times, so ten minutes would make it take hours."""
+"""Where none is given. A duel waits for a timeout several times, so ten minutes would make it take hours."""
 
 
-class Sitting(Protocol):
-    """A cell that is set up once, and recorded with all its runs."""
+class ComparingQuestion:
+    def __init__(self, row: Row) -> None:
+        entry = row[0].reproducer
+        self.gaps: list[Edge] = []
+        self._row = row
+        self._by = entry.by
+        self._factor = entry.bug.factor
+        self._timeout = entry.timeout
+        self._measure = ByMeasure(self._factor, row.progress)
+        self._tried: dict[int, Samples] = {}
 
-    runs: Runs[Any]
-    previous: Comparison | None
-    place: int | None
-
-    def limit_to(self, timeout: float) -> None: ...
-
-    def start_over(self) -> None: ...
-
-    def result(self) -> Result: ...
-
-
-class ComparedBisect:
-    def __init__(
-        self, axis: Axis, cells: edges.Cells, sit: Callable[[Cell, str], Sitting], held: Cell, progress: Progress
-    ) -> None:
-        assert held.reproducer.by
-        self._axis = axis
-        self._cells = cells
-        self._sit = sit
-        self._by: By = held.reproducer.by
-        self._factor = held.reproducer.bug.factor
-        self._timeout = held.reproducer.timeout
-        self._progress = progress
-        self._sittings: dict[str, Sitting] = {}
-        self._measure = ByMeasure(self._factor, progress)
-        self.sides: list[Sides] = []
-        """Of each change."""
-
-    def run(self, method: Method, held: list[str]) -> Answers:
-        axis = self._axis
-        if self._by != "output" and self._timeout == TIMEOUT:
-            self._shorten_the_timeout()
+    def search(self) -> Searched:
+        row, method = self._row, self._row.method
+        if self._by != "output" and self._timeout == TIMEOUT and not row[0].reproducer.has_a_timeout:
+            self._timeout = self._short_timeout()
         # Julia's series differ in small ways so often that a change between the ends says little of what lies inside.
-        space = Space(axis.series, method.every_series or axis.kind == "julia", method.patience)
-        found = neighbours.search(space, lambda index: self._at(index).runs, self._judge())
+        space = Space(row.axis.series, method.every_series or row.axis.kind == "julia", method.patience)
+        judge: Judge[Any] = ByOutput(row.progress) if self._by == "output" else self._measure
+        found = neighbours.search(space, self._at, judge, self._note_the_gaps)
         usable = [index for index in sorted(found.known) if found.known[index]]
-        changes = [self._change(edge) for edge in found.changes if not self._is_a_trifle(edge, usable)]
+        boundaries = [self._boundary(edge) for edge in found.changes if not self._is_a_trifle(edge, usable)]
+        hidden = None
+        if self._by == "output" and not boundaries:
+            hidden = hidden_difference([self._at(index) for index in usable], row.progress)
         self._record_the_line(usable)
-        probes = [self._probe(index, is_usable=index in usable) for index in found.known]
-        warnings = [] if changes else list(self._about_the_ends(usable))
-        status = edges.status_without_a_change(found.known, len(axis.values))
+        probes = [self._probe(index) for index in found.known]
+        known: dict[int, Answer] = {index: _has_passed(self._at(index)) or None for index in found.known}
         ends = self._duel_of_the_ends(usable)
-        if _leaves_doubt(probes) or (ends and not ends.is_decided):
-            status = 3
-        return Answers(
-            axis=axis.kind,
-            subject=axis.subject,
-            source=axis.source,
-            held=held,
-            signature=None,
-            changes=changes,
+        return Searched(
+            boundaries=boundaries,
+            known=known,
             probes=probes,
-            untried=edges.untried(axis, found.known),
-            flaky=False,
-            confidence=None,
-            warnings=warnings,
-            status=0 if changes else status,
-            by=self._by,
-            factor=None if self._by == "output" else self._factor,
+            warnings=[*self._about_failures(usable), *([] if boundaries else self._about_the_ends(usable))],
+            is_in_doubt=bool(hidden) or _leaves_doubt(probes) or (ends is not None and not ends.is_decided),
+            hidden_difference=hidden,
         )
 
-    def _judge(self) -> Judge[Any]:
-        return ByOutput(self._progress) if self._by == "output" else self._measure
+    def _note_the_gaps(self, gaps: list[Edge]) -> None:
+        self.gaps = gaps
 
-    def _sitting(self, cell: Cell, name: str) -> Sitting:
-        if cell.id not in self._sittings:
-            self._sittings[cell.id] = self._sit(edges.numbered(cell, 1), name)
-            self._sittings[cell.id].limit_to(self._timeout)
-            self._progress.doing(f"trying {name}")
-        return self._sittings[cell.id]
+    def _cell(self, index: int) -> Cell:
+        return with_keys(self._row[index], timeout=self._timeout, has_a_timeout=True)
 
-    def _at(self, index: int) -> Sitting:
-        value = self._axis.values[index]
-        return self._sitting(self._cells[value], value[:10] if self._axis.kind == "commits" else value)
+    def _at(self, index: int) -> Samples:
+        if index not in self._tried:
+            self._row.progress.doing(f"trying {self._row.name(index)}")
+            samples = self._row.lab.samples(self._cell(index))
+            if samples not in self._tried.values():
+                samples.name = self._row.name(index)
+            self._tried[index] = samples
+        return self._tried[index]
 
-    def _shorten_the_timeout(self) -> None:
-        """To 20 times what the quicker end takes. It grows until one of them finishes."""
-        ends, tried = [self._at(0), self._at(-1)], FIRST_TIMEOUT
+    def _short_timeout(self) -> float:
+        """20 times what the quicker end takes. It grows until one of them finishes."""
+        row, tried = self._row, FIRST_TIMEOUT
         while True:
-            for end in ends:
-                end.limit_to(tried)
-            samples = [end.runs.more() for end in ends]
-            took = [sample.seconds for sample in samples if sample and not sample.timed_out]
-            has_hung = any(end.result().outcome == "hang" for end in ends)
-            if took or not has_hung or tried >= TIMEOUT:
-                break
+            ends = [row.lab.run(with_keys(row[end], timeout=tried)) for end in (0, row.last)]
+            if took := [run.sample.seconds for run in ends if run.sample and not run.sample.timed_out]:
+                wanted = max(round(20 * min(took)), round(3 * max(took)))
+                return min(TIMEOUT, wanted) if wanted > 1.5 * tried else tried
+            if tried >= TIMEOUT or not any(run.result.outcome == "hang" for run in ends):
+                return TIMEOUT
             tried = min(TIMEOUT, 4 * tried)
-            for end in ends:
-                end.start_over()
-        if took:
-            self._timeout = min(TIMEOUT, max(tried, round(20 * min(took)), round(3 * max(took))))
-        for end, sample in zip(ends, samples, strict=True):
-            end.limit_to(self._timeout)
-            if self._timeout > 1.5 * tried and (sample is None or sample.timed_out):
-                end.start_over()
 
-    def _is_a_trifle(self, edge: steady.Change, usable: list[int]) -> bool:
+    def _is_a_trifle(self, edge: Edge, usable: list[int]) -> bool:
         """A few boxes more or fewer, where another value allocates megabytes. It shows in the table alone."""
         if self._by != "allocations":
             return False
-        low, high = sorted(level(self._at(index).runs.seen) for index in (edge.before, edge.after))
-        return 0 < low < high < 1024 and max(level(self._at(index).runs.seen) for index in usable) > 1000 * high
+        low, high = sorted(level(self._at(index).seen) for index in (edge.before, edge.after))
+        return 0 < low < high < 1024 and max(level(self._at(index).seen) for index in usable) > 1000 * high
 
-    def _change(self, edge: steady.Change) -> Change:
-        axis, old, new = self._axis, self._at(edge.before), self._at(edge.after)
-        before, after = old.result(), new.result()
+    def _boundary(self, edge: Edge) -> Boundary:
+        lab, axis, old, new = self._row.lab, self._row.axis, self._at(edge.before), self._at(edge.after)
+        before, after = (replace(most_telling(side.runs), result=side.result()) for side in (old, new))
+        oracle: Oracle
         if self._by == "output":
-            change = replace(
-                edges.located(axis, edge, "changed"), before_output=before.output, after_output=after.output
-            )
+            change = axis.change_at(edge, "changed")
+            change = replace(change, before_output=before.result.output, after_output=after.result.output)
+            oracle = OutputOracle(lab, new, old)
         else:
-            comparison = Comparison.of(self._measure.duels[old.runs, new.runs], before.id)
-            change = edges.located(axis, edge, "introduced" if comparison.verdict == "worse" else "fixed")
+            comparison = Comparison.of(self._measure.duels[old, new], before.result.id)
+            edge = edge._replace(introduced=comparison.verdict == "worse")
+            change = axis.change_at(edge, "introduced" if edge.introduced else "fixed")
             change = replace(change, ratio=comparison.ratio, comparison=comparison)
-
-        earlier, later = (self._cells[axis.values[index]] for index in (edge.before, edge.after))
-        bad, good = (old, new) if change.kind == "fixed" else (new, old)
-        self.sides.append(Sides(earlier, later, (before, after), partial(self._is_like, bad.runs, good.runs)))
-
-        def flips(cells: list[Cell]) -> Iterator[steady.Change]:
-            def runs_of(count: int) -> Runs[Any]:
-                return self._sitting(cells[count], f"{new.runs.name} with {count} moved").runs
-
-            for flip in neighbours.search(Space([""] * len(cells), patience=2), runs_of, self._judge()).changes:
-                if self._is_alike(change, runs_of(flip.before), runs_of(flip.after)):
-                    yield flip
-
-        return edges.blamed(axis, change, edge, before.packages, after.packages, flips, self._progress)
-
-    def _is_like(self, bad: Runs[Any], good: Runs[Any], cell: Cell, surely: bool) -> Answer:
-        """True if like the first, and False if like the second."""
-        runs = self._sitting(cell, "with a patch").runs
-        if self._by == "output":
-            if not runs.fill(CONFIRMING_RUNS if surely else 2) or runs.has_given_up:
-                return None
-            fits = [not texts.difference(texts.steady(side.seen), texts.steady(runs.seen)) for side in (bad, good)]
-            return None if fits[0] == fits[1] else fits[0]
-        if not runs.fill(1) or not (runs.seen[0].timed_out or runs.fill(2)):
-            return None
-        is_bad = on_a_step(
-            level(runs.seen), max(level(good.seen), resolution(good.seen)), level(bad.seen), self._factor
-        )
-        if is_bad is None:
-            return None
-        if surely and self._measure.between(*((good, runs) if is_bad else (runs, bad))).verdict != "worse":
-            return None
-        return is_bad
-
-    def _is_alike(self, change: Change, one: Runs[Any], other: Runs[Any]) -> bool:
-        """Whether moving a package makes the whole of this change."""
-        if change.comparison is None:
-            sides = ((change.before_output, one), (change.after_output, other))
-            return not any(texts.difference(text or "", texts.steady(runs.seen)) for text, runs in sides)
-        again = self._measure.duels[one, other]
-        if again.verdict != change.comparison.verdict or again.ratio is None or change.ratio is None:
-            return False
-        return max(again.ratio.estimate / change.ratio, change.ratio / again.ratio.estimate) < max(2, self._factor)
+            bad, good = (new, old) if edge.introduced else (old, new)
+            oracle = MeasureOracle(lab, self._measure, self._factor, bad, good)
+        return Boundary(change, edge, self._cell(edge.before), self._cell(edge.after), (before, after), oracle)
 
     def _record_the_line(self, usable: list[int]) -> None:
         for index in reversed(usable):
             self._at(index).place = index
-        for before, after in itertools.pairwise(usable):
-            old, new = self._at(before), self._at(after)
-            if duel := self._measure.duels.get((old.runs, new.runs)):
+        for old, new in itertools.pairwise(map(self._at, usable)):
+            if duel := self._measure.duels.get((old, new)):
                 new.previous = Comparison.of(duel, old.result().id)
 
     def _duel_of_the_ends(self, usable: list[int]) -> Duel | None:
-        return self._measure.duels.get((self._at(usable[0]).runs, self._at(usable[-1]).runs)) if usable else None
+        return self._measure.duels.get((self._at(usable[0]), self._at(usable[-1]))) if usable else None
+
+    def _about_failures(self, usable: list[int]) -> Iterator[str]:
+        for samples in dict.fromkeys(map(self._at, usable)):
+            if samples.has_failed:
+                count = f"{len(samples.runs) - len(samples.seen)} of {len(samples.runs)} runs"
+                reason = one_line(most_telling(samples.runs).result.reason, 200)
+                yield f"{samples.name} failed in {count}, and only the others were compared: {reason}"
 
     def _about_the_ends(self, usable: list[int]) -> Iterator[str]:
         duel = self._duel_of_the_ends(usable)
         if duel is None or len(usable) == 2:  # as neighbours they have been told of
             return
-        span = f"From {self._at(usable[0]).runs.name} to {self._at(usable[-1]).runs.name}"
+        span = f"From {self._at(usable[0]).name} to {self._at(usable[-1]).name}"
         if duel.is_a_step and duel.ratio:
             yield (
                 f"{span} it did get {duel.verdict}, to {duel.ratio.estimate:.2g} times as much, but in smaller steps. "
@@ -212,11 +146,18 @@ class ComparedBisect:
         elif not duel.is_decided:
             yield f"{span} the comparison stayed open ({duel.verdict})."
 
-    def _probe(self, index: int, *, is_usable: bool) -> Probe:
-        result = self._at(index).result()
-        verdict = "clean" if is_usable else "other" if result.verdict in ("clean", "reproduced") else result.verdict
-        output, measures = (result.output, result.measures) if is_usable else (None, None)
-        return Probe(self._axis.values[index], verdict, result.runs, 0, result.reason, result.id, output, measures)
+    def _probe(self, index: int) -> Probe:
+        samples = self._at(index)
+        result = samples.result()
+        verdict: Verdict = "other" if result.verdict in ("clean", "reproduced") else result.verdict
+        output, measures = (result.output, result.measures) if samples.is_usable else (None, None)
+        value = self._row.axis.values[index]
+        verdict = "clean" if _has_passed(samples) else verdict
+        return Probe(value, verdict, result.runs, 0, result.reason, result.id, output, measures)
+
+
+def _has_passed(samples: Samples) -> bool:
+    return samples.is_usable and not samples.has_failed
 
 
 def _leaves_doubt(probes: list[Probe]) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from harness.bisect import steady
 from harness.bisect.odds import Odds, Sample, cautious
-from harness.bisect.steady import Answer
+from harness.lab.oracle import Answer
 
 CONFIDENCE = 0.99
 NO_CHANGE = 0.99

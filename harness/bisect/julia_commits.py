@@ -83,7 +83,7 @@ def with_the_unbuilt(answers: Answers, axis: Axis, run: str | None) -> Answers:
     if answers.changes:
         changes = [
             replace(one, finish=_by_building(run, one.before, one.after, is_a_fix=one.kind == "fixed"))
-            if run and one.untested
+            if run and one.untested and one.kind != "changed"
             else one
             for one in answers.changes
         ]

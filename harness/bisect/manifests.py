@@ -13,7 +13,7 @@ from harness.base.progress import Progress
 from harness.base.text import digest, plural, redact, shorten, slug
 from harness.bisect import steady
 from harness.bisect.answers import Change
-from harness.bisect.axes import Axis, Flips, registries_of, step_for
+from harness.bisect.axes import Axis, Flips, step_for
 from harness.bisect.subsets import Differences
 from harness.matrix import bounds, projects, versions
 from harness.matrix.cells import MAX_ID
@@ -94,6 +94,7 @@ class _Side(NamedTuple):
 
 class Mixes:
     def __init__(self, span: Manifests, old: _Side, new: _Side, engine: Engine, cell: Cell, progress: Progress) -> None:
+        self.made: list[Cell] = []
         self._span = span
         self._old = old
         self._new = new
@@ -103,7 +104,7 @@ class Mixes:
         self._folder = engine.store.open() / f"mixes-{files.token()}"
         self._packages = sorted({*(old.attached.entries or ()), *(new.attached.entries or ())})
         self.moves: Moved = {name: (old.shown(name), new.shown(name)) for name in self._differing()}
-        registries = registries_of(on_julia(cell, old.julia), self._packages, engine, progress)
+        registries = engine.registries_of(on_julia(cell, old.julia), self._packages, progress)
         self.differences = Differences(self._requirements(registries))
 
     def _differing(self) -> Iterator[str]:
@@ -178,9 +179,10 @@ class Mixes:
             toml.write(self._folder / key / preferences.FILE, {name: table for name, table in chosen.items() if table})
         cell = on_julia(with_keys(self._cell, project=str(self._folder / key)), julias_side.julia)
         mix = f"{len(moved)}_{key}"
-        return replace(cell, id=slug(f"{cell.id}-moved_{mix}", MAX_ID), axes=cell.axes | {"moved": mix})
+        self.made.append(replace(cell, id=slug(f"{cell.id}-moved_{mix}", MAX_ID), axes=cell.axes | {"moved": mix}))
+        return self.made[-1]
 
-    def narrowed(self, change: Change, edge: steady.Change, flips: Flips, progress: Progress) -> Change:
+    def narrowed(self, change: Change, edge: steady.Edge, flips: Flips, progress: Progress) -> Change:
         def first_flip(sets: list[frozenset[str]]) -> tuple[int, int] | None:
             return next(((flip.before, flip.after) for flip in flips([self.cell_with(one) for one in sets])), None)
 

@@ -4,20 +4,27 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from harness.bisect import steady
-from harness.bisect.steady import Answer, Change, Space
+from harness.bisect.steady import Edge, Space
 from harness.compare.judges import Judge
 from harness.compare.runs import Runs
+from harness.lab.oracle import Answer
 
 T = TypeVar("T")
 
 
 class Found(NamedTuple):
-    changes: list[Change]
+    changes: list[Edge]
     known: dict[int, Answer]
     """True for each candidate that could be compared."""
 
 
-def search(space: Space, runs_of: Callable[[int], Runs[T]], judge: Judge[T]) -> Found:
+def search(
+    space: Space,
+    runs_of: Callable[[int], Runs[T]],
+    judge: Judge[T],
+    tell: Callable[[list[Edge]], None] = lambda _: None,
+) -> Found:
+    """`tell` is given the changes as they stand at each step."""
     tried: dict[int, Runs[T]] = {}
     while True:
         usable = [index for index in sorted(tried) if not tried[index].has_given_up]
@@ -26,7 +33,8 @@ def search(space: Space, runs_of: Callable[[int], Runs[T]], judge: Judge[T]) -> 
         if any(runs.has_given_up for runs in row):
             continue
         known: dict[int, Answer] = {index: index in usable or None for index in tried}
-        changes = [Change(usable[before], usable[after], introduced=True) for before, after in edges]
+        changes = [Edge(usable[before], usable[after], introduced=True) for before, after in edges]
+        tell(changes)
         index = None if judge.is_hopeless(row) else steady.next_value(space, known, changes)
         if index is not None:
             tried[index] = runs_of(index)

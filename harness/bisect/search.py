@@ -1,170 +1,115 @@
-"""A bisect from its axis to its answer."""
+"""The one driver of every bisect: from an axis to its boundaries, their causes and the answer."""
 
-import itertools
-import math
-from collections import Counter
-from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from harness.base.progress import Progress
-from harness.base.text import plural
-from harness.bisect import boundaries, edges, steady
-from harness.bisect.answers import Answers, Change, Probe
+from harness.bisect import causes
+from harness.bisect.answers import Answers
 from harness.bisect.axes import Axis
-from harness.bisect.boundaries import Found, Outlook
-from harness.bisect.prober import Prober, Relearned, answer_of, looks_unsupported
-from harness.bisect.sides import Repeats, Sides, complaints, may_race
-from harness.bisect.steady import Answer, Space
-from harness.matrix.expectation import expectation
-from harness.matrix.model import Bug, Cell
-from harness.results.record import Result
-from harness.verdict import failure
-
-_WHY_AGAIN = {"confirming": "running both sides again", "repeating": "repeating runs until the odds are clear"}
+from harness.bisect.compared import ComparingQuestion
+from harness.bisect.failures import FailureQuestion
+from harness.bisect.question import Boundary, Method, Question, Row, Searched
+from harness.bisect.steady import Edge
+from harness.bisect.suite import SuiteQuestion
+from harness.lab.failure_oracle import FailureOracle
+from harness.lab.lab import Lab
+from harness.results.machine import this_machine
 
 
-class Method(NamedTuple):
-    is_flaky: bool = False
-    every_series: bool = False
-    patience: int = 32
+class Bisected(NamedTuple):
+    answers: Answers
+    boundaries: list[Boundary]
+    """One for each change."""
 
 
-class Bisect:
-    def __init__(self, axis: Axis, cells: edges.Cells, prober: Prober, method: Method, progress: Progress) -> None:
-        self._axis = axis
-        self._prober = prober
-        self._method = method
-        self._progress = progress
-        self._cells = cells
-        self._purpose = "searching"
-        self.sides: list[Sides] = []
-        """Of each change."""
-
-    def run(self, held: list[str], declared: Cell) -> Answers:
-        """`declared` has the matrix's `affects`, from which the next Julia to install is guessed."""
-        axis, values, method = self._axis, self._axis.values, self._method
-
-        def guess(index: int) -> bool:
-            return expectation(declared, {"julia": values[index]}) == "reproduced"
-
-        first, last = self._cells[values[0]], self._cells[values[-1]]
-        self._prober.run_ends([first] if first is last else [first, last])
-        found = self._search(Space(axis.series, method.every_series, method.patience), guess)
-        self._prober.is_learning = False
-        changes = [self._change(change, found) for change in found.changes]
-        known = found.tally.known
-        symptom = self._prober.symptom
-        return Answers(
-            axis=axis.kind,
-            subject=axis.subject,
-            source=axis.source,
-            held=held,
-            signature=symptom.signature if symptom else None,
-            changes=changes,
-            probes=[self._summary(values[index]) for index in known],
-            untried=edges.untried(axis, known),
-            flaky=found.confidence is not None,
-            confidence=found.confidence if changes else None,
-            warnings=list(self._warnings(found)),
-            status=0 if changes else edges.status_without_a_change(known, len(values)),
-        )
-
-    def _search(self, space: Space, guess: Callable[[int], bool]) -> Found:
-        while True:
-            try:
-                return boundaries.search(space, self._probe, is_flaky=self._method.is_flaky, guess=guess)
-            except Relearned:
-                continue  # the runs that still hold are not repeated
-
-    def _warnings(self, found: Found) -> Iterator[str]:
-        symptom = self._prober.symptom
-        if symptom and (symptom.looks_broken or looks_unsupported(symptom.signature)):
-            yield "That failure may only mean that the script needs another version. If so, give --match."
-        if found.flukes:
-            probes = [self._summary(self._axis.values[index]) for index in found.flukes]
-            counts = [f"{probe.value} ({probe.reproductions} of {probe.runs} runs)" for probe in probes]
-            yield f"Taken to fail only by chance: {', '.join(counts)}."
-        if not found.changes:  # the symptom may have been learnt from a chance failure
-            results = itertools.chain.from_iterable(self._prober.results.values())
-            others = Counter(result.signature for result in results if result.rule == "other-signature")
-            for sign, count in others.most_common(1):
-                yield f"Another failure showed in {count} of the runs: {sign}. If that is the bug, give --match."
-
-    def _probe(self, index: int, outlook: Outlook) -> Answer:
-        values = self._axis.values
-        cell = self._cells[values[index]]
-        # A value's first answer may be that of another day which resolved alike. Repeats are real runs.
-        twins = [other for other in outlook.known if self._cells[values[other]] is cell]
-        if twins and outlook.purpose == "searching":
-            return outlook.known[twins[0]]
-        if outlook.purpose != "searching":
-            if outlook.purpose != self._purpose:
-                self._progress.doing(_WHY_AGAIN[outlook.purpose])
-        elif cell.id not in self._prober.results:  # the ends have run before the search asks for them
-            self._progress.doing(_position(values, outlook))
-        self._purpose = outlook.purpose
-        likely_next = None
-        if self._axis.kind == "julia" and outlook.likely_next is not None:
-            likely_next = self._cells[values[outlook.likely_next]]
-        self._prober.prepare(likely_next, after=cell)
-        return self._prober.ask(cell)
-
-    def _results(self, value: str) -> list[Result]:
-        return self._prober.results[self._cells[value].id]
-
-    def _telling(self, value: str) -> Result:
-        return min(self._results(value), key=lambda result: (True, False, None).index(answer_of(result)))
-
-    def _summary(self, value: str) -> Probe:
-        telling, verdicts = self._telling(value), [result.verdict for result in self._results(value)]
-        return Probe(value, telling.verdict, len(verdicts), verdicts.count("reproduced"), telling.reason, telling.id)
-
-    def _sides(self, before: str, after: str, edge: steady.Change, *, is_flaky: bool) -> Sides:
-        bad, good = (after, before) if edge.introduced else (before, after)
-        prober, known = self._prober, self._telling(bad)
-        usual = {line for result in self._results(good) for line in complaints(prober.log_of(result))}
-        affected, unaffected = ([answer_of(result) for result in self._results(value)] for value in (bad, good))
-        repeats = Repeats(affected, unaffected, is_flaky=is_flaky or may_race(self._cells[bad]))
-
-        def answer(result: Result, bug: Bug) -> Answer:
-            if result.verdict == "clean":
-                return False if complaints(prober.log_of(result)) <= usual else None
-            is_alike = bug.match is not None or failure.same(
-                failure.named(known.signature or ""), failure.named(result.signature or "")
-            )
-            return True if result.verdict == "reproduced" and is_alike else None
-
-        def shows(cell: Cell, surely: bool) -> Answer:
-            def run(number: int) -> Answer:
-                return answer(prober.numbered(cell, number), cell.reproducer.bug)
-
-            return repeats.answer(run, surely=surely)
-
-        return Sides(self._cells[before], self._cells[after], (self._telling(before), self._telling(after)), shows)
-
-    def _change(self, edge: steady.Change, found: Found) -> Change:
-        axis, is_flaky = self._axis, found.confidence is not None
-        before, after = axis.values[edge.before], axis.values[edge.after]
-
-        def flips(cells: list[Cell]) -> list[steady.Change]:
-            space = Space([""] * len(cells), patience=2)
-            pinned = boundaries.search(space, lambda index, _: self._prober.ask(cells[index]), is_flaky=is_flaky)
-            return [flip for flip in pinned.changes if flip.introduced == edge.introduced]
-
-        self.sides.append(self._sides(before, after, edge, is_flaky=is_flaky))
-        change = edges.located(axis, edge, "introduced" if edge.introduced else "fixed")
-        old, new = self._telling(before).packages, self._telling(after).packages
-        return edges.blamed(
-            axis, replace(change, confirmed=found.confirms(edge)), edge, old, new, flips, self._progress
-        )
+class Interrupted(KeyboardInterrupt):
+    def __init__(self, left: str) -> None:
+        self.left = left
+        """The range that is left, as a sentence."""
 
 
-def _position(values: list[str], outlook: Outlook) -> str:
-    open_gaps = [change for change in steady.changes(outlook.known) if change.after - change.before > 1]
-    if not open_gaps:
-        return f"looking for a change among {len(values)} values; {len(outlook.known)} tried"
-    before, after, _ = open_gaps[0]
-    steps = math.ceil(math.log2(after - before))
-    return f"{values[before][:10]}..{values[after][:10]}: {after - before - 1} between, {plural(steps, 'more step')}"
+def bisect(lab: Lab, axis: Axis, method: Method, progress: Progress, oracle: FailureOracle | None = None) -> Bisected:
+    """The axis's cells say what to ask. `oracle` is one for their failure that has run some of them already."""
+    row = Row(lab, axis, method._replace(patience=2) if axis.mixes else method, progress)
+    question = _question_of(row, oracle)
+    try:
+        found = question.search()
+        question.gaps = [boundary.edge for boundary in found.boundaries]
+        boundaries = _joined([causes.with_its_cause(row, boundary) for boundary in found.boundaries])
+    except KeyboardInterrupt as interrupt:
+        raise Interrupted(range_left(row, question.gaps)) from interrupt
+    entry = row[0].reproducer
+    answers = Answers(
+        axis=axis.kind,
+        subject=axis.subject,
+        source=axis.source,
+        held=[],
+        signature=found.signature,
+        changes=[boundary.change for boundary in boundaries],
+        probes=found.probes,
+        untried=_untried(axis, found),
+        flaky=found.is_flaky,
+        confidence=found.confidence,
+        warnings=[*found.warnings, *_about_the_mixes(row)],
+        status=_status(row, found),
+        by=entry.by,
+        factor=None if entry.by in (None, "output") else entry.bug.factor,
+        outputs_differ=found.outputs_differ,
+        machine=this_machine(),
+        needs=found.needs,
+        hidden_difference=found.hidden_difference,
+    )
+    return Bisected(answers, boundaries)
+
+
+def _question_of(row: Row, oracle: FailureOracle | None) -> Question:
+    entry = row[0].reproducer
+    if entry.by:
+        return ComparingQuestion(row)
+    if entry.test and not {"slow", "wrong-output"} & set(entry.bug.outcome):
+        return SuiteQuestion(row)
+    return FailureQuestion(row, oracle or FailureOracle(row.lab, entry.bug))
+
+
+def range_left(row: Row, gaps: list[Edge]) -> str:
+    subject = "the days" if row.axis.kind == "as-of" else row.axis.subject
+    if not gaps:
+        return f"Left to search: all of {subject} {row.name(0)}..{row.name(row.last)}."
+    ranges = " and ".join(dict.fromkeys(f"{row.name(gap.before)}..{row.name(gap.after)}" for gap in gaps))
+    return f"Left to search and confirm: {subject} {ranges}, whose ends differ in the runs so far."
+
+
+def _joined(boundaries: list[Boundary]) -> list[Boundary]:
+    """Tests that changed alike, at one place and through the same packages, make one change."""
+    by_place: dict[tuple[Edge, tuple[str, ...]], Boundary] = {}
+    for boundary in boundaries:
+        place, change = (boundary.edge, tuple(boundary.change.guilty)), boundary.change
+        first = by_place.get(place, boundary)
+        tests = list(dict.fromkeys([*first.change.tests, *change.tests]))
+        joined = replace(first.change, tests=tests, confirmed=first.change.confirmed or change.confirmed)
+        by_place[place] = first._replace(change=joined)
+    return [by_place[place] for place in sorted(by_place)]
+
+
+def _untried(axis: Axis, found: Searched) -> list[str]:
+    if axis.mixes:  # they are only a way to search
+        return []
+    values = [value for index, value in enumerate(axis.values) if index not in found.known]
+    return sorted([*values, *axis.missing], key=axis.order) if axis.missing else values
+
+
+def _about_the_mixes(row: Row) -> list[str]:
+    if not row.axis.mixes:
+        return []
+    moved = {name for cell in row.axis.mixes.made for run in row.lab.runs(cell) for name in run.result.moved}
+    return [f"Some mixes could not keep their versions of {', '.join(sorted(moved))}."] if moved else []
+
+
+def _status(row: Row, found: Searched) -> int:
+    if found.boundaries:
+        return 0
+    unjudged = [index for index, answer in found.known.items() if answer is None]
+    is_too_little = 0 in unjudged or row.last in unjudged or 2 * len(unjudged) > len(found.known)
+    return 3 if is_too_little or found.is_in_doubt else 1

@@ -4,8 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-Answer = bool | None
-"""Whether the bug showed. None if the run could not tell."""
+from harness.lab.oracle import Answer
 
 MAX_UNJUDGED = 24
 """In one gap, after which the rest of it is left untested."""
@@ -20,22 +19,23 @@ class Space(NamedTuple):
     """How many values to try before giving up on finding any change."""
 
 
-class Change(NamedTuple):
+class Edge(NamedTuple):
     before: int
     after: int
     introduced: bool
+    """The later side is the affected one."""
 
 
-def changes(known: Mapping[int, Answer]) -> list[Change]:
+def changes(known: Mapping[int, Answer]) -> list[Edge]:
     judged = sorted(index for index, answer in known.items() if answer is not None)
     return [
-        Change(before, after, introduced=bool(known[after]))
+        Edge(before, after, introduced=bool(known[after]))
         for before, after in itertools.pairwise(judged)
         if known[before] != known[after]
     ]
 
 
-def is_affected(index: int, found: Sequence[Change]) -> bool:
+def is_affected(index: int, found: Sequence[Edge]) -> bool:
     """By the side of the changes on which it lies."""
     for change in found:
         if index < change.after:
@@ -104,7 +104,7 @@ def outside(known: Mapping[int, Answer]) -> int | None:
     return _first_middle([(below, first), (last, above)])
 
 
-def _choices(space: Space, known: Mapping[int, Answer], found: Sequence[Change]) -> Iterator[int | None]:
+def _choices(space: Space, known: Mapping[int, Answer], found: Sequence[Edge]) -> Iterator[int | None]:
     """What is worth trying, the most urgent first."""
     yield 0
     yield len(space.series) - 1
@@ -117,7 +117,7 @@ def _choices(space: Space, known: Mapping[int, Answer], found: Sequence[Change])
     yield outside(known)
 
 
-def next_value(space: Space, known: Mapping[int, Answer], found: Sequence[Change] | None = None) -> int | None:
+def next_value(space: Space, known: Mapping[int, Answer], found: Sequence[Edge] | None = None) -> int | None:
     """None when the search is over. `found` is for changes that the answers alone do not show."""
     for index in _choices(space, known, changes(known) if found is None else found):
         if index is not None and index not in known:

@@ -1,22 +1,20 @@
-"""A bisect of a test suite. Each test that differs between the ends is followed by itself, over the same runs."""
+"""The question for a test suite. Each test that differs between the ends is followed by itself, over the same runs."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from harness.base.progress import Progress
 from harness.base.text import plural
-from harness.bisect import boundaries, edges, steady, symptoms
-from harness.bisect.answers import Answers, Change, Probe
-from harness.bisect.axes import Axis
+from harness.bisect import boundaries, steady
+from harness.bisect.answers import Probe
 from harness.bisect.boundaries import Found, Outlook
-from harness.bisect.prober import Prober
-from harness.bisect.search import Method
-from harness.bisect.sides import Repeats, Sides, may_race
-from harness.bisect.steady import Answer, Space
-from harness.bisect.symptoms import Failing
-from harness.matrix.model import Bug, Cell
+from harness.bisect.question import Boundary, Row, Searched, Turns
+from harness.bisect.steady import Edge, Space
+from harness.lab import failing_tests
+from harness.lab.failing_tests import FailingTest
+from harness.lab.oracle import CONFIRMATIONS, Answer
+from harness.lab.run import Run
+from harness.lab.suite_oracle import SuiteOracle
 from harness.results.record import Result
 
 
@@ -24,158 +22,99 @@ class _Unsteady(Exception):
     """Two runs of one value disagree on the test."""
 
 
-class SuiteBisect:
-    def __init__(self, axis: Axis, cells: edges.Cells, prober: Prober, method: Method, progress: Progress) -> None:
-        self._axis = axis
-        self._cells = cells
-        self._prober = prober
-        self._method = method
-        self._progress = progress
-        self._tried: dict[int, Cell] = {}
-        self._found: dict[Failing, Found] = {}
-        self.sides: list[Sides] = []
-        """Of each change, by its first test."""
-        prober.is_learning = False
+class SuiteQuestion:
+    def __init__(self, row: Row) -> None:
+        self.gaps: list[Edge] = []
+        self._row = row
+        self._bug = row[0].reproducer.bug
+        self._tried: dict[int, None] = {}
+        self._followed: list[FailingTest] = []
+        self._found: dict[FailingTest, Found] = {}
 
-    def run(self, held: list[str], bug: Bug) -> Answers:
-        followed = self._look_for_a_difference(bug)
+    def search(self) -> Searched:
+        self._followed = followed = self._look_for_a_difference()
         if followed:
-            self._progress.notice(f"Following the tests that differ, in: {_names(followed)}.")
-        unsteady = [failing for failing in followed if not self._follow(failing, by_the_odds=self._method.is_flaky)]
+            self._row.progress.notice(f"Following the tests that differ, in: {_names(followed)}.")
+        unsteady = [test for test in followed if not self._follow(test, by_the_odds=self._row.method.is_flaky)]
         # The odds take a hundred runs or more, which is too much to spend on a flaky test beside a steady change.
         if not any(found.changes for found in self._found.values()):
-            for failing in unsteady:
-                self._follow(failing, by_the_odds=True)
-        changes = self._changes()
-        confidences = [one.confidence for one in self._found.values() if one.changes and one.confidence is not None]
-        known = {index: self._verdict(index, followed) for index in self._tried}
-        warnings = list(self._warnings(followed, bug))
-        status = edges.status_without_a_change(known, len(self._axis.values))
-        return Answers(
-            axis=self._axis.kind,
-            subject=self._axis.subject,
-            source=self._axis.source,
-            held=held,
-            signature=None,
-            changes=changes,
-            probes=[self._summary(index, followed) for index in self._tried],
-            untried=edges.untried(self._axis, self._tried),
-            flaky=bool(confidences) if changes else any(one.confidence is not None for one in self._found.values()),
+            for test in unsteady:
+                self._follow(test, by_the_odds=True)
+        telling = [found for found in self._found.values() if found.changes]
+        confidences = [found.confidence for found in telling if found.confidence is not None]
+        return Searched(
+            boundaries=[self._boundary(test, edge) for test, found in self._found.items() for edge in found.changes],
+            known={index: self._verdict(index, followed) for index in self._tried},
+            probes=[self._summary(index) for index in self._tried],
+            warnings=list(self._warnings()),
+            is_flaky=any(found.confidence is not None for found in telling or self._found.values()),
             confidence=min(confidences, default=None),
-            warnings=warnings,
-            status=0 if changes else status,
         )
 
-    def _result(self, index: int, number: int = 0) -> Result:
-        self._tried[index] = self._cells[self._axis.values[index]]
-        return self._prober.numbered(self._tried[index], number)
+    def _run(self, index: int, number: int = 0) -> Run:
+        self._tried[index] = None
+        return self._row.lab.run(self._row[index], number)
 
     def _results(self, index: int) -> list[Result]:
-        return self._prober.results[self._tried[index].id]
+        return [run.result for run in self._row.lab.runs(self._row[index])]
 
-    def _look_for_a_difference(self, bug: Bug) -> list[Failing]:
+    def _look_for_a_difference(self) -> list[FailingTest]:
         """Between the outermost values that can be judged, or else inside."""
-        known: dict[int, Answer] = {}
-        for number in range(boundaries.CONFIRMATIONS * 4 if self._method.is_flaky else 1):
-            for end in (0, len(self._axis.values) - 1):
-                self._result(end, number)
+        row, method = self._row, self._row.method
+        for number in range(CONFIRMATIONS * 4 if method.is_flaky else 1):
+            for end in (0, row.last):
+                self._run(end, number)
         while True:
-            known |= {index: self._verdict(index, []) for index in self._tried}
-            differing = symptoms.differing((result for index in known for result in self._results(index)), bug)
-            space = Space(self._axis.series, self._method.every_series, 0 if differing else self._method.patience)
+            known = {index: self._verdict(index, []) for index in self._tried}
+            results = [result for index in known for result in self._results(index)]
+            differing = failing_tests.differing(results, self._bug)
+            space = Space(row.axis.series, method.every_series, 0 if differing else method.patience)
             if (index := steady.next_value(space, known, found=[])) is None:
                 return differing
-            self._result(index)
+            self._run(index)
 
-    def _follow(self, failing: Failing, *, by_the_odds: bool) -> bool:
+    def _follow(self, test: FailingTest, *, by_the_odds: bool) -> bool:
         """Says whether it could."""
-        asked: Counter[str] = Counter()
+        row, turns = self._row, Turns(self._row)
 
         def probe(index: int, outlook: Outlook) -> Answer:
-            cell = self._cells[self._axis.values[index]]
-            # A value's first answer may be that of another day which resolved alike.
-            number = 0 if outlook.purpose == "searching" else asked[cell.id]
-            asked[cell.id] = max(asked[cell.id], number + 1)
-            answer = symptoms.answer(failing, self._result(index, number))
-            answers = {symptoms.answer(failing, result) for result in self._results(index)}
+            is_the_only_test = len(self._followed) == 1
+            self.gaps = steady.changes(outlook.known) if is_the_only_test and not by_the_odds else []
+            answer = failing_tests.answer(test, self._run(index, turns.next(index, outlook)).result)
+            answers = {failing_tests.answer(test, result) for result in self._results(index)}
             if not by_the_odds and answers >= {True, False}:
                 raise _Unsteady
             return answer
 
-        space = Space(self._axis.series, self._method.every_series, self._method.patience if by_the_odds else 2)
+        space = Space(row.axis.series, row.method.every_series, row.method.patience if by_the_odds else 2)
         try:
-            self._found[failing] = boundaries.search(space, probe, is_flaky=by_the_odds, first=list(self._tried))
+            self._found[test] = boundaries.search(space, probe, is_flaky=by_the_odds, first=list(self._tried))
         except _Unsteady:
             return False
         return True
 
-    def _changes(self) -> list[Change]:
-        """Tests that changed alike, at one place and through the same packages, make one."""
-        by_place: dict[tuple[steady.Change, tuple[str, ...]], Change] = {}
-        sides: dict[tuple[steady.Change, tuple[str, ...]], Sides] = {}
-        for failing, found in self._found.items():
-            for edge in found.changes:
-                change = self._change(failing, edge, found)
-                place = (edge, tuple(change.guilty))
-                known = by_place.get(place, change)
-                sides.setdefault(place, self._sides(failing, edge, found))
-                tests = list(dict.fromkeys([*known.tests, failing.testset]))
-                by_place[place] = replace(known, tests=tests, confirmed=known.confirmed or change.confirmed)
-        self.sides = [sides[place] for place in sorted(by_place)]
-        return [by_place[place] for place in sorted(by_place)]
+    def _boundary(self, test: FailingTest, edge: Edge) -> Boundary:
+        row, found = self._row, self._found[test]
+        before, after = row[edge.before], row[edge.after]
+        bad, good = (after, before) if edge.introduced else (before, after)
+        oracle = SuiteOracle(row.lab, test, bad, good, is_flaky=found.confidence is not None)
+        change = row.axis.change_at(edge, "introduced" if edge.introduced else "fixed")
+        change = replace(change, confirmed=found.confirms(edge), tests=[test.testset])
+        runs = (_only_of(test, self._run(edge.before)), _only_of(test, self._run(edge.after)))
+        return Boundary(change, edge, before, after, runs, oracle)
 
-    def _sides(self, failing: Failing, edge: steady.Change, found: Found) -> Sides:
-        places = (edge.after, edge.before) if edge.introduced else (edge.before, edge.after)
-        bad, good = ([symptoms.answer(failing, result) for result in self._results(index)] for index in places)
-        with_it, with_none = (self._results(index)[0] for index in places)
-        repeats = Repeats(bad, good, is_flaky=found.confidence is not None or may_race(self._tried[edge.after]))
-
-        def shows(cell: Cell, surely: bool) -> Answer:
-            def run(number: int) -> Answer:
-                result = self._prober.numbered(cell, number)
-                answer = symptoms.answer(failing, result)
-                return (
-                    None if answer is False and not symptoms.is_cured(failing, result, with_none, with_it) else answer
-                )
-
-            return repeats.answer(run, surely=surely)
-
-        # Only this test's failure tells where to look.
-        before, after = (
-            replace(result, evidence="\n".join(one.evidence for one in symptoms.failures_like(failing, result)))
-            for result in (self._results(index)[0] for index in (edge.before, edge.after))
-        )
-        return Sides(self._tried[edge.before], self._tried[edge.after], (before, after), shows)
-
-    def _change(self, failing: Failing, edge: steady.Change, found: Found) -> Change:
-        def flips(cells: list[Cell]) -> list[steady.Change]:
-            asked: Counter[int] = Counter()
-
-            def probe(index: int, _: Outlook) -> Answer:
-                asked[index] += 1
-                return symptoms.answer(failing, self._prober.numbered(cells[index], asked[index] - 1))
-
-            pinned = boundaries.search(
-                Space([""] * len(cells), patience=2), probe, is_flaky=found.confidence is not None
-            )
-            return [flip for flip in pinned.changes if flip.introduced == edge.introduced]
-
-        old, new = (self._results(index)[0].packages for index in (edge.before, edge.after))
-        change = edges.located(self._axis, edge, "introduced" if edge.introduced else "fixed")
-        return edges.blamed(
-            self._axis, replace(change, confirmed=found.confirms(edge)), edge, old, new, flips, self._progress
-        )
-
-    def _verdict(self, index: int, followed: list[Failing]) -> Answer:
+    def _verdict(self, index: int, followed: list[FailingTest]) -> Answer:
         results = self._results(index)
         if all(result.verdict in ("untestable", "skipped") for result in results):
             return None
-        answers = {symptoms.answer(failing, result) for failing in followed for result in results}
-        return True if True in answers else None if None in answers and False not in answers else False
+        answers = {failing_tests.answer(test, result) for test in followed for result in results}
+        if True in answers:
+            return True
+        return None if answers == {None} else False
 
-    def _summary(self, index: int, followed: list[Failing]) -> Probe:
-        results, value = self._results(index), self._axis.values[index]
-        shown = [[failing for failing in followed if symptoms.answer(failing, result)] for result in results]
+    def _summary(self, index: int) -> Probe:
+        results, followed = self._results(index), self._followed
+        shown = [[test for test in followed if failing_tests.answer(test, result)] for result in results]
         telling = results[shown.index(max(shown, key=len))]
         verdict, reason = telling.verdict, telling.reason
         if any(shown):
@@ -184,20 +123,27 @@ class SuiteBisect:
             verdict = "clean"
         elif followed and verdict == "reproduced":
             verdict = "other"
-        reproductions = sum(map(bool, shown)) if followed else sum(one.verdict == "reproduced" for one in results)
-        return Probe(value, verdict, len(results), reproductions, reason, telling.id)
+        reproductions = sum(map(bool, shown)) if followed else sum(result.reproductions for result in results)
+        return Probe(self._row.axis.values[index], verdict, len(results), reproductions, reason, telling.id)
 
-    def _warnings(self, followed: list[Failing], bug: Bug) -> Iterator[str]:
-        if unsteady := [failing for failing in followed if failing not in self._found]:
+    def _warnings(self) -> Iterator[str]:
+        if unsteady := [test for test in self._followed if test not in self._found]:
             yield f"Not followed, since they fail only on some runs: {_names(unsteady)}. --flaky follows them too."
-        hidden = [one for one, found in self._found.items() if not found.changes and found.confidence is None]
+        hidden = [test for test, found in self._found.items() if not found.changes and found.confidence is None]
         if hidden:
             yield f"Could not be followed, since another failure keeps them from running: {_names(hidden)}."
         first = next((self._results(index)[0] for index in self._tried if self._verdict(index, []) is not None), None)
-        if first and (always := [one for one in symptoms.failing_in(first, bug) if one not in followed]):
+        failing = failing_tests.failing_in(first, self._bug) if first else {}
+        if always := [test for test in failing if test not in self._followed]:
             yield f"Failing at both ends, and left aside: {_names(always)}."
 
 
-def _names(some: list[Failing]) -> str:
-    names = list(dict.fromkeys(failing.testset for failing in some))
+def _only_of(test: FailingTest, run: Run) -> Run:
+    """Only this test's failure tells where to look."""
+    evidence = "\n".join(failure.evidence for failure in failing_tests.failures_like(test, run.result))
+    return replace(run, result=replace(run.result, evidence=evidence))
+
+
+def _names(tests: list[FailingTest]) -> str:
+    names = list(dict.fromkeys(test.testset for test in tests))
     return ", ".join(names[:8]) + (f" and {plural(len(names) - 8, 'more testset')}" if len(names) > 8 else "")

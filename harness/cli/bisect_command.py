@@ -3,43 +3,34 @@ Give one range; the other axes are held at one value. Exits 0 if it found a chan
 could be judged."""
 
 import argparse
-import datetime
-import re
+import shlex
 import sys
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from harness.base.errors import UsageError
 from harness.base.settings import Settings
-from harness.bisect import axes
-from harness.bisect.julia_commits import JuliaCommits
+from harness.base.text import command_line
+from harness.bisect.answers import Answers
 from harness.bisect.manifests import Manifests
-from harness.bisect.search import Method
-from harness.cli import options
+from harness.bisect.question import Method
+from harness.bisect.session import Session, open_session
+from harness.cli import arguments, bisect_range, reading, selecting
+from harness.cli.options import Options
 from harness.cli.writing_back import offer_to_write
-from harness.matrix import paths, projects, schema, values, versions
-from harness.report import github, terminal
+from harness.explain.changes import explain
+from harness.matrix import values
+from harness.report import bisect as words
+from harness.report import bisect_markdown, github, terminal
 from harness.report.live import Board
 from harness.results import answer
 from harness.runner.engine import Engine
-from harness.workflows.bisect import Wishes, bisect
 
-_RANGE = re.compile(r"[^/\\]*\.\.[^/\\]*")  # a path may hold two dots too
 _BUDGET = 60
 
 
-class _Given(NamedTuple):
-    option: str
-    read: Callable[..., axes.Span]
-    words: tuple[str, ...]
-
-
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_target(parser)
+    arguments.add_target(parser)
     group = parser.add_argument_group("one range A..B, of which either end may be left open; or a value to hold")
     group.add_argument("--julia", action="append", default=[], metavar="A..B", help="releases; 1.10 is all of 1.10.x")
     group.add_argument("--package", action="append", default=[], metavar="NAME=A..B", help="registered versions")
@@ -54,114 +45,57 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", dest="every_series", help="look in every release series")
     parser.add_argument("--patience", default="32", metavar="N", help="values to try when the ends agree (default: 32)")
     parser.add_argument("--write", action="store_true", help="write the answer into the entry's 'affects' unasked")
-    options.add_settings(parser, ranges=True)
-    options.add_comparing(parser)
-    options.add_jobs(parser, "packages to compile")
-    options.add_out(parser)
-    options.add_json(parser)
+    arguments.add_settings(parser, ranges=True)
+    arguments.add_comparing(parser)
+    arguments.add_jobs(parser, "packages to compile")
+    arguments.add_out(parser)
+    arguments.add_json(parser)
 
 
-def _julia(text: str) -> axes.Span:
-    if any(re.fullmatch("[0-9a-f]{7,64}", end) for end in text.split("..")):
-        raise UsageError(f"'{text}' is a range of commits", f"Give it as --commits julia={text}.")
-    return axes.JuliaReleases(options.version_range(text))
-
-
-def _package(text: str) -> axes.Span:
-    name, _, rest = text.partition("=")
-    return axes.PackageReleases(values.package_name(name), options.version_range(rest))
-
-
-def _commits(text: str) -> axes.Span:
-    name, _, rest = text.partition("=")
-    if ".." not in rest:
-        raise UsageError(f"'{text}' is not a range of commits", "Write it like Name=v1.2.0..main.")
-    first, last = (schema.revision(end) if end else "" for end in re.split(r"\.{2,3}", rest, maxsplit=1))
-    if found := re.fullmatch(r"julia(~assert)?", name.strip().lower()):
-        return JuliaCommits(first, last, asserts=bool(found[1]))
-    return axes.Commits(values.package_name(name), first, last)
-
-
-def _days(text: str) -> axes.Span:
-    today = datetime.datetime.now(datetime.UTC).date().isoformat()
-    start, _, end = text.partition("..")
-    first = values.date(start) if start else ""
-    last = values.date(end) if end else today
-    if first >= last:
-        raise UsageError(f"the range '{text}' is reversed or empty", "Give the earlier day first.")
-    if last > today:
-        raise UsageError(f"{last} is still to come", f"Leave the end open, as in {first}.. .")
-    return axes.Days(first, last)
-
-
-def _manifests(*given: str, is_held: bool) -> axes.Span:
-    """A folder stands for its Manifest."""
-    found = []
-    for text in given:
-        path = Path(paths.existing(text, Path.cwd()))
-        file = projects.manifest_file(path) if path.is_dir() else path
-        if file is None:
-            raise UsageError(f"the folder '{text}' has no Manifest.toml", "Give the two Manifest files.")
-        found.append(file)
-    return Manifests(found[0], found[1], "" if is_held else "julia")
-
-
-def _is_series(text: str) -> bool:
-    version = versions.parse(text)
-    return version is not None and not version.exact
-
-
-def _take_range(args: argparse.Namespace) -> _Given:
-    """Takes the one range out of the arguments. What stays holds the other axes."""
-    ranges = [_Given("--commits", _commits, (text,)) for text in args.commits]
-    ranges += [_Given("--julia", _julia, (text,)) for text in args.julia if _RANGE.fullmatch(text)]
-    ranges += [_Given("--package", _package, (text,)) for text in args.package if _RANGE.fullmatch(text)]
-    if args.as_of and ".." in args.as_of:
-        ranges.append(_Given("--as-of", _days, (args.as_of,)))
-        args.as_of = None
-    if args.manifests:
-        ranges.append(_Given("--manifests", partial(_manifests, is_held=bool(args.julia)), tuple(args.manifests)))
-    if not ranges:  # a series alone is a range too
-        ranges = [_Given("--julia", _julia, (text,)) for text in args.julia if _is_series(text)]
-    if len(ranges) != 1:
-        listed = " and ".join(f"{given.option} {' '.join(given.words)}" for given in ranges)
-        raise UsageError(
-            f"{listed} are {len(ranges)} ranges at once" if ranges else "there is no range to search",
-            "Give one of --julia A..B, --package NAME=A..B, --commits NAME=A..B, --as-of A..B and --manifests.",
-        )
-    text = ranges[0].words[0]
-    args.julia = [other for other in args.julia if other != text]
-    args.package = [other for other in args.package if other != text]
-    return ranges[0]
+def _save(session: Session, answers: Answers, by_output: str) -> tuple[str, str]:
+    """Gives the answer as text and as Markdown."""
+    titles, folder = session.axis.titles, session.folder
+    text, markdown = words.render(answers, titles, by_output), bisect_markdown.render(answers, titles)
+    about = answer.Saved(folder.run, session.cell.reproducer.name, words.headline(answers))
+    answer.save(folder.path, about, text, markdown)
+    return text, markdown
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
-    target, given = options.one_target(args), _take_range(args)
-    span = options.read(given.option, lambda _: given.read(*given.words), "")
-    selection = options.selection(args, settings)
+    options = Options.of(args, settings)
+    target = selecting.one_target(options)
+    span, range_words, options = bisect_range.split_off(options, args.commits, args.manifests)
+    selection = selecting.selection(options, settings)
     if isinstance(span, Manifests):
-        if args.project:
+        if options.project:
             raise UsageError("--manifests gives the environments", "Leave out --project.")
         selection = replace(selection, overrides=replace(selection.overrides, project=str(span.new.parent)))
-    if args.by and (args.flaky or args.outcome or args.match or args.expect or args.budget):
+    has_a_symptom = options.outcome or options.match or options.expect or options.budget
+    if options.by and (args.flaky or has_a_symptom):
         remedy = "Leave out --flaky, --outcome, --match, --expect and --budget, or else --by."
         raise UsageError("--by compares the values with each other, and takes no symptom", remedy)
-    method = Method(args.flaky, args.every_series, options.read("--patience", values.count, args.patience))
-    engine = Engine.of(settings).with_jobs(options.jobs(args))
-    by_output = engine.secrets.mask(options.by_output("bisect", args, target, given.option, *given.words))
-    budget = options.optional("--explain-budget", values.count, args.explain_budget)
-    by_hand = engine.secrets.mask(options.from_any_folder(args, target))
-    wishes = Wishes(method, budget or (_BUDGET if args.explain else None), by_output, by_hand)
-    with Board(settings.terminal) as board:
-        answers, text, markdown = bisect(engine, selection, span, wishes, args.out, board)
+    method = Method(args.flaky, args.every_series, reading.read("--patience", values.count, args.patience))
+    budget = reading.optional("--explain-budget", values.count, args.explain_budget)
+    engine = Engine.of(settings).with_jobs(reading.jobs(args.jobs))
+    by_output = engine.secrets.mask(command_line([*options.only_for(target).by_output().words("bisect"), *range_words]))
+    by_hand = engine.secrets.mask(shlex.join(replace(options, julia=()).from_any_folder(target).words("run")))
+
+    with Board(settings.terminal) as board, open_session(engine, selection, span, method, args.out, board) as session:
+        answers, boundaries = session.search(by_hand)
+        if args.explain or budget:
+            _save(session, answers, by_output)  # explaining may take long, and be interrupted
+            lab, out, progress = session.lab, session.folder.path, session.progress
+            changes = [explain(lab, answers, boundary, budget or _BUDGET, out, progress) for boundary in boundaries]
+            answers = replace(answers, changes=changes)
+    text, markdown = _save(session, answers, by_output)
     github.add_to_summary(settings.github, lambda room: markdown if len(markdown.encode()) <= room else "")
     if args.json:
-        options.print_json(answers)
+        terminal.show_json(answers)
     else:
         terminal.show(
             f"\nThe probes are in {args.out}, and this answer as Markdown in {args.out / answer.MARKDOWN}\n\n{text}"
         )
-    if not (args.match or args.outcome or args.expect or args.budget or args.flag or args.repl or args.project):
+    if not (has_a_symptom or options.flag or options.repl or options.project):
         may_ask = not args.json and terminal.can_ask(settings.terminal)
         offer_to_write(selection, span, answers, is_wanted=args.write, may_ask=may_ask)
     elif args.write:

@@ -5,7 +5,7 @@ import argparse
 from harness.base.settings import Settings
 from harness.base.store import Store
 from harness.base.text import plural, printable, size
-from harness.cli import options
+from harness.cli import arguments
 from harness.report import terminal
 from harness.workflows import cache
 
@@ -13,7 +13,7 @@ from harness.workflows import cache
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", choices=["list", "clean"], default="list", help="default: list")
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"only these items or kinds: {', '.join(cache.KINDS)}")
-    options.add_json(parser)
+    arguments.add_json(parser)
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
@@ -23,7 +23,7 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     total = size(sum(item.size for item in shown))
     if args.json:
         rows = [{"kind": i.kind, "path": str(i.path), "bytes": i.size, "in_use": i.in_use} for i in shown]
-        options.print_json({"format": 1, "store": str(store.root), "items": rows})
+        terminal.show_json({"format": 1, "store": str(store.root), "items": rows})
     elif args.action == "clean":
         kept = f"; kept {len(items) - len(shown)} in use" if len(shown) < len(items) else ""
         terminal.show(f"Removed {plural(len(shown), 'item')} ({total}) from {store.root}{kept}.")

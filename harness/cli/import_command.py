@@ -5,7 +5,7 @@ import sys
 
 from harness.base.settings import Settings
 from harness.base.text import command_line, one_line
-from harness.cli import options, report_options
+from harness.cli import reading, report_options
 from harness.matrix import values
 from harness.matrix.selection import DEFAULT_MATRIX
 from harness.report import draft as words
@@ -20,13 +20,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
-    julias = [options.read("--julia", values.julia_channel, text) for text in options.split(args.julia)]
+    julias = [reading.read("--julia", values.julia_channel, text) for text in reading.split(args.julia)]
     # Not a live board, which would draw over a report that is being pasted.
     with Board(settings.terminal).task("import") as progress:
         drafted = read_report(args.source, report_options.given(args, julias), settings, progress)
     notes = [f"note: {one_line(note)}" for note in drafted.draft.all_notes]
     if args.json:
-        options.print_json(words.as_json(drafted.draft))
+        terminal.show_json(words.as_json(drafted.draft))
         for note in notes:
             terminal.show(note, sys.stderr)
         return 0

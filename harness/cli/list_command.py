@@ -2,28 +2,31 @@
 
 import argparse
 
+from msgspec.structs import replace
+
 from harness.base.settings import Settings
 from harness.base.text import one_line, plural
-from harness.cli import options
+from harness.cli import arguments, selecting
+from harness.cli.options import Options
 from harness.matrix.expectation import expectation
 from harness.matrix.model import THIS_OS, Cell
 from harness.report import terminal
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_targets(parser)
-    options.add_settings(parser)
-    options.add_json(parser)
+    arguments.add_targets(parser)
+    arguments.add_settings(parser)
+    arguments.add_json(parser)
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
-    args.all = True
-    cells = options.selection(args, settings).cells()
-    if args.shard and not args.os:  # so that it lists what `run --shard` runs here
-        cells = options.for_this_os(cells)
-    cells = options.own_shard(cells, args)
+    options = replace(Options.of(args, settings), all=True)
+    cells = selecting.selection(options, settings).cells()
+    if options.shard and not options.os:  # so that it lists what `run --shard` runs here
+        cells = selecting.for_this_os(cells)
+    cells = selecting.own_shard(cells, options)
     if args.json:
-        options.print_json({"format": 1, "cells": [_describe(cell) for cell in cells]})
+        terminal.show_json({"format": 1, "cells": [_describe(cell) for cell in cells]})
         return 0
     rows = []
     for cell in cells:

@@ -8,7 +8,7 @@ import msgspec
 from harness.base.errors import UsageError
 from harness.base.settings import Settings
 from harness.base.text import plural
-from harness.cli import options
+from harness.cli import arguments, reading
 from harness.matrix import plan, values
 from harness.matrix.load import load
 from harness.matrix.selection import DEFAULT_MATRIX
@@ -17,13 +17,13 @@ from harness.report import terminal
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_targets(parser, "reproducers' names", shards=False)
-    options.add_matrix(parser)
+    arguments.add_targets(parser, "reproducers' names", shards=False)
+    arguments.add_matrix(parser)
     parser.add_argument("--variant", action="append", default=[], metavar="NAME", help="only this variant")
     parser.add_argument(
         "--filter", default="", metavar="WORDS", help="names, tags and os:NAME in one text, as a workflow has them"
     )
-    options.add_json(parser)
+    arguments.add_json(parser)
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
@@ -33,13 +33,13 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     matrix = load(path)
     given = args.filter.replace(",", " ").split()
     words = tuple(word for word in given if not word.startswith("os:"))
-    named = [*options.split(args.os), *(word.removeprefix("os:") for word in given if word not in words)]
-    systems = tuple(options.read("--os", values.system, text) for text in named)
-    ids = tuple(options.split(args.cell))
+    named = [*reading.split(args.os), *(word.removeprefix("os:") for word in given if word not in words)]
+    systems = tuple(reading.read("--os", values.system, text) for text in named)
+    ids = tuple(reading.split(args.cell))
     only = plan.Only(path.as_posix(), tuple(args.targets), tuple(args.tag), systems, tuple(args.variant), ids, words)
     made = plan.make(only, matrix)
     if terminal.is_terminal(sys.stdout, settings.terminal):
-        options.print_json(made)
+        terminal.show_json(made)
     else:  # one line, as $GITHUB_OUTPUT wants it
         sys.stdout.buffer.write(msgspec.json.encode(made) + b"\n")
     cells = sum(job.cells for job in made.include)

@@ -3,23 +3,31 @@ not need. The best result so far is always in FILE. Exits 1 if the input does no
 
 import argparse
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
-from harness.base.errors import UsageError
+from msgspec.structs import replace
+
+from harness.base.errors import HarnessError, UsageError
 from harness.base.settings import Settings
-from harness.base.text import command_line, plural, redact
-from harness.cli import options
+from harness.base.text import command_line, plural
+from harness.cli import arguments, reading, selecting
+from harness.cli.options import Options
+from harness.lab import scripts
+from harness.lab.lab import Lab
+from harness.lab.memory import Memory
 from harness.matrix import values
+from harness.matrix.base_cell import base_cell
+from harness.reduce.package import folder_for
+from harness.reduce.problem import Control
+from harness.reduce.stages import Goal, Reduced, reduce
 from harness.report import terminal
 from harness.report.live import Board
 from harness.runner.engine import Engine
-from harness.workflows.reduce import Goal, Reduced, reduce
-from harness.workflows.reduce_package import folder_for
-from harness.workflows.trials import Control
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_target(parser)
+    arguments.add_target(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="where to write the result")
     parser.add_argument(
         "--control",
@@ -29,83 +37,80 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a Julia, or a version of a package, on which the result must still pass",
     )
     parser.add_argument("--into", metavar="NAME", help="go on into this package's source, in a private copy")
-    options.add_settings(parser)
-    options.add_jobs(parser)
+    arguments.add_settings(parser)
+    arguments.add_jobs(parser)
 
 
 def _control(texts: list[str]) -> Control | None:
     of_packages = [text for text in texts if re.match(r"\s*\w+(?:\.jl)?[=@]", text)]
     julias = [text for text in texts if text not in of_packages]
-    packages = options.packages(of_packages, "--control")
+    packages = reading.packages(of_packages, "--control")
     for name, specs in packages.items():
         if len(specs) > 1:
             raise UsageError(f"--control takes one version of {name}", "Give just one.")
     if len(julias) > 1:
         raise UsageError("--control takes one Julia", "Give just one.")
-    julia = options.one_julia("--control", julias[0]) if julias else None
+    julia = reading.one_julia("--control", julias[0]) if julias else None
     return Control(julia, {name: spec for name, (spec,) in packages.items()}) if texts else None
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
-    options.one_target(args)
-    jobs = options.jobs(args)
-    goal = Goal(args.output, _control(args.control), options.optional("--into", values.package_name, args.into))
+    options, jobs = Options.of(args, settings), reading.jobs(args.jobs)
+    selecting.one_target(options)
+    goal = Goal(args.output, _control(args.control), reading.optional("--into", values.package_name, args.into))
     engine = Engine.of(settings).with_jobs(jobs)
-    with Board(settings.terminal) as board, board.task("reduce") as progress:
-        reduced = reduce(engine, options.selection(args, settings), goal, jobs, progress)
-    before, after = len(reduced.original.splitlines()), len(reduced.best.splitlines())
-    terminal.show(f"Reduced {plural(before, 'line')} to {after} in {plural(reduced.runs, 'run')}: {args.output}")
-    if goal.into and (folder := folder_for(goal.output, goal.into)).exists():
-        lines = sum(len(file.read_bytes().splitlines()) for file in folder.rglob("*.jl"))
-        terminal.show(f"What is left of {goal.into}, {plural(lines, 'line')}, is the package {folder}")
-    elif goal.into:
-        terminal.show(f"It no longer needs the package {goal.into}.")
-    if reduced.dropped:
-        terminal.show(f"Not needed: {', '.join(reduced.dropped)}")
-    words = [engine.secrets.mask(word) for word in ("jlrepro", "run", str(args.output), *_options(reduced))]
-    terminal.show(f"Run it with: {redact(command_line(words))}")
-    recipe = reduced.recipe
-    has_edits = any(spec.edit for spec in recipe.packages.values())
-    if reduced.files:
-        terminal.show("It finds its files as the original did, so keep it in that script's folder.")
-    if recipe.preferences or has_edits or recipe.host == "juliacall":
-        terminal.show("It was reduced with its entry's preferences, host and edits, which need a matrix.")
-    if reduced.bug.baseline:
-        terminal.show(f"It is slow beside its baseline, {reduced.bug.baseline.title}, which needs a matrix or --by.")
+    cell, reasons = base_cell(selecting.selection(options, settings))
+    memory = Memory.of_a_search(engine.store, "reduce", cell, scripts.content_of(cell), goal.output.absolute())
+    with Board(settings.terminal) as board, board.task("reduce") as progress, Lab(engine, board, None, memory) as lab:
+        progress.notice(f"Holding {'; '.join(reasons)}.")
+        if memory.resumed:
+            progress.notice(f"Resuming an interrupted reduction, with its {memory.resumed} runs.")
+        try:
+            reduced = reduce(lab, cell, goal, jobs, progress)
+        except HarnessError:
+            memory.close()  # it has its answer, so the same command is to run anew
+            raise
+    memory.close()
+    terminal.show(engine.secrets.mask("\n".join(_summary(reduced, goal))))
     return 0
 
 
-def _options(reduced: Reduced) -> list[str]:
-    recipe = reduced.recipe
-    words = ["--julia", recipe.julia.path or recipe.julia.name, *(f"--flag={flag}" for flag in recipe.flags)]
-    if recipe.project:
-        words += ["--project", str(recipe.project)]
-    for file in reduced.files:
-        words += ["--file", file]
-    for name, spec in recipe.packages.items():
-        value = f"{spec.url}#{spec.rev or 'HEAD'}" if spec.url else spec.path or spec.version or "latest"
-        words += ["--package", f"{name}={value}"]
-    uses_registries = recipe.has_an_environment or b"Pkg" in reduced.best
-    if uses_registries and recipe.as_of:
-        words += ["--as-of", recipe.as_of]
-    if uses_registries and recipe.registries != ("General",):
-        for registry in recipe.registries:
-            words += ["--registry", registry]
-    for variable in (*recipe.pass_env, *(f"{name}={value}" for name, value in recipe.env.items())):
-        words += ["--env", variable]
-    if recipe.host == "repl":
-        words.append("--repl")
-    if recipe.sandbox:
-        words.append("--sandbox")
+def _summary(reduced: Reduced, goal: Goal) -> Iterator[str]:
+    cell, entry = reduced.cell, reduced.cell.reproducer
+    before, after = len(reduced.original.splitlines()), len(reduced.best.splitlines())
+    yield f"Reduced {plural(before, 'line')} to {after} in {plural(reduced.runs, 'run')}: {goal.output}"
+    if reduced.control:
+        yield f"Like the original, it passes on {reduced.control.title}."
+    elif not entry.bug.baseline:
+        yield "No version without the bug is known. If you know of one, give it as --control."
+    if goal.into and (folder := folder_for(goal.output, goal.into)).exists():
+        lines = sum(len(file.read_bytes().splitlines()) for file in folder.rglob("*.jl"))
+        yield f"What is left of {goal.into}, {plural(lines, 'line')}, is the package {folder}"
+    elif goal.into:
+        yield f"It no longer needs the package {goal.into}."
+    for folder in reduced.data_folders:
+        yield f"It reads files in {folder}, so keep that beside it."
+    if reduced.dropped:
+        yield f"Not needed: {', '.join(reduced.dropped)}"
+    yield f"Run it with: {command_line(_options_for(reduced, goal.output).words('run'))}"
+    if entry.files:
+        yield "It finds its files as the original did, so keep it in that script's folder."
+    if cell.preferences or any(spec.edit for spec in cell.packages.values()) or cell.host == "juliacall":
+        yield "It was reduced with its entry's preferences, host and edits, which need a matrix."
+    if entry.bug.baseline:
+        yield f"It is slow beside its baseline, {entry.bug.baseline.title}, which needs a matrix or --by."
+
+
+def _options_for(reduced: Reduced, output: Path) -> Options:
+    cell, entry = reduced.cell, reduced.cell.reproducer
+    options = Options.of_a_cell(cell)
+    options = replace(options, targets=(str(output),), file=(*options.file, *map(str, reduced.data_folders)))
+    if not (cell.packages or entry.project or b"Pkg" in reduced.best):
+        options = replace(options, as_of=None, registry=())
     if reduced.hangs:
-        words += ["--timeout", f"{recipe.limits.timeout:g}"]
-    if "wrong-output" in reduced.bug.outcome:
-        words += ["--outcome", "wrong-output"]
-        words += [
-            f"--{key}={text}" for key, text in (("match", reduced.bug.match), ("expect", reduced.bug.expect)) if text
-        ]
-    if recipe.budget:
-        words += ["--budget", f"{recipe.budget:g}"]
-    if reduced.repeat > 1:
-        words += ["--repeat", str(reduced.repeat)]
-    return words
+        options = replace(options, timeout=f"{entry.timeout:g}")
+    if "wrong-output" in entry.bug.outcome:
+        return replace(options, outcome=("wrong-output",), match=entry.bug.match, expect=entry.bug.expect)
+    if entry.bug.expect:  # it tells a right exception from the bug
+        return replace(options, outcome=entry.bug.outcome, expect=entry.bug.expect)
+    return options

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from harness.base.errors import UsageError
 from harness.base.settings import Settings
-from harness.cli import options
+from harness.cli import arguments, reading, selecting
+from harness.cli.options import Options
 from harness.matrix import paths, values
 from harness.report import terminal, wording
 from harness.report.live import Board
@@ -28,47 +29,35 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--registry", action="append", default=[], metavar="URL", help="where its packages are, if not in the cell's"
     )
     parser.add_argument("--timeout", metavar="T", help="the limit for the run, such as 90s or 5m")
-    options.add_env(parser)
-    options.add_sandbox(parser)
-    options.add_jobs(parser, "packages to compile")
-    options.add_out(parser, None, "default: results, or results/replay if the cell's folder is in there")
-    options.add_json(parser)
+    arguments.add_env(parser)
+    arguments.add_sandbox(parser)
+    arguments.add_jobs(parser, "packages to compile")
+    arguments.add_out(parser, None, "default: results, or results/replay if the cell's folder is in there")
+    arguments.add_json(parser)
 
 
 def _changes(args: argparse.Namespace) -> Changes:
-    packages = options.packages(args.package)
+    packages = reading.packages(args.package)
     for name, specs in packages.items():
         if len(specs) > 1:
             raise UsageError(f"replay takes one version of {name}", "For several, give the folder to 'jlrepro run'.")
     registries = tuple(paths.registry(text, Path.cwd()) for text in args.registry)
     return Changes(
-        options.one_julia("--julia", args.julia), {name: spec for name, (spec,) in packages.items()}, registries
+        reading.one_julia("--julia", args.julia), {name: spec for name, (spec,) in packages.items()}, registries
     )
 
 
-def _rerun(args: argparse.Namespace) -> list[str]:
-    words = ["jlrepro", "replay", str(args.folder)]
-    for option in ("julia", "timeout"):
-        if value := getattr(args, option):
-            words += [f"--{option}", value]
-    for option in ("package", "registry", "env"):
-        for value in getattr(args, option):
-            words += [f"--{option}", value]
-    if args.sandbox is not None:
-        words.append("--sandbox" if args.sandbox else "--no-sandbox")
-    return words
-
-
 def main(args: argparse.Namespace, settings: Settings) -> int:
-    changes, timeout = _changes(args), options.optional("--timeout", values.seconds, args.timeout)
-    engine = Engine.of(settings).with_jobs(options.jobs(args))
+    options = replace(Options.of(args, settings), targets=(str(args.folder),))
+    changes, timeout = _changes(args), reading.optional("--timeout", values.seconds, args.timeout)
+    engine = Engine.of(settings).with_jobs(reading.jobs(args.jobs))
     julia = (changes.julia,) if changes.julia else ()
-    given = replace(options.variables(args, settings), julia=julia, registries=changes.registries, sandbox=args.sandbox)
+    given = replace(selecting.variables(options), julia=julia, registries=changes.registries, sandbox=args.sandbox)
     with Board(settings.terminal) as board:
         opened = open_folder(args.folder, settings, given, board.notice).with_keys(timeout=timeout)
-        now, out = replay(engine, opened, changes, args.out, _rerun(args), board)
+        now, out = replay(engine, opened, changes, args.out, options.words("replay"), board)
     if args.json:
-        options.print_json({"format": 1, "cells": [now]})
+        terminal.show_json({"format": 1, "cells": [now]})
         return exit_status([now])
     terminal.show(f"\n{terminal.details(now, settings.terminal)}\n")
     for label, result in (("Then:", opened.result), ("Now: ", now)):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.base.settings import Settings
 from harness.base.text import one_line
-from harness.cli import options
+from harness.cli import arguments
 from harness.report import github, terminal
 from harness.results.record import exit_status
 from harness.workflows.report import Planned, report
@@ -21,8 +21,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--plan", type=Path, metavar="FILE", help="from 'jlrepro plan': a cell with no result is untestable"
     )
     parser.add_argument("--previous", type=Path, metavar="DIR", help="earlier results, to show what changed")
-    options.add_matrix(parser)
-    options.add_out(parser)
+    arguments.add_matrix(parser)
+    arguments.add_out(parser)
 
 
 def _warn(text: str) -> None:

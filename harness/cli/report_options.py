@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from harness.cli import options
+from harness.cli import arguments, reading
 from harness.matrix import paths
 from harness.workflows.import_report import Given
 
@@ -13,7 +13,7 @@ def add(parser: argparse.ArgumentParser, about_julia: str) -> argparse._Argument
         "source", metavar="FILE|URL|-", help="a file, a GitHub issue or other page, or - for standard input"
     )
     parser.add_argument("--name", help="the reproducer's name (default: from the file or the issue)")
-    options.add_matrix(parser)
+    arguments.add_matrix(parser)
     group = parser.add_argument_group("filling in what the report lacks")
     group.add_argument("--julia", action="append", default=[], metavar="V", help=about_julia)
     group.add_argument("--package", action="append", default=[], metavar="NAME=V", help="a version that has the bug")
@@ -23,4 +23,4 @@ def add(parser: argparse.ArgumentParser, about_julia: str) -> argparse._Argument
 
 def given(args: argparse.Namespace, julias: list[str]) -> Given:
     registries = [paths.registry(text, Path.cwd()) for text in args.registry]
-    return Given(args.name and args.name.strip(), julias, options.packages(args.package), registries)
+    return Given(args.name and args.name.strip(), julias, reading.packages(args.package), registries)

@@ -5,9 +5,12 @@ import argparse
 import sys
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from harness.base.settings import Settings
-from harness.base.text import one_line
-from harness.cli import options
+from harness.base.text import command_line, one_line
+from harness.cli import arguments, reading, selecting
+from harness.cli.options import Options
 from harness.cli.run_ranges import with_ranges_spelled_out
 from harness.matrix.model import Cell
 from harness.report import comparisons, terminal
@@ -21,12 +24,12 @@ GIT_OLD, GIT_NEW, GIT_SKIP = 0, 1, 125
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_targets(parser)
-    options.add_settings(parser)
-    options.add_comparing(parser)
-    options.add_jobs(parser)
-    options.add_out(parser, None)
-    options.add_json(parser)
+    arguments.add_targets(parser)
+    arguments.add_settings(parser)
+    arguments.add_comparing(parser)
+    arguments.add_jobs(parser)
+    arguments.add_out(parser, None)
+    arguments.add_json(parser)
     for_git = parser.add_mutually_exclusive_group()
     for_git.add_argument(
         "--git-bisect", action="store_true", help="exit for 'git bisect run': 1 reproduced, 0 clean, 125 cannot judge"
@@ -37,10 +40,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
-    jobs = options.jobs(args)
-    engine = with_ranges_spelled_out(args, Engine.of(settings).with_jobs(jobs))
-    selection = options.selection(args, settings)
-    cells = options.own_shard(options.for_this_os(selection.cells()), args)
+    jobs = reading.jobs(args.jobs)
+    options, engine = with_ranges_spelled_out(Options.of(args, settings), Engine.of(settings).with_jobs(jobs))
+    selection = selecting.selection(options, settings)
+    cells = selecting.own_shard(selecting.for_this_os(selection.cells()), options)
     if args.shard and not settings.run_is_shared:
         terminal.show("note: results.json will hold this shard alone; 'jlrepro report' merges shards.", sys.stderr)
     out = args.out or Path("results")
@@ -50,18 +53,18 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
 
     def rerun(cell: Cell) -> list[str]:
         name = cell.reproducer.name
-        return ["jlrepro", "run", *options.repeated(args, folders.get(name, name)), "--cell", cell.id]
+        return replace(options.only_for(folders.get(name, name)), variant=(), cell=(cell.id,)).words("run")
 
     with Board(settings.terminal) as board:
         results, differing = run(engine, cells, out, jobs, rerun, board)
     if args.json:
-        options.print_json({"format": 1, "cells": results})
+        terminal.show_json({"format": 1, "cells": results})
     elif results:
         terminal.show(f"\n{terminal.summary(results, settings.terminal)}\nResults are in {out}")
     else:
         terminal.show(f"Shard {args.shard} is empty: there are fewer cells than shards.", sys.stderr)
     for name in differing:
-        command = engine.secrets.mask(options.by_output("run", args, folders.get(name, name)))
+        command = engine.secrets.mask(command_line(options.only_for(folders.get(name, name)).by_output().words("run")))
         hint = f"No cell of {one_line(name)} failed, but their outputs differ. To compare them: {command}"
         terminal.show(hint, sys.stderr if args.json else sys.stdout)
     if args.git_bisect or args.git_bisect_fix:

@@ -3,14 +3,15 @@
 import argparse
 
 from harness.base.settings import Settings
-from harness.cli import options
+from harness.cli import arguments
 from harness.matrix.schema import json_schema
+from harness.report import terminal
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_json(parser)
+    arguments.add_json(parser)
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
-    options.print_json(json_schema())
+    terminal.show_json(json_schema())
     return 0

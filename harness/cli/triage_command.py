@@ -2,16 +2,19 @@
 thread. Exits 0 if it is confirmed, 1 if the reported symptom never showed, and 3 if the report lacks something."""
 
 import argparse
+import os
 import sys
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from harness.base.errors import UsageError
 from harness.base.settings import Settings
-from harness.base.text import one_line, printable
-from harness.cli import options, report_options
+from harness.base.text import one_line, printable, spellings
+from harness.cli import arguments, reading, report_options, selecting
+from harness.cli.options import Options
 from harness.intake.draft import Draft
-from harness.intake.symptom import Symptom
+from harness.intake.symptom import COMMAND_LINE, Symptom
 from harness.matrix import values
 from harness.matrix.selection import DEFAULT_MATRIX
 from harness.matrix.versions import Range
@@ -21,8 +24,8 @@ from harness.report import triage as words
 from harness.report.live import Board
 from harness.runner.engine import Engine
 from harness.triage.findings import EXIT_STATUS, STAGES
+from harness.triage.stages import TriageOptions, triage
 from harness.workflows.import_report import read_report
-from harness.workflows.triage import Wishes, triage
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,21 +37,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--explain-budget", metavar="N", help="sets of definitions to try (default: 24, or 8 across series)"
     )
-    options.add_env(parser)
-    options.add_sandbox(parser)
-    options.add_jobs(parser)
-    options.add_out(parser)
-    options.add_json(parser)
+    arguments.add_env(parser)
+    arguments.add_sandbox(parser)
+    arguments.add_jobs(parser)
+    arguments.add_out(parser)
+    arguments.add_json(parser)
 
 
 def _julias(texts: list[str]) -> tuple[list[str], Range]:
     """Those that have the bug, and the range to keep to."""
     named, span = [], Range(None, None)
-    for text in options.split(texts):
+    for text in reading.split(texts):
         if ".." not in text:
-            named.append(options.read("--julia", values.julia_channel, text))
+            named.append(reading.read("--julia", values.julia_channel, text))
         else:
-            span = options.read("--julia", options.version_range, text)
+            span = reading.read("--julia", reading.version_range, text)
     return named, span
 
 
@@ -72,16 +75,16 @@ def _ask_to_go_on(draft: Draft, lack: sandbox.Lack, settings: Settings) -> None:
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
     named, span = _julias(args.julia)
-    seconds = options.read("--time-budget", values.seconds, args.time_budget)
-    timeout = options.optional("--timeout", values.seconds, args.timeout)
-    match = options.optional("--match", values.pattern, args.match)
-    budget = options.optional("--explain-budget", values.count, args.explain_budget)
-    jobs, variables = options.jobs(args), options.variables(args, settings)
+    seconds = reading.read("--time-budget", values.seconds, args.time_budget)
+    timeout = reading.optional("--timeout", values.seconds, args.timeout)
+    match = reading.optional("--match", values.pattern, args.match)
+    budget = reading.optional("--explain-budget", values.count, args.explain_budget)
+    jobs, variables = reading.jobs(args.jobs), selecting.variables(Options.of(args, settings))
     # Not a live board, which would draw over a report that is being pasted.
     with Board(settings.terminal).task("triage") as progress:
         drafted = read_report(args.source, report_options.given(args, named), settings, progress)
     if match:
-        symptom = Symptom("error", match, "the command line", is_exact=True)
+        symptom = Symptom("error", match, COMMAND_LINE, is_exact=True)
         drafted = drafted._replace(draft=replace(drafted.draft, symptom=symptom))
     is_confined = args.sandbox is not False
     if is_confined and drafted.draft.scripts and (lack := sandbox.what_is_lacking()):
@@ -90,14 +93,18 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
         is_confined, settings = lack.can_confine_partly, replace(settings, accepts_partial_confinement=True)
     engine = Engine.of(settings).with_jobs(jobs)
     matrix = args.matrix or DEFAULT_MATRIX
-    wishes = Wishes(
+    options = TriageOptions(
         matrix, args.out, span, args.until, seconds, timeout, is_confined, budget, variables.env, variables.pass_env
     )
     with Board(settings.terminal) as board:
-        findings, markdown, write_up, name = triage(engine, drafted, wishes, board)
+        findings, folder, name = triage(engine, drafted, options, board)
+    local = [engine.store.root, args.out.absolute(), Path.cwd(), Path(os.path.expanduser("~"))]
+    markdown = words.markdown(findings, [text for path in local for text in spellings(str(path))])
+    markdown = engine.secrets.mask(markdown)
+    write_up = folder.save_the_write_up(markdown)
     github.add_to_summary(settings.github, lambda room: markdown if len(markdown.encode()) <= room else "")
     if args.json:
-        options.print_json(words.as_json(findings) | {"entry": name, "write_up": str(write_up)})
+        terminal.show_json(words.as_json(findings) | {"entry": name, "write_up": str(write_up)})
     else:
         terminal.show(f"\n{engine.secrets.mask(words.text(findings))}\n\nTo paste into the thread: {write_up}")
         if name:

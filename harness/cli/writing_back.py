@@ -7,10 +7,10 @@ from harness.bisect import affects
 from harness.bisect.answers import Answers
 from harness.bisect.axes import Span
 from harness.matrix import editing, rewriting
+from harness.matrix.base_cell import base_cell
 from harness.matrix.model import Reproducer, Selector
 from harness.matrix.selection import DEFAULT_MATRIX, Overrides, Selection
 from harness.report import terminal
-from harness.workflows.held import hold
 
 
 def _is_as_declared(entry: Reproducer, given: Overrides) -> bool:
@@ -32,7 +32,7 @@ def _news(selection: Selection, span: Span, answers: Answers) -> dict[str, tuple
     entry = None if target in selection.opened else selection.load_matrix().reproducers.get(target)
     if entry is None or not _is_as_declared(entry, selection.overrides):
         return None
-    found = affects.of(answers, entry, hold(selection, span.moving).cell)
+    found = affects.of(answers, entry, base_cell(selection, span.moving).cell)
     return found and {key: value for key, value in found._asdict().items() if value != getattr(entry.bug, key)}
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -56,6 +56,15 @@ class Draft(Struct, frozen=True):
     def all_notes(self) -> list[str]:
         """With that on its script."""
         return [*self.notes, *(self.script.notes if self.script else ())]
+
+
+class Drafted(NamedTuple):
+    draft: Draft
+    name: str
+    link: str | None
+    registries: list[str]
+    identity: str
+    """Tells two reports of one name apart. An issue stays the same report as it gains comments."""
 
 
 def _has_another_bug(reading: Reading, shown: Symptom | None) -> bool:

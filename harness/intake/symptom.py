@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from harness.matrix.model import FACTOR, Measure, Outcome
 
+COMMAND_LINE = "the command line"
+"""As an origin."""
+
 
 class Symptom(NamedTuple):
     outcome: Outcome

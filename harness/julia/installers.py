@@ -5,9 +5,11 @@ from harness.base.errors import UsageError, did_you_mean
 from harness.base.progress import Progress
 from harness.base.settings import Settings
 from harness.base.store import Store
+from harness.julia.checks import sealed
 from harness.julia.conda import Conda
 from harness.julia.juliaup import Juliaup, Unreachable
 from harness.julia.model import Installer, Julia, Offer
+from harness.julia.users_depot import UsersDepot
 from harness.matrix.values import CI_BUILD
 from harness.process.step import Step
 
@@ -23,6 +25,13 @@ def choose_installer(store: Store, settings: Settings) -> Installer:
     if settings.installer not in installers:
         raise UsageError(f"JLREPRO_INSTALLER is '{settings.installer}'", did_you_mean(settings.installer, installers))
     return WithCiBuilds(installers[settings.installer], store, settings)
+
+
+def installed_releases(store: Store, settings: Settings, like: Julia) -> list[str]:
+    """Those that can be had from the same source as this Julia, with no download."""
+    in_the_store = filter(None, map(sealed, store.root.glob("julias/*")))
+    found = [julia.version for julia in in_the_store if like.source in (julia.source, "path", "ci")]
+    return found + (UsersDepot(settings.juliaup_depot).versions() if like.source != "conda" else [])
 
 
 class WithCiBuilds:

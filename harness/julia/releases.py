@@ -4,6 +4,9 @@ from collections.abc import Iterable
 
 from harness.matrix import versions
 
+OLDEST = "1.6"
+"""Where a range without a lower end starts."""
+
 # Releases that are sure to exist, so that a search can name those that an installer lacks. Later ones need no entry.
 _LAST_PATCH = {0: 5, 1: 1, 2: 0, 3: 1, 4: 2, 5: 4, 6: 7, 7: 3, 8: 5, 9: 4, 10: 12, 11: 9, 12: 7, 13: 0}
 _FIRST_RELEASED = {

@@ -25,7 +25,7 @@ def make_cell(
     axes = {
         name: spec.name
         for name, spec in packages.items()
-        if name in reproducer.overridden or len(reproducer.packages[name]) > 1
+        if name in reproducer.overridden or len(reproducer.packages.get(name, ())) > 1
     }
     if reproducer.tests and reproducer.test:
         axes = {"test": reproducer.test} | axes

@@ -57,6 +57,15 @@ def parse(text: str) -> Node:
     return documents[0] if documents else Node(None, 1)
 
 
+def of(value: object) -> Node:
+    """The tree of plain values. Empty keys are left out, as when they are written."""
+    if isinstance(value, dict):
+        return Node({key: of(inner) for key, inner in value.items() if inner not in (None, [], {})})
+    if isinstance(value, list):
+        return Node(list(map(of, value)))
+    return Node(str(value).lower() if isinstance(value, bool) else str(value), is_quoted=isinstance(value, str))
+
+
 def _syntax_mistake(error: yaml.MarkedYAMLError, lines: list[str]) -> Mistake:
     line = min(error.problem_mark.line + 1, len(lines)) if error.problem_mark else 1
     begun = error.context_mark.line + 1 if error.context_mark else line

@@ -49,6 +49,12 @@ def load(path: Path, text: str | None = None) -> Matrix:
         raise UsageError(f"{path}:{mistake.line}: {mistake.cause}", mistake.remedy) from mistake
 
 
+def entry(name: str, keys: dict[str, Any], folder: Path) -> Reproducer:
+    """That of a matrix in `folder` with these keys. They are checked as a file's would be."""
+    root = document.of({"reproducers": {name: keys}})
+    return _matrix(root, Path(os.path.abspath(folder))).reproducers[name.strip()]
+
+
 def _check_format(node: Node) -> None:
     version = text_of(node).strip()
     if version not in ("1", "1.0"):
@@ -94,7 +100,7 @@ def _reproducer(name: str, keys: dict[str, Any], nodes: dict[str, Node], line: i
         keys["script"] = ""
     elif "script" not in keys:
         keys["script"] = at_line(line, paths.script, f"reproducers/{name}.jl", base)
-    reproducer = targets.with_suites(Reproducer(name, **keys), tests)
+    reproducer = targets.with_suites(Reproducer(name, has_a_timeout="timeout" in keys, **keys), tests)
     bug_nodes = entries_of(nodes.get("bug", Node(None)))
     reproducer = replace(reproducer, bug=symptoms.completed(reproducer, bug_nodes, base))
     reproducer = cast(Reproducer, at_line(line, targets.completed, reproducer))

@@ -152,10 +152,17 @@ class Reproducer(Struct, frozen=True, omit_defaults=True):
     """It comes from a cell's folder that this store did not write."""
     is_declared: bool = True
     """Not so a script or a package that is run without a matrix."""
+    has_a_timeout: bool = False
+    """The user gave one, so no search may choose its own. From here on, the fields are no keys of the matrix."""
     goes_on: bool = False
-    """A suite that a failed testset ends is run again, to see the tests after it. It is no key of the matrix."""
+    """A suite that a failed testset ends is run again, to see the tests after it."""
     patch: str = ""
-    """Code that `bisect --explain` loads before the script. It is no key of the matrix."""
+    """Code that `bisect --explain` loads before the script."""
+    takes_notes: bool = False
+    """The script has marks of ours, which write in the folder that JLREPRO_NOTES names."""
+    manifest_from: str | None = None
+    """A cell's folder, whose Manifest is installed in place of resolving."""
+    replay_of: str | None = None
 
     @property
     def is_timed(self) -> bool:

@@ -61,6 +61,7 @@ class Overrides(Struct, frozen=True):
             julia=self.julia or reproducer.julia,
             as_of=self.as_of or reproducer.as_of,
             timeout=timeout,
+            has_a_timeout=reproducer.has_a_timeout or self.timeout is not None,
             budget=self.budget or reproducer.budget,
             repeat=self.repeat or reproducer.repeat,
             registries=self.registries or reproducer.registries,

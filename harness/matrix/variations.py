@@ -1,12 +1,18 @@
 """Cells that differ from a declared one in one thing."""
 
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
 from harness.base.text import digest, slug
 from harness.matrix.cells import MAX_ID, make_cell
-from harness.matrix.model import Baseline, Cell, JuliaSpec, PackageSpec
+from harness.matrix.model import Cell, Host, JuliaSpec, PackageSpec, Reproducer, Variant
+
+SettingsOf = TypeVar("SettingsOf", Reproducer, Variant)
+
+REPL, FILES = "the REPL", "the other test files"
+"""As settings that a cell can go without, beside its packages and flags."""
 
 
 def with_keys(cell: Cell, **keys: Any) -> Cell:
@@ -23,6 +29,28 @@ def with_packages(cell: Cell, packages: dict[str, PackageSpec]) -> Cell:
     return make_cell(reproducer, cell.os, cell.julia, cell.packages | packages, cell.variant)
 
 
+def with_host(cell: Cell, host: Host) -> Cell:
+    variants = {name: replace(variant, host=host) for name, variant in cell.reproducer.variants.items()}
+    return with_keys(cell, host=host, variants=variants)
+
+
+def without_settings(cell: Cell, dropped: Collection[str]) -> Cell:
+    def without(settings: SettingsOf) -> SettingsOf:
+        flags = tuple(flag for flag in settings.flags if flag not in dropped)
+        preferences = {name: table for name, table in settings.preferences.items() if name not in dropped}
+        return replace(settings, flags=flags, preferences=preferences)
+
+    entry = replace(
+        without(cell.reproducer),
+        files=() if FILES in dropped else cell.reproducer.files,
+        recompile=tuple(name for name in cell.reproducer.recompile if name not in dropped),
+        variants={name: without(variant) for name, variant in cell.reproducer.variants.items()},
+    )
+    packages = {name: spec for name, spec in cell.packages.items() if name not in dropped}
+    cell = replace(cell, reproducer=entry, packages=packages)
+    return with_host(cell, "julia") if REPL in dropped else cell
+
+
 def with_patch(cell: Cell, patch: str) -> Cell:
     label = digest(patch, cell.flags, length=8)
     return replace(
@@ -35,10 +63,25 @@ def on_day(cell: Cell, day: str) -> Cell:
     return make_cell(reproducer, cell.os, cell.julia, cell.packages, cell.variant)
 
 
-def as_baseline(cell: Cell, baseline: Baseline) -> Cell:
-    """Only to be run: its id stays."""
-    julia, variant = baseline.julia or cell.julia, baseline.variant or cell.variant
-    return replace(cell, julia=julia, packages=cell.packages | baseline.packages, variant=variant)
+def as_baseline(cell: Cell) -> Cell:
+    baseline, entry = cell.reproducer.bug.baseline, cell.reproducer
+    assert baseline
+    julia, packages = baseline.julia or cell.julia, cell.packages | baseline.packages
+    if (julia, packages) != (cell.julia, cell.packages):
+        entry = replace(entry, manifest_from=None)
+    entry = replace(entry, overridden=(*entry.overridden, *packages))
+    return make_cell(entry, cell.os, julia, packages, baseline.variant or cell.variant)
+
+
+def as_measured(cell: Cell) -> Cell:
+    """One side of the duel with its baseline."""
+    bug = cell.reproducer.bug
+    return with_keys(cell, by=bug.measure, bug=replace(bug, baseline=None, outcome=(), signature=None))
+
+
+def as_a_probe(cell: Cell) -> Cell:
+    """A search does its own repeating, and no probe is a surprise for being on either side."""
+    return with_keys(cell, repeat=1, bug=replace(cell.reproducer.bug, affects=(), may_affect=({},)))
 
 
 class Probed(NamedTuple):

@@ -86,6 +86,12 @@ def series(text: str) -> str:
     return version.series if version else text
 
 
+def minor(text: str) -> int:
+    """What is no version, such as `nightly`, lies beyond them all."""
+    version = parse(text)
+    return version.padded[1] if version else 99
+
+
 def by_series(ordered: list[str]) -> list[list[str]]:
     return [list(group) for _, group in itertools.groupby(ordered, series)]
 

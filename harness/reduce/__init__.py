@@ -1,1 +1,1 @@
-"""Making a script smaller while the same bug shows. All but `parser` is pure."""
+"""Shrinking a script while the same bug shows. `stages` has the order of things, and `problem` what counts."""

@@ -4,20 +4,20 @@ Julia writes its own coverage only at a clean exit, and leaves out what was prec
 each function and branch as it first enters it, which also serves a crash and a hang."""
 
 import re
-from pathlib import Path
 
 from harness.reduce import cuts
 from harness.reduce.tree import Node
 
 _HELPER = """
 const jlrepro_hits, jlrepro_sign = Base.falses({count}), ["-"]
-jlrepro_note(n) = Base.write(Base.joinpath({folder}, "$(jlrepro_sign[1])$n"), "")
+jlrepro_note(n) = Base.write(Base.joinpath(Base.ENV["JLREPRO_NOTES"], "$(jlrepro_sign[1])$n"), "")
 jlrepro_hit(n) = jlrepro_hits[n] || (jlrepro_hits[n] = true; jlrepro_note(n); true)
 """
 _LOADED = b'\nBase.fill!(jlrepro_hits, false); jlrepro_sign[1] = ""\n'
 # Any other macro may take the code in it for something else.
 _PLAIN_MACROS = re.compile(
     rb"(?:no)?inline|eval|static|inbounds|propagate_inbounds|generated|pure|assume_effects|constprop|nospecializeinfer|doc"
+    rb"|testset|time|elapsed|sync|async|spawn|threads|views"
 )
 
 
@@ -34,31 +34,36 @@ def _is_plain(node: Node) -> bool:
     for outer in node.ancestors:
         if outer.kind == "quote" or (outer.macro and not _PLAIN_MACROS.fullmatch(outer.macro)):
             return False
-    return any(outer.kind == "module" for outer in node.ancestors)
+    return True
 
 
-def bodies_of(root: Node) -> list[Node]:
-    """Those of the functions, branches and loops in its modules."""
+def bodies_of(root: Node, *, is_a_script: bool = False) -> list[Node]:
+    """Those of the functions, branches and loops in its modules. A script has its own too, and its statements."""
     found = []
     for node in root.walk():
         if is_a_function(node) or node.kind in ("for", "while", "catch"):
             found += node.parts[-1:]
         elif node.kind in ("if", "elseif"):
             found += [part for part in node.parts[1:] if part.kind == "block"]
-    return [body for body in found if _is_plain(body) and (body.kind != "block" or body.parts)]
+    bodies = [body for body in found if _is_plain(body) and (body.kind != "block" or body.parts)]
+    if is_a_script:
+        return [*root.parts, *bodies]
+    return [body for body in bodies if any(outer.kind == "module" for outer in body.ancestors)]
 
 
-def marked(root: Node, folder: Path) -> bytes:
-    """It makes a file in `folder` for each body that it enters, named by that one's number. That is negative while
-    its module is still being defined."""
-    bodies = bodies_of(root)
-    helper = _HELPER.format(count=len(bodies), folder=cuts.julia_string(str(folder))).encode()
-    edits = []
+def marked(root: Node, *, is_a_script: bool = False) -> bytes:
+    """It leaves a note for each body that it enters, named by that body's number. That is negative while its module
+    is still being defined."""
+    bodies = bodies_of(root, is_a_script=is_a_script)
+    helper = _HELPER.format(count=len(bodies)).encode()
+    edits = [(0, 0, helper)] if is_a_script else []
     for body in [node.parts[-1] for node in root.walk() if node.kind == "module" and node.parts]:
         edits += [(body.start, body.start, helper), (body.end, body.end, _LOADED)]
     for number, body in enumerate(bodies, 1):
         hit = b"jlrepro_hit(%d); " % number
-        if body.kind == "block":
+        if body.parent is root:
+            edits.append((cuts.start_of(body),) * 2 + (hit + b"\n",))
+        elif body.kind == "block":
             edits.append((cuts.start_of(body.parts[0]),) * 2 + (hit,))
         else:
             edits += [(cuts.start_of(body),) * 2 + (b"(" + hit,), (cuts.end_of(body),) * 2 + (b")",)]

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.base.text import decode
 from harness.reduce import cuts
@@ -16,25 +17,45 @@ _STRING = re.compile(rb'"([^"$\\\n]{1,200})"')
 _LITERAL_PATH = re.compile(
     rb'include\(\s*(?:"[^"$]*"|joinpath\((?:\s*(?:"[^"$]*"|@__DIR__|dirname\(@__FILE__\))\s*,?)+\))\s*\)'
 )
+_OWN_PLACE = re.compile(
+    rb"(?:Base\.)?(?:@__(?P<macro>DIR|FILE)__(?:\(\))?"
+    rb"|(?P<function>pkgdir|pathof)\((?P<module>@__MODULE__(?:\(\))?|\w+)(?=[,)]))"
+)
 # What is defined inside these is global, as in an included file.
 _WITHOUT_A_SCOPE = ("toplevel", "block", "module", "doc", "if", "elseif", "&&", "||")
 
 
-def flattened(file: Path, parse: Parse, seen: set[Path] | None = None, package: Path | None = None) -> bytes:
+class FilesAt(NamedTuple):
+    """Where a package's source is to find its other files, once it is a part of a script."""
+
+    package: str
+    folder: str
+    """Beside that script."""
+
+
+def flattened(
+    file: Path,
+    parse: Parse,
+    seen: set[Path] | None = None,
+    package: Path | None = None,
+    files_at: FilesAt | None = None,
+) -> bytes:
     """It takes in only files of the same package, which may be a stranger's and name the user's."""
     package = package or file.parent.parent.resolve()
     seen = set() if seen is None else seen
     seen.add(file)
     source = decode(file.read_bytes()).encode()
-    if b"include" not in source:
+    if b"include" not in source and not (files_at and _OWN_PLACE.search(source)):
         return source
-    edits = []
+    edits = list(_to_its_files(parse(source), file.resolve().relative_to(package), files_at)) if files_at else []
     for mention in [node for node in parse(source).names if node.text == b"include"]:
         statement = next(outer for outer in mention.ancestors if outer.is_statement)
         outermost = _outermost_scope(statement)
         named = _files_of(mention, outermost, file)
         included = [path for path in named if path not in seen and path.resolve().is_relative_to(package)]
-        text = b"\n".join(flattened(path, parse, seen, package).strip() for path in included if path not in seen)
+        text = b"\n".join(
+            flattened(path, parse, seen, package, files_at).strip() for path in included if path not in seen
+        )
         if not included:
             continue
         if outermost is statement:
@@ -42,6 +63,25 @@ def flattened(file: Path, parse: Parse, seen: set[Path] | None = None, package: 
         else:
             edits += [(cuts.start_of(outermost),) * 2 + (text + b"\n",), (*cuts.removal(statement), b"")]
     return cuts.rewritten(source, edits)
+
+
+def _to_its_files(root: Node, file: Path, files_at: FilesAt) -> Iterator[tuple[int, int, bytes]]:
+    """`file` is relative to its package."""
+
+    def path(*parts: str) -> str:
+        return f"joinpath(@__DIR__, {', '.join(map(cuts.julia_string, [files_at.folder, *parts]))}"
+
+    for node in root.walk():
+        start = cuts.start_of(node) if node.kind in ("macrocall", "call") else None
+        if start is None or not (found := _OWN_PLACE.match(root.source, start)):
+            continue
+        if found["macro"]:
+            text = path(*(file.parent if found["macro"] == b"DIR" else file).parts) + ")"
+        elif found["module"].startswith(b"@") or found["module"] == files_at.package.encode():
+            text = path() if found["function"] == b"pkgdir" else path("src", f"{files_at.package}.jl")
+        else:
+            continue
+        yield start, found.end(), text.encode()
 
 
 def _outermost_scope(statement: Node) -> Node:

@@ -9,8 +9,8 @@ from harness.reduce.tree import Node
 
 STUCK_SECONDS = 3.0
 """How long a candidate must be stuck, beyond the time that the input takes to get there, to count as hanging."""
-START, REACHED = "JLREPRO_START", "JLREPRO_AT"
-"""The variables that name the two files which a marked script writes."""
+_START = "start"
+_NOTE = 'Base.write(Base.joinpath(Base.ENV["JLREPRO_NOTES"], "{}"), "");\n'
 
 
 class Onset(NamedTuple):
@@ -19,13 +19,19 @@ class Onset(NamedTuple):
 
 
 def marked(root: Node) -> bytes:
-    pieces, position = [f'Base.write(ENV["{START}"], "");\n'.encode()], 0
+    pieces, position = [_NOTE.format(_START).encode()], 0
     for node in root.parts:
         begin, _ = cuts.removal(node)
         line = root.source.count(b"\n", 0, begin) + 1
-        pieces += [root.source[position:begin], f'Base.write(ENV["{REACHED}"], "{line}");\n'.encode()]
+        pieces += [root.source[position:begin], _NOTE.format(line).encode()]
         position = begin
     return b"".join([*pieces, root.source[position:]])
+
+
+def of_its_notes(times: dict[str, float]) -> Onset | None:
+    """`times` has the time of each note that a marked script wrote."""
+    lines = [int(name) for name in times if name.isdigit()]
+    return Onset({max(lines)}, times[str(max(lines))] - times[_START]) if lines and _START in times else None
 
 
 def find(root: Node, run: Callable[[bytes, float], Onset | None], full_timeout: float) -> Onset:

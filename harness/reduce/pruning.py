@@ -66,9 +66,9 @@ class Pruning:
         called = {outer for number, body in functions.items() if number in hits for outer in body.ancestors}
         self._called = called or self._ever_called  # it may fail while it loads
 
-    def guesses(self) -> Iterator[bytes]:
+    def guesses(self, *, keeps_loading: bool = False) -> Iterator[bytes]:
         """The boldest first. The last only drops the documentation."""
-        for keeping in _LEVELS:
+        for keeping in _LEVELS[1:] if keeps_loading else _LEVELS:
             yield cuts.apply(self._root.source, self._documentation + self._cut(keeping))
         yield cuts.apply(self._root.source, self._documentation)
 

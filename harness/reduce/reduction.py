@@ -18,7 +18,7 @@ class Candidate(NamedTuple):
     """The packages and flags that it goes without."""
 
 
-class Failure(NamedTuple):
+class InputFailure(NamedTuple):
     """How the input fails."""
 
     hangs: bool
@@ -26,9 +26,9 @@ class Failure(NamedTuple):
     seconds: float
     """How long it takes to end, or to begin hanging."""
 
-    def taking(self, seconds: float) -> "Failure":
+    def taking(self, seconds: float) -> "InputFailure":
         """Of another input, whose whole run took so long."""
-        return Failure(self.hangs, set(), self.seconds if self.hangs else seconds)
+        return InputFailure(self.hangs, set(), self.seconds if self.hangs else seconds)
 
 
 Test = Callable[[list[Candidate]], list[bool]]
@@ -56,16 +56,17 @@ class Reduction:
         self._timeout = full_timeout
         self._known: dict[bytes, bool] = {}
 
-    def run(self, original: bytes, failure: Failure, settings: Sequence[str]) -> Candidate:
-        if failure.hangs:
-            self._timeout = min(self._full_timeout, 1.5 * failure.seconds + STUCK_SECONDS)
-            source = self._shrink_hang(original, failure.lines)
-        else:  # a cut may make a loop endless
-            self._timeout = min(self._full_timeout, max(10, 5 * failure.seconds))
-            source = self._shrink(original, failure.lines)
-        return self.drop(source, failure, settings)
+    def shrink(self, original: bytes, failure: InputFailure) -> bytes:
+        self._timeout = self._short_timeout(failure)
+        return self._shrink_hang(original, failure.lines) if failure.hangs else self._shrink(original, failure.lines)
 
-    def drop(self, source: bytes, failure: Failure, settings: Sequence[str]) -> Candidate:
+    def _short_timeout(self, failure: InputFailure) -> float:
+        """For any failure, since a cut may make a loop endless."""
+        seconds = 1.5 * failure.seconds + STUCK_SECONDS if failure.hangs else max(10, 5 * failure.seconds)
+        return min(self._full_timeout, seconds)
+
+    def drop(self, source: bytes, failure: InputFailure, settings: Sequence[str]) -> Candidate:
+        self._timeout = self._short_timeout(failure) if not failure.hangs else self._patient_timeout(source, failure)
         must_confirm = failure.hangs and self._timeout < self._full_timeout
         dropped: tuple[str, ...] = ()
         for setting in settings:
@@ -73,6 +74,13 @@ class Reduction:
             if self._shows(candidate) and (not must_confirm or self._shows(candidate._replace(timeout=None))):
                 dropped = candidate.dropped
         return Candidate(source, None, dropped)
+
+    def _patient_timeout(self, source: bytes, failure: InputFailure) -> float:
+        """Under which the hang has begun."""
+        timeout = self._short_timeout(failure)
+        while timeout < self._full_timeout and not self._shows(Candidate(source, timeout)):
+            timeout = min(self._full_timeout, 4 * timeout)
+        return timeout
 
     def _shows(self, candidate: Candidate) -> bool:
         return self._test([candidate])[0]

@@ -1,95 +1,108 @@
-"""What tells a failure from others with its signature: the values on which it fails, and where it is thrown.
+"""What stands in for a control: all that can be held of a failure, so that no cut brings it about by itself.
 
-Without a control, a package cut down to anything at all would fail the same assertion, or index some other array out
-of its bounds. So a candidate runs with the assertion's values noted, and counts only if all these are the same."""
+| the failure | what must stay |
+| --- | --- |
+| an error | its whole message, and the values that the failing statement is given |
+| a hang | each `while` loop, unless it goes as a whole |
+| a crash | its signal and its innermost functions, which say enough |
+
+Where that cannot be held, as for a wrong output, only code that cannot matter may be cut: see `unused`.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from harness.reduce import cuts
-from harness.reduce.tree import Node, statements
-from harness.verdict import reports, signature
+from msgspec.structs import replace
 
-Rewrites = dict[bytes, bytes]
+from harness.lab.run import Run
+from harness.matrix.variations import with_keys
+from harness.reduce import operands
+from harness.reduce.problem import Problem, values_of
+from harness.reduce.shrink import Parse
+from harness.verdict.failure import Failure
 
-# A package's own types are only named: how they are shown is among what may go.
-_HELPER = """
-jlrepro_shown(x::Union{{Base.BitInteger,Bool,BigInt,Base.IEEEFloat,Complex,Rational,String,Char,Symbol}}) = repr(x)
-jlrepro_shown(x::Union{{Array,Tuple,Pair}}) = string('(', join(map(jlrepro_shown, Any[x...]), ','), ')')
-jlrepro_shown(x) = string(nameof(typeof(x)))
-jlrepro_seen(x) = (open(io -> println(io, jlrepro_shown(x)), {file}, "a"); x)
-"""
-_ASSERTIONS = (b"assert", b"test")
-_LOGIC = ("&&", "||", "parens")
-_JULIAS_FILE = re.compile(r"^\.[/\\]|[/\\]stdlib[/\\]")
-# Without its module or its type parameters. A closure has no name that lasts.
-_FUNCTION = re.compile(r"(?:\w+\.)*(?P<name>[^\s#{\"]+)(?:\{.*)?")
-_OPERATOR = re.compile(rb"[^\w(\[\"':]+|in|isa")
+_PREAMBLE = Path(__file__).with_name("witness.jl")
+
+RunWith = Callable[[Problem, bytes, int], Run]
+"""Runs the problem with this text in the place of the one that is watched, as `Problem.run` does."""
 
 
-def _conditions(root: Node) -> Iterator[Node]:
-    for node in statements(root):
-        if any(outer.kind == "module" for outer in node.ancestors):
-            continue
-        if node.macro in _ASSERTIONS and len(node.parts) > 1:
-            yield node.parts[1]
-        elif node.kind in ("||", "&&", "if"):
-            yield node.parts[0]
+class Watched(NamedTuple):
+    problem: Problem
+    source: bytes
+    """With marks, which `operands.unmarked` takes out again."""
 
 
-def _is_an_operator(node: Node) -> bool:
-    text = node.text.strip()
-    return not node.children and (bool(_OPERATOR.fullmatch(text)) or text in "≈≉≠≤≥∈∉⊆≡≢".encode())
+def in_the_script(problem: Problem, source: bytes, after: int) -> Run:
+    return problem.run(source, after=after)
 
 
-def _operands(condition: Node) -> Iterator[Node]:
-    parts = [part for part in condition.parts if not _is_an_operator(part)]
-    if condition.kind in _LOGIC or (
-        condition.kind == "call" and condition.text.strip().startswith(b"!") and len(parts) == 1
-    ):
-        for part in parts:
-            yield from _operands(part)
-    elif condition.kind in ("call", "comparison"):
-        is_infix = not any(child.kind == "(" for child in condition.children)
-        for part in parts if is_infix else parts[1:]:
-            is_a_value = part.kind == "Identifier" or (
-                part.children and part.kind not in ("=", "parameters", "...", "generator")
-            )
-            if is_a_value:
-                yield part
+def with_its_message(problem: Problem, source: bytes) -> Problem:
+    """As much of an error as is the same on two runs must stay."""
+    if problem.control or problem.wanted.outcome != "error":
+        return problem
+    first, second = (problem.run(source, after=after) for after in (0, 1))
+    return replace(problem, wanted=_shared(first, second) or problem.wanted)
 
 
-def rewrites_for(root: Node) -> Rewrites:
-    """The text of each condition, and the same with its operands noted."""
-    found = {}
-    for condition in _conditions(root):
-        start = cuts.start_of(condition)
-        edits = []
-        for operand in _operands(condition):
-            edits += [
-                (cuts.start_of(operand) - start,) * 2 + (b"jlrepro_seen(",),
-                (cuts.end_of(operand) - start,) * 2 + (b")",),
-            ]
-        if edits:
-            found[condition.text.strip()] = cuts.rewritten(condition.text.strip(), edits)
-    return found
+def watched(
+    problem: Problem, source: bytes, file: str, parse: Parse, run_with: RunWith = in_the_script
+) -> Watched | None:
+    """`source` is that of the script or of a package's `file`. None if it cannot be cut freely."""
+    outcome = problem.wanted.outcome
+    if problem.control or outcome not in ("error", "hang", "wrong-output"):
+        return Watched(problem, source)
+    if outcome == "hang":
+        return Watched(replace(problem, allows=_keeps_loops_whole(source, parse)), source)
+    first = run_with(problem, source, 0)
+    if outcome == "wrong-output" or not first.answer or (first.seen.error and not problem.wanted.message):
+        return None
+    line = line_in(file, first)
+    marked = operands.marked(parse(source), line) if line or not first.seen.error else operands.Marked(source, 0, False)
+    if marked is None:
+        return None
+    return _with_its_values(problem, marked, run_with) if marked.marks else Watched(problem, source)
 
 
-def noting(script: bytes, rewrites: Rewrites, file: Path) -> bytes:
-    for plain, noted in rewrites.items():
-        script = noted.join(script.rsplit(plain, 1))
-    return _HELPER.format(file=cuts.julia_string(str(file))).encode() + script
+def line_in(file: str, run: Run) -> int | None:
+    """The innermost line of that file on which the run failed."""
+    places = run.seen.error.places if run.seen.error else ()
+    return next((line for path, line in places if re.split(r"[/\\]", path)[-1] == file), None)
 
 
-def _thrower(frames: list[reports.Frame]) -> str:
-    own = (_FUNCTION.fullmatch(frame.function) for frame in frames if not _JULIAS_FILE.search(frame.file))
-    return next((found["name"] for found in own if found), "")
+def _with_its_values(problem: Problem, marked: operands.Marked, run_with: RunWith) -> Watched | None:
+    bug = problem.cell.reproducer.bug
+    if marked.is_a_check:
+        bug = replace(bug, match=None, signature=None)
+    preamble = _PREAMBLE.read_bytes().replace(b"MARKS", b"%d" % marked.marks)
+    noting = replace(problem, cell=with_keys(problem.cell, bug=bug, takes_notes=True), preamble=preamble)
+    first, second = (run_with(noting, marked.source, after) for after in (0, 1))
+    wanted, values = _shared(first, second), values_of(first)
+    if wanted is None or values is None or values != values_of(second):
+        return None
+    if wanted.what.partition(":")[0] != problem.wanted.what.partition(":")[0]:
+        return None
+    return Watched(replace(noting, wanted=wanted, values=values, allows=operands.has_whole_marks), marked.source)
 
 
-def origin_of(report: str) -> list[tuple[str, ...]]:
-    """Of each exception, the innermost function that is not Julia's, and the numbers in its message."""
-    return [
-        (_thrower(thrown.frames), *signature.numbers_in(thrown.message.strip().partition("\n")[0]))
-        for thrown in reports.thrown_in(report)
-    ]
+def _shared(first: Run, second: Run) -> Failure | None:
+    if not (first.answer and second.answer and first.failure and second.failure):
+        return None
+    return first.failure if first.failure.message == second.failure.message else None
+
+
+def _keeps_loops_whole(source: bytes, parse: Parse) -> Callable[[bytes], bool]:
+    """A cut inside a loop could make it endless."""
+
+    def bare(text: bytes) -> bytes:
+        return re.sub(rb"#.*|\s", b"", text)
+
+    loops = {bare(node.text) for node in parse(source).walk() if node.kind == "while" and node.children}
+
+    def broken_in(text: bytes) -> int:
+        code = bare(text)
+        return code.count(b"while") - sum(map(code.count, loops))
+
+    return lambda candidate: broken_in(candidate) <= broken_in(source)

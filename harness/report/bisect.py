@@ -5,8 +5,9 @@ import math
 from harness.base.text import one_line
 from harness.bisect.answers import Answers, Change
 from harness.matrix import versions
-from harness.report import compared, explanation, measures, outputs
+from harness.report import compared, explanation, outputs
 from harness.report.terminal import table
+from harness.results import measure_words
 
 _MAX_TESTS = 20
 
@@ -29,6 +30,8 @@ def sentence(answers: Answers, change: Change) -> str:
     last = {"fixed": "last affected", "introduced": "last unaffected", "changed": "last unchanged"}[change.kind]
     subject = {"commits": f"{answers.subject} commit ", "as-of": ""}.get(answers.axis, f"{answers.subject} ")
     what, preposition = _what(answers, change)
+    if change.other_side:
+        last = "last affected" if change.ends_the_bug else "last with the other failure"
     if change.guilty and answers.axis != "as-of":
         by = "through" if answers.by else "by"
         return f"{what} {by} {' or '.join(change.guilty)}, which moves along between {subject}{before} and {after}"
@@ -67,18 +70,33 @@ def _other_packages(answers: Answers, change: Change) -> list[str]:
 def _what(answers: Answers, change: Change) -> tuple[str, str]:
     """And the word that leads to where."""
     preposition = "on" if answers.axis == "as-of" else "in"
+    if change.other_side:
+        order = "the bug gave way to another failure" if change.ends_the_bug else "another failure gave way to the bug"
+        return order, preposition
     if answers.by is None:
         return change.kind, preposition
     if answers.by == "output" or change.comparison is None:
         return "the output changed", preposition
-    said = measures.step(answers.by, change.comparison)
+    said = measure_words.step(answers.by, change.comparison)
     return said, preposition if said.startswith("from") else "from"
+
+
+def _both_sides(answers: Answers, change: Change) -> list[str]:
+    affected = [probe for probe in answers.probes if probe.verdict == "reproduced"]
+    value = change.before if change.ends_the_bug else change.after
+    bug = next((probe for probe in affected if probe.value == value), affected[0]).reason
+    does = [bug, change.other_side] if change.ends_the_bug else [change.other_side, bug]
+    sides = zip((change.before, change.after), does, strict=True)
+    lines = [one_line(f"{_short(answers, side)}: {what}", 300) for side, what in sides]
+    return [*lines, "If that other failure is the right thing, declare it with 'expect'."]
 
 
 def details(answers: Answers, change: Change, titles: dict[str, str], *, advises: bool = True) -> list[str]:
     lines = []
     if change.after in titles and not change.untested:
         lines.append(one_line(titles[change.after]))
+    if change.other_side:
+        lines += _both_sides(answers, change)
     if change.across_series:
         advice = "" if answers.by or not advises else " --all looks in each series, so that backports show."
         lines.append(
@@ -98,12 +116,14 @@ def details(answers: Answers, change: Change, titles: dict[str, str], *, advises
     if answers.by == "output":
         lines += outputs.difference(change.before_output or "", change.after_output or "")
     elif answers.by and change.comparison:
-        lines.append(measures.uncertainty(answers.by, change.comparison))
+        lines.append(measure_words.uncertainty(answers.by, change.comparison))
     return lines
 
 
 def _seen_without_a_change(answers: Answers) -> str:
     judged = [probe for probe in answers.probes if probe.verdict in ("reproduced", "clean")]
+    if answers.needs:  # a declared `match` may hit what the earlier values lack
+        judged = [probe for probe in judged if probe.verdict == "clean"] or judged
     if not judged:
         return "none could be judged"
     runs, reproductions = sum(probe.runs for probe in judged), sum(probe.reproductions for probe in judged)
@@ -119,6 +139,11 @@ def _nothing(answers: Answers, by_output: str) -> list[str]:
         untried = "Only the two environments were tried."
     if answers.by:
         return [compared.without_a_change(answers), untried]
+    if answers.needs:
+        return [
+            f"The script needs {answers.subject} {_short(answers, answers.needs)}. From there on: {found}.",
+            untried,
+        ]
     advice = []
     if answers.outputs_differ:
         advice = [f"Nothing failed, but the outputs differ. To find where: {by_output}"]

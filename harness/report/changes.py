@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from harness.base.text import command_line, one_line
 from harness.matrix import versions
+from harness.matrix.model import OS_NAMES
 from harness.results.record import Result
 
 Moves = dict[str, tuple[str, str]]
@@ -16,7 +17,7 @@ _KINDS = ("newly broken", "newly fixed", "changed")
 _MAX_MOVED = 12
 
 
-class Change(NamedTuple):
+class VerdictChange(NamedTuple):
     kind: str
     before: Result
     now: Result
@@ -59,7 +60,7 @@ def _moves(before: Result, now: Result) -> Moves:
 
 def _target(result: Result, *replaced: str) -> list[str]:
     """The reproducer, and the settings of the cell's own command but for the axes that we give anew."""
-    if result.rerun[:2] != ("jlrepro", "run"):
+    if result.rerun[:2] not in (("jlrepro", "run"), ("jlrepro", "replay")):
         return [result.reproducer]
     kept = []
     words = iter(result.rerun[2:])
@@ -132,19 +133,23 @@ def _next_step(before: Result, now: Result, moves: Moves) -> str:
     return command_line(["jlrepro", "run", *_target(now, "--repeat"), "--cell", now.id, "--repeat", "10"])
 
 
-def _change(before: Result, now: Result) -> Change:
+def _change(before: Result, now: Result) -> VerdictChange:
     kind = _kind(before, now)
     moves = _moves(before, now)
     moved = [f"{name} {_short(old)} -> {_short(new)}" for name, (old, new) in moves.items()]
-    next_step = "" if kind == "changed" else one_line(_next_step(before, now, moves), 2000)
-    return Change(kind, before, now, moved, next_step)
+    if before.os != now.os:
+        moved.append(f"{OS_NAMES[before.os]} -> {OS_NAMES[now.os]}")
+    has_a_next_step = kind != "changed" and (moves or not now.replay_of)
+    next_step = one_line(_next_step(before, now, moves), 2000) if has_a_next_step else ""
+    return VerdictChange(kind, before, now, moved, next_step)
 
 
-def since(previous: list[Result], results: list[Result]) -> list[Change]:
+def since(previous: list[Result], results: list[Result]) -> list[VerdictChange]:
     earlier = {result.id: result for result in previous}
+    replays = {result.replay_of: result for result in previous if result.replay_of}
     found = []
     for now in results:
-        before = earlier.get(now.id)
+        before = earlier.get(now.id) or earlier.get(now.replay_of or "") or replays.get(now.replay_of or now.id)
         if before and before.verdict != now.verdict:
             found.append(_change(before, now))
     return sorted(found, key=lambda change: _KINDS.index(change.kind))

@@ -6,8 +6,9 @@ from harness.base.text import one_line
 from harness.bisect.answers import Answers, Probe
 from harness.compare import texts
 from harness.compare.groups import Printed, by_output
-from harness.report import measures, outputs
+from harness.report import outputs
 from harness.report.terminal import bars
+from harness.results import measure_words
 
 
 def rows(subject: str, probes: list[tuple[str, Probe]]) -> list[list[str]]:
@@ -21,7 +22,7 @@ def rows(subject: str, probes: list[tuple[str, Probe]]) -> list[list[str]]:
     found = [[subject, "runs", "median" if measured else "output", "", ""]]
     for name, probe in probes:
         value, middle, remark = shown.get(name, ["-", "", ""])
-        if name not in shown or value == "timeout":
+        if name not in shown or value == "timeout" or probe.verdict != "clean":
             remark = "; ".join(filter(None, [remark, one_line(probe.reason, 240)]))
         found.append([name, str(probe.runs), value, middle, remark])
     return found
@@ -36,12 +37,14 @@ def notes(answers: Answers) -> Iterator[str]:
         yield "A run that times out counts as slower than any other. A longer --timeout may give its figure."
     for value, one in measured.values():
         if one.previous and one.previous.verdict != "same" and not one.previous.is_a_step:
-            yield f"{value}: {measures.against(one.measure, one.previous, measured[one.previous.against][0])}"
+            yield f"{value}: {measure_words.against(one.measure, one.previous, measured[one.previous.against][0])}"
     if answers.status != 3 and (varying := outputs.left_out([probe.output or "" for probe in answers.probes])):
         yield varying
 
 
 def without_a_change(answers: Answers) -> str:
+    if answers.hidden_difference:
+        return outputs.only_in_what_is_left_out(answers.hidden_difference)
     printed = [(probe.value, probe.output) for probe in answers.probes if probe.output is not None]
     if lacking := [printed[place] for place in texts.lacking([text for _, text in printed])]:
         return outputs.too_little([text for _, text in lacking], ", ".join(value[:10] for value, _ in lacking))

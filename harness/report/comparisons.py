@@ -6,7 +6,8 @@ from harness.base.text import one_line
 from harness.compare import texts
 from harness.compare.groups import Printed, by_output
 from harness.matrix import versions
-from harness.report import lines, measures, outputs, wording
+from harness.report import lines, outputs, wording
+from harness.results import measure_words
 from harness.results.measures import Measures
 from harness.results.record import Result
 
@@ -59,6 +60,9 @@ def outputs_of(results: list[Result]) -> Outputs | None:
     printed = [Printed(result.output or "", result.runs) for result in cells]
     places = by_output(printed)
     lacking = texts.lacking([one.steady for one in printed])
+    hidden = [result.hidden_difference for result in cells if result.hidden_difference]
+    if hidden and len(places) == 1:
+        return Outputs(outputs.only_in_what_is_left_out(one_line(hidden[0])), [], is_in_doubt=True)
     if lacking and len(places) == 1:
         where = _names([cells[place] for place in lacking], cells)
         return Outputs(outputs.too_little([printed[place].steady for place in lacking], where), [], is_in_doubt=True)
@@ -92,7 +96,7 @@ def _chart(line: lines.Line) -> Chart:
     for name, _, measured in points:
         comparison = measured.previous
         if comparison and comparison.verdict != "same" and comparison.against in names:
-            said = measures.against(measured.measure, comparison, names[comparison.against])
+            said = measure_words.against(measured.measure, comparison, names[comparison.against])
             findings.append(f"{line.axis} {name}: {said}")
             is_in_doubt |= not comparison.is_a_step
     held = f", with {line.held}" if line.held else ""

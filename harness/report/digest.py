@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from harness.report import pattern, probes, wording
-from harness.report.changes import Change
+from harness.report.changes import VerdictChange
 from harness.report.comparisons import Chart, Outputs, charts_of, outputs_of
 from harness.report.grid import Grid, SuiteGrid, grid, suite_grid
 from harness.results.answer import Answer
@@ -30,7 +30,7 @@ class Digest(NamedTuple):
     results: list[Result]
     attention: list[Result]
     sections: list[Section]
-    changes: list[Change] | None
+    changes: list[VerdictChange] | None
     """None without an earlier run to compare with."""
     problems: list[str]
     answers: Sequence[Answer] = ()
@@ -64,7 +64,7 @@ def _section(name: str, results: list[Result], answers: Sequence[Answer]) -> Sec
 
 
 def digest(
-    results: list[Result], changes: list[Change] | None, problems: list[str], answers: Sequence[Answer] = ()
+    results: list[Result], changes: list[VerdictChange] | None, problems: list[str], answers: Sequence[Answer] = ()
 ) -> Digest:
     """Surprises come first, and so do the reproducers that have one."""
     attention = [result for result in results if wording.needs_attention(result)]

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.base import verbose
@@ -13,6 +14,7 @@ from harness.base.progress import Progress
 from harness.base.settings import Settings, Terminal
 from harness.base.text import one_line, shorten
 from harness.report import terminal
+from harness.results.record import Result
 
 if TYPE_CHECKING:
     import rich.progress
@@ -65,8 +67,16 @@ class Board:
             else:
                 terminal.show(text, sys.stderr)
 
-    def say_on_one_line(self, text: str) -> None:
-        self.say(shorten(text, terminal.columns() - 1))
+    def show_result(self, result: Result, counter: str) -> None:
+        self.say(counter + terminal.line(result))
+
+    def show_probe(self, result: Result, number: int, seconds: float, value: str) -> None:
+        self.say(shorten(terminal.probe_line(result, number, seconds, value), terminal.columns() - 1))
+
+    def write_merged(self, out: Path, results: list[Result]) -> None:
+        from harness.report.merged import write_merged
+
+        write_merged(out, results)
 
     def notice(self, text: str) -> None:
         with self._lock:

@@ -6,9 +6,10 @@ import urllib.parse
 from collections.abc import Iterable, Iterator
 
 from harness.base.text import duration, one_line, plural, printable, redact, shorten
-from harness.report import measures, paths, wording
+from harness.report import paths, wording
 from harness.report.digest import Digest, Section
 from harness.report.grid import Grid, SuiteGrid
+from harness.results import measure_words
 from harness.results.record import Result
 
 ISSUE_LIMIT = 65_000
@@ -185,7 +186,7 @@ def _comparisons(section: Section) -> Iterator[str]:
         for group in section.outputs.groups[:20]:
             yield words(group.names) + ":\n\n" + fenced("\n".join(group.lines))
     for chart in section.charts:
-        rows = measures.rows([(name, measured) for name, _, measured in chart.points], "\u2588")
+        rows = measure_words.rows([(name, measured) for name, _, measured in chart.points], "\u2588")
         yield code(chart.title)
         yield table(["", "median", "", ""], [[words(name), *rest] for name, *rest in rows])
         if chart.findings:

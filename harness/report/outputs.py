@@ -71,3 +71,10 @@ def too_little(outputs: list[str], where: str) -> str:
         "input, or seed its random numbers, as with `using Random; Random.seed!(1)`. A seed's numbers can change with "
         "the Julia series."
     )
+
+
+def only_in_what_is_left_out(difference: str) -> str:
+    return (
+        f"The outputs differ only in what the comparison leaves out: {difference}. If that is the result, print it "
+        "plainly to standard output, rounded to what is steady."
+    )

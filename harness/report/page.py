@@ -9,10 +9,11 @@ import msgspec
 
 from harness.base.text import duration, one_line, printable
 from harness.matrix.model import Measure
-from harness.report import measures, wording
+from harness.report import wording
 from harness.report.comparisons import Chart, Outputs
 from harness.report.digest import Digest, Section
 from harness.report.grid import SuiteGrid
+from harness.results import measure_words
 from harness.results.record import Result
 
 
@@ -66,12 +67,12 @@ def _chart(chart: Chart, places: dict[str, int]) -> dict[str, object]:
                 "cell": places[result.id],
                 "samples": measured.samples,
                 "value": measured.value,
-                "said": measures.amount(measure, measured.value),
-                "step": step and measures.step(measure, step),
+                "said": measure_words.amount(measure, measured.value),
+                "step": step and measure_words.step(measure, step),
             }
         )
     samples = [sample for _, _, measured in chart.points for sample in measured.samples if sample]
-    ticks = [(tick, measures.amount(measure, tick)) for tick in _ticks(samples, measure)]
+    ticks = [(tick, measure_words.amount(measure, tick)) for tick in _ticks(samples, measure)]
     return {"title": chart.title, "points": points, "ticks": ticks, "findings": chart.findings}
 
 

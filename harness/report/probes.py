@@ -26,7 +26,8 @@ def by_value(results: list[Result], answers: Sequence[Answer]) -> list[Result]:
 
 
 def _as_one(runs: list[Result]) -> Result:
-    telling = min(runs, key=lambda result: RANKING.index(result.verdict))
+    judged = [result for result in runs if result.verdict != "untestable"]
+    telling = min(judged or runs, key=lambda result: RANKING.index(result.verdict))
     return replace(telling, runs=sum(one.runs for one in runs), reproductions=sum(one.reproductions for one in runs))
 
 

@@ -8,13 +8,16 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
+import msgspec
+
 from harness.base.errors import explain
 from harness.base.secrets import Secrets
 from harness.base.settings import Terminal
 from harness.base.text import ANSI, duration, one_line, printable, redact
-from harness.report import comparisons, measures, wording
+from harness.report import comparisons, wording
 from harness.report.grid import Column, grid, suite_grid
 from harness.report.probes import sentence
+from harness.results import measure_words
 from harness.results.answer import Answer
 from harness.results.measures import Measures
 from harness.results.record import Result
@@ -143,7 +146,7 @@ def details(result: Result, terminal: Terminal, alike: int = 0) -> str:
 
 def bars(points: Sequence[tuple[str, Measures]]) -> list[list[str]]:
     can_draw = "utf" in (getattr(sys.stdout, "encoding", None) or "utf-8").lower()
-    return measures.rows(points, "\u2588" if can_draw else "#")
+    return measure_words.rows(points, "\u2588" if can_draw else "#")
 
 
 def _testsets(results: list[Result]) -> Iterator[str]:
@@ -178,3 +181,8 @@ def summary(results: list[Result], terminal: Terminal, answers: Sequence[Answer]
     if len(groups) > MAX_DETAILS:
         blocks.append(f"... and {len(groups) - MAX_DETAILS} more, which are in results.json.")
     return "\n\n".join([*blocks, wording.tally(results), *(printable(answer.text) for answer in answers)])
+
+
+def show_json(value: object) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n")

@@ -15,7 +15,7 @@ from harness.report.markdown import code, fenced, machines, table, words
 from harness.report.paths import without_paths
 from harness.results.record import Result
 from harness.triage.candidates import had_its_chance
-from harness.triage.findings import Findings, Run
+from harness.triage.findings import Findings, Trial
 
 _KINDS = {
     "wrong-output": "wrong value",
@@ -30,12 +30,12 @@ def _kind(findings: Findings) -> str:
     return _KINDS.get(findings.outcome or "", findings.outcome or "symptom")
 
 
-def _own_packages(run: Run) -> dict[str, str]:
+def _own_packages(run: Trial) -> dict[str, str]:
     named = [name for name in run.result.packages if name in run.subject.keys["packages"]]
     return {name: run.result.packages[name] for name in named[:8]}
 
 
-def _versions(run: Run) -> str:
+def _versions(run: Trial) -> str:
     packages = ", ".join(f"{name} {version}" for name, version in _own_packages(run).items())
     julia = f"Julia {run.result.julia.version or run.result.julia.requested}"
     return f"{julia} with {packages}" if packages else julia
@@ -52,6 +52,9 @@ def _beside_the_report(findings: Findings, ran: str) -> str:
         return ""
     for one in findings.reported:
         asked = [run.result for run in findings.tries if _is_of(run.result.julia.requested, one)]
+        later = [run.result for run in findings.trials if _is_of(run.result.julia.requested, one)]
+        if any(result.verdict == "reproduced" for result in later):
+            return f" It showed on the reported {one} too, on further runs."
         if any(map(had_its_chance, asked)):
             return f" It did not show on the reported {one}."
         if asked:
@@ -59,7 +62,7 @@ def _beside_the_report(findings: Findings, ran: str) -> str:
     return f" The reported {findings.reported[0]} is not among the Julias on offer."
 
 
-def _about_the_newest(findings: Findings, newest: Run) -> str:
+def _about_the_newest(findings: Findings, newest: Trial) -> str:
     which = f"The newest {'in the range' if findings.is_capped else 'on offer'}, {_versions(newest)},"
     said = {"reproduced": "still has it.", "clean": "does not have it.", "other": "fails in another way."}
     return f"{which} {said.get(newest.result.verdict, 'could not be tested.')}"
@@ -68,7 +71,7 @@ def _about_the_newest(findings: Findings, newest: Run) -> str:
 def answer(findings: Findings) -> list[str]:
     """The headline, and a sentence for each further finding."""
     if findings.shown is None:
-        ran = plural(len(findings.tries), "run")
+        ran = plural(sum(max(run.result.runs, 1) for run in findings.tries), "run")
         if findings.status == "unconfirmed":
             return [f"Not confirmed: the reported {_kind(findings)} showed in none of {ran} on {OS_NAMES[THIS_OS]}."]
         if not findings.tries:
@@ -78,22 +81,27 @@ def answer(findings: Findings) -> list[str]:
     where = f"{_versions(findings.shown)} on {OS_NAMES[THIS_OS]}"
     beside = _beside_the_report(findings, findings.shown.result.julia.requested)
     lines = [f"Confirmed: the reported {_kind(findings)} shows with {where}.{beside}"]
-    for _, answers in findings.searches:
+    for _, answers in findings.bisects:
         for change in answers.changes:
             said = bisect.finding(answers, change)
             guilty = f", through {' or '.join(change.guilty)}" if answers.axis == "as-of" and change.guilty else ""
             lines.append(f"{said[0].upper()}{said[1:]}{guilty}.")
+        if answers.needs:
+            lines.append(f"The script needs {answers.subject} {answers.needs}, so it cannot tell of earlier ones.")
+    if findings.is_flaky and findings.shown.is_flaky:
+        lines.append(f"It is flaky: it showed in {_what_it_did(findings.shown.result)}.")
     if findings.changes and findings.outcome == "wrong-output" and not findings.shown.subject.keys["bug"].get("expect"):
         lines.append("A version counts as clean if it prints anything else, so check that what it prints is right.")
-    if findings.newest and not findings.changes:
-        has_a_good_side = any(run.result.verdict == "clean" for run in findings.runs)
+    if findings.is_located and not findings.changes:
+        probes = [probe.verdict for _, answers in findings.bisects for probe in answers.probes]
+        has_a_good_side = "clean" in (*probes, *(run.result.verdict for run in findings.trials))
         lines.append(
             "No release that changed it was found." if has_a_good_side else "No version that was tried runs it cleanly."
         )
     return [*lines, _about_the_newest(findings, findings.newest)] if findings.newest else lines
 
 
-def _scripted(findings: Findings) -> Run | None:
+def _scripted(findings: Findings) -> Trial | None:
     """The run whose script is shown: the confirming one, or else the likeliest that worked."""
     sound = [run for run in findings.tries if run.result.rule != "broken-script"]
     return findings.shown or next(iter([*sound, *findings.tries]), None)
@@ -102,7 +110,7 @@ def _scripted(findings: Findings) -> Run | None:
 def cells(findings: Findings) -> list[Result]:
     run = _scripted(findings)
     same = [one for one in findings.tries if run and one.subject.on("julia", run.subject.keys["julia"]) == run.subject]
-    return [one.result for one in sorted(findings.runs or same, key=_order)]
+    return [one.result for one in sorted(findings.trials or same, key=_order)]
 
 
 def as_json(findings: Findings) -> dict[str, object]:
@@ -138,7 +146,7 @@ def text(findings: Findings) -> str:
     return printable("\n".join(lines))
 
 
-def _order(run: Run) -> tuple[object, ...]:
+def _order(run: Trial) -> tuple[object, ...]:
     return versions.order(run.result.julia.requested), [versions.order(one) for one in _own_packages(run).values()]
 
 
@@ -148,7 +156,7 @@ def _what_it_did(result: Result) -> str:
     return "" if result.reason == "passed" else code(one_line(result.reason, 160))
 
 
-def _table(runs: list[Run], *, with_origins: bool = False) -> str:
+def _table(runs: list[Trial], *, with_origins: bool = False) -> str:
     rows = []
     for run in runs:
         result, keys = run.result, run.subject.keys
@@ -159,7 +167,7 @@ def _table(runs: list[Run], *, with_origins: bool = False) -> str:
     return table([*(["script"] if with_origins else []), "versions", "build", "verdict", ""], rows)
 
 
-def _commands(run: Run) -> Iterator[str]:
+def _commands(run: Trial) -> Iterator[str]:
     """Only what a reader has: juliaup, and the script from above."""
     keys, version = run.subject.keys, run.result.julia.requested
     julia = ["julia", f"+{version}", "--startup-file=no"]
@@ -188,9 +196,9 @@ def _spec(name: str, version: str, declared: object) -> str:
 
 
 def _untried(findings: Findings) -> list[str]:
-    judged = [run.result for run in [*findings.runs, *findings.tries] if run.result.verdict != "untestable"]
+    judged = [run.result for run in [*findings.trials, *findings.tries] if run.result.verdict != "untestable"]
     tried = {result.julia.requested for result in judged}
-    for _, answers in findings.searches:
+    for _, answers in findings.bisects:
         if answers.axis == "julia":
             tried |= {probe.value for probe in answers.probes if probe.verdict != "untestable"}
     systems = " and ".join(name for system, name in OS_NAMES.items() if system != THIS_OS)
@@ -223,15 +231,15 @@ def _about_a_change(answers: Answers, change: Change) -> Iterator[str]:
             yield bisect_markdown.link("All changes between the two", change.compare)
 
 
-def _of_a_confirmed_report(findings: Findings, shown: Run) -> Iterator[str]:
+def _of_a_confirmed_report(findings: Findings, shown: Trial) -> Iterator[str]:
     lines = len(shown.subject.script.splitlines())
     yield "### Script" + (f", reduced from {findings.original_lines} lines" if lines < findings.original_lines else "")
     yield fenced(shown.subject.script.rstrip("\n"), "julia", limit=40_000)
-    yield from ("### Versions", _table(sorted(findings.runs, key=_order)))
+    yield from ("### Versions", _table(sorted(findings.trials, key=_order)))
     yield from (f"### Evidence, on {words(_versions(shown))}", fenced(shown.result.evidence or shown.result.reason))
     if shown.result.outcome in ("hang", "slow"):
         yield code(shown.result.reason)
-    for _, answers in findings.searches:
+    for _, answers in findings.bisects:
         for change in answers.changes:
             yield from _about_a_change(answers, change)
 
@@ -248,7 +256,7 @@ def _blocks(findings: Findings) -> Iterator[str]:
     elif run:
         yield from ("### The likeliest script", fenced(run.subject.script.rstrip("\n"), "julia"))
         yield from ("### What was run", _table(findings.tries[:_MAX_TRIES], with_origins=True))
-    yield from machines(one.result for one in [*findings.runs, *findings.tries])
+    yield from machines(one.result for one in [*findings.trials, *findings.tries])
     yield from _listed("Notes", findings.notes)
     if run:
         yield from _listed("Not tried", _untried(findings))

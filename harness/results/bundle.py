@@ -55,6 +55,13 @@ def save(target: Path, cell: Cell, script: Path, secrets: Secrets, passed: Itera
     (target / stored.CELL).write_bytes(redact(files.to_json(record).decode()).encode())
 
 
+def save_again(target: Path, cell: Cell, secrets: Secrets) -> None:
+    """For the same run, under another id or with another bug."""
+    if (target / stored.CELL).is_file():
+        earlier, record = _read(target / stored.CELL)
+        save(target, cell, Path(earlier.reproducer.script), secrets, record.passed)
+
+
 def load(source: Path) -> Bundle:
     source = Path(os.path.abspath(source))
     if not (source / stored.CELL).is_file():

@@ -9,6 +9,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 from collections.abc import Collection
 from pathlib import Path
 
@@ -105,6 +106,15 @@ def own_files(folder: Path, new: Collection[str] = ()) -> list[str]:
             raise in_the_way(folder / name)
         own.append(name)
     return own
+
+
+def copy(folder: Path, draft: Path) -> None:
+    """All of its own files but the record."""
+    for name in own_files(folder):
+        if (folder / name).is_dir():
+            (draft / name).mkdir(exist_ok=True)
+        elif name != RECORD:
+            shutil.copy(folder / name, draft / name)
 
 
 def put_in_place(draft: Path, target: Path) -> None:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Change = Literal["changed", "added", "removed"]
+Edit = Literal["changed", "added", "removed"]
 Check = Literal["holds", "fails", "unjudged", "untried"]
 
 
@@ -14,7 +14,7 @@ class Definition(Struct, frozen=True):
     line: int
     """In the later build, or in the earlier one if it was removed."""
     name: str
-    change: Change = "changed"
+    change: Edit = "changed"
     diff: str = ""
     link: str | None = None
     history: str | None = None

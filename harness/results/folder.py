@@ -114,26 +114,21 @@ class Folder:
             cell_files.put_in_place(draft, self.path / result.id)
         self._own[result.id] = result
 
-    def log(self, result: Result) -> str:
-        """Of the phase in which it ended."""
-        file = self.path / result.id / f"{result.phase}.log"
-        return file.read_text("utf-8", "replace") if file.is_file() else ""
-
     def merged(self) -> list[Result]:
-        return _read_if_sound(self.path / MERGED)
+        return read_if_sound(self.path / MERGED)
 
     def of_this_run(self) -> list[Result]:
         """Hold `lock` while calling this."""
         lists = sorted((self.path / RUNS).glob(f"{self._prefix}-*.json"), key=files.age, reverse=True)
-        pending = newest(result for path in lists for result in _read_if_sound(path))
+        pending = newest(result for path in lists for result in read_if_sound(path))
         finished = []
         for cell in pending:
-            records = [self._own[cell.id]] if cell.id in self._own else _read_if_sound(self.path / cell.id / RECORD)
+            records = [self._own[cell.id]] if cell.id in self._own else read_if_sound(self.path / cell.id / RECORD)
             finished += [result for result in records if result.run == self.run]
         return newest(pending + finished)
 
 
-def _read_if_sound(path: Path) -> list[Result]:
+def read_if_sound(path: Path) -> list[Result]:
     try:
         return read(path)
     except UsageError:

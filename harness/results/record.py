@@ -72,6 +72,8 @@ class Result(Struct, frozen=True, kw_only=True):
     """The command that runs this cell again."""
     output: str | None = None
     """With `--by output`: what is steady in what it printed."""
+    hidden_difference: str | None = None
+    """With `--by output`: how it differs from another cell in what the comparison leaves out."""
     measures: Measures | None = None
     tests: tuple[Testset, ...] = ()
     moved: Moved = {}
@@ -82,6 +84,8 @@ class Result(Struct, frozen=True, kw_only=True):
     declared: bool = True
     """It has an entry in a matrix, which says what to expect."""
     machine: Machine | None = None
+    replay_of: str | None = None
+    """The id of the cell that it replays."""
 
     @property
     def is_a_probe(self) -> bool:
@@ -125,6 +129,7 @@ def unfinished(cell: Cell, run: str = "", rerun: Sequence[str] = ()) -> Result:
         issue=cell.reproducer.issue,
         rerun=tuple(rerun),
         requested={name: spec.name for name, spec in cell.packages.items()},
+        replay_of=cell.reproducer.replay_of,
         declared=cell.reproducer.is_declared,
     )
 

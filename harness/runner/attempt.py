@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from harness.base.text import printable, redact
+from harness.base.text import printable, redact, spellings
 from harness.julia import internals
 from harness.matrix.model import By, Phase
 from harness.process.model import Ended, Limits
@@ -16,7 +16,7 @@ from harness.runner.hosts.protocol import Host
 from harness.runner.patching import Patching
 from harness.runner.recipe import Recipe
 from harness.runner.staging import Staged
-from harness.runner.workspace import Workspace, spellings
+from harness.runner.workspace import Workspace
 from harness.verdict import denials, testsets
 from harness.verdict.evidence import NO_BACKTRACE, Account
 from harness.verdict.observation import BareStart, Observation, Reading, SetupError, observe

@@ -1,8 +1,6 @@
 """The one way in which a cell is run: for nox, run, bisect, reduce and replay alike."""
 
-import contextlib
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,7 +52,8 @@ class CellRun:
         self._is_set_up = False
         self._remarks: list[str] = []
         self._dumps: dict[str, bytes] = {}
-        self._unseen_files: tuple[str, ...] | None = None
+        self.unseen_files: tuple[str, ...] | None = None
+        """None until a second run has looked for any."""
 
     def observe(self, settles: Settles, by: By | None = None) -> Observation:
         self._dumps = {}
@@ -66,11 +65,6 @@ class CellRun:
             return self.stopped_by(explain_os_error(error))
         finally:
             self.phases.end()
-
-    @contextlib.contextmanager
-    def baseline(self) -> Iterator["CellRun"]:
-        with self._engine.store.scratch() as folder:
-            yield CellRun(self._engine, self.recipe.as_baseline(), folder, self._progress)
 
     def attachments(self) -> dict[str, bytes]:
         """The last run's logs and dumps, by their file names."""
@@ -210,13 +204,13 @@ class CellRun:
         seen = run.observe(settles)
         self._dumps = run.dumps
         again = SecondRuns(self._engine, cell, by, self._progress)
-        if self._unseen_files is None and seen.phase == "run":
-            self._unseen_files = again.unseen_files(seen)
+        if self.unseen_files is None and seen.phase == "run":
+            self.unseen_files = again.unseen_files(seen)
         return replace(
             seen,
             remarks=(*seen.remarks, *self._remarks),
-            unseen_files=self._unseen_files or (),
-            ran_above_its_folder=bool(self._unseen_files) and surroundings.runs_above_its_folder(cell.staged),
+            unseen_files=self.unseen_files or (),
+            ran_above_its_folder=bool(self.unseen_files) and surroundings.runs_above_its_folder(cell.staged),
             tests=again.further_tests(seen),
         )
 

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 from harness.base.store import Store
+from harness.base.text import spellings
 from harness.packages.environment import Environment
 from harness.packages.git import Git
 from harness.process.step import Step
 from harness.results.record import Checkout
-from harness.runner.workspace import spellings
 
 
 class Checkouts:

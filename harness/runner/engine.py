@@ -16,6 +16,7 @@ from harness.julia.installers import choose_installer
 from harness.julia.model import Installer, Julia
 from harness.julia.pins import Pins
 from harness.julia.provider import Julias
+from harness.matrix.model import Cell
 from harness.process.model import Launch
 from harness.process.run import run
 from harness.process.step import Step
@@ -24,6 +25,7 @@ from harness.runner.recipe import Recipe
 
 if TYPE_CHECKING:
     from harness.packages.environment import Environment
+    from harness.packages.registry import Registry
     from harness.packages.request import Request
     from harness.packages.resolver import Resolver
 
@@ -82,6 +84,19 @@ class Engine:
         if recipe.manifest_from and (recipe.manifest_from / "Manifest.toml").exists():
             return self.resolver.restore(recipe.manifest_from, self._request(recipe, julia), step, progress)
         return self.resolver.resolve(self._request(recipe, julia), step, progress)
+
+    def registries_of(self, cell: Cell, names: list[str], progress: Progress) -> "list[Registry]":
+        """With the versions of these packages."""
+        from harness.packages import snapshots
+
+        entry, step = cell.reproducer, Step("resolve", cell.reproducer.setup_timeout)
+
+        def julia() -> Julia:
+            return self.julias.get(cell.julia, step, progress)
+
+        states = self.resolver.snapshots.of(entry.registries, entry.as_of, julia, step, progress)
+        with self.store.scratch() as scratch:
+            return snapshots.read(states, names, scratch, step, progress)
 
     def registries_depot(self, recipe: Recipe, julia: Julia, progress: Progress) -> Path:
         step = Step("resolve", recipe.setup_timeout)

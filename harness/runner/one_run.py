@@ -209,7 +209,7 @@ class OneRun:
         cell = self._cell
         with self._engine.store.scratch() as scratch:
             workspace = Workspace(scratch, cell.julia, cell.recipe.flags, cell.variables, self._sandbox())
-            workspace.lent = list(cell.recipe.lent)
+            workspace.notes = cell.recipe.notes
             workspace.for_a_debugger = cell.recipe.for_a_debugger
             workspace.variables = cell.host.variables(workspace) | cell.recipe.env
             self._lay_out_the_files(workspace)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from harness.base.text import redact, size
+from harness.base.text import redact, size, spellings
 from harness.compare import masks
 from harness.matrix.model import By, Measure
 from harness.process.model import Command
@@ -13,7 +13,7 @@ from harness.runner import measuring
 from harness.runner.engine import Engine
 from harness.runner.hosts.protocol import Host
 from harness.runner.staging import Staged
-from harness.runner.workspace import Workspace, spellings
+from harness.runner.workspace import Workspace
 from harness.verdict.observation import Observation
 
 MAX_OUTPUT = 4_000_000

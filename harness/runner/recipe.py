@@ -1,13 +1,10 @@
 """All that it takes to run one cell, without the rest of its entry."""
 
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
 
 from harness.matrix.model import Cell, Host, JuliaSpec, PackageSpec, Preferences
-from harness.matrix.variations import as_baseline
 from harness.process.model import Limits
 
 
@@ -40,8 +37,8 @@ class Recipe(Struct, frozen=True, kw_only=True):
     budget: float | None
     sandbox: bool = False
     is_foreign: bool = False
-    lent: tuple[Path, ...] = ()
-    """Folders in which our own marks in the code take notes, so that a sandbox must let it write there."""
+    notes: Path | None = None
+    """The folder in which our own marks in the code take notes."""
     for_a_debugger: bool = False
     """Julia tells gdb the names of what it compiles, which adds an eighth to a short run."""
     expect: str | None = None
@@ -49,33 +46,14 @@ class Recipe(Struct, frozen=True, kw_only=True):
     """The bug is declared to be one, so a child's crash counts too."""
     goes_on: bool = False
     """A suite that a failed testset ends is run again, to see the tests after it."""
-    baseline: dict[str, Any] | None = None
-    """The fields in which the recipe of the bug's baseline differs."""
-
-    @classmethod
-    def of(cls, cell: Cell) -> "Recipe":
-        own = cls._alone(cell)
-        if cell.reproducer.bug.baseline is None:
-            return own
-        other = asdict(cls._alone(as_baseline(cell, cell.reproducer.bug.baseline)))
-        return replace(own, baseline={name: value for name, value in other.items() if value != getattr(own, name)})
 
     @property
     def has_an_environment(self) -> bool:
         is_stored = self.manifest_from is not None and (self.manifest_from / "Manifest.toml").exists()
         return bool(self.packages or self.project or is_stored)
 
-    def as_baseline(self) -> "Recipe":
-        differences = self.baseline or {}
-        has_its_own_packages = "julia" in differences or "packages" in differences
-        manifest_from = None if has_its_own_packages else self.manifest_from
-        return replace(self, **differences | {"baseline": None, "budget": None, "manifest_from": manifest_from})
-
-    def with_timeout(self, timeout: float) -> "Recipe":
-        return replace(self, limits=replace(self.limits, timeout=timeout))
-
     @classmethod
-    def _alone(cls, cell: Cell) -> "Recipe":
+    def of(cls, cell: Cell) -> "Recipe":
         entry = cell.reproducer
         return cls(
             script=Path(entry.script),
@@ -93,6 +71,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
             preferences=cell.preferences,
             registries=entry.registries,
             as_of=entry.as_of,
+            manifest_from=Path(entry.manifest_from) if entry.manifest_from else None,
             recompile=entry.recompile,
             watches_precompilation=entry.bug.phase == "precompile",
             match=entry.bug.match,

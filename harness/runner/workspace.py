@@ -26,6 +26,7 @@ class Workspace:
         self.sandbox = sandbox
         self.lent: list[Path] = []
         """Folders outside it that a sandboxed run may write in."""
+        self.notes: Path | None = None
         self.root = root
         self.julia = julia
         self.flags = flags
@@ -56,20 +57,15 @@ class Workspace:
         env["JULIA_DEPOT_PATH"] = os.pathsep.join(map(str, self.depots))
         env["JULIA_PROJECT"] = str(self.project)  # not a flag, so that the script's own workers get it too
         env |= PLATFORM.debugger_variables() if self.for_a_debugger else {}
+        writable = [self.root, *self.lent]
+        if self.notes:
+            env["JLREPRO_NOTES"] = str(self.notes)
+            writable.append(self.notes)
         command = Command.of(words, env | self.variables, self.work / self.starts_in)
         if self.sandbox is None:
             return command
         readable = [part for depot in self.depots for part in self.shown_of.get(depot, [depot])]
-        return replace(command, confinement=self.sandbox.confinement(readable, [self.root, *self.lent]))
+        return replace(command, confinement=self.sandbox.confinement(readable, writable))
 
     def julia_command(self, *arguments: str | Path) -> Command:
         return self.command(self.julia.executable, *QUIET_FLAGS, *self.flags, *arguments)
-
-
-def spellings(path: str) -> tuple[str, ...]:
-    """Julia may shorten a folder with `~`, and doubles its backslashes in a string."""
-    home = os.path.expanduser("~")
-    found = [path, path.replace("\\", "\\\\")]
-    if path.startswith(home):
-        found.append(f"~{path.removeprefix(home)}")
-    return tuple(dict.fromkeys(found))

@@ -1,1 +1,1 @@
-"""What a triage decides and finds, apart from its runs; pure."""
+"""From a bug report to its verified answer. It puts questions to the searches, and adds none of its own."""

@@ -15,11 +15,10 @@ from harness.intake.symptom import Symptom
 from harness.matrix.editing import Keys
 from harness.process.output import MARGIN
 from harness.results.record import Result
-from harness.triage.findings import Run, Subject
-from harness.verdict import signature
+from harness.triage.findings import Subject, Trial
+from harness.verdict import failure, signature
 
 MAX_CANDIDATES = 16
-_FLAKY_RUNS = 10
 _SIGNAL_NAMES = {4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 11: "SIGSEGV"}
 _ON_WINDOWS = {4: "EXCEPTION_ILLEGAL_INSTRUCTION", 11: "EXCEPTION_ACCESS_VIOLATION"}
 _NUMBER_IN_A_PATTERN = re.compile(r"(?<![\w\\])-?\d+(?:\\\.\d+)?(?:e-?\d+)?")
@@ -43,7 +42,7 @@ def with_a_symptom(draft: Draft) -> Draft:
     return replace(draft, symptom=symptom, scripts=[script._replace(caveat=note)])
 
 
-def keeping_its_message(run: Run) -> Run:
+def keeping_its_message(run: Trial) -> Trial:
     """From here on, an error that the report only names must be the very one that showed."""
     message = signature.message_of(_its_own_error(run.result))
     pattern = patterns.of_a_message(
@@ -52,6 +51,26 @@ def keeping_its_message(run: Run) -> Run:
     if not pattern or not regexes.compiled(pattern).search(run.result.evidence, timeout=10):
         return run
     return run._replace(subject=run.subject.with_bug(match=pattern))
+
+
+def with_its_signature(trial: Trial) -> Subject:
+    """`match` may hit anything that a run prints. With the signature, it must be the run's own failure."""
+    subject, result = trial.subject, trial.result
+    if result.outcome == "crash":
+        return subject.with_bug(signature=f"crash: {failure.named(result.signature or '').what} {failure.AND_MORE}")
+    message, match = signature.message_of(_its_own_error(result)), subject.keys["bug"].get("match")
+    hit = result.outcome == "error" and match and regexes.compiled(match).search(message, timeout=10)
+    if not hit:
+        return subject
+    has_chance = bool(wrong.RANDOM.search(subject.script))
+    return subject.with_bug(signature=failure.starting_with(message, message[: hit.end()], with_numbers=not has_chance))
+
+
+def is_told_apart_wrongly(symptom: Symptom, trial: Trial) -> bool:
+    """The reported message is its own error's, and only the signature calls that another."""
+    if (trial.result.rule, trial.result.outcome) != ("other-signature", "error"):
+        return False
+    return shows(symptom, trial._replace(result=replace(trial.result, verdict="reproduced")))
 
 
 def bug_of(symptom: Symptom) -> Keys:
@@ -99,10 +118,7 @@ def _ways(script: Script, draft: Draft) -> list[Keys]:
 
 def of(draft: Draft, common: Keys) -> list[Candidate]:
     """`common` are the keys that all of them have."""
-    common = common | {
-        "bug": bug_of(draft.symptom) if draft.symptom else {},
-        "repeat": _FLAKY_RUNS if draft.is_flaky else None,
-    }
+    common = common | {"bug": bug_of(draft.symptom) if draft.symptom else {}}
     ranked = []
     for place, script in enumerate(draft.scripts):
         for rank, way in enumerate(_ways(script, draft)):
@@ -124,7 +140,7 @@ def _its_own_error(result: Result) -> str:
     return result.evidence[found.start() :] if found else result.evidence
 
 
-def shows(symptom: Symptom, run: Run) -> bool:
+def shows(symptom: Symptom, run: Trial) -> bool:
     subject, result = run.subject, run.result
     if result.verdict != "reproduced" or result.outcome != symptom.outcome:
         return False

@@ -6,7 +6,7 @@ from harness.bisect.affects import as_a_range, stretches
 from harness.bisect.answers import Change
 from harness.matrix import versions
 from harness.matrix.editing import Keys
-from harness.triage.findings import Findings, Search, Subject
+from harness.triage.findings import Bisect, Findings, Subject
 from harness.verdict.finding import Verdict
 
 
@@ -17,12 +17,13 @@ class Move(NamedTuple):
     subject: Subject
     axis: str
     good: str
+    """It fails in another way if the change is of the kind `changed`."""
     bad: str
 
 
-def moves(searches: list[Search]) -> list[Move]:
+def moves(bisects: list[Bisect]) -> list[Move]:
     found = []
-    for subject, answers in searches:
+    for subject, answers in bisects:
         for change in answers.changes:
             axis = "julia" if answers.axis == "julia" else answers.subject
             before, after = change.before, change.after
@@ -30,16 +31,16 @@ def moves(searches: list[Search]) -> list[Move]:
                 axis = change.guilty[0] if len(change.guilty) == 1 else ""
                 old, new = change.packages.get(axis, (None, None))
                 before, after = old or "", new or ""
-            good, bad = (after, before) if change.kind == "fixed" else (before, after)
+            good, bad = (after, before) if change.ends_the_bug else (before, after)
             if good and bad and change.confirmed:
                 found.append(Move(change, subject, axis, good, bad))
     return found
 
 
-def _along(findings: Findings, subject: Subject, axis: str) -> dict[str, Verdict]:
+def along(findings: Findings, subject: Subject, axis: str) -> dict[str, Verdict]:
     """The verdicts of the runs that differ from it on that axis alone."""
     found = {}
-    for run in findings.runs:
+    for run in findings.trials:
         value = run.subject.keys["julia"] if axis == "julia" else run.subject.keys["packages"].get(axis)
         if isinstance(value, str) and subject.on(axis, value) == run.subject:
             found[value] = run.result.verdict
@@ -49,12 +50,12 @@ def _along(findings: Findings, subject: Subject, axis: str) -> dict[str, Verdict
 def entry(findings: Findings) -> Keys:
     """It has one axis, so that each of its cells is one that was run."""
     assert findings.shown
-    every = moves(findings.searches)
+    every = moves(findings.bisects)
     # The later searches are the wider ones.
     choices = [(move.subject, move.axis) for move in reversed(every)]
     choices.append((findings.shown.subject, "julia"))
-    subject, axis = next((one for one in choices if "reproduced" in _along(findings, *one).values()), choices[-1])
-    verdicts = _along(findings, subject, axis)
+    subject, axis = next((one for one in choices if "reproduced" in along(findings, *one).values()), choices[-1])
+    verdicts = along(findings, subject, axis)
     if "reproduced" not in verdicts.values():  # a later run of the confirming cell has taken its place
         verdicts[subject.keys["julia"]] = "reproduced"
     judged = sorted(
@@ -72,4 +73,6 @@ def entry(findings: Findings) -> Keys:
     untested = [as_a_range(gap) for gap, move in zip(gaps, own, strict=True) if gap and not move.change.guilty]
     watched = subject.on(axis, [value for value in judged if value in wanted or not own])
     affects = [{axis: stretches(verdicts)}]
-    return watched.with_bug(affects=affects, may_affect=[{axis: untested}] if untested else None).keys
+    return watched.with_bug(affects=affects, may_affect=[{axis: untested}] if untested else None).keys | {
+        "repeat": findings.repeat
+    }

@@ -39,6 +39,8 @@ class Failure(Struct, frozen=True):
     """The signature of the exception that a test threw."""
     message: str = ""
     """All that the error says, without addresses, paths and line numbers."""
+    places: tuple[tuple[str, int], ...] = ()
+    """The files and lines of its stack, the innermost first. They are no part of what makes it the same."""
 
 
 @functools.lru_cache(maxsize=1024)
@@ -66,7 +68,11 @@ def read(report: str) -> Failure:
     if first_line.startswith("Error During Test: Test threw exception"):
         failure = replace(failure, thrown=signature.of_error(exceptions[0].message.strip().partition("\n")[0]))
     lines = _PLACE.sub("", said[:_LONGEST_MESSAGE].partition("Closest candidates")[0]).strip().split("\n")
-    return replace(failure, message="\n".join(signature.without_noise(line) for line in lines))
+    places = [(frame.file, frame.line) for exception in reversed(exceptions) for frame in exception.frames]
+    if test := re.match(r"\s*.*(?:Failed|Test) at (.*):(\d+)", report):
+        places.insert(len(places) if failure.thrown else 0, (test[1], int(test[2])))
+    places += [(file, int(line)) for file, line in re.findall(r"in expression starting at (.*):(\d+)", report)]
+    return replace(failure, message="\n".join(map(signature.without_noise, lines)), places=tuple(places))
 
 
 def starting_with(first_line: str, start: str, *, with_numbers: bool) -> str:

@@ -4,7 +4,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from harness.compare.duel import Duel
 from harness.compare.samples import Measured
 from harness.matrix.expectation import Expected
 from harness.matrix.model import Outcome, Phase
@@ -25,7 +24,6 @@ class Finding(Struct, frozen=True, kw_only=True):
     seconds: float | None = None
     output: str | None = None
     sample: Measured | None = None
-    duel: Duel | None = None
     tests: tuple[Testset, ...] = ()
 
 

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from harness.base.secrets import Secrets
 from harness.base.text import one_line
-from harness.compare.duel import Duel
 from harness.compare.samples import Measured
 from harness.matrix.model import Outcome, Phase
 from harness.process.model import Ended
@@ -60,8 +59,6 @@ class Observation(Struct, frozen=True, kw_only=True):
     full_output: str | None = None
     """With `--by output`: that, with standard error, and with next to nothing masked."""
     measured: Measured | None = None
-    duel: Duel | None = None
-    """Of the baseline and this cell."""
     incomparable: str | None = None
     """Why a run that was to be compared with others cannot be."""
     flaw: Flaw | None = None

@@ -298,7 +298,6 @@ def _finding(rule: Rule, reason: str, seen: Observation) -> Finding:
         seconds=seen.seconds,
         output=None if rule.voids_the_run else seen.output,
         sample=seen.measured if _is_a_sample(rule, seen.measured) else None,
-        duel=seen.duel,
         tests=() if rule.voids_the_run else seen.tests,
     )
 

@@ -18,7 +18,6 @@ from harness.matrix.selection import Overrides
 from harness.matrix.variations import with_keys
 from harness.results import bundle, cell_files
 from harness.results.record import Result
-from harness.runner.recipe import Recipe
 from harness.workflows import foreign_cells
 from harness.workflows.foreign_cells import release_of
 
@@ -46,8 +45,8 @@ class Opened(NamedTuple):
         given = {key: value for key, value in keys.items() if value is not None}
         return self._replace(cell=with_keys(self.cell, **given))
 
-    def recipe(self, julia: JuliaSpec | None) -> Recipe:
-        return replace(Recipe.of(self.cell), julia=julia or self.julia, manifest_from=self.folder)
+    def as_it_ran(self, julia: JuliaSpec | None) -> Cell:
+        return with_keys(replace(self.cell, julia=julia or self.julia), manifest_from=str(self.folder))
 
     def reproducer(self) -> Reproducer:
         """Its Manifest is an attached project, so that whatever is not moved stays as it was."""

@@ -10,21 +10,12 @@ from harness.base.store import Store
 from harness.base.text import digest, slug
 from harness.intake import draft as drafting
 from harness.intake import keys, source
-from harness.intake.draft import Draft
+from harness.intake.draft import Drafted
 from harness.matrix import editing
 from harness.matrix.model import PackageSpec
 from harness.packages import snapshots
 from harness.packages.registry import Registry
 from harness.process.step import Step
-
-
-class Drafted(NamedTuple):
-    draft: Draft
-    name: str
-    link: str | None
-    registries: list[str]
-    identity: str
-    """Tells two reports of one name apart. An issue stays the same report as it gains comments."""
 
 
 class Given(NamedTuple):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from harness.base import files
 from harness.base.errors import UsageError
 from harness.base.text import redact
-from harness.bisect.axes import OLDEST_JULIA
+from harness.julia import releases
 from harness.matrix import bounds, projects, versions
 from harness.matrix.schema import json_schema
 from harness.matrix.targets import as_usage
@@ -64,10 +64,10 @@ def _for_a_package(name: str, project: projects.Project) -> str:
 def _ends_of(bound: str) -> list[str]:
     """The oldest and the newest Julia that a compat entry allows."""
     numbers = [f"1.{minor}.{patch}" for minor in range(_FAR + 1) for patch in range(_FAR + 1)]
-    allowed = [one for one in numbers if versions.at_least(one, OLDEST_JULIA) and bounds.project_accepts(bound, one)]
+    allowed = [one for one in numbers if versions.at_least(one, releases.OLDEST) and bounds.project_accepts(bound, one)]
     if not allowed:
         raise UsageError(
-            f'this package\'s compat, julia = "{bound}", allows no Julia from {OLDEST_JULIA} on',
+            f'this package\'s compat, julia = "{bound}", allows no Julia from {releases.OLDEST} on',
             "Widen it in Project.toml: jlrepro does not test older ones.",
         )
 

@@ -7,16 +7,17 @@ from msgspec.structs import replace
 
 from harness.base.errors import UsageError, did_you_mean
 from harness.base.text import slug
+from harness.lab.lab import Lab
+from harness.lab.recording import Recording
 from harness.matrix.cells import MAX_ID, expand
 from harness.matrix.model import Cell, JuliaSpec, PackageSpec
 from harness.matrix.selection import Overrides
+from harness.matrix.variations import with_keys
 from harness.report.live import Board
 from harness.results.folder import Folder
 from harness.results.record import Result
 from harness.runner.engine import Engine
-from harness.runner.recipe import Recipe
 from harness.workflows.cell_folders import Opened, safe_out
-from harness.workflows.recording import Recording
 
 
 class Changes(NamedTuple):
@@ -37,21 +38,24 @@ def replay(
 ) -> Replayed:
     cell = opened.cell
     if changes.packages:
-        cell = _with_other_packages(opened, changes)
-        recipe = Recipe.of(cell)
+        cell = runs_as = _with_other_packages(opened, changes)
     else:
-        recipe = opened.recipe(changes.julia)
+        runs_as = opened.as_it_ran(changes.julia)
         if changes.registries and (opened.folder / "Manifest.toml").exists():  # these tell where its packages are
-            recipe = replace(recipe, manifest_from=None, project=opened.folder, packages={}, as_of=None)
+            runs_as = with_keys(
+                replace(runs_as, packages={}), manifest_from=None, project=str(opened.folder), as_of=None
+            )
         if changes.julia:
             cell = replace(cell, julia=changes.julia, id=slug(f"{cell.id}-on_{changes.julia.name}", MAX_ID))
+    cell = with_keys(cell, replay_of=opened.result.replay_of or opened.result.id)
     out = safe_out(out, [opened.folder], [cell.id])
     recording = Recording(engine, Folder(out, engine.settings.run), lambda _: rerun, board)
     recording.plan([cell])
     try:
-        return Replayed(recording.run(cell, recipe), out)
+        Lab(engine, board, recording).test(cell, runs_as)
     finally:
-        recording.finish()
+        (now,) = recording.finish()
+    return Replayed(now, out)
 
 
 def _with_other_packages(opened: Opened, changes: Changes) -> Cell:

@@ -8,7 +8,7 @@ from harness.base.errors import Untestable, UsageError
 from harness.base.text import decode
 from harness.matrix import plan
 from harness.matrix.load import load
-from harness.report import changes, markdown, page, probes
+from harness.report import changes, markdown, page, probes, replays
 from harness.report.digest import Digest, digest
 from harness.report.merged import write_merged
 from harness.results import answer, bundle, folder, own_files
@@ -42,7 +42,7 @@ def report(folders: list[Path], out: Path, planned: Planned | None, previous: Pa
     if not results:
         raise Untestable(f"no results were found in {', '.join(map(str, folders))}", "Run some cells first.")
     answers = [found for path in folders if path.is_dir() and (found := answer.load(path))]
-    shown = probes.by_value(results, answers)
+    shown = replays.on_the_same_axes(probes.by_value(results, answers))
     content = digest(shown, _changes(previous, shown, warn) if previous else None, problems, answers)
     content = content._replace(scripts={name: bundle.script_in(path) or "" for name, path in cell_folders.items()})
     write_merged(out, results, problems)
@@ -66,7 +66,7 @@ def _lost(planned: Planned, results: list[Result]) -> list[Result]:
     ]
 
 
-def _changes(previous: Path, results: list[Result], warn: Warn) -> list[changes.Change] | None:
+def _changes(previous: Path, results: list[Result], warn: Warn) -> list[changes.VerdictChange] | None:
     earlier, problems, _ = collect([previous])
     for problem in problems:
         warn(problem)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from harness.base import files
 from harness.base.parallel import in_parallel
 from harness.compare import texts
+from harness.lab.lab import Lab
+from harness.lab.recording import Recording, Rerun
 from harness.matrix.expectation import expectation
 from harness.matrix.model import Cell
 from harness.report import wording
@@ -14,7 +16,6 @@ from harness.results.folder import Folder
 from harness.results.record import Result
 from harness.runner.engine import Engine
 from harness.workflows.compare import compare
-from harness.workflows.recording import Recording, Rerun
 
 _REMEMBERED = 20_000
 
@@ -36,23 +37,28 @@ def run(engine: Engine, cells: list[Cell], out: Path, jobs: int, rerun: Rerun, b
         together.sort(key=lambda cell: durations.get(cell.id, _estimate(cell)), reverse=True)
     recording = Recording(engine, Folder(out, engine.settings.run), rerun, board)
     recording.plan(cells)
+    lab, printed = Lab(engine, board, recording), dict[str, list[str]]()
+
+    def test(cell: Cell) -> None:
+        printed[cell.id] = [run.output for run in lab.test(cell) if run.output is not None]
+
     try:
-        in_parallel(recording.run, together, jobs)
-        in_parallel(recording.run, alone, 1)
+        in_parallel(test, together, jobs)
+        in_parallel(test, alone, 1)
         for name in dict.fromkeys(cell.reproducer.name for cell in cells if cell.reproducer.by):
-            compare(recording, [cell for cell in cells if cell.reproducer.name == name], jobs, board)
+            compare(lab, [cell for cell in cells if cell.reproducer.name == name], jobs)
     finally:
         results = recording.finish()
     _remember(note, durations, results)
     undeclared = {cell.reproducer.name for cell in plain if "wrong-output" not in cell.reproducer.bug.outcome}
     groups = wording.by_reproducer(result for result in results if result.reproducer in undeclared)
-    return Ran(results, [name for name, group in groups.items() if _only_outputs_differ(group, recording)])
+    return Ran(results, [name for name, group in groups.items() if _only_outputs_differ(group, printed)])
 
 
-def _only_outputs_differ(results: list[Result], recording: Recording) -> bool:
+def _only_outputs_differ(results: list[Result], printed: dict[str, list[str]]) -> bool:
     if any(result.verdict in ("reproduced", "other") for result in results):
         return False
-    return texts.any_differ([recording.printed.get(result.id, []) for result in results])
+    return texts.any_differ([printed.get(result.id, []) for result in results])
 
 
 def _estimate(cell: Cell) -> float:

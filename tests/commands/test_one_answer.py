@@ -8,8 +8,6 @@ import pytest
 from harness.matrix.load import load
 from support.project import changes, verdicts
 
-pytestmark = pytest.mark.xfail(reason="the commands do not share one mechanism yet")
-
 KEY_ERROR = "KeyError: key 7 not found"
 
 

@@ -87,9 +87,7 @@ def test_a_plain_command_points_to_the_difference(project, command, values, stat
     assert "--flaky" not in said
     offered = shlex.split(said.rpartition(": jlrepro ")[2])
     assert "`0.0` became `0.25`" in project.jlrepro(*offered).stdout
-    project.write(
-        "my bug.jl", 'println(WORK)\nprintln("[ Warning: " + VERSION)\nprintln("  0.000012 seconds")  # @time'
-    )
+    project.write("my bug.jl", 'println(WORK)\nwarn(VERSION)\nprintln("  0.000012 seconds")  # @time')
     assert "--by output" not in project.jlrepro(command, "my bug.jl", *values, status=status).stdout
 
 

@@ -16,8 +16,6 @@ from harness.matrix.cells import expand
 from harness.matrix.load import load
 from support.fake import RELEASES, FakeProject
 
-pytestmark = pytest.mark.xfail(reason="the commands do not share one mechanism yet")
-
 KINDS = {
     "error": ('error("KeyError: key 7 not found")', "ERROR: KeyError: key 7 not found", ["--match", "KeyError"]),
     "crash": ("crash(11)", "signal (11): Segmentation fault", ["--match", "Segmentation"]),

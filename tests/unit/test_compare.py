@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.compare import masks, ranks, texts
-from harness.report import measures, outputs
+from harness.report import outputs
+from harness.results import measure_words
 
 
 def comparable(text):
@@ -128,6 +129,6 @@ def test_the_paired_interval_misses_for_one_set_of_signs_in_a_hundred_at_most():
 
 
 def test_amounts():
-    times = [measures.amount("time", value) for value in (0, 2.5e-9, 0.0123, 1, 90)]
+    times = [measure_words.amount("time", value) for value in (0, 2.5e-9, 0.0123, 1, 90)]
     assert times == ["0.0 ns", "2.5 ns", "12 ms", "1.0 s", "90 s"]
-    assert [measures.amount("allocations", value) for value in (0, 176, 65408)] == ["0 B", "176 B", "64 KiB"]
+    assert [measure_words.amount("allocations", value) for value in (0, 176, 65408)] == ["0 B", "176 B", "64 KiB"]

@@ -1,0 +1,219 @@
+"""The question for a bug that a single run can show."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from harness.base.text import duration, one_line, plural
+from harness.bisect import boundaries, learning, steady
+from harness.bisect.answers import Kind, Probe
+from harness.bisect.boundaries import Found, Outlook
+from harness.bisect.learning import Learned
+from harness.bisect.question import Boundary, Row, Searched, Turns
+from harness.bisect.steady import Edge, Space
+from harness.compare import texts
+from harness.lab.failure_oracle import FailureOracle, disagree
+from harness.lab.oracle import Answer
+from harness.lab.run import Run
+from harness.matrix.variations import with_keys
+
+_WHY_AGAIN = {"confirming": "running both sides again", "repeating": "repeating runs until the odds are clear"}
+
+
+class _Reconsidered(Exception):
+    """The answers so far no longer hold. The search starts again, over the runs that the lab has."""
+
+
+class FailureQuestion:
+    def __init__(self, row: Row, oracle: FailureOracle) -> None:
+        self.gaps: list[Edge] = []
+        self._row = row
+        self._oracle = oracle
+        self._may_learn = row.method.learns and oracle.bug.is_undeclared
+        self._learned: Learned | None = None
+        self._tried: dict[int, None] = {}
+        self._turns = Turns(row)
+        self._revision = 0
+        self._purpose = "searching"
+        self._has_versions = row.axis.kind in ("julia", "package", "commits") and not row.method.is_inside_a_change
+
+    def search(self) -> Searched:
+        row = self._row
+        row.lab.ahead.prepare(row[row.last], during=row[0])
+        for end in (0, row.last):  # both are seen before anything is learned, since they may fail differently
+            self._oracle.run_in_full(row[end])
+            self._tried[end] = None
+        self._learn()
+        while True:
+            self._turns, self._revision = Turns(row), self._oracle.timeouts.revision
+            try:
+                return self._search_once()
+            except _Reconsidered:
+                continue
+
+    def _search_once(self) -> Searched:
+        row, method, values = self._row, self._row.method, self._row.axis.values
+        first = [values.index(value) for value in method.first]
+        self._tried |= dict.fromkeys(first)
+        is_flaky = method.is_flaky or self._oracle.is_flaky or self._runs_disagree()
+        if is_flaky:  # each run that is known counts
+            first = [index for index in first for _ in self._runs(index)]
+        found = boundaries.search(
+            Space(row.axis.series, method.every_series, method.patience),
+            self._probe,
+            is_flaky=is_flaky,
+            guess=lambda index: method.guess(values[index]),
+            first=first,
+        )
+        known, edges = found.tally.known, list(found.changes)
+        for edge in edges:
+            self._oracle.confirm_its_hang(row[edge.after if edge.introduced else edge.before])
+        needs = self._first_that_has_what_it_needs(known, edges)
+        if needs is not None and edges and edges[0].after == needs.after and not edges[0].introduced:
+            del edges[0]
+        found_boundaries = [self._boundary(edge, "introduced" if edge.introduced else "fixed", found) for edge in edges]
+        found_boundaries += self._with_other_failures(found, needs)
+        if self._oracle.timeouts.revision != self._revision or (found.confidence is None and self._runs_disagree()):
+            raise _Reconsidered
+        return Searched(
+            boundaries=found_boundaries,
+            known=known,
+            probes=[self._summary(index) for index in known],
+            warnings=list(self._warnings(found, needs)),
+            is_in_doubt=needs is not None,
+            is_flaky=found.confidence is not None,
+            confidence=found.confidence if edges else None,
+            signature=self._learned.signature if self._learned else None,
+            needs=values[needs.after] if needs else None,
+            outputs_differ=self._outputs_differ(known),
+        )
+
+    def _probe(self, index: int, outlook: Outlook) -> Answer:
+        row, cell = self._row, self._row[index]
+        self.gaps = [] if outlook.purpose == "repeating" else steady.changes(outlook.known)
+        if outlook.purpose == "searching" and index not in self._tried:
+            row.progress.doing(self._position(outlook))
+        elif outlook.purpose not in ("searching", self._purpose):
+            row.progress.doing(_WHY_AGAIN[outlook.purpose])
+        self._purpose, self._tried[index] = outlook.purpose, None
+        is_to_install = row.axis.kind == "julia" and outlook.likely_next is not None
+        row.lab.ahead.prepare(row[outlook.likely_next or 0] if is_to_install else None, during=cell)
+        if outlook.purpose == "confirming":
+            self._oracle.confirm_its_hang(cell)
+        answer = self._oracle.answer(cell, self._turns.next(index, outlook))
+        if self._learn() or self._oracle.timeouts.revision != self._revision:
+            raise _Reconsidered
+        return answer
+
+    def _runs(self, index: int) -> list[Run]:
+        return self._oracle.runs(self._row[index])
+
+    def _telling(self, index: int) -> Run:
+        return min(self._runs(index), key=lambda run: (True, False, None).index(run.answer))
+
+    def _runs_disagree(self) -> bool:
+        return any(disagree(self._runs(index)) for index in self._tried)
+
+    def _learn(self) -> bool:
+        """Tells whether the bug is now taken to be another failure."""
+        if not self._may_learn or (self._learned and not self._learned.looks_broken):
+            return False
+        runs = {index: self._runs(index) for index in self._tried}
+        learned = learning.better(self._learned, runs, sets_new_features_aside=self._has_versions)
+        if learned is None:
+            return False
+        self._learned = learned
+        self._oracle.bug = replace(self._oracle.bug, signature=learned.signature)
+        self._row.progress.notice(f"No exact symptom is declared, so the bug is taken to be: {learned.signature}")
+        for index in self._tried:  # which brings their records up to date
+            self._runs(index)
+        return True
+
+    def _first_that_has_what_it_needs(self, known: dict[int, Answer], edges: list[Edge]) -> Edge | None:
+        """Where the earliest values fail only because the script uses something that came later."""
+        ran = [index for index in sorted(known) if self._telling(index).is_judged]
+        count = next((place for place, index in enumerate(ran) if not _lacks_something(self._telling(index))), 0)
+        if not (count and self._has_versions):
+            return None
+        edge = Edge(ran[count - 1], ran[count], introduced=False)
+        has_the_bug = known[edge.before] is True
+        return edge if not has_the_bug or edge in edges else None
+
+    def _with_other_failures(self, found: Found, needs: Edge | None) -> Iterator[Boundary]:
+        """Where the bug gives way to another failure, and no clean value lies beyond that."""
+        known = found.tally.known
+        judged = sorted(index for index, answer in known.items() if answer is not None)
+        others = sorted(index for index in known if self._telling(index).result.verdict == "other")
+        if not judged:
+            return
+        edges = [Edge(index, judged[0], introduced=True) for index in others if index < judged[0]][-1:]
+        edges += [Edge(judged[-1], index, introduced=False) for index in others if index > judged[-1]][:1]
+        for edge in edges:
+            affected, other = (edge.after, edge.before) if edge.introduced else (edge.before, edge.after)
+            if not known[affected] or affected in found.flukes or (needs and needs.before == other):
+                continue
+            other_run = self._oracle.steady_other_failure(self._row[other])
+            if other_run and self._oracle.settle(self._row[affected]):
+                boundary = self._boundary(edge, "changed", found)
+                side = "after" if edge.introduced else "before"
+                what = one_line(other_run.seen.summary if other_run.failure else other_run.result.reason)
+                yield boundary._replace(change=replace(boundary.change, confirmed=True, affected=side, other_side=what))
+
+    def _boundary(self, edge: Edge, kind: Kind, found: Found) -> Boundary:
+        before, after = (with_keys(self._row[index], bug=self._oracle.bug) for index in (edge.before, edge.after))
+        bad, good = (after, before) if edge.introduced else (before, after)
+        oracle = self._oracle.between(bad, good, is_flaky=found.confidence is not None)
+        change = replace(self._row.axis.change_at(edge, kind), confirmed=found.confirms(edge))
+        return Boundary(change, edge, before, after, (self._telling(edge.before), self._telling(edge.after)), oracle)
+
+    def _summary(self, index: int) -> Probe:
+        telling, answers = self._telling(index).result, [run.answer for run in self._runs(index)]
+        value = self._row.axis.values[index]
+        return Probe(value, telling.verdict, len(answers), answers.count(True), telling.reason, telling.id)
+
+    def _warnings(self, found: Found, needs: Edge | None) -> Iterator[str]:
+        row, known = self._row, found.tally.known
+        if needs:
+            lacking = one_line(self._telling(needs.before).seen.summary, 200)
+            where = f"{row.axis.subject} {row.name(needs.after)}"
+            yield f"The script needs {where}. On {row.name(needs.before)} it ends in {lacking}"
+        if self._learned and self._learned.is_doubtful:
+            yield "That failure may only mean that the script needs another version. If so, give --match."
+        if found.flukes:
+            probes = map(self._summary, found.flukes)
+            counts = [f"{probe.value} ({probe.reproductions} of {probe.runs} runs)" for probe in probes]
+            yield f"Taken to fail only by chance: {', '.join(counts)}."
+        for edge in found.changes:
+            beside = edge.after - 1 if edge.introduced else edge.before + 1
+            if beside in known and (run := self._telling(beside)).result.verdict == "other" and run.failure:
+                said = one_line(run.seen.summary, 200)
+                yield f"Next to the affected values, {row.name(beside)} failed in another way: {said}"
+        if seconds := self._oracle.timeouts.in_use:
+            yield f"Hangs were cut short after {duration(seconds)}. The ends and each boundary had the full timeout."
+        if not found.changes:  # the symptom may have been learned from a chance failure
+            results = [run.result for index in known for run in self._runs(index)]
+            others = Counter(result.signature for result in results if result.rule == "other-signature")
+            for signature, count in others.most_common(1):
+                yield f"Another failure showed in {count} of the runs: {signature}. If that is the bug, give --match."
+
+    def _outputs_differ(self, known: dict[int, Answer]) -> bool:
+        if any(known.values()) or "wrong-output" in self._oracle.bug.outcome:
+            return False
+        return texts.any_differ(
+            [[run.output for run in self._runs(index) if run.output is not None] for index in known]
+        )
+
+    def _position(self, outlook: Outlook) -> str:
+        row = self._row
+        open_gaps = [gap for gap in self.gaps if gap.after - gap.before > 1]
+        if not open_gaps:
+            return f"looking for a change among {row.last + 1} values; {len(outlook.known)} tried"
+        before, after, _ = open_gaps[0]
+        steps = plural(math.ceil(math.log2(after - before)), "more step")
+        return f"{row.name(before)}..{row.name(after)}: {after - before - 1} between, {steps}"
+
+
+def _lacks_something(run: Run) -> bool:
+    return run.answer is not False and (run.seen.lacks_a_feature or run.result.rule == "rejected-flags")

@@ -1,0 +1,1 @@
+"""Running cells, remembering their runs, and deciding how many it takes. Nothing else calls the runner."""

@@ -1,0 +1,106 @@
+"""The failures of a test suite that a bisect can follow one by one, and what a run says about each. Pure."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from harness.base import patterns
+from harness.lab.oracle import Answer
+from harness.matrix.model import Bug
+from harness.results.record import Result
+from harness.verdict import blanking
+from harness.verdict.failure import named, same
+from harness.verdict.testsets import OUTERMOST, TestFailure
+
+
+class FailingTest(NamedTuple):
+    """A test that fails so many times in a testset, or what cuts that testset short."""
+
+    testset: str
+    expression: str
+    signature: str = ""
+    times: int = 1
+
+
+def _is_judged(result: Result) -> bool:
+    return result.verdict not in ("untestable", "skipped")
+
+
+def _spelling(expression: str) -> str:
+    """Julia's versions print one expression with different spaces and brackets."""
+    return re.sub(r"[\s()]+", "", expression)
+
+
+def _is_the_bug(failure: TestFailure, result: Result, bug: Bug) -> bool:
+    if bug.is_undeclared:
+        return True
+    if bug.signature and not same(named(bug.signature), named(failure.signature)):
+        return False
+    if failure.further:  # the verdict tells only of what came before it
+        is_its_outcome = not bug.outcome or failure.signature.partition(":")[0] in bug.outcome
+        return is_its_outcome and (bug.match is None or _hits(bug.match, failure))
+    if result.verdict != "reproduced":
+        return False
+    if result.outcome != "error" and failure.signature != result.signature:
+        return False  # a test that failed before the declared crash or hang
+    return not (bug.match and _hits_any(bug.match, result)) or _hits(bug.match, failure)
+
+
+def _hits(pattern: str, failure: TestFailure) -> bool:
+    evidence = blanking.without_file_names(failure.evidence, pattern, blanking.script_files_in(failure.evidence))
+    return patterns.compiled(pattern).search(evidence, timeout=10) is not None
+
+
+def _hits_any(pattern: str, result: Result) -> bool:
+    return any(_hits(pattern, failure) for testset in result.tests for failure in testset.failures)
+
+
+def failing_in(result: Result, bug: Bug) -> dict[FailingTest, TestFailure]:
+    """Those that fit what is declared of the bug."""
+    found = {}
+    for testset in result.tests if _is_judged(result) else ():
+        for failure in filter(lambda failure: _is_the_bug(failure, result, bug), testset.failures):
+            if failure.expression:
+                found[FailingTest(testset.name, _spelling(failure.expression), times=failure.count)] = failure
+            else:
+                found[FailingTest(testset.name, "", failure.signature)] = failure
+    return found
+
+
+def failures_like(failing: FailingTest, result: Result) -> list[TestFailure]:
+    own = [failure for testset in result.tests if testset.name == failing.testset for failure in testset.failures]
+    if not failing.expression:
+        return [failure for failure in own if same(named(failing.signature), named(failure.signature))]
+    return [one for one in own if _spelling(one.expression) == failing.expression and one.count >= failing.times]
+
+
+def answer(failing: FailingTest, result: Result) -> Answer:
+    """None if the run may not have got as far as that test."""
+    if not _is_judged(result):
+        return None
+    if failures_like(failing, result):
+        return True
+    own = next((testset for testset in result.tests if testset.name == failing.testset), None)
+    if own and failing.expression in map(_spelling, own.caught):
+        return True
+    if own:
+        return None if own.cut_short else False
+    for outer in result.tests:
+        if outer.cut_short and (outer.name == OUTERMOST or failing.testset.startswith(f"{outer.name}/")):
+            return None
+    return False
+
+
+def differing(results: Iterable[Result], bug: Bug) -> list[FailingTest]:
+    """Those that some of these runs show, and others do not or cannot."""
+    judged = [result for result in results if _is_judged(result)]
+    seen = dict.fromkeys(failing for result in judged for failing in failing_in(result, bug))
+    return [failing for failing in seen if not all(answer(failing, result) for result in judged)]
+
+
+def is_cured(failing: FailingTest, result: Result, good: Result, bad: Result) -> bool:
+    """Whether that test ran as on the good side, and nothing fails that did not before."""
+    others = {one[:3] for one in failing_in(bad, Bug()) if one[:3] != failing[:3]}
+    usual = failing_in(good, Bug())
+    ran, should_run = ({testset.name for testset in one.tests} & {failing.testset} for one in (result, good))
+    return ran >= should_run and all(one in usual or one[:3] in others for one in failing_in(result, Bug()))

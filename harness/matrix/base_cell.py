@@ -1,0 +1,76 @@
+"""The one cell on which a bisect or a reduction works."""
+
+from typing import NamedTuple
+
+from harness.base.errors import Untestable, UsageError
+from harness.matrix.expectation import Expected, expectation
+from harness.matrix.model import OS_NAMES, THIS_OS, Cell
+from harness.matrix.selection import Selection
+
+# The best first.
+_WHY_CHOSEN: dict[Expected, str] = {
+    "reproduced": "from the first affected cell",
+    "either": "from the first cell that may be affected",
+    "clean": "its first value",
+}
+
+
+class BaseCell(NamedTuple):
+    cell: Cell
+    reasons: list[str]
+    """A line for each axis that does not move, which says why it has its value."""
+
+
+class _Axis(NamedTuple):
+    name: str
+    value: str
+    choices: int
+
+
+def base_cell(selection: Selection, moving: str = "") -> BaseCell:
+    given = _given_counts(selection)
+    for name, count in given.items():
+        if count > 1:
+            raise UsageError(f"{count} values are given for {name}, which is held at one", "Give just one.")
+    every = selection.cells()
+    cells = [cell for cell in every if cell.os == THIS_OS]
+    if not cells:
+        raise Untestable(
+            f"'{every[0].reproducer.name}' has no cell for {OS_NAMES[THIS_OS]}",
+            "Run it on its own OS, or with the bisect workflow.",
+        )
+    cell = min(cells, key=lambda cell: list(_WHY_CHOSEN).index(expectation(cell, {})))
+    reasons = []
+    for axis in _axes(cell):
+        if given.get(axis.name):
+            why = "as given"
+        elif axis.name == "julia" and axis.choices == 1 and selection.overrides.project:
+            why = "of the project"
+        elif axis.choices == 1:
+            why = "its only value"
+        else:
+            why = _WHY_CHOSEN[expectation(cell, {})]
+        if axis.name != moving:
+            reasons.append(f"{'Julia' if axis.name == 'julia' else axis.name} {axis.value} ({why})")
+    return BaseCell(cell, reasons)
+
+
+def _given_counts(selection: Selection) -> dict[str, int]:
+    """How many values the command line gives for each axis."""
+    overrides = selection.overrides
+    counts = {"julia": len(overrides.julia), "variant": len(selection.variants), "as_of": 1 if overrides.as_of else 0}
+    counts["test"] = len(overrides.tests)
+    return counts | {name: len(specs) for name, specs in overrides.packages.items()}
+
+
+def _axes(cell: Cell) -> list[_Axis]:
+    entry = cell.reproducer
+    axes = [_Axis("julia", cell.julia.name, len(entry.julia))]
+    axes += [_Axis(name, spec.name, len(entry.packages[name])) for name, spec in cell.packages.items()]
+    if entry.tests and entry.test:
+        axes.append(_Axis("test", entry.test, len(entry.tests)))
+    if cell.variant:
+        axes.append(_Axis("variant", cell.variant, len(entry.variants)))
+    if entry.as_of:
+        axes.append(_Axis("as_of", entry.as_of, 1))
+    return axes

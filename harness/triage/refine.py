@@ -1,0 +1,122 @@
+"""Reducing a confirmed script beside its good side, and explaining what changed it."""
+
+import functools
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from harness.base.errors import Untestable, UsageError
+from harness.base.text import decode
+from harness.bisect import axes
+from harness.bisect.answers import Answers, Change
+from harness.bisect.axes import Span
+from harness.explain import changes as explaining
+from harness.matrix import versions
+from harness.matrix.model import JuliaSpec, PackageSpec
+from harness.matrix.variations import REPL, with_keys
+from harness.matrix.versions import Range
+from harness.reduce import stages
+from harness.reduce.problem import Control, NothingToReduce
+from harness.triage import measured
+from harness.triage.findings import FLAKY_RUNS, Bisect, Findings, Subject
+from harness.triage.trials import Trials
+
+_WITHIN_A_SERIES, _ACROSS_SERIES = 24, 8
+"""Sets of definitions to try. Thousands differ between two series, and a search among those seldom ends well."""
+
+
+def _shrunk(subject: Subject, script: str, dropped: set[str]) -> Subject:
+    packages = {name: value for name, value in subject.keys["packages"].items() if name not in dropped}
+    return Subject(script.strip("\n") + "\n", subject.keys).with_keys(
+        host="julia" if REPL in dropped else subject.keys["host"],
+        flags=[flag for flag in subject.keys["flags"] if flag not in dropped],
+        packages=packages,
+        as_of=subject.keys["as_of"] if packages else None,
+    )
+
+
+def _sides(findings: Findings) -> tuple[Subject, Control | None]:
+    """Those of the closest change, where a cut is least likely to hit upon another difference between the two."""
+    assert findings.shown
+    shown = findings.shown.subject
+    if findings.outcome == "slow":  # it has its baseline
+        return shown, None
+    moves = [move for move in measured.moves(findings.bisects) if move.change.kind != "changed"]
+    if moves:
+        _, subject, axis, good, bad = min(moves, key=lambda move: move.change.across_series)
+        control = Control(JuliaSpec(good), {}) if axis == "julia" else Control(None, {axis: PackageSpec(good, good)})
+        return subject.on(axis, bad), control
+    clean = [julia for julia, verdict in measured.along(findings, shown, "julia").items() if verdict == "clean"]
+    return shown, Control(JuliaSpec(clean[-1]), {}) if clean else None
+
+
+def reduce(trials: Trials, findings: Findings) -> None:
+    bad, control = _sides(findings)
+    lab, cell = trials.lab, with_keys(trials.cell(bad), repeat=FLAKY_RUNS if findings.is_flaky else 1)
+    try:
+        with lab.engine.store.scratch() as scratch:
+            goal = stages.Goal(scratch / "reduced.jl", control, looks_for_a_control=False)
+            reduced = stages.reduce(lab, cell, goal, lab.engine.cores.count, trials.progress)
+    except (NothingToReduce, Untestable, UsageError) as problem:
+        findings.untried.append(f"Reducing, since {problem.cause}.")
+        return
+    dropped = set(reduced.dropped) - {move.axis for move in measured.moves(findings.bisects)}
+    shrunk = functools.partial(_shrunk, script=decode(reduced.best), dropped=dropped)
+    if shrunk(bad) == bad:
+        return
+    is_adopted = _adopt_if_it_agrees(trials, findings, shrunk)
+    if is_adopted and control is None and findings.outcome != "slow":
+        findings.notes.append(
+            "It was reduced with no version at hand that lacks the bug, so only its failure was kept."
+        )
+
+
+def _adopt_if_it_agrees(trials: Trials, findings: Findings, shrunk: Callable[[Subject], Subject]) -> bool:
+    """Two versions guided the cuts. On any other, the result might show more or less than the report's script."""
+    assert findings.shown
+    if findings.is_flaky:
+        trials.take_as_flaky(shrunk(findings.shown.subject))
+    before = [findings.shown, findings.newest or findings.shown, *findings.trials]
+    after = trials.side_by_side(trials.verdict, [shrunk(trial.subject) for trial in before])
+    # Where a change says how a version fails otherwise, that must stay true too.
+    told = {value for change in findings.changes if change.other_side for value in (change.before, change.after)}
+    for old, new in zip(before, after, strict=True):
+        versions_of_it = {old.result.julia.requested, *old.result.packages.values()}
+        counts = {old.result.verdict, new.result.verdict} & {"reproduced"} or old.result.verdict == "clean"
+        is_unsteady = new.is_flaky and not findings.is_flaky
+        if is_unsteady or (old.result.verdict != new.result.verdict and (counts or versions_of_it & told)):
+            note = "A smaller script was found, but on some versions its verdict differs from this one's."
+            findings.notes.append(note)
+            return False
+    shown, newest, *findings.trials = after
+    findings.shown, findings.newest = shown, findings.newest and newest
+    # What the longer script needed, this one may not.
+    findings.bisects = [Bisect(shrunk(subject), replace(found, needs=None)) for subject, found in findings.bisects]
+    return True
+
+
+def _span(answers: Answers, change: Change) -> Span:
+    if answers.axis == "as-of":
+        return axes.Days(change.before, change.after)
+    ends = Range(versions.parse(change.before), versions.parse(change.after))
+    return axes.JuliaReleases(ends) if answers.axis == "julia" else axes.PackageReleases(answers.subject, ends)
+
+
+def explain(trials: Trials, findings: Findings, given_budget: int | None) -> None:
+    """Each change within a series, or else the one whose sides are closest."""
+    changes = [change for change in findings.changes if change.confirmed]
+    closest = sorted(changes, key=lambda change: (change.kind == "changed", len(change.untested)))[:1]
+    chosen = [change for change in changes if not change.across_series] or closest
+    for subject, answers in findings.bisects:
+        for place, change in enumerate(answers.changes):
+            if change not in chosen:
+                findings.untried.append(f"Explaining the change from {change.before} to {change.after}.")
+                continue
+            budget = given_budget or (_ACROSS_SERIES if change.across_series else _WITHIN_A_SERIES)
+            # The script may have been reduced since. The lab has the runs of its two sides.
+            again = trials.bisect(subject, _span(answers, change), 2)
+            for boundary in again.boundaries[:1]:
+                found = explaining.explain(
+                    trials.lab, again.answers, boundary, budget, trials.folder.runs, trials.progress
+                )
+                answers.changes[place] = replace(change, explanation=found.explanation)
