@@ -6,13 +6,16 @@ from harness.results.record import Result
 
 
 def on_the_same_axes(results: list[Result]) -> list[Result]:
-    """A package that a replay moved becomes an axis of the original too, at the version that it resolved to."""
-    moved: dict[str, set[str]] = {}
-    for result in results:
-        if result.replay_of:
-            moved.setdefault(result.replay_of, set()).update(result.axes.keys() & result.packages.keys())
+    """So that they differ only in what the replay changed. Each gets the other's axes: a package at the version that
+    it resolved to, and anything else as the original has it."""
+    originals = {result.replay_of for result in results}
+    axes: dict[str, dict[str, str]] = {}
+    for result in sorted(results, key=lambda result: result.replay_of is None):
+        if result.replay_of or result.id in originals:
+            axes.setdefault(result.replay_of or result.id, {}).update(result.axes)
     aligned = []
     for result in results:
-        names = sorted(moved.get(result.replay_of or result.id, set()) & result.packages.keys() - result.axes.keys())
-        aligned.append(replace(result, axes=result.axes | {name: result.packages[name] for name in names}))
+        shared = axes.get(result.replay_of or result.id, {})
+        filled = {name: result.packages.get(name, value) for name, value in shared.items()}
+        aligned.append(replace(result, axes=filled | result.axes))
     return aligned

@@ -86,6 +86,9 @@ def answer(findings: Findings) -> list[str]:
             said = bisect.finding(answers, change)
             guilty = f", through {' or '.join(change.guilty)}" if answers.axis == "as-of" and change.guilty else ""
             lines.append(f"{said[0].upper()}{said[1:]}{guilty}.")
+            if change.other_side:
+                other = change.after if change.ends_the_bug else change.before
+                lines.append(f"What {other} does on each run: {one_line(change.other_side, 200)}")
         if answers.needs:
             lines.append(f"The script needs {answers.subject} {answers.needs}, so it cannot tell of earlier ones.")
     if findings.is_flaky and findings.shown.is_flaky:

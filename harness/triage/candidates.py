@@ -70,7 +70,8 @@ def is_told_apart_wrongly(symptom: Symptom, trial: Trial) -> bool:
     """The reported message is its own error's, and only the signature calls that another."""
     if (trial.result.rule, trial.result.outcome) != ("other-signature", "error"):
         return False
-    return shows(symptom, trial._replace(result=replace(trial.result, verdict="reproduced")))
+    result = replace(trial.result, verdict="reproduced", reason="")  # the reason quotes the signature
+    return shows(symptom, trial._replace(result=result))
 
 
 def bug_of(symptom: Symptom) -> Keys:

@@ -80,11 +80,7 @@ def test_a_bad_range_runs_nothing(project, words, said):
     ("script", "expected", "signature"),
     [
         ('if not before("1.10.3"): gone()', [("introduced", "1.10.2", "1.10.3")], "UndefVarError"),
-        (
-            'if VERSION != "1.10.2": gone()',
-            [("fixed", "1.10.1", "1.10.2"), ("introduced", "1.10.2", "1.10.3")],
-            "UndefVarError",
-        ),
+        ('if VERSION != "1.10.2": gone()', [("introduced", "1.10.2", "1.10.3")], "UndefVarError"),
         (
             'if VERSION == "1.10.2": gone()',
             [("introduced", "1.10.1", "1.10.2"), ("fixed", "1.10.2", "1.10.3")],
@@ -99,7 +95,8 @@ def test_what_looks_like_a_broken_script_is_learned_once_another_value_is_clean(
     answer = project.bisect("bug", "--julia", "1.10")
     assert [change[:3] for change in changes(answer)] == expected
     assert signature in answer["signature"]
-    assert bool(answer["warnings"]) == (signature == "UndefVarError")
+    assert any("give --match" in warning for warning in answer["warnings"]) == (signature == "UndefVarError")
+    assert answer["needs"] == ("1.10.2" if "too_new" in script or "!=" in script else None)
     assert all(signature in cell["signature"] for cell in project.cells() if cell["verdict"] == "reproduced")
 
 

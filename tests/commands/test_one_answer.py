@@ -164,3 +164,87 @@ def test_a_steady_bug_runs_at_most_four_times_on_a_version(project, releases):
     assert changes(found) == [("fixed", "1.10.2", "1.10.3", [])]
     assert "unused" not in found["script"]
     assert max(Counter((run.version, run.script) for run in project.launcher.launched).values()) == 4
+
+
+def hangs_in_full(project):
+    return Counter(run.version for run in project.launcher.launched if run.has_hung and run.timeout == 600)
+
+
+def test_only_the_ends_and_the_boundary_wait_for_the_full_timeout(project):
+    project.declare('before("1.10.1") or hang()', bug={"outcome": "hang"}, timeout=600)
+    assert changes(project.bisect("bug", "--julia", "1.9..1.12")) == [("introduced", "1.10.0", "1.10.1", [])]
+    assert hangs_in_full(project) == {"1.10.1": 1, "1.12.5": 1}
+
+
+def test_a_version_that_is_merely_slow_does_not_hang(project):
+    project.declare('before("1.10.1") or sleep(100)\nbefore("1.10.4") or hang()', bug={"outcome": "hang"}, timeout=600)
+    answer = project.bisect("bug", "--julia", "1.9..1.12")
+    assert changes(answer) == [("introduced", "1.10.3", "1.10.4", [])]
+    affected = {cell["julia"]["requested"] for cell in project.cells() if cell["verdict"] == "reproduced"}
+    assert affected == {"1.10.4", "1.12.5"}
+
+
+CRASH_THEN_ERROR = 'crash() if before("1.10.3") else error("DomainError with -1")'
+
+
+def test_a_crash_that_became_an_error(project):
+    project.declare(CRASH_THEN_ERROR, bug={"outcome": "crash"})
+    (change,) = project.bisect("bug", "--julia", "1.10")["changes"]
+    assert (change["kind"], change["before"], change["after"]) == ("changed", "1.10.2", "1.10.3")
+    assert "DomainError" in change["other_side"]
+    assert "fixed" not in project.said
+    answer = project.bisect("bug", "--julia", "1.10", "--expect", "DomainError")
+    assert changes(answer) == [("fixed", "1.10.2", "1.10.3", [])]
+
+
+def test_triage_tells_what_a_crash_became(project):
+    found = triage(project, f"println({CRASH_THEN_ERROR})", "--until=reduce", shown="signal (11): Segmentation fault")
+    assert changes(found) == [("changed", "1.10.2", "1.10.3", [])]
+    assert "DomainError" in found["answer"][2]
+    assert entry(project).bug.affects == ({"julia": ("1.9.4..1.10.2",)},)
+
+
+def test_another_failure_that_is_not_steady_makes_no_boundary(project):
+    project.declare('crash() if before("1.10.3") else error("ab"[TIMES % 2])', bug={"outcome": "crash"})
+    assert project.bisect("bug", "--julia", "1.10", status=3)["changes"] == []
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [('before("1.10.2") and error("boom")', []), ('println(before("1.10.2") * "long " * 9)', ["--by", "output"])],
+    ids=["a failure", "an output"],
+)
+def test_an_interrupted_bisect_says_what_is_left_and_makes_no_run_twice(project, script, words):
+    project.declare(script)
+    whole, runs = changes(project.bisect("bug", "--julia", "1.10", *words)), len(project.launcher.ran)
+    project.launcher.ran, project.launcher.stop_after = [], runs - 2
+    said = project.jlrepro("bisect", "bug", "--julia", "1.10", *words, status=130).stderr
+    assert "Julia 1.10.1..1.10.2, whose ends differ" in said
+    project.launcher.stop_after = None
+    assert (changes(project.bisect("bug", "--julia", "1.10", *words)), len(project.launcher.ran)) == (whole, runs)
+
+
+def test_a_bisect_does_not_resume_from_packages_that_have_moved(project, own_registry):
+    own_registry.release("Leaf", "1.0.0", "2024-01-01")
+    script = 'before("1.10.2") and PACKAGES["Leaf"] == "1.0.0" and error("boom")'
+    project.declare(script, packages={"Leaf": "latest"}, registries=[own_registry.path])
+    project.launcher.stop_after = 6
+    project.jlrepro("bisect", "bug", "--julia", "1.10", status=130)
+    own_registry.release("Leaf", "1.1.0", "2024-02-01")
+    project.launcher.stop_after = None
+    assert project.bisect("bug", "--julia", "1.10", status=1)["changes"] == []
+
+
+def test_a_spent_budget_tells_the_range_that_is_left_and_no_unsettled_verdict(project):
+    project.launcher.stop_after = 16
+    found = triage(project, f'println(before("1.10.3") and error("{KEY_ERROR}"))')
+    assert any("Left to search and confirm: Julia 1.10.2..1.10." in line for line in found["untried"])
+    assert "No release that changed it" not in project.said
+    assert all(cell["runs"] == 4 for cell in found["cells"] if cell["verdict"] == "clean")
+
+
+def test_each_verdict_of_a_triage_has_a_folder_to_replay(project):
+    found = triage(project, f'unused = 1\nprintln(before("1.10.3") and error("{KEY_ERROR}"))', "--until=reduce")
+    for cell in found["cells"]:
+        replayed = json.loads(project.jlrepro(*cell["rerun"][1:], "--json").stdout)["cells"][0]
+        assert (replayed["verdict"], project.launcher.launched[-1].script) == (cell["verdict"], found["script"])

@@ -13,7 +13,7 @@ def test_lines_and_flags_that_the_bug_does_not_need_go(project):
 def test_the_control_keeps_it_a_regression_test(project):
     project.write("bug.jl", 'ok = False\nok = not before("1.10.2")\nok or error("boom")')
     assert "before" in reduce(project, "bug.jl", "--julia", "1.10.1", "--control", "1.10.2")
-    assert "before" not in reduce(project, "bug.jl", "--julia", "1.10.1")
+    assert "it passes on Julia 1.10.2" in project.last.stdout
 
 
 def test_another_failure_is_not_kept(project):
@@ -43,11 +43,28 @@ def test_what_looks_like_a_broken_script_is_reduced_only_against_a_control(proje
     assert reduce(project, "bug", "--control", "1.10.2") == 'before("1.10.3") or gone()\n'
 
 
-def test_an_assertion_without_a_control_gets_a_warning(project):
-    project.write("bug.jl", 'before("1.10.2") and error("AssertionError: x == 1")')
+def test_it_says_so_if_no_series_has_a_control(project):
+    project.write("bug.jl", 'error("AssertionError: x == 1")')
     reduce(project, "bug.jl", "--julia", "1.10.1")
-    assert "there is no control" in project.last.stderr
-    reduce(project, "bug.jl", "--julia", "1.10.1", "--control", "1.10.2")
-    assert "there is no control" not in project.last.stderr
+    assert "No version without the bug is known" in project.last.stdout
+    assert set(project.launcher.ran) == {"1.9.4", "1.10.0", "1.10.1", "1.10.4", "1.12.5"}
     reduce(project, "bug.jl", "--julia", "1.10.1", "--into", "Leaf", status=2)
     assert "the cell has no package Leaf" in project.last.stderr
+
+
+def test_a_control_is_looked_for_among_the_versions_of_its_packages_first(project, dated):
+    script = 'n = 0\nn = 3\nn < (4 if PACKAGES["Leaf"] == "1.2.0" else 1) and error("boom")'
+    project.declare(script, packages={"Leaf": "1.2.0"}, registries=[dated.path])
+    assert reduce(project, "bug").startswith("n = 3\n")
+    assert "it passes on Leaf 1.1.0" in project.last.stdout
+    assert set(project.launcher.ran) == {"1.10.4"}
+
+
+def test_it_resumes(project):
+    project.declare('a = 1\nb = 2\nprintln(a)\nb and before("1.12") and error("boom")\nc = 3')
+    whole, runs = reduce(project, "bug"), len(project.launcher.ran)
+    project.launcher.ran, project.launcher.stop_after = [], runs - 3
+    reduce(project, "bug", status=130)
+    project.launcher.stop_after = None
+    assert (reduce(project, "bug"), len(project.launcher.ran)) == (whole, runs)
+    assert "Resuming" in project.last.stderr

@@ -184,7 +184,7 @@ def test_a_stage_that_fails_loses_nothing(project, monkeypatch):
     def fail(*_):
         raise Untestable("the server is down")
 
-    monkeypatch.setattr("harness.workflows.triage.refine.explain", fail)
+    monkeypatch.setattr("harness.triage.refine.explain", fail)
     report(project)
     found = triage(project, "--julia", "1.10.0..1.10.4", until="explain")
     assert (len(found["changes"]), found["entry"]) == (2, "bug")

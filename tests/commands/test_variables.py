@@ -58,7 +58,9 @@ def test_a_bisect_does_not_resume_from_runs_with_other_values(project):
     project.declare('ENV["STOP"] == "1" and TIMES > 1 and press_ctrl_c()\nbefore("1.10.4") and error("boom")')
     words = ["bisect", "bug", "--julia", "1.10.3..1.10.4", "--env", "STOP"]
     project.jlrepro(*words, status=130, STOP=1)
-    assert "Resuming" not in project.jlrepro(*words, STOP=0).stderr
+    project.launcher.ran = []
+    project.jlrepro(*words, STOP=0)
+    assert len(project.launcher.ran) == 8
 
 
 def test_triage_passes_variables_on_to_its_entry(project):

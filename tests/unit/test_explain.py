@@ -7,12 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.bisect.sides import Repeats, complaints, on_a_step
 from harness.explain import history, ranking
 from harness.explain.differences import Differences, diff
 from harness.explain.search import AT_ONCE, Place, Search
 from harness.explain.shipped import Statement
 from harness.julia.model import Julia
+from harness.lab.bench import complaints
+from harness.lab.comparing import on_a_step
+from harness.lab.oracle import Repeats
 
 
 def search(count, needed, breaking=(), budget=1000, uses=None, risky=()):

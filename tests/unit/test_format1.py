@@ -14,7 +14,7 @@ from harness.matrix.load import load
 from harness.matrix.model import THIS_OS
 from harness.packages import environment
 from harness.results import bundle, stored
-from harness.workflows.triage.bench import Memory
+from harness.triage.folder import Ledger
 from support.jenkins import assert_jenkins_accepts
 from support.project import FORMAT1, RELEASED, holds
 
@@ -54,11 +54,12 @@ def test_a_summary_still_tells_what_was_found(project, name, said):
     assert said in (project.path / "out" / "summary.md").read_text("utf-8")
 
 
-def test_a_triage_s_entry_and_memory_open():
+def test_a_triage_s_entry_and_ledger_open():
     entry = load(RELEASED / "triage" / "matrix.yaml").reproducers["report"]
     assert (entry.sandbox, entry.bug.affects) == (True, ({"julia": ("1.10.1",)},))
-    stored_memory = (RELEASED / "triage" / "triage-report" / "triage.json").read_bytes()
-    assert holds(json.loads(encode(decode(stored_memory, type=Memory))), json.loads(stored_memory))
+    ledger = (RELEASED / "triage" / "triage-report" / "triage.json").read_bytes()
+    kept = {key: json.loads(ledger)[key] for key in ("written", "versions_written")}
+    assert holds(json.loads(encode(decode(ledger, type=Ledger))), kept)
 
 
 RUNTESTS = Path("runtests.jl")

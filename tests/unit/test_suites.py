@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from harness.base.progress import Silent
 from harness.base.settings import Terminal
-from harness.bisect import symptoms
+from harness.bisect import search
 from harness.bisect.axes import Axis
-from harness.bisect.edges import Cells
-from harness.bisect.search import Method
-from harness.bisect.suite import SuiteBisect
+from harness.bisect.question import Method
+from harness.lab import failing_tests
+from harness.lab.run import Run
 from harness.matrix.cells import make_cell
 from harness.matrix.model import Bug, JuliaSpec, Reproducer
 from harness.report import junit, markdown, terminal
@@ -21,6 +21,7 @@ from harness.report.digest import digest
 from harness.runner.hosts.suite import can_be_enclosed
 from harness.verdict import testsets
 from harness.verdict.evidence import Account, of_a_test
+from harness.verdict.observation import Observation
 from support.jenkins import assert_jenkins_accepts
 from support.results import result
 
@@ -71,7 +72,7 @@ def test_a_suite_that_counts_on_a_testset_throwing_does_not_go_on():
 def test_a_failure_that_the_suite_catches_is_not_fixed_by_the_run_passing():
     caught, _ = testsets.read(notes(("began", 1, 0, "a"), fails(1, "x"), ("ended", 1), ("returned", 0)), None)
     assert [(one.status, one.caught) for one in caught] == [("pass", ("x",))]
-    assert symptoms.answer(symptoms.Failing("a", "x"), replace(result(), tests=caught)) is True
+    assert failing_tests.answer(failing_tests.FailingTest("a", "x"), replace(result(), tests=caught)) is True
 
 
 def test_a_patched_suite_is_cured_only_if_it_fails_no_more_than_before():
@@ -82,7 +83,7 @@ def test_a_patched_suite_is_cured_only_if_it_fails_no_more_than_before():
     good, bad = ran(fails(1, "old")), ran(fails(1, "old"), *[fails(1, "bug")] * 3, fails(1, "other"))
 
     def is_cured(patched):
-        return symptoms.is_cured(symptoms.Failing("a", "bug", times=3), patched, good, bad)
+        return failing_tests.is_cured(failing_tests.FailingTest("a", "bug", times=3), patched, good, bad)
 
     assert is_cured(ran(fails(1, "old"), fails(1, "other")))
     assert not is_cured(ran(fails(1, "bug"), fails(1, "bug")))
@@ -121,25 +122,32 @@ def run(failing=(), stop=None, version="1"):
     )
 
 
-class FakeProber:
+class FakeLab:
     def __init__(self, behaviour):
-        self.results, self._behaviour = {}, behaviour
+        self.made, self._behaviour = {}, behaviour
 
-    def numbered(self, cell, number):
-        runs = self.results.setdefault(cell.id, [])
+    def key(self, cell):
+        return cell.id
+
+    def runs(self, cell):
+        return self.made.get(cell.id, [])
+
+    def run(self, cell, number=0):
+        runs = self.made.setdefault(cell.id, [])
         while len(runs) <= number:
-            runs.append(self._behaviour(int(cell.julia.name)))
+            record = self._behaviour(int(cell.julia.name))
+            runs.append(Run(seen=Observation(phase="run"), result=record, timeout=600, match=None, signature=None))
         return runs[number]
 
 
 def bisect(behaviour, count=32, bug=None):
     def cell_at(value):
-        return make_cell(Reproducer("tests", "", test="Mine"), "linux", JuliaSpec(value), {}, None)
+        return make_cell(Reproducer("tests", "", test="Mine", bug=bug or Bug()), "linux", JuliaSpec(value), {}, None)
 
-    axis, prober = Axis("commits", "Mine", [str(value) for value in range(count)], cell_at), FakeProber(behaviour)
-    answers = SuiteBisect(axis, Cells(axis, None, Silent()), prober, Method(), Silent()).run([], bug or Bug())
+    axis, lab = Axis("commits", "Mine", [str(value) for value in range(count)], cell_at), FakeLab(behaviour)
+    answers = search.bisect(lab, axis, Method(), Silent()).answers
     found = [(change.kind, int(change.after), change.tests) for change in answers.changes]
-    return found, answers, sum(map(len, prober.results.values()))
+    return found, answers, sum(map(len, lab.made.values()))
 
 
 @given(st.integers(1, 31), st.integers(1, 31), st.integers(1, 31))
