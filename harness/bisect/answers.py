@@ -78,5 +78,6 @@ class Answers(Struct, frozen=True, kw_only=True):
     machine: Machine | None = None
     needs: str | None = None
     """The first value that has all that the script uses, where earlier ones lack something."""
+    untested_before_needs: list[str] = []
     hidden_difference: str | None = None
     """With no change in the outputs: how two values differ in what the comparison leaves out."""

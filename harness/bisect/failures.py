@@ -86,7 +86,7 @@ class FailureQuestion:
             is_flaky=found.confidence is not None,
             confidence=found.confidence if edges else None,
             signature=self._learned.signature if self._learned else None,
-            needs=values[needs.after] if needs else None,
+            needs=needs,
             outputs_differ=self._outputs_differ(known),
         )
 
@@ -177,8 +177,7 @@ class FailureQuestion:
         row, known = self._row, found.tally.known
         if needs:
             lacking = one_line(self._telling(needs.before).seen.summary, 200)
-            where = f"{row.axis.subject} {row.name(needs.after)}"
-            yield f"The script needs {where}. On {row.name(needs.before)} it ends in {lacking}"
+            yield f"{row.name(needs.before)} lacks something that the script uses: {lacking}"
         if self._learned and self._learned.is_doubtful:
             yield "That failure may only mean that the script needs another version. If so, give --match."
         if found.flukes:

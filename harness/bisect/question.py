@@ -60,7 +60,8 @@ class Searched(Struct, kw_only=True):
     is_flaky: bool = False
     confidence: float | None = None
     signature: str | None = None
-    needs: str | None = None
+    needs: Edge | None = None
+    """From the last value that lacks something which the script uses, to the first that has it."""
     outputs_differ: bool = False
     hidden_difference: str | None = None
 

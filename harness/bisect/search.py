@@ -40,7 +40,7 @@ def bisect(lab: Lab, axis: Axis, method: Method, progress: Progress, oracle: Fai
         boundaries = _joined([causes.with_its_cause(row, boundary) for boundary in found.boundaries])
     except KeyboardInterrupt as interrupt:
         raise Interrupted(range_left(row, question.gaps)) from interrupt
-    entry = row[0].reproducer
+    entry, needs = row[0].reproducer, found.needs and axis.change_at(found.needs, "changed")
     answers = Answers(
         axis=axis.kind,
         subject=axis.subject,
@@ -58,7 +58,8 @@ def bisect(lab: Lab, axis: Axis, method: Method, progress: Progress, oracle: Fai
         factor=None if entry.by in (None, "output") else entry.bug.factor,
         outputs_differ=found.outputs_differ,
         machine=this_machine(),
-        needs=found.needs,
+        needs=needs.after if needs else None,
+        untested_before_needs=needs.untested if needs else [],
         hidden_difference=found.hidden_difference,
     )
     return Bisected(answers, boundaries)

@@ -80,7 +80,7 @@ def _summary(reduced: Reduced, goal: Goal) -> Iterator[str]:
     before, after = len(reduced.original.splitlines()), len(reduced.best.splitlines())
     yield f"Reduced {plural(before, 'line')} to {after} in {plural(reduced.runs, 'run')}: {goal.output}"
     if reduced.control:
-        yield f"Like the original, it passes on {reduced.control.title}."
+        yield f"The result passes on {reduced.control.title}."
     elif not entry.bug.baseline:
         yield "No version without the bug is known. If you know of one, give it as --control."
     if goal.into and (folder := folder_for(goal.output, goal.into)).exists():

@@ -1,4 +1,4 @@
-"""A process tree on Linux and macOS, held by a keeper process."""
+"""A process tree on Linux and macOS, held by a supervisor process."""
 
 import contextlib
 import functools
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from harness.base import files
 from harness.base.errors import CannotStart, Untestable
-from harness.process import keeper
+from harness.process import supervisor
 from harness.process.model import Command, Ended, Hang, Launch, Tree, Usage
 
 if TYPE_CHECKING:
@@ -49,9 +49,9 @@ class PosixTree:
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._status, selectors.EVENT_READ)
         try:
-            # In its own session, the keeper outlives a signal to our process group, and cleans up after it.
-            self._keeper = subprocess.Popen(
-                [sys.executable, "-I", "-S", keeper.__file__, str(status)],
+            # In its own session, the supervisor outlives a signal to our process group, and cleans up after it.
+            self._supervisor = subprocess.Popen(
+                [sys.executable, "-I", "-S", supervisor.__file__, str(status)],
                 stdin=subprocess.PIPE,
                 stdout=outputs[0],
                 stderr=outputs[-1],
@@ -61,13 +61,13 @@ class PosixTree:
         finally:
             for pipe in (*outputs, status):
                 os.close(pipe)
-        assert self._keeper.stdin
-        env = command.env | {keeper.MARK: self._mark}
+        assert self._supervisor.stdin
+        env = command.env | {supervisor.MARK: self._mark}
         confinement = command.confinement[:] if command.confinement else None  # marshal takes only a plain tuple
         order = (command.argv, env, str(command.folder), confinement, CAN_ADOPT, sys.path)
         with contextlib.suppress(BrokenPipeError):
-            self._keeper.stdin.write(marshal.dumps(order))
-            self._keeper.stdin.flush()
+            self._supervisor.stdin.write(marshal.dumps(order))
+            self._supervisor.stdin.flush()
 
     def wait(self, seconds: float) -> Ended | None:
         while self._ended is None and self._selector.select(seconds):
@@ -93,31 +93,31 @@ class PosixTree:
             self._ended = Ended(code, usage, oom_killed=was_killed, is_rationed=_is_memory_rationed())
 
     def members(self) -> "list[psutil.Process]":
-        return keeper.members(self._keeper.pid, self._session, self._mark, self._adopted)
+        return supervisor.members(self._supervisor.pid, self._session, self._mark, self._adopted)
 
     def cpu_seconds(self, members: "list[psutil.Process]") -> float:
         import psutil
 
         total = 0.0
-        for pid in (self._keeper.pid, *(process.pid for process in members)):
+        for pid in (self._supervisor.pid, *(process.pid for process in members)):
             with contextlib.suppress(psutil.Error, OSError):
                 times = psutil.Process(pid).cpu_times()
                 total += times.user + times.system + times.children_user + times.children_system
         return total
 
     def end(self) -> None:
-        assert self._keeper.stdin
+        assert self._supervisor.stdin
         with contextlib.suppress(BrokenPipeError):
-            self._keeper.stdin.close()
-        # The status pipe closes as the keeper exits. Popen.wait with a timeout would poll, and so lose time.
+            self._supervisor.stdin.close()
+        # The status pipe closes as the supervisor exits. Popen.wait with a timeout would poll, and so lose time.
         while True:
             if not self._selector.select(6):
-                self._keeper.kill()
+                self._supervisor.kill()
                 break
             if not os.read(self._status, 4096):
                 break
-        if self._keeper.wait() != 0:
-            keeper.kill_all(None, self._session, self._mark, adopted=False)
+        if self._supervisor.wait() != 0:
+            supervisor.kill_all(None, self._session, self._mark, adopted=False)
         self._selector.close()
         os.close(self._status)
 

@@ -28,7 +28,7 @@ def suspects(tree: Tree, program_of: Callable[[psutil.Process], str] = psutil.Pr
     members = sorted(tree.members(), key=lambda process: process.pid)
     julias, parent_of = [], {}
     for process in members:
-        with contextlib.suppress(psutil.Error, OSError, SystemError):  # as in `keeper.members`
+        with contextlib.suppress(psutil.Error, OSError, SystemError):  # as in `supervisor.members`
             parent_of[process.pid] = process.ppid()
             if os.path.basename(program_of(process)).lower().startswith(_NAMES):
                 julias.append(process)

@@ -30,7 +30,11 @@ class Learned(NamedTuple):
 
 
 class Learner:
-    def __init__(self, lab: Lab, parse: Parse, progress: Progress, *, looks_for_a_control: bool) -> None:
+    def __init__(
+        self, lab: Lab, parse: Parse, progress: Progress, *, looks_for_a_control: bool, is_hasty: bool
+    ) -> None:
+        """A hasty one believes a single run of the input, which is the dearest script, and one of its control."""
+        self._is_hasty = is_hasty
         self._lab = lab
         self._parse = parse
         self._progress = progress
@@ -51,11 +55,14 @@ class Learner:
                 cell=with_keys(as_a_probe(declared), bug=bug),
                 tries=tries,
                 wanted=replace(first.failure or named(""), numbers=(), message=""),
+                is_hasty=self._is_hasty and tries == 1,
             )
             oracle = FailureOracle(self._lab, bug, is_flaky=tries > 1)
-            if problem.is_steady and oracle.settle(cell) is not False and disagree(oracle.runs(cell)):
+            if problem.is_steady and not problem.is_hasty:
+                oracle.settle(cell)
+            if tries == 1 and disagree(oracle.runs(cell)):
                 self._progress.notice(f"The input fails only on some runs, so each cut gets {_FLAKY_TRIES}.")
-                problem = replace(problem, tries=_FLAKY_TRIES)
+                problem = replace(problem, tries=_FLAKY_TRIES, is_hasty=False)
             failure = self._input_failure(problem, first, source)
             if control or (self._looks_for_a_control and not bug.baseline):
                 oracle.run(cell)
@@ -82,7 +89,7 @@ class Learner:
         oracle = oracle.between(cell, None) if not failure.hangs or problem.tries == 1 else oracle
 
         def passes(good: Cell) -> bool:
-            return oracle.passes(good, problem.tries) and oracle.settle(good) is False
+            return oracle.passes(good, problem.tries) and (problem.is_hasty or oracle.settle(good) is False)
 
         if given:
             control, good = given, given.of(cell)

@@ -15,6 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harness.base.errors import HarnessError, Untestable
+from harness.base.parallel import in_parallel
 from harness.lab import scripts
 from harness.lab.failure_oracle import FailureOracle
 from harness.lab.lab import Lab
@@ -31,6 +32,10 @@ VALUES = "values"
 
 class NothingToReduce(HarnessError):
     status = 1
+
+
+class TooHasty(Exception):
+    """The reduction must start again, with enough runs of its input."""
 
 
 class Control(NamedTuple):
@@ -63,6 +68,8 @@ class Problem(Struct, frozen=True, kw_only=True):
     values: str | None = None
     """A digest of what those marks must note."""
     allows: Callable[[bytes], bool] = lambda source: True
+    is_hasty: bool = False
+    """Single runs of the input and its control were believed. If the result is not confirmed, they are in doubt."""
     is_wary: bool = False
     """A result has failed its confirmation, so each step is confirmed."""
 
@@ -93,11 +100,15 @@ class Problem(Struct, frozen=True, kw_only=True):
             return self._is_confirmed(cell)
 
     def _is_confirmed(self, cell: Cell) -> bool:
-        if self.is_steady:
-            oracle = FailureOracle(self.lab, self.cell.reproducer.bug)
-            runs = (oracle.run(cell, number) for number in range(CONFIRMATIONS + 1))
-            if not all(self._is_the_bug(run, False) for run in runs):
-                return False
+        jobs = 1 if cell.reproducer.is_timed else self.lab.engine.cores.count
+        return all(in_parallel(lambda check: check(cell), [self._fails_each_time, self._passes_on_control], jobs))
+
+    def _fails_each_time(self, cell: Cell) -> bool:
+        oracle = FailureOracle(self.lab, self.cell.reproducer.bug)
+        runs = (oracle.run(cell, number) for number in range(CONFIRMATIONS + 1))
+        return not self.is_steady or all(self._is_the_bug(run, False) for run in runs)
+
+    def _passes_on_control(self, cell: Cell) -> bool:
         if self.control is None or self.control_oracle is None:
             return True
         self.control_oracle.bug = self.cell.reproducer.bug

@@ -15,7 +15,7 @@ from harness.lab.run import Run
 from harness.matrix.variations import with_keys, without_settings
 from harness.reduce import coverage, cuts, operands, unused, witness
 from harness.reduce.cuts import Cut
-from harness.reduce.problem import Problem
+from harness.reduce.problem import Problem, TooHasty
 from harness.reduce.reduction import Candidate, InputFailure, Reduction
 from harness.reduce.shrink import Parse
 
@@ -72,6 +72,7 @@ class Reducer:
         source = self._cut_freely(state._replace(problem=problem), first)
         if source is None:
             source = self._cut_what_is_unused(problem, state.source)
+            source = source if self._is_confirmed(problem, source) else state.source
         self.keep(source)
         return self.drop(state._replace(source=source), settings)
 
@@ -89,6 +90,12 @@ class Reducer:
         run: Run = run_with(problem.on(with_keys(problem.cell, takes_notes=True)), marked, 0)
         return {int(name) for name in run.notes if name.removeprefix("-").isdigit()}
 
+    def _is_confirmed(self, problem: Problem, source: bytes) -> bool:
+        is_confirmed = problem.confirms(source)
+        if problem.is_hasty and not is_confirmed:
+            raise TooHasty
+        return is_confirmed
+
     def _cut_freely(self, state: State, first: Callable[[Problem, bytes], bytes] | None) -> bytes | None:
         problem = state.problem
         watched = witness.watched(problem, state.source, Path(problem.cell.reproducer.script).name, self.parse)
@@ -100,7 +107,7 @@ class Reducer:
             source = operands.unmarked(best)
             if source != best and not problem.shows(Candidate(source)):  # it fails only while its values are noted
                 return None
-            if strict.is_wary or problem.confirms(source):
+            if strict.is_wary or self._is_confirmed(problem, source):
                 break
             self.progress.notice("Further runs did not bear out a cut, so each one is now confirmed.")
         return source

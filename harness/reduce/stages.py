@@ -18,7 +18,7 @@ from harness.reduce.into import Into
 from harness.reduce.learning import Learner
 from harness.reduce.package import folder_for
 from harness.reduce.parser import Parser
-from harness.reduce.problem import Control
+from harness.reduce.problem import Control, TooHasty
 from harness.reduce.reducer import Reducer, State
 
 
@@ -45,12 +45,23 @@ class Reduced(NamedTuple):
 
 
 def reduce(lab: Lab, cell: Cell, goal: Goal, jobs: int, progress: Progress) -> Reduced:
-    entry, control = cell.reproducer, goal.control
+    control = goal.control
     _check_the_output(goal, cell)
     at_hand = [cell.julia, control.julia] if control and control.julia else [cell.julia]
-    parser = Parser(lab.engine, at_hand, entry.setup_timeout, progress)
-    reducer = Reducer(lab, parser.parse, goal.output, 1 if entry.is_timed else jobs, progress)
-    learner = Learner(lab, parser.parse, progress, looks_for_a_control=goal.looks_for_a_control)
+    parser = Parser(lab.engine, at_hand, cell.reproducer.setup_timeout, progress)
+    reducer = Reducer(lab, parser.parse, goal.output, 1 if cell.reproducer.is_timed else jobs, progress)
+    try:
+        return _reduce(reducer, parser, cell, goal, is_hasty=True)
+    except TooHasty:
+        progress.notice("Further runs did not bear out the result, so it starts again with more runs of the input.")
+        if not cell.reproducer.test:
+            reducer.keep(Path(cell.reproducer.script).read_bytes())
+        return _reduce(reducer, parser, cell, goal, is_hasty=False)
+
+
+def _reduce(reducer: Reducer, parser: Parser, cell: Cell, goal: Goal, *, is_hasty: bool) -> Reduced:
+    lab, progress, entry, control = reducer.lab, reducer.progress, cell.reproducer, goal.control
+    learner = Learner(lab, parser.parse, progress, looks_for_a_control=goal.looks_for_a_control, is_hasty=is_hasty)
     built = lab.environment(cell, progress)  # here, so that its progress shows
     into = Into(reducer, goal.into, built) if goal.into else None
 
@@ -70,6 +81,7 @@ def reduce(lab: Lab, cell: Cell, goal: Goal, jobs: int, progress: Progress) -> R
         last = [setting for setting in settings if into and setting in cell.flags]
         state = reducer.shrink(State(problem, source, failure), [one for one in settings if one not in last])
         if into:
+            state = state._replace(problem=replace(state.problem, is_hasty=False))  # its script is confirmed
             state = reducer.drop(into.run(state), last)
     if FILES in settings and FILES not in state.dropped:
         progress.notice(f"The script needs files of {entry.test}'s test folder. Run it from a copy of that.")

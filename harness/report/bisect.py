@@ -132,6 +132,14 @@ def _seen_without_a_change(answers: Answers) -> str:
     return f"{judged[0].verdict} on all {len(judged)} that could be judged"
 
 
+def what_it_needs(answers: Answers) -> str:
+    untested = [_short(answers, value) for value in answers.untested_before_needs]
+    earlier = f", or one of the untested {untested[0]} to {untested[-1]}" if untested else ""
+    if len(untested) == 1:
+        earlier = f", or the untested {untested[0]}"
+    return f"The script needs {answers.subject} {_short(answers, answers.needs or '')}{earlier}."
+
+
 def _nothing(answers: Answers, by_output: str) -> list[str]:
     found = _seen_without_a_change(answers)
     untried = f"Not tried: {_list(answers, answers.untried)}." if answers.untried else "Every value was tried."
@@ -140,10 +148,7 @@ def _nothing(answers: Answers, by_output: str) -> list[str]:
     if answers.by:
         return [compared.without_a_change(answers), untried]
     if answers.needs:
-        return [
-            f"The script needs {answers.subject} {_short(answers, answers.needs)}. From there on: {found}.",
-            untried,
-        ]
+        return [f"{what_it_needs(answers)} From there on: {found}.", untried]
     advice = []
     if answers.outputs_differ:
         advice = [f"Nothing failed, but the outputs differ. To find where: {by_output}"]
@@ -177,6 +182,8 @@ def _notes(answers: Answers) -> list[str]:
         lines.append(f"Held: {one_line('; '.join(answers.held))}.")
     if answers.signature:
         lines.append(f"Learned signature: {answers.signature}")
+    if answers.needs and answers.changes:
+        lines.append(what_it_needs(answers))
     lines += [*compared.notes(answers), *answers.warnings]
     if answers.confidence is not None:
         percent = min(99.9, math.floor(answers.confidence * 1000) / 10)

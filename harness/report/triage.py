@@ -90,7 +90,7 @@ def answer(findings: Findings) -> list[str]:
                 other = change.after if change.ends_the_bug else change.before
                 lines.append(f"What {other} does on each run: {one_line(change.other_side, 200)}")
         if answers.needs:
-            lines.append(f"The script needs {answers.subject} {answers.needs}, so it cannot tell of earlier ones.")
+            lines.append(f"{bisect.what_it_needs(answers)} It cannot tell of earlier ones.")
     if findings.is_flaky and findings.shown.is_flaky:
         lines.append(f"It is flaky: it showed in {_what_it_did(findings.shown.result)}.")
     if findings.changes and findings.outcome == "wrong-output" and not findings.shown.subject.keys["bug"].get("expect"):

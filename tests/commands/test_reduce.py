@@ -13,7 +13,7 @@ def test_lines_and_flags_that_the_bug_does_not_need_go(project):
 def test_the_control_keeps_it_a_regression_test(project):
     project.write("bug.jl", 'ok = False\nok = not before("1.10.2")\nok or error("boom")')
     assert "before" in reduce(project, "bug.jl", "--julia", "1.10.1", "--control", "1.10.2")
-    assert "it passes on Julia 1.10.2" in project.last.stdout
+    assert "result passes on Julia 1.10.2" in project.last.stdout
 
 
 def test_another_failure_is_not_kept(project):
@@ -56,7 +56,7 @@ def test_a_control_is_looked_for_among_the_versions_of_its_packages_first(projec
     script = 'n = 0\nn = 3\nn < (4 if PACKAGES["Leaf"] == "1.2.0" else 1) and error("boom")'
     project.declare(script, packages={"Leaf": "1.2.0"}, registries=[dated.path])
     assert reduce(project, "bug").startswith("n = 3\n")
-    assert "it passes on Leaf 1.1.0" in project.last.stdout
+    assert "result passes on Leaf 1.1.0" in project.last.stdout
     assert set(project.launcher.ran) == {"1.10.4"}
 
 
@@ -68,3 +68,15 @@ def test_it_resumes(project):
     project.launcher.stop_after = None
     assert (reduce(project, "bug"), len(project.launcher.ran)) == (whole, runs)
     assert "Resuming" in project.last.stderr
+
+
+def test_an_input_that_is_flaky_unannounced_is_noticed(project):
+    project.declare('x = 1\nbefore("1.12") and TIMES % 3 != 0 and error("boom")')
+    assert reduce(project, "bug") == 'before("1.12") and TIMES % 3 != 0 and error("boom")\n'
+    assert "--repeat 10" in project.last.stdout
+
+
+def test_a_control_that_passed_by_luck_gives_way_to_another(project):
+    project.declare('x = 1\n(VERSION == "1.10.4" or before("1.12") and TIMES > 2) and error("boom")')
+    reduce(project, "bug")
+    assert "passes on Julia 1.12.5" in project.last.stdout

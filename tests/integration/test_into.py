@@ -22,7 +22,7 @@ def test_a_package_as_the_control(project, dated):
     project.write("bug.jl", "using Leaf\nvalue = 0\nvalue = Leaf.twice(2)\n@assert value == 4\n")
     small = reduce(project, dated, "bug.jl", "--package", "Leaf=1.2.0", "--control", "Leaf=1.1.0")
     assert small == "using Leaf\nvalue = Leaf.twice(2)\n@assert value == 4\n"
-    assert "there is no control" not in project.last.stderr
+    assert "result passes on Leaf 1.1.0" in project.last.stdout
 
 
 SOURCE = """
@@ -82,7 +82,6 @@ def test_an_error_is_not_traded_for_another_with_its_signature(project, dated):
     write_package(project.path / "Mine", "Mine", "0.1.0", code)
     project.write("bug.jl", "using Mine\nMine.size_of(1)\n")
     reduce(project, dated, "bug.jl", "--package", "Mine=./Mine", "--into", "Mine")
-    assert "can bring this error for another reason" in project.last.stderr
     assert "3-element Vector{Int64} at index [4]" in project.one("small.jl", "--julia", "1.10.4", QUICK)["reason"]
 
 

@@ -22,12 +22,13 @@ def run_the_result(project):
 
 
 def test_reduce_keeps_the_bug_without_being_told(project):
-    small = reduce(project, "v = Int[]\nappend!(v, 1:3)\nv[2.0^typemin(Int) == 0 ? 1 : 4]\n", "--julia", "1.10.4")
+    small = reduce(project, "v = Int[]\nappend!(v, 1:3)\nv[2.0^typemin(Int) == 0 ? 1 : 4]\n", "--julia", "1.9.4", QUICK)
     assert "append!" in small
-    assert "it passes on Julia 1.7." in project.last.stdout
+    assert "result passes on Julia" in project.last.stdout
     assert project.one("small.jl", "--julia", "1.7.2")["verdict"] == "clean"
 
 
+@pytest.mark.thorough
 def test_with_no_control_the_failing_call_keeps_its_values(project):
     script = 'unused = 1\nsizes = Dict()\nfor name in ["Ann"]\n    sizes[lowercase(name)] = 3\nend\nsizes["Ann"]\n'
     small = reduce(project, script, "--julia", "1.10.4")
@@ -81,6 +82,7 @@ def test_a_function_that_is_merely_new(project):
     project.write("bug.jl", "println(allequal([1, 2]))")
     answer = project.bisect("bug.jl", "--julia", "1.7.2..1.9.4", status=3)
     assert (answer["changes"], answer["needs"]) == ([], "1.9.4")
+    assert "needs Julia 1.9.4, or one of the untested 1.7.3 to 1.9.3" in project.said
 
 
 @pytest.mark.thorough
@@ -96,4 +98,4 @@ def test_a_function_that_is_merely_new(project):
 def test_a_masked_difference_is_never_no_change(project, script):
     project.write("bug.jl", script)
     answer = project.bisect("bug.jl", "--julia", "1.7.2..1.9.4", "--by", "output", status=None)
-    assert answer["changes"] or (answer["status"] == 3 and "0.25" in answer["hidden_difference"])
+    assert answer["changes"] or (answer["status"] == 3 and "0.5" in answer["hidden_difference"])

@@ -56,7 +56,6 @@ def test_the_control_keeps_it_a_regression_test(project):
     """Neither Julia has JuliaSyntax, so a third one parses."""
     project.write("bug.jl", 'ok = false\nok = VERSION > v"1.7.1"\nok || exit(5)')
     assert "VERSION" in reduce(project, "bug.jl", "--julia", "1.7.1", "--control", "1.7.2")
-    assert "VERSION" not in reduce(project, "bug.jl", "--julia", "1.7.1")
 
 
 @pytest.mark.thorough

@@ -57,28 +57,28 @@ def test_output_status_and_no_stdin(tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a Job Object needs no search for orphans")
 def test_a_process_that_psutil_chokes_on_does_not_hide_the_others(monkeypatch):
-    from harness.process import keeper
+    from harness.process import supervisor
 
     def environ(process):
         if process.pid != marked.pid:
             raise SystemError("<built-in function proc_environ> returned a result with an exception set")
-        return {keeper.MARK: "mark"}
+        return {supervisor.MARK: "mark"}
 
     monkeypatch.setattr(psutil.Process, "environ", environ)
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as marked:
-        found = keeper.members(None, -1, "mark", adopted=False)
+        found = supervisor.members(None, -1, "mark", adopted=False)
         marked.communicate(b"\n")
     assert [process.pid for process in found] == [marked.pid]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="ptrace_scope is Linux's")
 def test_a_command_lets_our_debugger_attach(tmp_path, monkeypatch):
-    """A kernel without Yama forgets the call, so this keeper prints its calls."""
-    from harness.process import keeper
+    """A kernel without Yama forgets the call, so this supervisor prints its calls."""
+    from harness.process import supervisor
 
-    spy = "import keeper\nkeeper._prctl = lambda *call: bool(print(call, flush=True))\nkeeper.main()"
-    (tmp_path / "spy.py").write_text(f"import sys\nsys.path.append({os.path.dirname(keeper.__file__)!r})\n{spy}")
-    monkeypatch.setattr(keeper, "__file__", str(tmp_path / "spy.py"))
+    spy = "import supervisor\nsupervisor._prctl = lambda *call: bool(print(call, flush=True))\nsupervisor.main()"
+    (tmp_path / "spy.py").write_text(f"import sys\nsys.path.append({os.path.dirname(supervisor.__file__)!r})\n{spy}")
+    monkeypatch.setattr(supervisor, "__file__", str(tmp_path / "spy.py"))
     assert f"({int.from_bytes(b'Yama')}, {os.getpid()})" in python("", tmp_path)[1]
 
 

@@ -21,15 +21,15 @@ MARK = "JLREPRO_TREE"
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, _PR_SET_PTRACER, _SIGKILL = 1, 36, 0x59616D61, 9
 
 
-def members(keeper: int | None, session: int, mark: str, adopted: bool) -> "list[psutil.Process]":
-    """The living processes of a tree. Where orphans are not `adopted` by the keeper, they are known by their
+def members(supervisor: int | None, session: int, mark: str, adopted: bool) -> "list[psutil.Process]":
+    """The living processes of a tree. Where orphans are not `adopted` by the supervisor, they are known by their
     session or by a mark in their environment."""
     import psutil
 
     found = set()
-    if keeper is not None:
+    if supervisor is not None:
         try:  # noqa: SIM105
-            found.update(psutil.Process(keeper).children(recursive=True))
+            found.update(psutil.Process(supervisor).children(recursive=True))
         except psutil.Error:
             pass
     strangers = [] if adopted else psutil.process_iter()
@@ -52,13 +52,13 @@ def _alive(process: "psutil.Process") -> bool:
         return False
 
 
-def kill_all(keeper: int | None, session: int, mark: str, adopted: bool) -> None:
+def kill_all(supervisor: int | None, session: int, mark: str, adopted: bool) -> None:
     import contextlib
 
     import psutil
 
     give_up = time.monotonic() + 5  # a process stuck in the kernel cannot be killed
-    while (living := members(keeper, session, mark, adopted)) and time.monotonic() < give_up:
+    while (living := members(supervisor, session, mark, adopted)) and time.monotonic() < give_up:
         for process in living:
             with contextlib.suppress(psutil.Error):
                 process.kill()  # psutil first checks that the pid was not reused
