@@ -106,6 +106,9 @@ def of(answers: Answers, entry: Reproducer, cell: Cell) -> Selectors | None:
     ):
         return None
     values = [probe.value for probe in answers.probes if probe.verdict in ("reproduced", "clean")]
+    values += [
+        change.after if change.ends_the_bug else change.before for change in answers.changes if change.other_side
+    ]
     verdicts = {value: _side_of(value, answers) for value in values}
     search = _Searched(entry, cell, axis, [*values, *(one for one in answers.untried if _lies_among(one, values))])
     affects, may_affect = (

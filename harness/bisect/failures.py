@@ -55,8 +55,8 @@ class FailureQuestion:
 
     def _search_once(self) -> Searched:
         row, method, values = self._row, self._row.method, self._row.axis.values
-        first = [values.index(value) for value in method.first]
-        self._tried |= dict.fromkeys(first)
+        self._tried |= dict.fromkeys(map(values.index, method.first))
+        first = list(self._tried)  # a search that starts again must not overlook what it has seen
         is_flaky = method.is_flaky or self._oracle.is_flaky or self._runs_disagree()
         if is_flaky:  # each run that is known counts
             first = [index for index in first for _ in self._runs(index)]
@@ -68,10 +68,14 @@ class FailureQuestion:
             first=first,
         )
         known, edges = found.tally.known, list(found.changes)
-        for edge in edges:
-            self._oracle.confirm_its_hang(row[edge.after if edge.introduced else edge.before])
-        needs = self._first_that_has_what_it_needs(known, edges)
-        if needs is not None and edges and edges[0].after == needs.after and not edges[0].introduced:
+        relied_on = [edge.after if edge.introduced else edge.before for edge in edges]
+        relied_on += steady.landmarks(row.axis.series) if method.every_series else []
+        for index in relied_on:
+            self._oracle.confirm_its_hang(row[index])
+            if self._oracle.timeouts.revision != self._revision:
+                raise _Reconsidered
+        needs = self._first_that_has_what_it_needs(known)
+        if needs is not None and edges and edges[0].before <= needs.before and not edges[0].introduced:
             del edges[0]
         found_boundaries = [self._boundary(edge, "introduced" if edge.introduced else "fixed", found) for edge in edges]
         found_boundaries += self._with_other_failures(found, needs)
@@ -80,7 +84,7 @@ class FailureQuestion:
         return Searched(
             boundaries=found_boundaries,
             known=known,
-            probes=[self._summary(index) for index in known],
+            probes=[self._summary(index, answer) for index, answer in known.items()],
             warnings=list(self._warnings(found, needs)),
             is_in_doubt=needs is not None,
             is_flaky=found.confidence is not None,
@@ -111,7 +115,8 @@ class FailureQuestion:
         return self._oracle.runs(self._row[index])
 
     def _telling(self, index: int) -> Run:
-        return min(self._runs(index), key=lambda run: (True, False, None).index(run.answer))
+        runs = self._runs(index) or [self._oracle.run(self._row[index])]  # a hang that was cut short may be withdrawn
+        return min(runs, key=lambda run: (True, False, None).index(run.answer))
 
     def _runs_disagree(self) -> bool:
         return any(disagree(self._runs(index)) for index in self._tried)
@@ -131,15 +136,14 @@ class FailureQuestion:
             self._runs(index)
         return True
 
-    def _first_that_has_what_it_needs(self, known: dict[int, Answer], edges: list[Edge]) -> Edge | None:
+    def _first_that_has_what_it_needs(self, known: dict[int, Answer]) -> Edge | None:
         """Where the earliest values fail only because the script uses something that came later."""
         ran = [index for index in sorted(known) if self._telling(index).is_judged]
         count = next((place for place, index in enumerate(ran) if not _lacks_something(self._telling(index))), 0)
         if not (count and self._has_versions):
             return None
         edge = Edge(ran[count - 1], ran[count], introduced=False)
-        has_the_bug = known[edge.before] is True
-        return edge if not has_the_bug or edge in edges else None
+        return None if known[edge.before] and known[edge.after] else edge
 
     def _with_other_failures(self, found: Found, needs: Edge | None) -> Iterator[Boundary]:
         """Where the bug gives way to another failure, and no clean value lies beyond that."""
@@ -152,13 +156,13 @@ class FailureQuestion:
         edges += [Edge(judged[-1], index, introduced=False) for index in others if index > judged[-1]][:1]
         for edge in edges:
             affected, other = (edge.after, edge.before) if edge.introduced else (edge.before, edge.after)
-            if not known[affected] or affected in found.flukes or (needs and needs.before == other):
+            if not known[affected] or affected in found.flukes or (needs and needs.before >= edge.before):
                 continue
             other_run = self._oracle.steady_other_failure(self._row[other])
             if other_run and self._oracle.settle(self._row[affected]):
                 boundary = self._boundary(edge, "changed", found)
                 side = "after" if edge.introduced else "before"
-                what = one_line(other_run.seen.summary if other_run.failure else other_run.result.reason)
+                what = _what_it_did(other_run)
                 yield boundary._replace(change=replace(boundary.change, confirmed=True, affected=side, other_side=what))
 
     def _boundary(self, edge: Edge, kind: Kind, found: Found) -> Boundary:
@@ -168,8 +172,10 @@ class FailureQuestion:
         change = replace(self._row.axis.change_at(edge, kind), confirmed=found.confirms(edge))
         return Boundary(change, edge, before, after, (self._telling(edge.before), self._telling(edge.after)), oracle)
 
-    def _summary(self, index: int) -> Probe:
-        telling, answers = self._telling(index).result, [run.answer for run in self._runs(index)]
+    def _summary(self, index: int, answer: Answer) -> Probe:
+        runs = self._runs(index)
+        telling = next((run for run in runs if run.answer is answer), self._telling(index)).result
+        answers = [run.answer for run in runs]
         value = self._row.axis.values[index]
         return Probe(value, telling.verdict, len(answers), answers.count(True), telling.reason, telling.id)
 
@@ -181,13 +187,13 @@ class FailureQuestion:
         if self._learned and self._learned.is_doubtful:
             yield "That failure may only mean that the script needs another version. If so, give --match."
         if found.flukes:
-            probes = map(self._summary, found.flukes)
+            probes = [self._summary(index, True) for index in found.flukes]
             counts = [f"{probe.value} ({probe.reproductions} of {probe.runs} runs)" for probe in probes]
             yield f"Taken to fail only by chance: {', '.join(counts)}."
         for edge in found.changes:
             beside = edge.after - 1 if edge.introduced else edge.before + 1
-            if beside in known and (run := self._telling(beside)).result.verdict == "other" and run.failure:
-                said = one_line(run.seen.summary, 200)
+            if beside in known and (run := self._telling(beside)).result.verdict == "other":
+                said = one_line(_what_it_did(run), 200)
                 yield f"Next to the affected values, {row.name(beside)} failed in another way: {said}"
         if seconds := self._oracle.timeouts.in_use:
             yield f"Hangs were cut short after {duration(seconds)}. The ends and each boundary had the full timeout."
@@ -212,6 +218,10 @@ class FailureQuestion:
         before, after, _ = open_gaps[0]
         steps = plural(math.ceil(math.log2(after - before)), "more step")
         return f"{row.name(before)}..{row.name(after)}: {after - before - 1} between, {steps}"
+
+
+def _what_it_did(run: Run) -> str:
+    return one_line(run.result.reason if run.seen.outcome == "pass" else run.seen.summary)
 
 
 def _lacks_something(run: Run) -> bool:

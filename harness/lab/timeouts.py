@@ -38,9 +38,9 @@ class Timeouts:
         return cell if self._usual is None or cell.reproducer.is_timed else scaled(cell, self._usual)
 
     def run(self, cell: Cell, number: int, *, seeks_a_hang: bool) -> Run:
-        """Under the short timeout if a hang is sought, if half a patch may hang, or if the cell has hung in full."""
+        """Under the short timeout if half a patch may hang, or if a hang is sought and has something to go by."""
         has_hung = any(run.seen.has_timed_out for run in self._lab.runs(cell))
-        is_short = (seeks_a_hang and self._has_a_good_side) or cell.reproducer.patch or has_hung
+        is_short = (seeks_a_hang and (self._has_a_good_side or has_hung)) or cell.reproducer.patch
         run = self._lab.run(self.shortened(cell) if is_short else cell, number)
         self._note(cell, run)
         if seeks_a_hang and run.answer is None and self.was_cut_short(cell, run):  # it may only have been slow

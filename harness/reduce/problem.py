@@ -88,7 +88,8 @@ class Problem(Struct, frozen=True, kw_only=True):
         base = with_keys(base, timeout=candidate.timeout or base.reproducer.timeout)
         with scripts.with_source(base, self.preamble + candidate.source, self.lab.engine.store) as cell:
             # Under the full timeout, a hang that happens to give no backtrace is believed.
-            if not self._is_the_bug(self._oracle().telling_run(cell, self.tries), candidate.timeout is not None):
+            is_a_cut = candidate.timeout is not None
+            if not self._is_the_bug(self._oracle(records=not is_a_cut).telling_run(cell, self.tries), is_a_cut):
                 return False
             if self.control and not self._oracle().passes(self.control.of(cell), self.tries):
                 return False
@@ -104,7 +105,7 @@ class Problem(Struct, frozen=True, kw_only=True):
         return all(in_parallel(lambda check: check(cell), [self._fails_each_time, self._passes_on_control], jobs))
 
     def _fails_each_time(self, cell: Cell) -> bool:
-        oracle = FailureOracle(self.lab, self.cell.reproducer.bug)
+        oracle = self._oracle(records=True)
         runs = (oracle.run(cell, number) for number in range(CONFIRMATIONS + 1))
         return not self.is_steady or all(self._is_the_bug(run, False) for run in runs)
 
@@ -124,9 +125,9 @@ class Problem(Struct, frozen=True, kw_only=True):
             return False
         return self.values is None or values_of(run) == self.values
 
-    def _oracle(self) -> FailureOracle:
-        """A new one, since a reduction chooses its own timeouts. Its many runs leave no folders."""
-        return FailureOracle(self.lab.recording_to(None), self.cell.reproducer.bug)
+    def _oracle(self, *, records: bool = False) -> FailureOracle:
+        """A new one, since a reduction chooses its own timeouts. Only the runs that confirm a cut get folders."""
+        return FailureOracle(self.lab if records else self.lab.recording_to(None), self.cell.reproducer.bug)
 
 
 def values_of(run: Run) -> str | None:

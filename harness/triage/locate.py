@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from harness.base.errors import Untestable, UsageError
 from harness.bisect import axes
 from harness.bisect.axes import Span
+from harness.bisect.question import Method
 from harness.intake import draft as drafting
 from harness.intake.draft import Draft
 from harness.matrix import versions
@@ -108,19 +109,21 @@ class Locator:
         ran, verdicts = self._shown.packages[name], self._draft.packages.get(name)
         working = [one for one in (verdicts.working if verdicts else ()) if versions.order(one) < versions.order(ran)]
         start, end = versions.parse(max(working, key=versions.order, default="")), versions.parse(ran)
-        for span in (Range(start, end), Range(end, None)):
-            self._search(subject, axes.PackageReleases(name, span))
+        self._search(subject, axes.PackageReleases(name, Range(start, end)), Method(patience=_PATIENCE))
+        earlier = [probe for _, found in self._findings.bisects if found.subject == name for probe in found.probes]
+        method = Method(patience=_PATIENCE, is_inside_a_change=any(probe.verdict == "clean" for probe in earlier))
+        self._search(subject, axes.PackageReleases(name, Range(end, None)), method)
 
     def _among_days(self, floating: Subject) -> None:
         """An indirect dependency may have brought it, or have mended it since."""
         day, today = self._subject.keys["as_of"], datetime.datetime.now(datetime.UTC).date().isoformat()
         for first, last in itertools.pairwise(["", *([day] if day and day < today else []), today]):
-            self._search(floating, axes.Days(first, last))
+            self._search(floating, axes.Days(first, last), Method(patience=_PATIENCE))
 
-    def _search(self, subject: Subject, span: Span, patience: int = _PATIENCE, first: Sequence[str] = ()) -> None:
+    def _search(self, subject: Subject, span: Span, method: Method) -> None:
         findings, trials = self._findings, self._trials
         try:
-            found = Bisect(subject, trials.bisect(subject, span, patience, first).answers)
+            found = Bisect(subject, trials.bisect(subject, span, method).answers)
         except axes.NothingToSearch:
             return
         except (Untestable, UsageError) as problem:
@@ -170,4 +173,4 @@ class Locator:
         # A measure has levels, so one search across them all would tell of steps that are not the reported one.
         for first, last in julias.differing(verdicts) if findings.outcome == "slow" else julias.around_it(verdicts):
             span = axes.JuliaReleases(Range(versions.parse(first), versions.parse(last)))
-            self._search(self._subject, span, 2, list(verdicts))
+            self._search(self._subject, span, Method(patience=2, first=tuple(verdicts)))

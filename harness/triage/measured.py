@@ -72,7 +72,9 @@ def entry(findings: Findings) -> Keys:
     ]
     untested = [as_a_range(gap) for gap, move in zip(gaps, own, strict=True) if gap and not move.change.guilty]
     watched = subject.on(axis, [value for value in judged if value in wanted or not own])
-    affects = [{axis: stretches(verdicts)}]
+    affected = [value for value in judged if verdicts[value] == "reproduced"]
+    # Until the search is over, a version between two affected ones may have passed without being settled.
+    affects = [{axis: stretches(verdicts) if findings.is_located else affected}]
     return watched.with_bug(affects=affects, may_affect=[{axis: untested}] if untested else None).keys | {
         "repeat": findings.repeat
     }

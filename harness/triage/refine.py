@@ -10,6 +10,7 @@ from harness.base.text import decode
 from harness.bisect import axes
 from harness.bisect.answers import Answers, Change
 from harness.bisect.axes import Span
+from harness.bisect.question import Method
 from harness.explain import changes as explaining
 from harness.matrix import versions
 from harness.matrix.model import JuliaSpec, PackageSpec
@@ -114,7 +115,7 @@ def explain(trials: Trials, findings: Findings, given_budget: int | None) -> Non
                 continue
             budget = given_budget or (_ACROSS_SERIES if change.across_series else _WITHIN_A_SERIES)
             # The script may have been reduced since. The lab has the runs of its two sides.
-            again = trials.bisect(subject, _span(answers, change), 2)
+            again = trials.bisect(subject, _span(answers, change), Method(patience=2, is_inside_a_change=True))
             for boundary in again.boundaries[:1]:
                 found = explaining.explain(
                     trials.lab, again.answers, boundary, budget, trials.folder.runs, trials.progress

@@ -87,13 +87,12 @@ class Trials:
         oracle.run_in_full(cell)
         self._oracles[_question(affected)] = oracle.between(cell, None, is_flaky=True)
 
-    def bisect(self, subject: Subject, span: Span, patience: int, first: Sequence[str] = ()) -> Bisected:
-        """The values in `first` have been run."""
+    def bisect(self, subject: Subject, span: Span, method: Method) -> Bisected:
         cell, oracle = self.cell(subject), self._oracle(subject)
         if cell.reproducer.bug.baseline:
             cell = as_searched(with_keys(cell, by=cell.reproducer.bug.measure))
         axis = span.axis(self.lab.engine, cell, self.progress)
-        method = Method(patience=patience, first=tuple(value for value in first if value in axis.values), learns=False)
+        method = method._replace(first=tuple(value for value in method.first if value in axis.values), learns=False)
         return bisect(self.lab, axis, method, self.progress, oracle)
 
     def _oracle(self, subject: Subject) -> FailureOracle:

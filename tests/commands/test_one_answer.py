@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from harness.matrix.load import load
+from harness.matrix.model import THIS_OS
 from support.project import changes, verdicts
 
 KEY_ERROR = "KeyError: key 7 not found"
@@ -248,3 +249,50 @@ def test_each_verdict_of_a_triage_has_a_folder_to_replay(project):
     for cell in found["cells"]:
         replayed = json.loads(project.jlrepro(*cell["rerun"][1:], "--json").stdout)["cells"][0]
         assert (replayed["verdict"], project.launcher.launched[-1].script) == (cell["verdict"], found["script"])
+
+
+def test_with_all_a_series_that_is_merely_slow_is_not_affected(project):
+    script = 'VERSION in ("1.10.1", "1.12.5") and hang()\nbefore("1.10.2") or sleep(30)'
+    project.declare(script, bug={"outcome": "hang"}, timeout=600)
+    answer = project.bisect("bug", "--julia", "1.9..1.12", "--all")
+    assert [change["after"] for change in answer["changes"]] == ["1.10.1", "1.10.2", "1.12.5"]
+
+
+def test_one_chance_hang_is_no_steady_other_failure(project):
+    project.declare('before("1.10.3") and crash()\nTIMES == 1 and hang()\nsleep(30)', bug={"outcome": "crash"})
+    answer = project.bisect("bug", "--julia", "1.10.2..1.10.3", status=3)
+    assert [probe["verdict"] for probe in answer["probes"]] == ["reproduced", "other"]
+    assert "reproduced on all 1 that" in project.said
+
+
+def test_what_is_merely_new_does_not_give_way_to_another_failure(project):
+    project.declare('before("1.10.2") and allequal()\nerror("boom")', bug={"match": "allequal"})
+    answer = project.bisect("bug", "--julia", "1.10", status=3)
+    assert (answer["changes"], answer["needs"]) == ([], "1.10.2")
+
+
+def test_the_other_side_of_a_change_leaves_affects(project):
+    bug = {"outcome": "crash", "affects": [{"julia": ["1.10.2", "1.10.3"]}]}
+    project.declare(CRASH_THEN_ERROR, julia=["1.10.2", "1.10.3"], os=THIS_OS, bug=bug)
+    project.bisect("bug", "--julia", "1.10", "--write")
+    assert [selector["julia"] for selector in entry(project).bug.affects] == [("1.10.0..1.10.2",)]
+
+
+def test_a_name_that_a_package_dropped_and_restored_was_fixed(project, dated):
+    code = '"""\nusing Leaf\n"""\nprintln(PACKAGES["Leaf"] in ("1.2.0", "1.3.0") and helper())'
+    words = ["--until=bisect", "--registry", dated.path, "--package", "Leaf=1.2.0"]
+    found = triage(project, code, *words, shown="ERROR: UndefVarError: `helper` not defined")
+    assert [change[:3] for change in changes(found)] == [("introduced", "1.1.0", "1.2.0"), ("fixed", "1.3.0", "1.4.0")]
+
+
+def test_a_spent_budget_writes_no_range_across_a_version_that_passed(project):
+    project.launcher.stop_after = 9
+    triage(project, f'println(VERSION not in ("1.10.3", "1.10.4") and error("{KEY_ERROR}"))')
+    assert entry(project).bug.affects == ({"julia": ("1.9.4", "1.10.2", "1.12.5")},)
+
+
+def test_a_reduced_hang_has_a_folder_to_replay(project):
+    code = 'unused = 1\nprintln(before("1.10.3") and hang())'
+    found = triage(project, code, "--until=reduce", shown="", prose="It hangs forever on Julia 1.10.2.")
+    assert "unused" not in found["script"]
+    assert all(cell["rerun"] for cell in found["cells"])
