@@ -31,7 +31,8 @@ def test_a_flaky_bug_is_not_fixed_by_a_lucky_run(project, seed):
     assert found["changes"] == []
     assert "Julia 1.12.5, still has it" in project.said
     assert set(verdicts(found["cells"]).values()) == {"reproduced"}
-    assert entry(project).repeat >= 5
+    has_passed = any(cell["reproductions"] < cell["runs"] for cell in found["cells"])  # by chance, no run may have
+    assert (entry(project).repeat >= 10) == has_passed
 
 
 def test_an_abort_is_not_the_reported_segfault(project):
