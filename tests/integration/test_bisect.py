@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import pytest
 
@@ -92,5 +93,5 @@ def test_days_and_the_guilty_package(project, dated):
     assert changes(answer) == [("introduced", "2024-02-29", "2024-03-01", [])]
     assert answer["changes"][0]["guilty"] == ["Leaf"]
     assert "Caused by: Leaf 1.1.0 -> 1.2.0\n  Also changed: Other 1.0.0 -> 1.1.0" in project.said
-    first_runs = [cell for cell in project.cells() if cell["axes"]["probe"] == "1" and "moved" not in cell["id"]]
-    assert len({json.dumps(cell["packages"]) for cell in first_runs}) == len(first_runs)
+    runs = Counter(json.dumps(cell["packages"]) for cell in project.cells() if "moved" not in cell["id"])
+    assert sorted(runs.values()) == [1, 4, 4]  # days that resolve alike share their runs
