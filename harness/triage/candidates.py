@@ -57,7 +57,8 @@ def with_its_signature(trial: Trial) -> Subject:
     """`match` may hit anything that a run prints. With the signature, it must be the run's own failure."""
     subject, result = trial.subject, trial.result
     if result.outcome == "crash":
-        return subject.with_bug(signature=f"crash: {failure.named(result.signature or '').what} {failure.AND_MORE}")
+        signal = failure.named(result.signature or "").what.partition(" (")[0]
+        return subject.with_bug(signature=f"crash: {signal} {failure.AND_MORE}")
     message, match = signature.message_of(_its_own_error(result)), subject.keys["bug"].get("match")
     hit = result.outcome == "error" and match and regexes.compiled(match).search(message, timeout=10)
     if not hit:

@@ -137,9 +137,10 @@ class Locator:
             )
         moves = measured.moves([found])
         sides = [move.subject.on(move.axis, value) for move in moves for value in (move.good, move.bad)]
-        findings.keep([trials.so_far(side) for side in sides if trials.has_run(side)])  # the search has settled these
+        by_the_odds = [side for side in sides if findings.is_flaky and trials.has_run(side)]
+        findings.keep([trials.so_far(side) for side in by_the_odds])  # the search has weighed these
         findings.bisects.append(found)
-        self._verdicts([side for side in sides if not trials.has_run(side)])
+        self._verdicts([side for side in sides if side not in by_the_odds])
 
     def _survey(self, wanted: list[str]) -> dict[str, Verdict]:
         findings, trials = self._findings, self._trials

@@ -56,7 +56,7 @@ CELLS = [
 
 
 def test_a_suite_has_a_row_for_each_testset_and_each_failure_its_own_evidence(show):
-    fine, failing = testsets.Testset("fine", "pass"), testsets.Failure("x", "error: x", "Expression: x == 1")
+    fine, failing = testsets.Testset("fine", "pass"), testsets.TestFailure("x", "error: x", "Expression: x == 1")
     before = result("clean", "1.9.4", tests=(fine, testsets.Testset(HOSTILE, "pass")))
     after = result("reproduced", tests=(fine, testsets.Testset(HOSTILE, "fail", (failing,))))
     tab = show([before, after])
