@@ -72,14 +72,14 @@ class FailureQuestion:
         relied_on += steady.landmarks(row.axis.series) if method.every_series else []
         for index in relied_on:
             self._oracle.confirm_its_hang(row[index])
-            if self._oracle.timeouts.revision != self._revision:
+            if self._were_hangs_withdrawn():
                 raise _Reconsidered
         needs = self._first_that_has_what_it_needs(known)
         if needs is not None and edges and edges[0].before <= needs.before and not edges[0].introduced:
             del edges[0]
         found_boundaries = [self._boundary(edge, "introduced" if edge.introduced else "fixed", found) for edge in edges]
         found_boundaries += self._with_other_failures(found, needs)
-        if self._oracle.timeouts.revision != self._revision or (found.confidence is None and self._runs_disagree()):
+        if self._were_hangs_withdrawn() or (found.confidence is None and self._runs_disagree()):
             raise _Reconsidered
         return Searched(
             boundaries=found_boundaries,
@@ -107,9 +107,13 @@ class FailureQuestion:
         if outlook.purpose == "confirming":
             self._oracle.confirm_its_hang(cell)
         answer = self._oracle.answer(cell, self._turns.next(index, outlook))
-        if self._learn() or self._oracle.timeouts.revision != self._revision:
+        if self._learn() or self._were_hangs_withdrawn():
             raise _Reconsidered
         return answer
+
+    def _were_hangs_withdrawn(self) -> bool:
+        """Since this search began, a short timeout has proved too short."""
+        return self._oracle.timeouts.revision != self._revision
 
     def _runs(self, index: int) -> list[Run]:
         return self._oracle.runs(self._row[index])

@@ -15,6 +15,8 @@ Answer = bool | None
 
 CONFIRMATIONS = 3
 """Further runs that must agree with the first. A flaky bug gets past them with a wrong boundary one time in 200."""
+FLAKY_RUNS = 10
+"""How many a cell gets to show a bug that is known to be flaky."""
 _MAX_RUNS = 120
 _RAREST = 0.07
 """The lowest rate that so many clean runs can rule out."""

@@ -11,6 +11,7 @@ from harness.compare import texts
 from harness.lab import scripts
 from harness.lab.failure_oracle import FailureOracle, disagree
 from harness.lab.lab import Lab
+from harness.lab.oracle import FLAKY_RUNS
 from harness.lab.run import Run
 from harness.matrix.model import Bug, Cell
 from harness.matrix.variations import as_a_probe, with_keys
@@ -20,7 +21,6 @@ from harness.reduce.reduction import InputFailure
 from harness.reduce.shrink import Parse
 from harness.verdict.failure import named
 
-_FLAKY_TRIES = 10
 _RUNS_FOR_AN_OUTPUT = 3
 
 
@@ -61,8 +61,8 @@ class Learner:
             if problem.is_steady and not problem.is_hasty:
                 oracle.settle(cell)
             if tries == 1 and disagree(oracle.runs(cell)):
-                self._progress.notice(f"The input fails only on some runs, so each cut gets {_FLAKY_TRIES}.")
-                problem = replace(problem, tries=_FLAKY_TRIES, is_hasty=False)
+                self._progress.notice(f"The input fails only on some runs, so each cut gets {FLAKY_RUNS}.")
+                problem = replace(problem, tries=FLAKY_RUNS, is_hasty=False)
             failure = self._input_failure(problem, first, source)
             if control or (self._looks_for_a_control and not bug.baseline):
                 oracle.run(cell)

@@ -9,13 +9,13 @@ from harness.intake.sides import NIGHTLY
 from harness.intake.symptom import COMMAND_LINE, Symptom
 from harness.intake.wrong import RANDOM
 from harness.julia import releases
-from harness.lab.oracle import CONFIRMATIONS
+from harness.lab.oracle import CONFIRMATIONS, FLAKY_RUNS
 from harness.matrix import versions
 from harness.packages import registry
 from harness.results.record import Result
 from harness.triage import candidates, julias
 from harness.triage.candidates import Candidate, had_its_chance
-from harness.triage.findings import FLAKY_RUNS, Findings, Subject, Trial
+from harness.triage.findings import Findings, Subject, Trial
 from harness.triage.trials import Trials
 
 _MAX_MENDS = 6

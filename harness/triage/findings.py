@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 from msgspec import Struct
 
 from harness.bisect.answers import Answers, Change
+from harness.lab.oracle import FLAKY_RUNS
 from harness.matrix.editing import Keys
 from harness.matrix.model import Outcome
 from harness.results.record import Result
@@ -14,7 +15,6 @@ Status = Literal["confirmed", "unconfirmed", "incomplete"]
 Stage = Literal["confirm", "bisect", "reduce", "explain"]
 STAGES: tuple[Stage, ...] = get_args(Stage)
 EXIT_STATUS: dict[Status, int] = {"confirmed": 0, "unconfirmed": 1, "incomplete": 3}
-FLAKY_RUNS = 10
 
 
 class Subject(NamedTuple):

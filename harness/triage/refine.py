@@ -12,6 +12,7 @@ from harness.bisect.answers import Answers, Change
 from harness.bisect.axes import Span
 from harness.bisect.question import Method
 from harness.explain import changes as explaining
+from harness.lab.oracle import FLAKY_RUNS
 from harness.matrix import versions
 from harness.matrix.model import JuliaSpec, PackageSpec
 from harness.matrix.variations import REPL, with_keys
@@ -19,7 +20,7 @@ from harness.matrix.versions import Range
 from harness.reduce import stages
 from harness.reduce.problem import Control, NothingToReduce
 from harness.triage import measured
-from harness.triage.findings import FLAKY_RUNS, Bisect, Findings, Subject
+from harness.triage.findings import Bisect, Findings, Subject
 from harness.triage.trials import Trials
 
 _WITHIN_A_SERIES, _ACROSS_SERIES = 24, 8
