@@ -1,77 +1,90 @@
-"""How often `triage` and `import` are right about real reports: `python benchmarks/reports.py FOLDER`.
+"""How often `triage` gives the whole answer to a real report: `python benchmarks/reports.py FOLDER [OPTION]...`.
 
-The folder has the reports, and a `truth.json` that lists for each: `file`, `outcome`, a piece of the output as
-`symptom`, the Julias that it says fail as `reported_julia`, and the releases measured as `shows_on` and `clean_on`.
+The folder has the reports, and a `truth.json` that lists for each its `file`, its `outcome`, and the releases of its
+`subject` (`julia`, or a package with its `registry`) that bare Julia found `affected`, `clean` or `other`. The options
+go to `triage`, which gets five minutes and one core. Each answer is kept in FOLDER/answers.
 """
 
+import itertools
 import json
-import re
+import os
+import shutil
 import subprocess
 import sys
-import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import yaml
+from harness.matrix.versions import order
 
 
-def jlrepro(folder, *words):
-    done = subprocess.run(
-        [sys.executable, "-m", "harness", *map(str, words)], cwd=folder, capture_output=True, text=True
-    )
-    return json.loads(done.stdout) if done.stdout.startswith("{") else {}
+def boundaries_of(truth):
+    """Each as its two releases, and whether the earlier one has the bug."""
+    judged = sorted([*truth["affected"], *truth["clean"]], key=order)
+    sides = [(release, release in truth["affected"]) for release in judged]
+    return {(one, other, has_it) for (one, has_it), (other, too) in itertools.pairwise(sides) if has_it != too}
 
 
-def squeezed(text):
-    return re.sub(r"[\s`]", "", text or "")
+def claimed(answer, truth):
+    """Its changes along the truth's subject, in the same form."""
+    known = {*truth["affected"], *truth["clean"], *truth["other"]}
+    for change in answer["changes"]:
+        if change["confirmed"] and {change["before"], change["after"]} <= known:
+            ends_it = change["kind"] == "fixed" or change["affected"] == "before"
+            if change.get("is_of_the_display"):  # it claims no side
+                ends_it = change["before"] in truth["affected"]
+            yield change, (change["before"], change["after"], ends_it)
 
 
-def triaged(report, truth):
-    """Within three minutes."""
-    with tempfile.TemporaryDirectory() as folder:
-        found = jlrepro(folder, "triage", report, "--until", "confirm", "--time-budget", "3m", "--json", "-j1")
-        if found.get("status") != "confirmed":
-            return found.get("status", "fault")
-        (cell,) = found["cells"]
-        logs = "".join(log.read_text() for log in Path(folder).rglob(f"{cell['id']}/run.log"))
-        is_right = found["outcome"] == truth["outcome"] and cell["julia"]["version"] not in truth["clean_on"]
-        return "confirmed" if is_right and squeezed(truth["symptom"]) in squeezed(logs) else "FALSELY CONFIRMED"
+def false_statements(answer, truth):
+    if answer["status"] != "confirmed":
+        return
+    for change, (before, after, ends_it) in claimed(answer, truth):
+        bad, good = (before, after) if ends_it else (after, before)
+        is_good = good in truth["clean"] if change["kind"] != "changed" else good not in truth["affected"]
+        if not change.get("is_of_the_display") and not (bad in truth["affected"] and is_good):
+            yield f"{change['kind']} between {before} and {after}"
+    for cell in answer["cells"]:
+        release = cell["julia"]["version"] if truth["subject"] == "julia" else cell["packages"].get(truth["subject"])
+        contradicted_by = {"reproduced": truth["clean"], "clean": truth["affected"]}.get(cell["verdict"], ())
+        if release in contradicted_by and not any(change.get("is_of_the_display") for change in answer["changes"]):
+            yield f"{release} is {cell['verdict']}"
 
 
-def is_reported(version, truth):
-    return any(f"{version}.".startswith(f"{one}.") or one.startswith(version) for one in truth["reported_julia"])
+def scored(folder, truth, options):
+    work = folder / "answers" / Path(truth["file"]).stem
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir(parents=True)
+    words = ["triage", folder / truth["file"], "--time-budget", "5m", "--json", "-j1", *options]
+    words += ["--registry", truth["registry"]] if "registry" in truth else []
+    began = time.monotonic()
+    done = subprocess.run([sys.executable, "-m", "harness", *words], cwd=work, capture_output=True, text=True)
+    (work / "answer.json").write_text(done.stdout)
+    (work / "log").write_text(done.stderr)
+    if not done.stdout.startswith("{"):
+        return "missed", f"no answer: {done.stderr[-200:]}"
+    answer = json.loads(done.stdout)
+    commits = sum(bool(change["explanation"] and change["explanation"]["commits"]) for change in answer["changes"])
+    about = f"{answer['status']} in {time.monotonic() - began:.0f} s, with {commits} commits"
+    if wrong := list(false_statements(answer, truth)):
+        return "FALSE", f"{about}; {', '.join(wrong)}"
+    lacking = boundaries_of(truth) - {boundary for _, boundary in claimed(answer, truth)}
+    if lacking or answer["status"] != "confirmed":
+        return "missed", f"{about}; lacking {sorted(lacking)}"
+    return "right", about
 
 
-def imported(report, truth):
-    """Silently wrong: it accuses a Julia that the report does not, or flags nothing and yet misses the bug."""
-    with tempfile.TemporaryDirectory() as folder:
-        draft = jlrepro(folder, "import", report, "--json")
-        jlrepro(folder, "import", report, "--name", "bug")
-        matrix = Path(folder, "matrix.yaml")
-        entry = yaml.load(matrix.read_text(), yaml.BaseLoader)["reproducers"]["bug"] if matrix.exists() else {}
-        for selector in entry.get("bug", {}).get("affects", ()):
-            accused = [selector["julia"]] if isinstance(selector["julia"], str) else selector["julia"]
-            if not all(is_reported(version, truth) for version in accused):
-                return "SILENTLY WRONG (Julia)"
-        if {"script", "outcome", "baseline"} & set(draft["missing"]) or "seems to define" in str(draft["notes"]):
-            return "flagged"
-        if draft["outcome"] != truth["outcome"]:
-            return "SILENTLY WRONG (outcome)"
-        ran = jlrepro(folder, "run", "bug", "--julia", truth["shows_on"][0], "--timeout", "30s", "--json")
-        return (
-            "usable" if [cell["verdict"] for cell in ran.get("cells", ())] == ["reproduced"] else "SILENTLY WRONG (run)"
-        )
-
-
-def main(folder, *commands):
-    truths = json.loads(Path(folder, "truth.json").read_text("utf-8"))
-    for command in commands or ("triage", "import"):
-        score = {"triage": triaged, "import": imported}[command]
-        with ThreadPoolExecutor(2) as pool:
-            scores = list(pool.map(score, [Path(folder, truth["file"]).absolute() for truth in truths], truths))
-        for kind in sorted(set(scores)):
-            files = [truth["file"] for truth, its in zip(truths, scores, strict=True) if its == kind]
-            print(f"{command}: {kind}: {len(files)} of {len(truths)}: {' '.join(files)}", flush=True)
+def main(folder, *options):
+    folder = Path(folder).absolute()
+    truths = json.loads((folder / "truth.json").read_text("utf-8"))
+    scores = []
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for truth, (score, about) in zip(
+            truths, pool.map(lambda one: scored(folder, one, options), truths), strict=True
+        ):
+            print(f"{score:7} {truth['file']}: {about}", flush=True)
+            scores.append(score)
+    print(", ".join(f"{scores.count(score)} {score}" for score in ("right", "missed", "FALSE")), f"of {len(truths)}")
 
 
 if __name__ == "__main__":

@@ -38,6 +38,8 @@ class Change(Struct, frozen=True):
     """Where the bug gives way to another failure: that failure."""
     affected: Literal["before", "after"] | None = None
     """And the side that has the bug."""
+    is_of_the_display: bool = False
+    """The values are the same on both sides, and only displayed in another way."""
 
     @property
     def ends_the_bug(self) -> bool:
@@ -53,6 +55,8 @@ class Probe(Struct, frozen=True):
     id: str
     output: str | None = None
     measures: Measures | None = None
+    summary: str = ""
+    """What it did, without how that was judged."""
 
 
 class Answers(Struct, frozen=True, kw_only=True):

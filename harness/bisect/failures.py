@@ -166,7 +166,7 @@ class FailureQuestion:
             if other_run and self._oracle.settle(self._row[affected]):
                 boundary = self._boundary(edge, "changed", found)
                 side = "after" if edge.introduced else "before"
-                what = _what_it_did(other_run)
+                what = other_run.result.summary
                 yield boundary._replace(change=replace(boundary.change, confirmed=True, affected=side, other_side=what))
 
     def _boundary(self, edge: Edge, kind: Kind, found: Found) -> Boundary:
@@ -181,7 +181,8 @@ class FailureQuestion:
         telling = next((run for run in runs if run.answer is answer), self._telling(index)).result
         answers = [run.answer for run in runs]
         value = self._row.axis.values[index]
-        return Probe(value, telling.verdict, len(answers), answers.count(True), telling.reason, telling.id)
+        probe = Probe(value, telling.verdict, len(answers), answers.count(True), telling.reason, telling.id)
+        return replace(probe, summary=telling.summary)
 
     def _warnings(self, found: Found, needs: Edge | None) -> Iterator[str]:
         row, known = self._row, found.tally.known
@@ -197,7 +198,7 @@ class FailureQuestion:
         for edge in found.changes:
             beside = edge.after - 1 if edge.introduced else edge.before + 1
             if beside in known and (run := self._telling(beside)).result.verdict == "other":
-                said = one_line(_what_it_did(run), 200)
+                said = one_line(run.result.summary, 200)
                 yield f"Next to the affected values, {row.name(beside)} failed in another way: {said}"
         if seconds := self._oracle.timeouts.in_use:
             yield f"Hangs were cut short after {duration(seconds)}. The ends and each boundary had the full timeout."
@@ -222,10 +223,6 @@ class FailureQuestion:
         before, after, _ = open_gaps[0]
         steps = plural(math.ceil(math.log2(after - before)), "more step")
         return f"{row.name(before)}..{row.name(after)}: {after - before - 1} between, {steps}"
-
-
-def _what_it_did(run: Run) -> str:
-    return one_line(run.result.reason if run.seen.outcome == "pass" else run.seen.summary)
 
 
 def _lacks_something(run: Run) -> bool:

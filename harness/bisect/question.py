@@ -45,6 +45,10 @@ class Boundary(NamedTuple):
     """It places any other cell on one of the two sides."""
 
     @property
+    def affected(self) -> Cell:
+        return self.after if self.edge.introduced else self.before
+
+    @property
     def affected_run(self) -> Run:
         return self.runs[1 if self.edge.introduced else 0]
 

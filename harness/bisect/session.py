@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from harness.base.progress import Progress
 from harness.bisect import julia_commits
+from harness.bisect.answers import Answers
 from harness.bisect.axes import Axis, Span
-from harness.bisect.question import Method
+from harness.bisect.question import Boundary, Method
 from harness.bisect.search import Bisected, Interrupted, bisect
 from harness.lab import scripts
 from harness.lab.lab import Lab
@@ -22,8 +23,11 @@ from harness.matrix.model import Bug, Cell
 from harness.matrix.selection import Selection
 from harness.matrix.variations import Probed, as_a_probe, with_keys
 from harness.results import answer
-from harness.results.folder import Folder
+from harness.results.cell_files import RECORD
+from harness.results.folder import Folder, read_if_sound
+from harness.results.record import Result, unfinished
 from harness.runner.engine import Engine
+from harness.verdict.finding import RANKING
 
 
 class Session(NamedTuple):
@@ -48,6 +52,16 @@ class Session(NamedTuple):
             answers = julia_commits.with_the_unbuilt(answers, self.axis, None if answers.by else run_by_hand)
         changes = zip(boundaries, answers.changes, strict=True)
         return Bisected(answers, [boundary._replace(change=change) for boundary, change in changes])
+
+    def example(self, answers: Answers, boundaries: list[Boundary]) -> tuple[Cell, Result]:
+        """A cell that has the bug, with a run of it. If none has, it is the last that was tried."""
+        if boundaries:
+            boundary = next((one for one in boundaries if one.change.ends_the_bug), boundaries[0])
+            return boundary.affected, boundary.affected_run.result
+        probe = min(reversed(answers.probes), key=lambda probe: RANKING.index(probe.verdict))
+        cell = self.axis.cell_at(probe.value)
+        records = read_if_sound(self.folder.path / probe.id / RECORD)
+        return cell, records[0] if records else unfinished(cell)
 
 
 def as_searched(cell: Cell) -> Cell:

@@ -124,7 +124,8 @@ class SuiteQuestion:
         elif followed and verdict == "reproduced":
             verdict = "other"
         reproductions = sum(map(bool, shown)) if followed else sum(result.reproductions for result in results)
-        return Probe(self._row.axis.values[index], verdict, len(results), reproductions, reason, telling.id)
+        probe = Probe(self._row.axis.values[index], verdict, len(results), reproductions, reason, telling.id)
+        return replace(probe, summary=reason if any(shown) else telling.summary)
 
     def _warnings(self) -> Iterator[str]:
         if unsteady := [test for test in self._followed if test not in self._found]:

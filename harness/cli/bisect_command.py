@@ -13,15 +13,15 @@ from harness.base.settings import Settings
 from harness.base.text import command_line
 from harness.bisect.answers import Answers
 from harness.bisect.manifests import Manifests
-from harness.bisect.question import Method
+from harness.bisect.question import Boundary, Method
 from harness.bisect.session import Session, open_session
-from harness.cli import arguments, bisect_range, reading, selecting
+from harness.cli import arguments, bisect_range, pasting, reading, selecting
 from harness.cli.options import Options
 from harness.cli.writing_back import offer_to_write
-from harness.explain.changes import explain
+from harness.explain.changes import explain, with_its_conditions
 from harness.matrix import values
 from harness.report import bisect as words
-from harness.report import bisect_markdown, github, terminal
+from harness.report import github, terminal, write_ups
 from harness.report.live import Board
 from harness.results import answer
 from harness.runner.engine import Engine
@@ -52,10 +52,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
 
 
-def _save(session: Session, answers: Answers, by_output: str) -> tuple[str, str]:
+def _save(session: Session, answers: Answers, boundaries: list[Boundary], by_output: str) -> tuple[str, str]:
     """Gives the answer as text and as Markdown."""
-    titles, folder = session.axis.titles, session.folder
-    text, markdown = words.render(answers, titles, by_output), bisect_markdown.render(answers, titles)
+    titles, folder, lab = session.axis.titles, session.folder, session.lab
+    text = words.render(answers, titles, by_output)
+    markdown = pasting.markdown(
+        write_ups.of_a_bisect(answers, titles, session.example(answers, boundaries)), lab.engine, folder.path
+    )
     about = answer.Saved(folder.run, session.cell.reproducer.name, words.headline(answers))
     answer.save(folder.path, about, text, markdown)
     return text, markdown
@@ -83,11 +86,12 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     with Board(settings.terminal) as board, open_session(engine, selection, span, method, args.out, board) as session:
         answers, boundaries = session.search(by_hand)
         if args.explain or budget:
-            _save(session, answers, by_output)  # explaining may take long, and be interrupted
+            _save(session, answers, boundaries, by_output)  # explaining may take long, and be interrupted
             lab, out, progress = session.lab, session.folder.path, session.progress
             changes = [explain(lab, answers, boundary, budget or _BUDGET, out, progress) for boundary in boundaries]
+            changes = [with_its_conditions(lab, *pair, progress) for pair in zip(changes, boundaries, strict=True)]
             answers = replace(answers, changes=changes)
-    text, markdown = _save(session, answers, by_output)
+    text, markdown = _save(session, answers, boundaries, by_output)
     github.add_to_summary(settings.github, lambda room: markdown if len(markdown.encode()) <= room else "")
     if args.json:
         terminal.show_json(answers)

@@ -8,15 +8,16 @@ from msgspec.structs import replace
 
 from harness.base.errors import UsageError
 from harness.base.settings import Settings
-from harness.cli import arguments, reading, selecting
+from harness.cli import arguments, pasting, reading, selecting
 from harness.cli.options import Options
 from harness.matrix import paths, values
-from harness.report import terminal, wording
+from harness.report import terminal, wording, write_ups
 from harness.report.live import Board
+from harness.results import own_files
 from harness.results.record import exit_status
 from harness.runner.engine import Engine
 from harness.workflows.cell_folders import open_folder
-from harness.workflows.replay import Changes, replay
+from harness.workflows.replay import WRITE_UP, Changes, replay
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +56,9 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     given = replace(selecting.variables(options), julia=julia, registries=changes.registries, sandbox=args.sandbox)
     with Board(settings.terminal) as board:
         opened = open_folder(args.folder, settings, given, board.notice).with_keys(timeout=timeout)
-        now, out = replay(engine, opened, changes, args.out, options.words("replay"), board)
+        cell, now, out = replay(engine, opened, changes, args.out, options.words("replay"), board)
+    markdown = pasting.markdown(write_ups.of_a_replay(opened.result, now, cell), engine, out, args.folder)
+    own_files.write(out, {WRITE_UP: markdown})
     if args.json:
         terminal.show_json({"format": 1, "cells": [now]})
         return exit_status([now])
@@ -63,5 +66,5 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     for label, result in (("Then:", opened.result), ("Now: ", now)):
         packages = "".join(f", {wording.package(result, name)}" for name in changes.packages)
         terminal.show(f"{label} {result.verdict}, on {wording.julia(result)}{packages}")
-    terminal.show(f"Results are in {out}")
+    terminal.show(f"Results are in {out}. To paste into the thread: {out / WRITE_UP}")
     return exit_status([now])

@@ -2,16 +2,14 @@
 thread. Exits 0 if it is confirmed, 1 if the reported symptom never showed, and 3 if the report lacks something."""
 
 import argparse
-import os
 import sys
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from harness.base.errors import UsageError
 from harness.base.settings import Settings
-from harness.base.text import one_line, printable, spellings
-from harness.cli import arguments, reading, report_options, selecting
+from harness.base.text import one_line, printable
+from harness.cli import arguments, pasting, reading, report_options, selecting
 from harness.cli.options import Options
 from harness.intake.draft import Draft
 from harness.intake.symptom import COMMAND_LINE, Symptom
@@ -98,14 +96,14 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     )
     with Board(settings.terminal) as board:
         findings, folder, name = triage(engine, drafted, options, board)
-    local = [engine.store.root, args.out.absolute(), Path.cwd(), Path(os.path.expanduser("~"))]
-    markdown = words.markdown(findings, [text for path in local for text in spellings(str(path))])
-    markdown = engine.secrets.mask(markdown)
+    markdown = pasting.markdown(words.write_up(findings), engine, args.out)
     write_up = folder.save_the_write_up(markdown)
     github.add_to_summary(settings.github, lambda room: markdown if len(markdown.encode()) <= room else "")
     if args.json:
         terminal.show_json(words.as_json(findings) | {"entry": name, "write_up": str(write_up)})
-    else:
+    if findings.fault:
+        raise findings.fault
+    if not args.json:
         terminal.show(f"\n{engine.secrets.mask(words.text(findings))}\n\nTo paste into the thread: {write_up}")
         if name:
             terminal.show(f"For the nightly: '{name}' in {matrix}")

@@ -8,6 +8,7 @@ from harness.base.errors import Untestable
 from harness.base.progress import Progress
 from harness.bisect.answers import Answers, Change
 from harness.bisect.question import Boundary
+from harness.explain import conditions
 from harness.explain.julia import JuliaExplanation
 from harness.explain.package import PackageExplanation
 from harness.lab.lab import Lab
@@ -24,6 +25,14 @@ def explain(lab: Lab, answers: Answers, boundary: Boundary, budget: int, out: Pa
     if len(change.tests) > 1 and found.definitions:
         found = replace(found, notes=[*found.notes, f"Only a test in '{change.tests[0]}' was followed."])
     return replace(change, explanation=replace(found, runs=lab.count - before))
+
+
+def with_its_conditions(lab: Lab, change: Change, boundary: Boundary, progress: Progress) -> Change:
+    """For a change that has its explanation."""
+    if change.explanation is None or not change.confirmed:
+        return change
+    found = conditions.of(lab, boundary.affected, boundary.oracle, progress)
+    return replace(change, explanation=replace(change.explanation, conditions=found))
 
 
 def _explanation(

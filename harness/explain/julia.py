@@ -14,13 +14,21 @@ from harness.explain.patched import UNCOMPILED, Patched
 from harness.explain.search import AT_ONCE
 from harness.lab import scripts
 from harness.lab.lab import Lab
+from harness.process.output import FRAME
 from harness.process.step import Step
 from harness.results import own_files
 from harness.results.explanation import Commit, Definition, Explanation
+from harness.results.record import Result
 
 _SUSPECTS = 8
 _HISTORY_SECONDS = 600
 _ELSEWHERE = "The change may be in C, in LLVM, in a library, or in a definition that cannot be loaded."
+
+
+def crashed_in_native_code(result: Result) -> bool:
+    frames = [FRAME.match(line) for line in result.evidence.split("\n") if not line.startswith("in expression")]
+    innermost = next((frame["place"] for frame in frames if frame), ".jl:")
+    return result.outcome == "crash" and ".jl:" not in innermost
 
 
 class JuliaExplanation:
@@ -144,6 +152,9 @@ class JuliaExplanation:
             notes += self._obstacles()
             # Runs have cleared the others, as far as they can.
             ranked.sort(key=lambda key: key not in patched.broken)
+        if crashed_in_native_code(self._failing):  # Base only made the input on which that code went wrong
+            ranked = [key for key in ranked if self._old.differences.all[key].statement.is_of_the_compiler]
+            notes.append("It crashed in Julia's C or C++, so no definition of Base is listed as a suspect.")
         suspects = [self._definition(key, with_diff=False) for key in ranked[:_SUSPECTS]]
         return Explanation(confirmed=False, summary=summary, suspects=suspects, tests=self._tests, notes=notes)
 

@@ -1,13 +1,14 @@
 """From two releases of a package on either side of a change to the commit that made it."""
 
 import math
+import re
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from harness.base.errors import HarnessError, Untestable
 from harness.base.progress import Progress
-from harness.base.text import plural, redact
+from harness.base.text import plural, redact, shorten
 from harness.bisect import axes
 from harness.bisect.answers import Change
 from harness.bisect.question import Boundary, Method
@@ -22,7 +23,7 @@ from harness.packages.registry import releases
 from harness.packages.repository import Repository
 from harness.results.explanation import Commit, Explanation
 
-_MAX_CANDIDATES = 30
+_MAX_CANDIDATES, _MAX_FILES, _MAX_DIFF = 30, 20, 20_000
 _MOST = 0.6
 """The share of a ratio's logarithm that makes one commit its cause."""
 
@@ -84,7 +85,9 @@ class PackageExplanation:
         if merge:
             number = history.described(git, merge, origin.repo).pull_request
             commits = [replace(one, merged_by=merge, pull_request=one.pull_request or number) for one in commits]
-        return commits, is_sure and len(candidates) == 1
+        if is_sure and len(candidates) == 1:
+            return [replace(commits[0], diff=_diff_of(commits[0], git))], True
+        return commits, False
 
     def _on_branch(self, name: str, origin: Origin, git: Repository, base: str, tip: str) -> tuple[list[str], bool]:
         branch = git.history(f"{base}..{tip}")
@@ -120,6 +123,13 @@ class PackageExplanation:
             if _is_all_of_it(change, self._change):
                 return [*change.untested, change.after], change.confirmed
         return [commit for change in alike for commit in (*change.untested, change.after)], False
+
+
+def _diff_of(commit: Commit, git: Repository) -> str:
+    """Of the package's code, if the commit changes any."""
+    code = [file for file in commit.files if re.search(r"(?:^|/)(?:src|ext)/", file)]
+    files = (code or commit.files)[:_MAX_FILES]
+    return shorten(git.diff(commit.hash, files), _MAX_DIFF) if files else ""
 
 
 def _is_of_its_kind(change: Change, wanted: Change) -> bool:

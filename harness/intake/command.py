@@ -7,8 +7,9 @@ import textwrap
 from typing import NamedTuple
 
 from harness.base.errors import UsageError
-from harness.intake import claims, syntax
-from harness.intake.thread import Line, Post
+from harness.intake import guesses, syntax
+from harness.intake.markup import Line
+from harness.intake.thread import Post
 from harness.matrix import values
 
 # A command line that starts Julia.
@@ -69,8 +70,8 @@ def _parse(text: str) -> _Command:
 
 def _named_in_prose(text: str) -> list[str]:
     flags = []
-    for words, said in claims.clauses(text) if re.search(r"hread|HREAD|-[-tO]", text) else ():
-        if said == "works" or re.search(r"\bwithout\b|\bunless\b", words):
+    for words in guesses.clauses(text) if re.search(r"hread|HREAD|-[-tO]", text) else ():
+        if guesses.of(words) == "works" or re.search(r"\bwithout\b|\bunless\b", words):
             continue
         if threads := _THREADS.search(words):
             count = threads["count"] or threads["set"] or _NUMBERS.get((threads["word"] or "").lower(), "4")
@@ -90,7 +91,7 @@ def flags_of(post: Post) -> tuple[list[str], str] | None:
         if syntax.is_output(line.text):  # an error message may quote a worker's command line
             continue
         flags = _parse(line.text).flags
-        if flags and claims.polarity(line.text) != "works":
+        if flags and guesses.of(line.text) != "works":
             return flags, post.place(line)
         is_a_command = re.search(r"JULIA_NUM_THREADS=\S+ +\S*julia", line.text)
         words = line.text if line.fence is None or is_a_command else syntax.comment_of(line.text)

@@ -1,6 +1,5 @@
-"""Putting together what a thread says. The first report wins: other people only add what works, and what is missing."""
+"""Putting together the facts of a thread. The first report wins: other people only add what is missing."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
@@ -8,30 +7,36 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harness.base import forges
-from harness.intake import attached, command, failures, imports, packages, platforms, script, slugs, thread
+from harness.intake import attached, command, guesses, imports, mentions, packages, script, slugs, thread
 from harness.intake.attached import Attached
+from harness.intake.mentions import JULIA, OS, Mention
 from harness.intake.packages import Sighting
-from harness.intake.platforms import Mention, Verdicts
 from harness.intake.reading import Reading
 from harness.intake.script import Script
-from harness.intake.symptom import Symptom, may_be_the_same
+from harness.intake.statements import INLINE
+from harness.intake.symptom import COMMAND_LINE, Symptom, may_be_the_same
 from harness.intake.thread import Post
 from harness.packages.registry import Registry
 
 MAX_LISTED = 25
 """Of a longer listing, only the packages that the script, the trace or the prose names are pinned."""
 _MAX_REPLIES_WITH_CODE = 4
-_NOW_AND_THEN = re.compile(
-    r"\b(?:sometimes|intermittent|occasional|non-?deterministic|flaky|sporadic|randomly|race)", re.I
-)
 
 T = TypeVar("T")
 
 
+class Checkout(NamedTuple):
+    """The package in whose folder the command was given."""
+
+    name: str
+    path: str
+
+
 class Draft(Struct, frozen=True):
-    julia: Verdicts
-    os: Verdicts
-    packages: dict[str, Verdicts]
+    julias: list[Mention]
+    systems: list[Mention]
+    packages: dict[str, list[Mention]]
+    """In each of these three, first comes the value on which the bug is likeliest to show."""
     symptom: Symptom | None
     scripts: list[Script]
     """The likeliest first."""
@@ -45,8 +50,8 @@ class Draft(Struct, frozen=True):
     """Those that may have a name which a script leaves open."""
     has_threads: bool = False
     is_flaky: bool = False
-    throws: bool = False
-    """So the reporter says, whether or not they show the error."""
+    checkout: Checkout | None = None
+    """Only if the report is about that package."""
 
     @property
     def script(self) -> Script | None:
@@ -70,9 +75,9 @@ class Drafted(NamedTuple):
 def _has_another_bug(reading: Reading, shown: Symptom | None) -> bool:
     """A reply's values and timings illustrate as often as they complain."""
     theirs = reading.symptom
-    if theirs is None or shown is None or theirs.outcome in ("wrong-output", "slow"):
+    if theirs is None or shown is None or theirs.is_bare or theirs.outcome in ("wrong-output", "slow"):
         return False
-    return not may_be_the_same(theirs, shown)
+    return not may_be_the_same(shown, theirs)
 
 
 def _first(find: Callable[[Post], T | None], readings: list[Reading]) -> T | None:
@@ -93,7 +98,7 @@ def _with_the_symptom(own: list[Reading]) -> Reading | None:
 
 def _as_shown_in(reading: Reading, symptom: Symptom | None) -> Symptom | None:
     """With its place in that post, or with none."""
-    if symptom is None or (reading.symptom and may_be_the_same(reading.symptom, symptom)):
+    if symptom is None or (reading.symptom and may_be_the_same(symptom, reading.symptom)):
         return reading.symptom
     return symptom._replace(place=None)
 
@@ -118,87 +123,49 @@ def _completed(found: list[Script], likely: list[str], symptom: Symptom | None) 
     kept: dict[str, Script] = {}
     for one in found:
         text, added, undefined = imports.completed(one.text, likely, symptom)
-        if one.origin.startswith(f"{script.INLINE},") and (undefined or imports.lacks_values(text)):
+        if one.origin.startswith(f"{INLINE},") and (undefined or imports.lacks_values(text)):
             continue
         kept.setdefault(text, one._replace(text=text, added=(*one.added, *added), undefined=tuple(undefined)))
-    return list(kept.values())
+    return sorted(kept.values(), key=lambda one: (one.is_a_guess, bool(one.caveat), bool(one.undefined)))
 
 
-def _adds_to(earlier: list[Mention], later: Mention) -> bool:
-    """Whether a later mention makes a claim, or is a versioninfo() that makes an earlier version exact."""
-    if later.said:
-        return True
-    return later.rank == platforms.VERSIONINFO and any(later.value.startswith(f"{old.value}.") for old in earlier)
+def _mentions(own: list[Reading], others: list[Reading], known: list[str], main: str | None) -> list[Mention]:
+    """`known` are the names of packages. A version that has no owner may be the `main` one's."""
+    found = [mention for reading in own for mention in reading.mentions(known)]
+    found += [mention._replace(is_a_reply=True) for reading in others for mention in reading.mentions(known)]
+    return [attributed for mention in found for attributed in mentions.attributed(mention, main)]
 
 
-def _weigh(own: list[list[Mention]], others: list[list[Mention]], what: str, notes: list[str]) -> Verdicts:
-    """Each list is one post's. A later post's failing value is used only if no earlier post has one."""
-    everyone = [mention for post in own + others for mention in post]
-    for place, post in enumerate(own + others):
-        if all(mention.said == "works" for mention in post):
-            continue
-        if place >= len(own):
-            notes.append(f"The reporter names no failing {what}; it is taken from someone else's post.")
-        reported = list(post)
-        for later_post in own[place + 1 :]:
-            reported += [mention for mention in later_post if _adds_to(post, mention)]
-        return platforms.weigh(reported, everyone)
-    return platforms.weigh([], everyone)
+def _along(axis: str, found: list[Mention]) -> list[Mention]:
+    return mentions.likeliest_first(mention for mention in found if mention.axis == axis)
 
 
-def _platforms(own: list[Reading], others: list[Reading], notes: list[str]) -> tuple[Verdicts, Verdicts]:
-    """On Julia versions, and on systems."""
-    ours = [reading.mentions for reading in own]
-    theirs = [reading.mentions for reading in others]
-    julia = _weigh([post.julias for post in ours], [post.julias for post in theirs], "Julia", notes)
-    os = _weigh([post.systems for post in ours], [post.systems for post in theirs], "OS", notes)
-    return julia, os
-
-
-def _sightings(readings: list[Reading], used: list[str]) -> list[Sighting]:
-    return [sighting for reading in readings for sighting in packages.sightings(reading.post, used)]
-
-
-def _versions(own: list[Sighting], others: list[Sighting], used: list[str]) -> dict[str, Verdicts]:
-    """The first version listed is the one that fails. Prose adds another only by saying that it fails."""
-    found = {name: Verdicts({}, {}) for name in used}
-    for sighting in sorted(own, key=lambda sighting: sighting.in_prose):
-        verdicts = found.setdefault(sighting.name, Verdicts({}, {}))
-        if not sighting.version or sighting.said == "works":
-            continue
-        if not verdicts.failing or (sighting.in_prose and sighting.said == "fails"):
-            verdicts.failing.setdefault(sighting.version, sighting.origin)
-    their_words = [sighting for sighting in others if sighting.in_prose]
-    for sighting in own + their_words:
-        if sighting.said == "works" and sighting.version and sighting.name in found:
-            verdicts = found[sighting.name]
-            if sighting.version not in verdicts.failing:
-                verdicts.working.setdefault(sighting.version, sighting.origin)
+def _packages(seen: list[Sighting], said: list[Mention], used: list[str], notes: list[str]) -> dict[str, list[Mention]]:
+    in_prose = [mention.axis for mention in said if mention.axis not in (JULIA, OS) and not mention.is_a_reply]
+    names = list(dict.fromkeys([*used, *(sighting.name for sighting in seen), *in_prose]))
+    if len(names) > MAX_LISTED:
+        telling = {*used, *in_prose, *(sighting.name for sighting in seen if sighting.slug or sighting.source)}
+        notes.append(f"{len(set(names) - telling)} more packages are listed; they are left to resolve as of the date.")
+        names = [name for name in names if name in telling]
+    shown = [Mention(one.name, one.version, one.origin, is_shown=True) for one in seen if one.version]
+    declared = {sighting.name for sighting in seen if not sighting.slug}
+    found = {}
+    for name in names:
+        values = _along(name, [*shown, *said])
+        is_needed = name in used or name in declared or (not used and name not in in_prose)
+        has_a_suspect = any(not (one.is_vague or one.is_a_reply or one.guess == "works") for one in values)
+        if is_needed and not has_a_suspect:
+            values.insert(0, Mention(name, "latest", "no version is given"))
+        if values and name not in packages.STANDARD:
+            found[name] = values
     return found
-
-
-def _packages(own: list[Sighting], others: list[Sighting], used: list[str], notes: list[str]) -> dict[str, Verdicts]:
-    found = _versions(own, others, used)
-    if len(found) > MAX_LISTED:
-        telling = set(used) | {
-            sighting.name for sighting in own if sighting.slug or sighting.in_prose or sighting.source
-        }
-        left_out = found.keys() - telling
-        notes.append(f"{len(left_out)} more packages are listed; they are left to resolve as of the date.")
-        found = {name: verdicts for name, verdicts in found.items() if name in telling}
-    declared = {sighting.name for sighting in own if not sighting.slug}
-    for name, verdicts in found.items():
-        is_needed = name in used or name in declared or not used
-        if is_needed and not verdicts.failing:
-            verdicts.failing["latest"] = "no version is given"
-    return {name: verdicts for name, verdicts in found.items() if verdicts.failing}
 
 
 def _with_releases(
     found: list[Sighting], look_up: Callable[[list[str]], list[Registry]], notes: list[str]
 ) -> list[Sighting]:
     """Gives each depot folder the version that it stands for, unless a listing pins the package already."""
-    pinned = {sighting.name for sighting in found if sighting.version and not sighting.in_prose}
+    pinned = {sighting.name for sighting in found if sighting.version}
     unpinned = [sighting.name for sighting in found if sighting.slug and sighting.name not in pinned]
     if not unpinned:
         return found
@@ -228,23 +195,25 @@ def needed_by(code: str, symptom: Symptom | None) -> list[str]:
     return [name for name in packages.used_by(code) if not (is_measured and name in ("BenchmarkTools", "Chairmarks"))]
 
 
-def _about_the_sources(versions: dict[str, Verdicts], sources: dict[str, dict[str, str]]) -> Iterator[str]:
-    for name, verdicts in versions.items():
-        for value in verdicts.failing | verdicts.working:
-            if "path" in sources.get(value, ()):
-                yield f"{name} is the reporter's folder {value}. Ask for it, and give its place as --package."
-            elif value in sources and not forges.is_public(sources[value]["url"]):
-                yield f"{name} comes from {value}, on no public forge. If you trust that address, give it as --package."
-            elif value in sources and "tree" not in sources[value]:
-                yield f"{name} comes from {value}, and a branch may have moved since. Ask for the Manifest."
+def _about_the_sources(sources: dict[str, dict[str, str]], found: dict[str, list[Mention]]) -> Iterator[str]:
+    for name, value, *_ in (mention for values in found.values() for mention in values):
+        if "path" in sources.get(value, ()):
+            yield f"{name} is the reporter's folder {value}. Ask for it, and give its place as --package."
+        elif value in sources and not forges.is_public(sources[value]["url"]):
+            yield f"{name} comes from {value}, on no public forge. If you trust that address, give it as --package."
+        elif value in sources and "tree" not in sources[value]:
+            yield f"{name} comes from {value}, and a branch may have moved since. Ask for the Manifest."
 
 
 def read(
-    posts: list[Post], look_up: Callable[[list[str]], list[Registry]] = lambda _: [], tracker: str | None = None
+    posts: list[Post],
+    look_up: Callable[[list[str]], list[Registry]] = lambda _: [],
+    tracker: str | None = None,
+    checkout: Checkout | None = None,
 ) -> Draft:
     """`look_up` gives registries that know the named packages. It is called only if a folder name needs one."""
     (opening, *later), replies = thread.by_reporter(posts)
-    first, follow_ups = Reading(opening, is_the_report=True), list(map(Reading, later))
+    first, follow_ups = Reading(opening), list(map(Reading, later))
     everyone_else = list(map(Reading, replies))
     notes = [first.post.unread] if first.post.unread else []
     if any("\ufffd" in line.text for post in posts for line in post.lines):
@@ -256,58 +225,60 @@ def read(
     if len(others) < len(everyone_else):
         notes.append("Someone else's post shows a different failure, and was left out.")
 
-    likely = imports.likely_packages(first.post, tracker)
+    likely = imports.likely_packages(first.post, tracker) + ([checkout.name] if checkout else [])
     scripts = _completed(_scripts(own, others, telling), likely, shown)
     if scripts and "include(" in scripts[0].text:
         notes.append("The script includes another file, which you will have to supply.")
     used = needed_by(scripts[0].text, shown) if scripts else []
     project = attached.find([reading.post for reading in own])
-    seen = _sightings(own, used)
+    seen = [sighting for reading in own for sighting in packages.sightings(reading.post)]
+    main = next((name for name in [*likely, *used] if name in used), None)
+    said = _mentions(own, others, [*used, *likely, *(sighting.name for sighting in seen)], main)
     if project:  # its repositories are declared too, so that they stay untrusted outside the sandbox
         seen = [sighting for sighting in seen if sighting.source and "tree" in sighting.source]
     else:
         seen = _with_releases(seen, look_up, notes)
-    if scripts and not used:  # then a word before a version is hardly a package
-        seen = [sighting for sighting in seen if not sighting.in_prose]
+    has_no_package_axis = project or (scripts and not used)
     lacking = [name for name in used if not project or name not in project.packages]
-    versions = _packages(seen, _sightings(others, used), lacking, notes)
+    versions = _packages(seen, [] if has_no_package_axis else said, lacking, notes)
     sources = {sighting.version: sighting.source for sighting in seen if sighting.version and sighting.source}
-    julia, os = _platforms(own, others, notes)
+    julias = _along(JULIA, said)
+    if shown is None and scripts and any(len(values) > 1 for values in [julias, *versions.values()]):
+        shown = Symptom("error", None, "a guess, since it compares versions", is_bare=True)
     return Draft(
-        julia=julia,
-        os=os,
+        julias=julias,
+        systems=_along(OS, said),
         packages=versions,
         symptom=shown,
         scripts=scripts,
         flags=_first(command.flags_of, own) or ([], ""),
         date=first.post.date,
-        notes=[*notes, *_about_the_sources(versions, sources)],
+        notes=[*notes, *_about_the_sources(sources, versions)],
         sources=sources,
         attached=project,
         likely_packages=likely,
-        throws=failures.says_that_it_throws(first.post),
         has_threads=command.threads_shown(first.post),
-        is_flaky=any(_NOW_AND_THEN.search(line.text) for line in first.post.lines if line.fence is None),
+        is_flaky=any(guesses.NOW_AND_THEN.search(line.text) for line in first.post.lines if line.fence is None),
+        checkout=checkout if checkout and checkout.name in [*used, *versions] else None,
     )
 
 
 def filled_in(
     draft: Draft, julias: list[str], given: dict[str, list[str]], sources: dict[str, dict[str, str]]
 ) -> Draft:
-    """With the failing versions that the user gives in place of the report's."""
+    """With the failing versions that the user gives. Of the report's, only those that it may call good stay."""
 
-    def replaced(old: Verdicts, values: list[str]) -> Verdicts:
-        working = {value: origin for value, origin in old.working.items() if value not in values}
-        return Verdicts(dict.fromkeys(values, "the command line"), working) if values else old
+    def replaced(axis: str, old: list[Mention], values: list[str]) -> list[Mention]:
+        new = [Mention(axis, value, COMMAND_LINE, "fails", is_shown=True) for value in values]
+        return new + [one for one in old if not new or (one.guess == "works" and one.value not in values)]
 
-    versions = {name: replaced(draft.packages.get(name, Verdicts({}, {})), values) for name, values in given.items()}
-    # A name that a script leaves open is most likely of the package that the user names.
-    scripts = _completed(draft.scripts, list(given), draft.symptom)
+    versions = {name: replaced(name, draft.packages.get(name, []), values) for name, values in given.items()}
     return replace(
         draft,
-        julia=replaced(draft.julia, julias),
+        julias=replaced(JULIA, draft.julias, julias),
         packages=draft.packages | versions,
         sources=draft.sources | sources,
-        scripts=scripts,
+        # A name that a script leaves open is most likely of the package that the user names.
+        scripts=_completed(draft.scripts, list(given), draft.symptom),
         likely_packages=[*given, *draft.likely_packages],
     )

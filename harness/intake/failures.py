@@ -1,14 +1,13 @@
 """The failures that a post shows or names: errors, crashes, internal errors and hangs."""
 
-import itertools
 import re
 from collections.abc import Iterator
 
-from harness.intake import claims, patterns, snippets, stated, syntax
+from harness.intake import guesses, markup, patterns, stated, statements, syntax
 from harness.intake.symptom import Symptom
 from harness.intake.thread import Post
 from harness.process.output import FRAME, MARGIN
-from harness.verdict import backtrace, signature
+from harness.verdict import backtrace, reports, signature
 
 EXCEPTION_NAME = r"\b[A-Z]\w{1,40}(?:Error|Exception)\b|\bDimensionMismatch\b"
 # An exception as Julia prints it, not a bare name in code.
@@ -37,16 +36,14 @@ _STOCK_WORDS = r"(?:no method matching|attempt to access|Cannot `\?convert`\?(?:
 _END_OF_QUOTE = re.compile(r"`(?:\W|$)|\"| (?:when|on|with(?! -?\d)|while|after|in Julia) ")
 # Not a generated name, nor a mangled C++ one, which changes with LLVM.
 _STEADY_NAME = re.compile(r"(?!_Z)[\w!]+")
-HANG = re.compile(rf"(?<![\w-])(?:{claims.HANG})(?![\w-])|n't (?:return|finish|terminate)\b", re.IGNORECASE)
 INTERNAL_WORDS = re.compile(r"\binternal error\b", re.IGNORECASE)
 _SEGFAULT = re.compile(r"\bseg ?fault|segmentation|SIGSEGV", re.IGNORECASE)
 CRASH_WORDS = re.compile(
-    rf"{_SEGFAULT.pattern}|\b(?:core dump|crash(?:es|ed|ing)?\b|aborts?\b|unreachable|SIG(?:ILL|ABRT|BUS))|{_CRASH}",
-    re.IGNORECASE,
+    rf"{_SEGFAULT.pattern}|\b(?:core dump|(?<![:`])aborts?\b|unreachable|SIG(?:ILL|ABRT|BUS))|{_CRASH}", re.IGNORECASE
 )
-# Its commas would end a clause.
-_CODE = re.compile(r"`(?![^`]*(?:Error|Exception|[Uu]nreachable|error))[^`]*[(,][^`]*`")
-THROWS = re.compile(r"\b(?:throws?|throwing|errors|errored|raises?|an (?:error|exception))\b", re.IGNORECASE)
+_WISHED_FOR = re.compile(
+    rf"(?:should|ought to|expect\w*|instead of|rather than)(?:(?! not\b|n't\b)[^.]){{0,50}}?({EXCEPTION_NAME})", re.I
+)
 
 
 def shows_failure(text: str) -> bool:
@@ -60,18 +57,13 @@ def shows_failure(text: str) -> bool:
     return "julia>" not in text and (syntax.is_output(text) or "ERROR: " in text or "# " + found[0] in text)
 
 
-def _starts(post: Post, has_controls: bool) -> Iterator[int]:
+def _starts(post: Post) -> Iterator[int]:
     """The first line of each failure's own output. A title often rewords it, so it comes last."""
-    title, in_title, count = post.title, [], 0
-    for place, line in enumerate(post.lines):
-        if count == 20 or not shows_failure(line.text):
-            continue
-        count += 1
-        if line is title:
-            in_title = [place] if re.search(rf"ERROR: |{_CRASH}", line.text) else []
-        elif not (has_controls and snippets.is_a_control_at(post.lines, place)):
-            yield place
-    yield from in_title
+    places = [place for place, line in enumerate(post.lines) if shows_failure(line.text)][:20]
+    title = post.title
+    yield from (place for place in places if post.lines[place] is not title)
+    if title and re.search(rf"ERROR: |{_CRASH}", title.text):
+        yield from (place for place in places if post.lines[place] is title)
 
 
 def _first_telling(texts: list[str]) -> int:
@@ -139,9 +131,8 @@ def _from_output(post: Post, start: int) -> Symptom | None:
     if (re.search(_CRASH, text) or _SIGNAL.search(text)) and not text.startswith("ERROR: "):
         return _crash(text, below, origin, start)
     pattern = _error_match(text, below)
-    return Symptom(
-        "error", pattern, origin, start, _says_more_than_a_type(pattern), _message(text), functions=_thrown_in(below)
-    )
+    is_exact = _says_more_than_a_type(pattern)
+    return Symptom("error", pattern, origin, start, is_exact, _message(text), functions=_thrown_in(below))
 
 
 def _says_more_than_a_type(match: str | None) -> bool:
@@ -150,79 +141,127 @@ def _says_more_than_a_type(match: str | None) -> bool:
 
 def _thrown_in(below: list[str]) -> tuple[str, ...]:
     """The innermost functions of a stack trace."""
-    trace = itertools.takewhile(lambda text: "julia>" not in text and "ERROR: " not in text, below)
-    named = [found[1] for text in trace if (found := re.match(r"\[\d+\] (?:\w+\.)*([^\s(#{]+)", text))]
-    return tuple(name for name in named if name not in ("top-level", "macro", "error", "eval", "include"))[:5]
+    trace = "\n".join(["", *below]).partition("julia>")[0].partition("ERROR: ")[0]
+    named = [re.split(r"[{\s]", frame.function)[0].rpartition(".")[2] for frame in reports.thrown_in(trace)[0].frames]
+    plumbing = ("", "top-level", "macro", "error", "eval", "include")
+    return tuple(name for name in named if name not in plumbing and "#" not in name)[:5]
 
 
-def shown(post: Post, *, has_controls: bool) -> list[Symptom]:
-    return [symptom for start in _starts(post, has_controls) if (symptom := _from_output(post, start))]
+def shown(post: Post) -> tuple[list[Symptom], list[Symptom]]:
+    """Those that it complains of, and the errors that it gives as the right result."""
+    unwanted, wanted = [], []
+    for start in _starts(post):
+        symptom = _from_output(post, start)
+        if symptom is None:
+            continue
+        if symptom.outcome in ("error", "out-of-memory") and statements.is_called_right(post.lines, start):
+            wanted.append(symptom)
+        else:
+            unwanted.append(symptom)
+    return unwanted, wanted
 
 
-def _claims(post: Post, pattern: re.Pattern[str]) -> Iterator[tuple[str, int]]:
-    """The clauses in which the writer says so, in prose or in a comment, each with its line's place."""
+def exception_of(symptom: Symptom) -> str | None:
+    """A pattern for it that holds however a Julia words it."""
+    if symptom.outcome == "out-of-memory":
+        return "OutOfMemoryError"
+    named = re.match(rf"(?:\w+\.)*({EXCEPTION_NAME})", symptom.message)
+    return named[1] if named else symptom.match
+
+
+def _own_words(post: Post) -> Iterator[tuple[int, str]]:
+    """The prose and the comments, by their places."""
     for place, line in enumerate(post.lines):
-        own_words = line.text if line.fence is None else syntax.comment_of(line.text)
-        is_a_label = line.text.startswith("labels: ")
-        if not pattern.search(own_words) or syntax.is_output(line.text) or is_a_label:
-            continue
-        if stated.is_expected(post.lines, place):
-            continue
-        for words, said in claims.clauses(_CODE.sub("it", own_words)):
-            hit = pattern.search(words)
-            if hit and said != "works" and not stated.is_a_wish(words[: hit.start()]):
-                yield words, place
+        words = line.text if line.fence is None else syntax.comment_of(line.text)
+        if words and not words.startswith("labels: ") and not syntax.is_output(line.text):
+            yield place, words
 
 
-def _in_words(post: Post, pattern: re.Pattern[str], symptom: Symptom) -> Symptom | None:
-    said = list(_claims(post, pattern))
-    if not said:
+def wished_for(post: Post) -> str | None:
+    """The exception that its words give as the right result."""
+    for place, words in _own_words(post):
+        if wish := _WISHED_FOR.search(words):
+            return wish[1] if re.fullmatch(EXCEPTION_NAME, wish[1]) else None
+        named = re.search(EXCEPTION_NAME, words)
+        if named and stated.is_expected(post.lines, place) and not re.search(r"\b(?:no|not|without)\b", words, re.I):
+            return named[0]
+    return None
+
+
+def _without_its_breaks(code: re.Match[str]) -> str:
+    return re.sub(r"[(),;]", " ", code[0])
+
+
+def _complaints(post: Post, pattern: re.Pattern[str]) -> Iterator[tuple[int, str]]:
+    """The lines in which the writer says so, and neither denies it nor wishes for it."""
+    for place, words in _own_words(post):
+        if not pattern.search(words) or stated.is_expected(post.lines, place):
+            continue
+        for clause in guesses.clauses(re.sub(r"`[^`]*[(,][^`]*`", _without_its_breaks, words)):
+            hit = pattern.search(clause)
+            if hit and not guesses.is_negated(clause, hit) and not guesses.WISH.search(clause[: hit.start()]):
+                yield place, words
+                break
+
+
+def _accused(post: Post, complaints: list[tuple[int, str]]) -> tuple[str, ...]:
+    """The outermost call of each piece of code that a complaint quotes, or that it is a comment on."""
+    calls = []
+    for place, words in complaints:
+        line = post.lines[place]
+        calls += markup.inline_code(words)
+        if syntax.comment_of(line.text) and line is not post.title:
+            calls.append(re.sub(r"^\s*julia> |^\w+ = ", "", syntax.without_comment(line.text)))
+    named = [re.match(r"(?:@\w+ )*(?:\w+\.)*([^\W\d][\w!]*)(?:\.?[({]|$)", call.strip()) for call in calls]
+    return tuple(dict.fromkeys(name[1] for name in named if name))
+
+
+def in_words(post: Post, pattern: re.Pattern[str], symptom: Symptom) -> Symptom | None:
+    complaints = list(_complaints(post, pattern))
+    if not complaints:
         return None
-    in_a_comment = [place for _, place in said if post.lines[place].fence is not None]
-    origin = f"the reporter's words, {post.place(post.lines[said[0][1]])}"
-    return symptom._replace(origin=origin, place=in_a_comment[0] if in_a_comment else None)
-
-
-def says_that_it_throws(post: Post) -> bool:
-    return any(_claims(post, THROWS)) and not claims.wants_an_error(post.title.text if post.title else "")
+    on_code = [place for place, _ in complaints if post.lines[place].fence is not None]
+    return symptom._replace(
+        origin=f"a guess from the words at {post.place(post.lines[complaints[0][0]])}",
+        place=on_code[0] if on_code else None,
+        accused=_accused(post, complaints),
+    )
 
 
 def hang(post: Post) -> Symptom | None:
     """Under a title that tells of an error, a word such as "forever" is about something else."""
-    if post.title and THROWS.search(post.title.text) and not HANG.search(post.title.text):
+    if post.title and re.search(r"(?i)throw|error", post.title.text) and not guesses.HANG.search(post.title.text):
         return None
-    found = _in_words(post, HANG, Symptom("hang", None, ""))
+    found = in_words(post, guesses.HANG, Symptom("hang", None, "", is_bare=True))
     interrupts = [place for place, line in enumerate(post.lines) if re.match(r"\s*\^C|.*InterruptException", line.text)]
-    return found._replace(place=interrupts[0]) if found and interrupts and found.place is None else found
+    if found is None or not interrupts:
+        return found
+    trace = [line.text for line in post.lines[interrupts[0] + 1 :][:40]]
+    return found._replace(place=found.place or interrupts[0], accused=(*found.accused, *_thrown_in(trace)))
 
 
-def internal_error(post: Post) -> Symptom | None:
-    return _in_words(post, INTERNAL_WORDS, Symptom("internal-error", None, ""))
+def named(post: Post) -> Iterator[Symptom | None]:
+    """The failures that it names or quotes, and does not show."""
+    yield in_words(post, INTERNAL_WORDS, Symptom("internal-error", None, ""))
+    yield _quoted_error(post)
+    unreachable = Symptom("crash", "Unreachable reached", "", is_exact=True)
+    yield in_words(post, re.compile("Unreachable reached", re.IGNORECASE), unreachable)
+    yield in_words(post, _SEGFAULT, Symptom("crash", None, "", signal=11))
+    yield in_words(post, CRASH_WORDS, Symptom("crash", None, ""))
 
 
-def crash(post: Post) -> Symptom | None:
-    if unreachable := _in_words(post, re.compile("Unreachable reached", re.IGNORECASE), Symptom("crash", None, "")):
-        return unreachable._replace(match="Unreachable reached", is_exact=True)
-    segfault = _in_words(post, _SEGFAULT, Symptom("crash", None, "", signal=11))
-    return segfault or _in_words(post, CRASH_WORDS, Symptom("crash", None, ""))
-
-
-def quoted_error(post: Post) -> Symptom | None:
-    """An error that is only quoted or named in a sentence or a comment."""
-    for place, line in enumerate(post.lines):
-        found = re.search(_EXCEPTION, line.text) if line.fence is None else None
-        if not found or _WRAPPER.search(line.text) or stated.is_expected(post.lines, place):
-            continue
-        if not stated.is_a_wish(line.text[: found.start()][-40:]):
-            match = patterns.of_a_message(_END_OF_QUOTE.split(line.text[found.start() :])[0].removesuffix("()"))
-            origin = f"the error quoted at {post.place(line)}"
+def _quoted_error(post: Post) -> Symptom | None:
+    for place, words in _complaints(post, re.compile(_EXCEPTION)):
+        quoted = re.search(_EXCEPTION, words)
+        if quoted and post.lines[place].fence is None and not _WRAPPER.search(words):
+            match = patterns.of_a_message(_END_OF_QUOTE.split(words[quoted.start() :])[0].removesuffix("()"))
+            origin = f"the error quoted at {post.place(post.lines[place])}"
             return Symptom("error", match, origin, is_exact=_says_more_than_a_type(match))
     # Any slip in putting a script together gives an UndefVarError, so that name alone tells nothing.
-    named = re.compile(
+    type_alone = re.compile(
         rf"(?!UndefVarError|LoadError|InterruptException)(?:{EXCEPTION_NAME})|(?i:\bstack ?overflow\b(?!\.com))"
     )
-    for words, place in _claims(post, named):
-        name = re.sub(r"(?i)^stack ?overflow$", "StackOverflowError", named.findall(words)[0])
-        in_a_comment = place if post.lines[place].fence is not None else None
-        return Symptom("error", name, f"the error named at {post.place(post.lines[place])}", in_a_comment)
+    for _, words in _complaints(post, type_alone):
+        name = re.sub(r"(?i)^stack ?overflow$", "StackOverflowError", type_alone.findall(words)[0])
+        return in_words(post, type_alone, Symptom("error", name, ""))
     return None

@@ -1,17 +1,21 @@
 """A draft as the keys of a matrix entry, and the files that those name."""
 
+import os
+from pathlib import Path
+
 from harness.base.text import redact, slug
-from harness.intake.draft import Draft
-from harness.intake.platforms import Verdicts
-from harness.intake.symptom import Symptom
+from harness.intake.draft import Checkout, Draft
+from harness.intake.mentions import Mention
+from harness.intake.symptom import COMMAND_LINE, FAILURES, Symptom
+from harness.matrix import versions
 from harness.matrix.editing import Keys
 from harness.matrix.model import FACTOR, SYSTEMS
 
 _NO_SCRIPT = 'error("The report holds no script. Write one here, then remove `default: false` from its entry.")\n'
 
 
-def everything(verdicts: Verdicts) -> list[str]:
-    return [*verdicts.failing, *verdicts.working]
+def values_of(mentions: list[Mention]) -> list[str]:
+    return [mention.value for mention in mentions if not mention.is_vague]
 
 
 def script_path(name: str) -> str:
@@ -41,58 +45,83 @@ def package_value(value: str, draft: Draft) -> str | Keys:
 
 def of_the_symptom(symptom: Symptom, baseline: Keys) -> Keys:
     """Empty for a slowdown with nothing to measure it against."""
+    if symptom.is_bare and symptom.outcome == "error":
+        return {"outcome": list(FAILURES), "expect": symptom.expect}
     if symptom.outcome != "slow":
         return {"outcome": symptom.outcome, "match": symptom.match, "expect": symptom.expect}
     factor = None if symptom.factor == FACTOR else symptom.factor
     return {"outcome": "slow", "measure": symptom.measure, "baseline": baseline, "factor": factor} if baseline else {}
 
 
-def _baseline(draft: Draft) -> Keys:
-    for name, verdicts in draft.packages.items():
-        if verdicts.working:
-            return {name: _label(next(iter(verdicts.working)), draft)}
-    releases_first = sorted(draft.julia.working, key=lambda julia: not julia.replace(".", "").isdigit())
-    return {"julia": releases_first[0]} if releases_first else {}
+def of_the_checkout(checkout: Checkout, folder: Path) -> Keys:
+    """`folder` is the matrix's. With its label no range of versions takes it in, so it is always expected to pass."""
+    return {"path": Path(os.path.relpath(checkout.path, folder)).as_posix(), "label": "checkout"}
 
 
-def _bug(draft: Draft) -> Keys:
-    """Only what the report says for sure is in `affects`."""
-    symptom = of_the_symptom(draft.symptom, _baseline(draft)) if draft.symptom else {}
-    sure = [julia for julia in draft.julia.failing if symptom and julia not in draft.julia.unsure]
-    unsure = [julia for julia in draft.julia.failing or ["release"] if julia not in sure]
-    packages = {
-        name: [_label(value, draft) for value in verdicts.failing]
-        for name, verdicts in draft.packages.items()
-        if verdicts.working
-    }
-    named, unnamed = list(draft.os.failing), [system for system in SYSTEMS if system not in everything(draft.os)]
-    may_affect: list[Keys] = []
-    if sure and named and unnamed:
-        may_affect.append({"os": unnamed, "julia": sure, **packages})
-    if unsure:
-        may_affect.append({"os": [*unnamed, *named], "julia": unsure, **packages})
-    affects = [{"os": named or unnamed, "julia": sure, **packages}] if sure else []
-    return symptom | {"affects": affects, "may_affect": may_affect}
+def baseline_of(draft: Draft) -> Keys:
+    """A guess: the last value of the first axis that has several. Unless words say otherwise, the earlier is quick."""
+    for axis, mentions in [*draft.packages.items(), ("julia", draft.julias)]:
+        values = [one for one in mentions if not one.is_vague and (axis != "julia" or versions.parse(one.value))]
+        said_to_work = [one.value for one in values if one.guess == "works"]
+        if len(values) > 1:
+            quick = said_to_work[0] if said_to_work else min(values_of(values), key=versions.order)
+            return {axis: _label(quick, draft)}
+    return {}
 
 
-def of(name: str, draft: Draft, link: str | None, registries: list[str]) -> Keys:
-    has_packages = bool(draft.packages or draft.attached)
-    julias = everything(draft.julia)
+def _known_to_fail(mentions: list[Mention]) -> list[str]:
+    """Those that the user gives; or the only one of the reporter's, if a program printed it."""
+    given = [mention.value for mention in mentions if mention.origin == COMMAND_LINE]
+    own = [mention for mention in mentions if not mention.is_a_reply and not mention.is_vague]
+    is_the_only_one = len(own) == 1 and own[0].guess != "works" and (own[0].is_shown or own[0].value == "latest")
+    return given or ([own[0].value] if is_the_only_one else [])
+
+
+def _bug(draft: Draft, axes: dict[str, list[str]]) -> Keys:
+    """`affects` has only what the report shows. Every other cell of these axes is in `may_affect`."""
+    symptom = of_the_symptom(draft.symptom, baseline_of(draft)) if draft.symptom else {}
+    known = {"os": _known_to_fail(draft.systems) or axes["os"], "julia": _known_to_fail(draft.julias)}
+    for name in axes.keys() - known.keys():
+        known[name] = [_label(value, draft) for value in _known_to_fail(draft.packages[name])]
+    is_shown = symptom and draft.symptom and draft.symptom.is_exact
+    if not (is_shown and all(known.values())):
+        return symptom | {"may_affect": [axes]}
+    may_affect, inside = [], dict(axes)
+    for axis, values in axes.items():
+        if rest := [value for value in values if value not in known[axis]]:
+            may_affect.append(inside | {axis: rest})
+        inside[axis] = known[axis]
+    return symptom | {"affects": [inside], "may_affect": may_affect}
+
+
+def of(name: str, draft: Draft, link: str | None, registries: list[str], folder: Path = Path()) -> Keys:
+    """`folder` is the matrix's."""
+    # A reply may name a version that did not exist on the report's day.
+    own = {package: [one for one in found if not one.is_a_reply] for package, found in draft.packages.items()}
+    named = {package: values for package, found in own.items() if (values := values_of(found))}
+    packages = {package: [package_value(value, draft) for value in values] for package, values in named.items()}
+    julias = values_of(draft.julias) or ["release"]
+    axes = {"os": list[str](SYSTEMS), "julia": julias}
+    for package, values in named.items():
+        if len(values) > 1 or (draft.checkout and package == draft.checkout.name):
+            axes[package] = [_label(value, draft) for value in values]
+    bug = _bug(draft, axes)
+    if checkout := draft.checkout:
+        packages[checkout.name] = [*packages.get(checkout.name, ()), of_the_checkout(checkout, folder)]
+    # A checkout may need releases that came later.
+    is_of_its_day = draft.packages and not (draft.attached or draft.checkout)
     return {
         "script": script_path(name),
         "issue": link,
-        "julia": julias if draft.julia.failing else ["release", *julias],
+        "julia": julias,
         "os": list(SYSTEMS),
         "project": project_path(name) if draft.attached else None,
-        "packages": {
-            package: [package_value(value, draft) for value in everything(verdicts)]
-            for package, verdicts in draft.packages.items()
-        },
-        "as_of": draft.date if draft.packages and not draft.attached else None,
-        "registries": registries if has_packages and registries != ["General"] else None,
+        "packages": packages,
+        "as_of": draft.date if is_of_its_day else None,
+        "registries": registries if (packages or draft.attached) and registries != ["General"] else None,
         "flags": draft.flags[0],
         "host": "repl" if draft.script and draft.script.host == "repl" else None,
         "sandbox": True,
         "default": None if draft.script else False,
-        "bug": _bug(draft),
+        "bug": bug,
     }

@@ -70,6 +70,8 @@ def provided(statement: str) -> set[str]:
     extended = re.findall(rf"::(?:Type\{{(?:<:)?)?({_NAME})", first) if is_a_definition(statement) else []
     variables = re.findall(rf"(?:^|[{{,]) *({_NAME})", first.partition(" where ")[2])
     own = {*changed, *extended}.difference(_exports(), variables)
+    if is_a_definition(statement):  # its arguments are not globals
+        first = re.sub(r"\(.*", "() =", first)
     return defined(statement if is_transparent else first) | own
 
 
@@ -96,6 +98,10 @@ def library_of(name: str, code: str) -> str | None:
         return "Distributed"
     library = _exports().get(name)
     return None if library == "Base" else library
+
+
+def is_exported(name: str) -> bool:
+    return name in _exports()
 
 
 def is_of_base(name: str) -> bool:

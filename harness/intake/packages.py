@@ -1,11 +1,10 @@
-"""The packages that a report names, and their versions."""
+"""The packages that a script loads, and those that a report's listings, Manifests and paths show."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from harness.intake import claims, syntax
-from harness.intake.claims import Polarity
+from harness.intake import syntax
 from harness.intake.thread import Post
 
 STANDARD = frozenset(
@@ -16,28 +15,14 @@ STANDARD = frozenset(
     GMP_jll LibCURL_jll LibGit2_jll LibSSH2_jll LibUV_jll MPFR_jll MbedTLS_jll MozillaCACerts_jll OpenBLAS_jll
     OpenLibm_jll PCRE2_jll SuiteSparse_jll Zlib_jll libLLVM_jll libblastrampoline_jll nghttp2_jll p7zip_jll""".split()  # noqa: SIM905
 )
-_NOT_PACKAGES = frozenset(
-    """julia version versions commit windows ubuntu macos linux debian fedora python gcc clang driver runtime kernel os
-    release tested using with on in and or since from to for of the is was it at until before after also both only
-    works fails hangs crashes nightly lts darwin cudnn git llvm""".split()  # noqa: SIM905
-)
 _VERSION = r"\d{1,4}\.\d{1,4}\.\d{1,6}(?:\+\d{1,3})?"
 # A line of Pkg.status, or of Pkg's list of changes, where the new version counts.
 _STATUS = re.compile(
     rf"\[[0-9a-f]{{8}}\] +(?:[+\u2191\u2193~] )?(\w{{2,60}})(?: v{_VERSION} \u21d2 \w{{0,60}})? ?v({_VERSION})"
 )
 _INSTALLED = re.compile(rf"Installed (\w{{2,60}}) \u2500{{1,60}} v({_VERSION})")
-# "Foo v1.2.3", "Foo.jl@1.2.3", "Foo-1.2.3", "Foo version 1.2.3".
-_NAMED = (
-    rf"(?<![\w/\\.-])(?P<name>[A-Z]\w{{1,60}})(?P<suffix>\.jl)?[`*]{{0,2}}"
-    rf"(?:-|[ :=|@`*(]{{1,6}}(?:[Vv]ersion[ :*]{{1,4}}|is (?:at )?)?)(?P<v>v?)(?P<version>{_VERSION})(?![\w-]|\.\d)"
-)
-# No Julia of today is 0.x, so such a version alone belongs to a package.
-_IN_PROSE = re.compile(rf"{_NAMED}|(?<![\w.-])v?(?P<alone>0\.\d{{1,4}}\.\d{{1,6}})(?![\w-]|\.\d)")
 # A package's folder in a depot.
 _SLUG = re.compile(r"packages[/\\]{1,2}(\w{2,60})[/\\]{1,2}([A-Za-z0-9]{5})[/\\]")
-# versioninfo(), the banner, a template's hint, and a package that Pkg removed.
-_OTHER_VERSIONS = re.compile(r"Julia Version|LLVM:|CPU:|e\.g\.|\(\d{4}-\d\d-\d\d|^\W{0,6}\[[0-9a-f]{8}\] - ")
 _USING = re.compile(r"(?:^|;|\s)(?:using|import) +([^#;:\n]{1,400})")
 _TOML_TABLE = re.compile(r"(?P<brackets>\[\[?)(?:deps\.)?(?P<name>[\w.]{1,120})\]\]?")
 _TOML_PAIR = re.compile(r'([\w-]{1,60}) ?= ?"([^"]{0,400})"')
@@ -54,8 +39,6 @@ class Sighting(NamedTuple):
     name: str
     version: str | None
     origin: str
-    said: Polarity = None
-    in_prose: bool = False
     slug: str | None = None
     source: dict[str, str] | None = None
     """The matrix's keys for a folder or a repository, which `version` then stands for."""
@@ -106,63 +89,28 @@ def _in_toml(post: Post) -> Iterator[Sighting]:
                 yield Sighting(key, exact[1] if exact else None, f"a Project, {place}")
 
 
-def _from_a_source(name: str, keys: dict[str, str], origin: str, said: Polarity = None) -> Sighting:
+def _from_a_source(name: str, keys: dict[str, str], origin: str) -> Sighting:
     """Its version number is that of a release, but its code is not."""
     if "path" in keys:
-        return Sighting(name, keys["path"], origin, said, source={"path": keys["path"], "untrusted": "true"})
-    return Sighting(name, f"{keys['url']}#{keys.get('rev', 'HEAD')}", origin, said, source=keys | {"untrusted": "true"})
+        return Sighting(name, keys["path"], origin, source={"path": keys["path"], "untrusted": "true"})
+    return Sighting(name, f"{keys['url']}#{keys.get('rev', 'HEAD')}", origin, source=keys | {"untrusted": "true"})
 
 
-def _listed(name: str, version: str, line: str, origin: str, said: Polarity) -> Sighting:
+def _listed(name: str, version: str, line: str, origin: str) -> Sighting:
     tracked = _TRACKED.search(line)
     if tracked is None:
-        return Sighting(name, version, origin, said)
+        return Sighting(name, version, origin)
     keys = {"url": tracked["url"], "subdir": tracked["subdir"], "rev": tracked["rev"]} if tracked["rev"] else {}
     keys = {key: value for key, value in keys.items() if value} or {"path": tracked["place"]}
-    return _from_a_source(name, keys, origin, said)
+    return _from_a_source(name, keys, origin)
 
 
-def sightings(post: Post, used: list[str]) -> list[Sighting]:
+def sightings(post: Post) -> list[Sighting]:
     found = list(_in_toml(post))
-    context: Polarity = None
     for line in post.lines:
         text, place = line.text, post.place(line)
-        if "packages" in text:
-            for name, slug in _SLUG.findall(text):
-                found.append(Sighting(name, None, f"the folder {name}/{slug}, {place}", slug=slug))
-        if line.fence is None and text.endswith(":") and not syntax.is_output(text):
-            context = claims.polarity(text[-200:])
-        if not re.search(r"\d\.\d{1,4}\.\d", text):
-            continue
-        if listed := _STATUS.findall(text) or _INSTALLED.findall(text):
-            found += [_listed(name, version, text, f"Pkg's listing, {place}", context) for name, version in listed]
-        elif not _OTHER_VERSIONS.search(text):
-            found += _in_prose(text, used, place)
+        for name, slug in _SLUG.findall(text) if "packages" in text else ():
+            found.append(Sighting(name, None, f"the folder {name}/{slug}, {place}", slug=slug))
+        for name, version in _STATUS.findall(text) or _INSTALLED.findall(text):
+            found.append(_listed(name, version, text, f"Pkg's listing, {place}"))
     return [sighting for sighting in found if sighting.name not in STANDARD and sighting.name.isidentifier()]
-
-
-def _may_be_a_package(name: str) -> bool:
-    is_variable = name.isupper() and "_" in name
-    return not is_variable and name.lower() not in _NOT_PACKAGES
-
-
-def _is_written_as_a_package(found: re.Match[str], line: str) -> bool:
-    fills_the_line = len(line.strip(" -*|`")) <= len(found[0]) + 2
-    return bool(found["suffix"] or found["v"] or fills_the_line or found["version"].startswith("0."))
-
-
-def _in_prose(text: str, used: list[str], place: str) -> Iterator[Sighting]:
-    """A 0.x version with no name belongs to the package named before it, or else to the script's only one."""
-    last_named = ""
-    for words, said in claims.clauses(text):
-        for found in _IN_PROSE.finditer(words):
-            name, version = found["name"], found["version"] or found["alone"]
-            if name and _may_be_a_package(name):
-                is_package = said or name in used or _is_written_as_a_package(found, text)
-                last_named = name if is_package else ""
-            elif not version.startswith("0."):
-                continue
-            if last_named:
-                yield Sighting(last_named, version, f"prose, {place}", said, in_prose=True)
-            elif said and not name and len(used) == 1:
-                yield Sighting(used[0], version, f"prose, {place}", said, in_prose=True)

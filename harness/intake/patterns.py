@@ -79,8 +79,13 @@ def end_of(message: str) -> str:
     return r"(?!\w)" if re.search(r"\w$", message) else ""
 
 
-def of_output(lines: Iterable[str]) -> str:
-    """For these whole lines, as the last that a run prints."""
+def of_outputs(outputs: Iterable[Iterable[str]]) -> str:
+    """For the lines that these statements show, as the last that a run prints."""
+    # Before Julia 1.8, `display` does not end its last line.
+    return "^" + r"\s*".join(map(_of_lines, outputs)) + r"\s*\Z"
+
+
+def _of_lines(lines: Iterable[str]) -> str:
     pieces = []
     for line in lines:
         line = re.sub(r"^0-element Vector\{(.*)\}$", r"\1[]", _with_new_arrays(line))  # as from Julia 1.5
@@ -89,7 +94,7 @@ def of_output(lines: Iterable[str]) -> str:
             pieces.append(rf" *{_steady(line.strip())} *\n+")
         elif pieces[-1:] != [r"(?:.*\n)*?"]:
             pieces.append(r"(?:.*\n)*?")
-    return "^" + "".join(pieces).removesuffix(r" *\n+") + r"\s*\Z"
+    return "".join(pieces).removesuffix(r" *\n+")
 
 
 def of_a_value(text: str) -> str:

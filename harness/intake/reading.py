@@ -1,62 +1,79 @@
-"""One post, read: its statements, its symptom, and the Julias on which it shows its code."""
+"""One post, read: its statements, its symptom and its versions."""
 
 import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
-from harness.intake import claims, failures, platforms, sides, slowdowns, snippets, wrong
-from harness.intake.platforms import Mention
+from harness.intake import failures, guesses, mentions, sides, slowdowns, stated, statements, wrong
+from harness.intake.mentions import JULIA, Mention
 from harness.intake.sides import Side
 from harness.intake.symptom import Symptom
 from harness.intake.thread import Post
 from harness.matrix import versions
 
+_ABOUT_A_DISPLAY = re.compile(r"\bdisplay|\bprinting\b|pretty.?print|`show\b|\bshow(?:\(| method| of| for)", re.I)
+
 
 class Reading:
-    def __init__(self, post: Post, *, is_the_report: bool = False) -> None:
+    def __init__(self, post: Post) -> None:
         self.post = post
-        self.snippets = snippets.find(post)
-        # A report that seems to show only what works has been misread.
-        self._has_controls = not (is_the_report and self.snippets and all(one.is_a_control for one in self.snippets))
-        if not self._has_controls:
-            self.snippets = [snippet._replace(is_a_control=False) for snippet in self.snippets]
-        self._said = platforms.mentions(post)
-        self._pairs = sides.pairs(self.snippets, post.lines)
+        self.statements = statements.find(post)
+        self._title = post.title.text if post.title else ""
+        self._pairs = sides.pairs(self.statements, post.lines)
 
     @cached_property
     def symptom(self) -> Symptom | None:
         """Of all that the post shows or says, what its title is about, or else the surest."""
-        found = [symptom for symptom in self._symptoms() if symptom]
-        title = self.post.title.text if self.post.title else ""
-        return next((symptom for symptom in found if _is_named_in(title, symptom)), found[0] if found else None)
+        unwanted, wanted = self._failures()
+        found = [symptom for symptom in self._symptoms(unwanted, wanted) if symptom]
+        if not found:
+            return None
+        symptom = next((symptom for symptom in found if _is_named_in(self._title, symptom)), found[0])
+        if symptom.outcome == "wrong-output" and _ABOUT_A_DISPLAY.search(self._title):
+            symptom = symptom._replace(is_of_a_display=True)
+        right = failures.exception_of(wanted[0]) if wanted else failures.wished_for(self.post)
+        has_another_result = symptom.expect or symptom.outcome == "slow" or (right or "") in symptom.message
+        is_its_own = right == failures.exception_of(symptom)
+        return symptom if not right or has_another_result or is_its_own else symptom._replace(expect=right)
 
-    def _symptoms(self) -> Iterator[Symptom | None]:
-        post, found = self.post, self.snippets
-        shown = failures.shown(post, has_controls=self._has_controls)
-        marked = wrong.marked(post, found)
-        differing = wrong.that_differs(post, self._pairs, self._worse)
-        good = self._said_to("works")
-        # An error on the Julia that works is what the reporter wants back.
-        wanted = {
-            line.number for pair in self._pairs for side in pair if _is_in(side, good) for line in side.snippet.shown
-        }
-        if differing:
-            shown = [symptom for symptom in shown if post.lines[symptom.place or 0].number not in wanted]
-        yield from sorted(shown, key=lambda symptom: symptom.outcome == "error")
-        yield from (failures.hang(post), failures.internal_error(post), slowdowns.find(post, found, self._pairs))
-        yield from (marked, differing, None if shown else failures.quoted_error(post), failures.crash(post))
-        yield from (wrong.assertion(post, found), wrong.as_shown(post, found))
+    def _failures(self) -> tuple[list[Symptom], list[Symptom]]:
+        """Those that it complains of, and the errors that it wants."""
+        unwanted, wanted = failures.shown(self.post)
+        if guesses.WANTS_AN_ERROR.search(self._title):  # then one side's error is what the other side lacks
+            lines = {line.number for pair in self._pairs for side in pair for line in side.statement.shown}
+            wanted += [symptom for symptom in unwanted if self.post.lines[symptom.place or 0].number in lines]
+        return [symptom for symptom in unwanted if symptom not in wanted], wanted
 
-    def _said_to(self, claim: str) -> set[str]:
-        return {mention.value for mention in self._said.julias if mention.said == claim}
+    def _symptoms(self, unwanted: list[Symptom], wanted: list[Symptom]) -> Iterator[Symptom | None]:
+        post, found = self.post, self.statements
+        yield from sorted(unwanted, key=lambda symptom: symptom.outcome == "error")
+        yield from (failures.hang(post), slowdowns.find(post, found, self._pairs), wrong.marked(post, found))
+        for pair in self._pairs:
+            yield wrong.on_one_side(post, self._worse(*pair))
+        if not unwanted:
+            yield from failures.named(post)
+        is_a_question = any(guesses.ASKS.search(line.text) for line in post.lines[:3] if line.fence is None)
+        values = None if is_a_question else wrong.as_shown(post, found)
+        if values and not values.may_be_right:
+            yield values
+        # A report that seems to show only what is right has been misread.
+        yield from (symptom for symptom in wanted if not stated.is_expected(post.lines, symptom.place or 0))
+        yield values
+        yield failures.in_words(post, guesses.FAILURE, Symptom("error", None, "", is_bare=True))
+
+    @cached_property
+    def _guessed(self) -> dict[str, guesses.Guess]:
+        named = [mention for one in self._mentions_in_it(()) for mention in mentions.attributed(one, None)]
+        return {one.value: one.guess for one in mentions.likeliest_first(one for one in named if one.axis == JULIA)}
 
     def _worse(self, one: Side, other: Side) -> Side:
-        """Unless the post says which, the later Julia has the bug: most reports are of regressions."""
-        good, bad = self._said_to("works"), self._said_to("fails")
+        """No run can tell which of two values is right. Unless the post does, it is the later Julia's."""
 
         def blame(side: Side) -> tuple[object, ...]:
-            is_cleared = _is_in(side, good) or side.snippet.is_a_control
-            return _is_in(side, bad), not is_cleared, side.julia is None, versions.order(side.julia or "")
+            julia = side.julia or ""
+            guess = self._guessed.get(julia) or self._guessed.get(versions.series(julia))
+            is_cleared = guess == "works" or side.statement.is_called_right or _shows_a_failure(side)
+            return not is_cleared, guess == "fails", side.julia is None, versions.order(julia)
 
         return max(one, other, key=blame)
 
@@ -65,44 +82,46 @@ class Reading:
         if symptom is None:
             return None
         if symptom.outcome == "wrong-output":
-            return self._worse(one, other) if {one.snippet.start, other.snippet.start} & set(symptom.values) else None
+            is_its_pair = {one.statement.start, other.statement.start} & set(symptom.values)
+            return self._worse(one, other) if is_its_pair else None
         if symptom.outcome == "slow":
             first, second = (slowdowns.figure(side, symptom.measure) for side in (one, other))
             if first is None or second is None or max(first, second) <= symptom.factor * min(first, second):
                 return None
             return one if first > second else other
-        failing = [side for side in (one, other) if any(map(failures.shows_failure, side.output))]
+        failing = list(filter(_shows_a_failure, (one, other)))
         return failing[0] if len(failing) == 1 else None
 
-    @cached_property
-    def mentions(self) -> platforms.Mentions:
-        shown = []
+    def _mentions_in_it(self, packages: Collection[str]) -> list[Mention]:
+        code_lines = {place for statement in self.statements for place in range(statement.start, statement.stop)}
+        return mentions.find(self.post, code_lines, packages)
+
+    def mentions(self, packages: Collection[str]) -> list[Mention]:
+        """Where it shows one statement on two Julias, their outputs say more than its words."""
+        found = self._mentions_in_it(packages)
         for pair in self._pairs:
             bad = self._with_the_symptom(*pair)
             for side in pair if bad else ():
-                origin = f"its output, {self.post.place(self.post.lines[side.snippet.start])}"
-                if side.julia:
-                    shown.append(Mention(side.julia, "fails" if side is bad else "works", platforms.PROSE, origin))
-        return self._said._replace(julias=[*self._said.julias, *shown])
+                guess: guesses.Guess = "fails" if side is bad else "works"
+                found = [one._replace(guess=guess) if one.value == side.julia else one for one in found]
+        return found
 
 
-def _is_in(side: Side, julias: Collection[str]) -> bool:
-    return side.julia is not None and (side.julia in julias or versions.series(side.julia) in julias)
+def _shows_a_failure(side: Side) -> bool:
+    return any(map(failures.shows_failure, side.output))
 
 
 def _is_named_in(title: str, symptom: Symptom) -> bool:
     if symptom.outcome == "error":
         named = re.findall(failures.EXCEPTION_NAME, re.sub(r"(?i)stack ?overflow\b", "StackOverflowError", title))
-        return any(name in (symptom.match or "") for name in named)
-    is_of_an_error = re.search(r"error|throw|exception", title, re.IGNORECASE)
+        return any(name in (symptom.match or "") for name in named) and not guesses.WANTS_AN_ERROR.search(title)
     if symptom.outcome == "wrong-output":
-        return bool(
-            claims.wants_an_error(title)
-            or (wrong.WORDS.search(title) and not is_of_an_error and not re.search("(?i)inconsisten", title))
-        )
-    words = {"hang": failures.HANG, "crash": failures.CRASH_WORDS, "internal-error": failures.INTERNAL_WORDS}
-    if symptom.outcome == "slow":
-        title = re.sub(r"`[^`]*`", "", title)
-    if symptom.outcome == "crash" and symptom.place is None and symptom.signal is None:
-        return False  # people call an error a crash too
-    return bool(words.get(symptom.outcome, slowdowns.WORDS).search(title)) and symptom.outcome != "out-of-memory"
+        is_of_an_error = re.search(r"error|throw|exception", title, re.IGNORECASE)
+        return bool(guesses.WANTS_AN_ERROR.search(title) or (guesses.WRONG.search(title) and not is_of_an_error))
+    words = {
+        "hang": guesses.HANG,
+        "crash": failures.CRASH_WORDS,
+        "internal-error": failures.INTERNAL_WORDS,
+        "slow": guesses.SLOW,
+    }
+    return symptom.outcome in words and bool(words[symptom.outcome].search(re.sub(r"`[^`]*`", "", title)))

@@ -5,18 +5,21 @@ import re
 from typing import NamedTuple
 
 from harness.intake import names, syntax
-from harness.intake.snippets import Snippet
-from harness.intake.thread import Line
+from harness.intake.markup import Line
+from harness.intake.mentions import NIGHTLY
+from harness.intake.statements import Statement
 
-_VERSION = r"(?<![\w.])v?(1\.\d{1,2}(?:\.\d{1,2})?)(?![\d%]|\.\d| ?(?:[mn\u00b5\u03bc]?s|sec\w*|[kKMG]i?B|x|times)\b)"
+_VERSION = (
+    r"(?<![\w.])(?<! -)(?<!as )(?<!is )(?<!be )v?(1\.\d{1,2}(?:\.\d{1,2})?)"
+    r"(?![\d%]|\.\d| ?(?:[mn\u00b5\u03bc]?s|sec\w*|[kKMG]i?B|x|times)\b)"
+)
 _STATED = re.compile(rf"(?:Julia Version |\|  Version |^v\"|julia[ -]\+?){_VERSION}")
 _UNRELEASED = re.compile(r"\b(?:master|nightly)\b|[\d.]{3,8}-DEV", re.IGNORECASE)
-NIGHTLY = "nightly"
 _MAX_STATEMENTS = 200
 
 
 class Side(NamedTuple):
-    snippet: Snippet
+    statement: Statement
     julia: str | None
     output: tuple[str, ...]
 
@@ -32,48 +35,48 @@ def _stated_in(text: str) -> str | None:
     return _named_in(text) if text.lstrip().startswith("#") and len(text) < 60 else None
 
 
-def _julia_of(snippet: Snippet, lines: list[Line]) -> str | None:
+def julia_of(statement: Statement, lines: list[Line]) -> str | None:
     """By the nearest banner or comment above it in its block, or else by that block's introduction or versioninfo()."""
-    fence = lines[snippet.start].fence
-    above = reversed(lines[max(snippet.block, snippet.stop - 200) : snippet.stop])
-    below = itertools.takewhile(lambda line: fence is not None and line.fence == fence, lines[snippet.stop :][:200])
-    found = [*(_stated_in(line.text) for line in above), _named_in(snippet.introduction[-100:].rpartition(". ")[2])]
+    fence = lines[statement.start].fence
+    above = reversed(lines[max(statement.block, statement.stop - 200) : statement.stop])
+    below = itertools.takewhile(lambda line: fence is not None and line.fence == fence, lines[statement.stop :][:200])
+    found = [*(_stated_in(line.text) for line in above), _named_in(statement.introduction[-100:].rpartition(". ")[2])]
     found += [_stated_in(line.text) for line in below if "Julia Version" in line.text]
     return next(filter(None, found), None)
 
 
-def of(snippet: Snippet, lines: list[Line]) -> list[Side]:
+def of(statement: Statement, lines: list[Line]) -> list[Side]:
     """Two, if its output has both, as in `80  # on 1.10`."""
     outputs: dict[str | None, list[str]] = {}
-    for line in snippet.shown:
+    for line in statement.shown:
         text, _, remark = line.text.partition(" # ")
         if text.strip() and not syntax.is_a_remark(text):
             outputs.setdefault(_named_in(remark), []).append(text.rstrip())
-    own = _julia_of(snippet, lines) if None in outputs else None
-    return [Side(snippet, julia or own, tuple(output)) for julia, output in outputs.items()]
+    own = julia_of(statement, lines) if None in outputs else None
+    return [Side(statement, julia or own, tuple(output)) for julia, output in outputs.items()]
 
 
 def _plain(code: str) -> str:
     return "".join(syntax.without_comment(code.strip()).split())
 
 
-def _inputs(snippet: Snippet, found: list[Snippet]) -> set[str]:
+def _inputs(statement: Statement, found: list[Statement]) -> set[str]:
     """The statements of its own block that it depends on."""
-    used = names.used(snippet.code)
-    above = [other for other in found if other.block == snippet.block and other.start < snippet.start]
+    used = names.used(statement.code)
+    above = [other for other in found if other.block == statement.block and other.start < statement.start]
     return {_plain(other.code) for other in above if names.provided(other.code) & used}
 
 
-def pairs(found: list[Snippet], lines: list[Line]) -> list[tuple[Side, Side]]:
+def pairs(found: list[Statement], lines: list[Line]) -> list[tuple[Side, Side]]:
     """The same code, on the same input, with different outputs on different Julias."""
     found, by_code = found[:_MAX_STATEMENTS], dict[str, list[Side]]()
-    for snippet in found:
-        by_code.setdefault(_plain(snippet.code), []).extend(of(snippet, lines))
+    for statement in found:
+        by_code.setdefault(_plain(statement.code), []).extend(of(statement, lines))
 
     def differ(one: Side, other: Side) -> bool:
         if one.output == other.output or one.julia == other.julia:
             return False
-        ours, theirs = _inputs(one.snippet, found), _inputs(other.snippet, found)
+        ours, theirs = _inputs(one.statement, found), _inputs(other.statement, found)
         return ours <= theirs or theirs <= ours
 
     return [pair for sides in by_code.values() for pair in itertools.combinations(sides[:6], 2) if differ(*pair)]

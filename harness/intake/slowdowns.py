@@ -3,18 +3,13 @@
 import math
 import re
 
-from harness.intake import claims, sides, syntax
+from harness.intake import guesses, sides, syntax
 from harness.intake.sides import Side
-from harness.intake.snippets import Snippet
+from harness.intake.statements import Statement
 from harness.intake.symptom import Symptom
 from harness.intake.thread import Post
 from harness.matrix.model import FACTOR, Measure
 
-WORDS = re.compile(
-    r"\bslow(?:er|down|ed|ness)?\b|\bperf(?:ormance)?\b|(?<!\w-)\balloc\w*\b(?![-.]\w)|\blatency"
-    r"|(?:compil\w+|inference) times?|\btakes .{0,20}longer",
-    re.IGNORECASE,
-)
 TIMING = re.compile(
     r"@(?:timev?|timed|showtime|elapsed|allocated|allocations|btime|belapsed|ballocated|benchmark|be?)\b"
 )
@@ -24,6 +19,8 @@ _UNITS: dict[Measure, dict[str, float]] = {
     "allocations": {"bytes": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30},
 }
 _GREATEST_FACTOR = 10
+_LONGEST = 20
+"""Seconds. A duel repeats its timing, so a shorter one is preferred."""
 
 
 def figure(side: Side, measure: Measure) -> float | None:
@@ -52,32 +49,35 @@ def _factor(measure: Measure, pairs: list[tuple[Side, Side]]) -> float:
     return FACTOR
 
 
-def _place_of_the_worst(post: Post, found: list[Snippet], measure: Measure) -> int | None:
+def _place_of_the_worst(post: Post, found: list[Statement], measure: Measure) -> int | None:
     """Of several timings, the others are there for contrast. The last figure of each is free of compilation."""
     figures = {}
-    for snippet in found:
-        for side in sides.of(snippet, post.lines) if TIMING.search(snippet.code) else ():
+    for statement in found:
+        for side in sides.of(statement, post.lines) if TIMING.search(statement.code) else ():
             if (value := figure(side, measure)) is not None:
-                figures[syntax.without_comment(snippet.code)] = (value, snippet.start)
+                figures[syntax.without_comment(statement.code)] = (value, statement.start)
     return max(figures.values())[1] if figures else None
 
 
-def find(post: Post, found: list[Snippet], pairs: list[tuple[Side, Side]]) -> Symptom | None:
+def find(post: Post, found: list[Statement], pairs: list[tuple[Side, Side]]) -> Symptom | None:
     prose = [line for line in post.lines if line.fence is None and not line.text.startswith(("labels: ", " "))]
-    said = [line for line in prose if WORDS.search(line.text) and claims.polarity(line.text[:400]) != "works"]
-    marked = [one for one in found if TIMING.search(one.code) and _CALLED_SLOW.search(one.code)]
-    has_timings = any(TIMING.search(line.text) for line in post.lines)
-    said = said or [post.lines[snippet.start] for snippet in marked]
-    if not said or not (has_timings or said[0] is post.title):
+    said = [line for line in prose if guesses.SLOW.search(line.text)]
+    timings = [statement for statement in found if TIMING.search(statement.code)]
+    marked = [one for one in timings if _CALLED_SLOW.search(f"{post.lines[one.start - 1].text} {one.code}")]
+    said = said or [post.lines[statement.start] for statement in marked]
+    if not said or not (timings or said[0] is post.title):
         return None
     measures = tuple(dict.fromkeys(_measure_in(line.text) for line in said))
-    timed = [pair for pair in pairs if TIMING.search(pair[0].snippet.code)]
+    timed = [pair for pair in pairs if TIMING.search(pair[0].statement.code)]
+    timed = [pair for pair in timed if all((figure(side, "time") or 0) < _LONGEST for side in pair)] or timed
     place: int | None
     if timed:
-        place = min(side.snippet.start for side in timed[-1])
+        place = min(side.statement.start for side in timed[-1])
     elif marked:
         place = marked[0].start
     else:
         place = _place_of_the_worst(post, found[:200], measures[0])
     origin = f"the reporter's words, {post.place(said[0])}"
-    return Symptom("slow", None, origin, place, measures=measures, factor=_factor(measures[0], timed[-1:]))
+    is_bare = not any(statement.shown for statement in timings)
+    factor = _factor(measures[0], timed[-1:])
+    return Symptom("slow", None, origin, place, is_bare=is_bare, measures=measures, factor=factor)

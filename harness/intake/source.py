@@ -11,7 +11,7 @@ from harness.base import web
 from harness.base.errors import Untestable, UsageError
 from harness.base.settings import GitHub
 from harness.base.text import decode, redact
-from harness.intake import excerpt, thread, webpage
+from harness.intake import excerpt, markup, thread, webpage
 from harness.intake.thread import Post
 
 MAX_BYTES = 10_000_000
@@ -77,7 +77,7 @@ def _explained(refusal: web.Refused, url: str, *, has_token: bool) -> UsageError
 
 def _post(entry: dict[str, Any], label: str) -> Post:
     title = f"# {entry['title']}\n\n" if entry.get("title") else ""
-    lines, _ = thread.lines_of(title + (entry.get("body") or ""))
+    lines = markup.lines_of(title + (entry.get("body") or ""))
     author = (entry.get("user") or {}).get("login")
     return Post(thread.unquoted(lines), author, thread.iso_date(entry.get("created_at")), label)
 

@@ -3,11 +3,9 @@
 import re
 from typing import NamedTuple
 
-from harness.intake.thread import Line
+from harness.intake import guesses
+from harness.intake.markup import Line
 
-_WISH = re.compile(
-    r"should|(?<!un)expect|instead of|rather than|ought|would|used to|previously|^\W*not\b|(?<!in)correct", re.I
-)
 _HEADING = re.compile(r"#{1,6} |\W{0,3}[A-Z][\w ]{2,40}\W{0,3}:|\*\*[^*]{2,40}\*\*\W*$")
 _EXPECTED = re.compile(r"\W{0,7}(?:expected|desired|what (?:did you|I) expect|what should)", re.IGNORECASE)
 _VALUE = re.compile(
@@ -25,10 +23,6 @@ _BREAK = re.compile(r"[,;]| / |\. |\b(?:but|while|whereas)\b|(?=\binstead of|\br
 class Values(NamedTuple):
     actual: str | None = None
     right: str | None = None
-
-
-def is_a_wish(words: str) -> bool:
-    return _WISH.search(words) is not None
 
 
 def _heading_of(lines: list[Line], place: int) -> str:
@@ -60,5 +54,5 @@ def values_in(words: str, *, is_a_comment: bool = False, is_all_wished: bool = F
     found: dict[bool, str] = {}
     for clause in _BREAK.split(_VALUE.sub(numbered, words)):
         if value := re.search(rf"(?:{lead})(?<!\d\0)\0(\d+)\0", clause, re.IGNORECASE):
-            found.setdefault(is_all_wished or is_a_wish(clause), values[int(value[1])])
+            found.setdefault(is_all_wished or bool(guesses.WISH.search(clause)), values[int(value[1])])
     return Values(found.get(False), found.get(True))

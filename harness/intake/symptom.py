@@ -6,6 +6,8 @@ from harness.matrix.model import FACTOR, Measure, Outcome
 
 COMMAND_LINE = "the command line"
 """As an origin."""
+FAILURES: tuple[Outcome, ...] = ("error", "crash", "internal-error")
+"""All that "it fails" may mean."""
 
 
 class Symptom(NamedTuple):
@@ -19,6 +21,11 @@ class Symptom(NamedTuple):
     message: str = ""
     """Of an error, in full."""
     expect: str | None = None
+    """What a right run prints or throws."""
+    is_bare: bool = False
+    """The report only says that it fails, hangs or is slow, which a broken script does too."""
+    accused: tuple[str, ...] = ()
+    """The functions that it blames for that."""
     signal: int | None = None
     functions: tuple[str, ...] = ()
     """The innermost of its backtrace."""
@@ -26,6 +33,10 @@ class Symptom(NamedTuple):
     """Of a wrong output: the places of the statements that display it."""
     call: str | None = None
     """Of a wrong output: the code that displays it, if that is only in a sentence."""
+    may_be_right: bool = False
+    """Of a wrong output: the words above it may call it the right one."""
+    is_of_a_display: bool = False
+    """Of a wrong output: the report is about how a value is displayed."""
     measures: tuple[Measure, ...] = ("time",)
     """Of a slowdown: those that the report complains of, its main one first."""
     factor: float = FACTOR
@@ -37,4 +48,6 @@ class Symptom(NamedTuple):
 
 def may_be_the_same(one: Symptom, other: Symptom) -> bool:
     """A symptom that is only put in words has no `match` to differ by."""
+    if one.is_bare and one.outcome == "error":
+        return other.outcome in FAILURES
     return one.outcome == other.outcome and (one.match == other.match or not (one.is_exact and other.is_exact))

@@ -1,8 +1,17 @@
-"""Telling Julia code from prose and from output, a line at a time."""
+"""Telling Julia code from prose and from output.
 
+A parser says what is code. Where a statement ends is counted instead, since a report's code may be what fails to parse.
+"""
+
+import functools
 import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from harness.process.output import MARGIN
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
 
 # Strings, characters, commands and comments.
 _LITERALS = re.compile(r'"(?:[^"\\]|\\.)*"|(?<![\w)\]\'])\'(?:[^\'\\]|\\.{1,5})\'|`[^`]*`|#.*')
@@ -13,19 +22,12 @@ KEYWORDS = frozenset(
     """function if for while let begin struct module macro try do quote end else elseif catch finally in isa where
     return const global local mutable abstract primitive type using import export as""".split()  # noqa: SIM905
 )
-_NAME = r"[^\W\d][\w!]{0,80}"
-# In order: imports, definitions, blocks, macro calls, assignments, calls.
-_STARTS_CODE = re.compile(
-    rf"(?:using|import) +\.{{0,2}}[A-Z]\w*(?: *[,.:;] *.*| as \w+)?$|(?:function|macro) *[^\s(]*(?:\(| end)"
-    rf"|(?:mutable +)?struct +(?:[A-Z]|\w+(?:$|\{{| *<:| end|;))"
-    rf"|(?:abstract|primitive) +type +\w|(?:bare)?module +[A-Z]\w*$|(?:const|global|local) +\S+ *="
-    rf"|@enum |(?:let|begin|try)$|let +\S+ *="
-    rf"|for +[^=]{{1,60}}(?: in |=|\u2208).*\S$|(?:while|if) +(?:true|.*[(<>=!])"
-    rf"|(?:\w+\.)?@\w+(?:\(| +\S*[^\w\s?,.']| +\w+ *[=(<>]| +(?:begin|for|function)\b| +\w+$)"
-    rf"|\(?{_NAME}(?:[.\[(,{{:][^=]{{0,200}}?)? *(?:[-+*/.]{{0,2}}=)(?![=>]) *\S"
-    rf"|{_NAME}(?:\.{_NAME}){{0,4}}(?:\{{.{{0,80}}\}})?\.?\(.*(?:[),;(\]]| do\b.*)$"
+# The parts of a statement that no sentence which happens to parse has.
+_ACTS = re.compile(
+    r"\w*(?:call_expression|assignment\w*|_definition)|(?:index|comprehension)_expression"
+    r"|(?:using|import|for|while|if|let|try|compound|quote|const|global)_statement"
 )
-# Errors, logs, stack frames, versioninfo(), what Pkg prints, and TOML.
+# Errors, logs, stack frames, versioninfo(), what Pkg prints, TOML, and the start-up banner.
 _STARTS_OUTPUT = re.compile(
     r"ERROR\b|WARNING: |Stacktrace:|Closest candidates|\[\d+\] |\[[0-9a-f]{8}\] |[\u2303\u2305]"
     rf"|[{MARGIN.strip()}]|\[ (?:Info|Warning)"
@@ -34,7 +36,7 @@ _STARTS_OUTPUT = re.compile(
     r"|Status `|Precompiling|\w*(?:Error|Exception)(?::|\()|@ \S+ \S+:\d|in expression starting"
     r"|(?:JULIA|LD|DYLD)_\w+ ?=|[\w#!]+(?:\(.*\))? at \S+:\d+"
     r"|\[\[?(?:deps|compat|extras)\b|(?:name|uuid|version|julia_version|manifest_format) = \"|.*: Test Failed at "
-    r"|Test Summary:|[^#]*\d seconds \("
+    r"|Test Summary:|[^#]*\d seconds \(|[_|(][ _|/\\()'`]{6}"
 )
 
 
@@ -75,8 +77,50 @@ def is_prose(line: str) -> bool:
     return False
 
 
-def starts_code(line: str) -> bool:
-    return bool(_STARTS_CODE.match(bare(line)[:400])) and not is_output(line) and not is_prose(line)
+@functools.cache
+def _parser() -> "Parser":
+    import tree_sitter_julia
+    from tree_sitter import Language, Parser
+
+    return Parser(Language(tree_sitter_julia.language()))
+
+
+def _statements_in(code: str) -> list["Node"]:
+    """None at all, unless the whole of it parses."""
+    root = _parser().parse(f"{code}\n".encode(errors="replace")).root_node
+    return [] if root.has_error else [node for node in root.named_children if not node.type.endswith("comment")]
+
+
+def _parts(nodes: list["Node"]) -> Iterator["Node"]:
+    for node in nodes:  # a queue: it grows as it is read
+        yield node
+        nodes += node.named_children
+
+
+def form_of(code: str) -> str | None:
+    """The parser's name for its last statement, such as `assignment`. None if it is no Julia."""
+    statements = _statements_in(code)
+    return statements[-1].type if statements else None
+
+
+def does_something(code: str) -> bool:
+    """Whether it parses, and calls, assigns or defines."""
+    return any(_ACTS.fullmatch(part.type) for part in _parts(_statements_in(code)))
+
+
+def split_off_the_last(code: str) -> tuple[str, str]:
+    """All that comes before its last statement, and that statement without a comment or a semicolon."""
+    statements, data = _statements_in(code), code.encode(errors="replace")
+    if not statements:
+        return "", without_comment(code).rstrip(";")
+    last = statements[-1]
+    return data[: last.start_byte].decode(), data[last.start_byte : last.end_byte].decode().rstrip()
+
+
+def leading_code(text: str) -> str:
+    """The longest start of the text that parses."""
+    ends = [gap.start() for gap in re.finditer(r"\s+|$", text)][:100]
+    return next((text[:end] for end in reversed(ends) if _statements_in(text[:end])), "")
 
 
 class Nesting:
@@ -113,11 +157,20 @@ class Nesting:
             self._continues = code.endswith((",", "=", "+", "&&", "||", "|>", "->", " *", " -", " ?", " :"))
 
 
+def top_level(code: str) -> list[str]:
+    """Its statements, comments and empty lines."""
+    nesting, found = Nesting(), list[str]()
+    for line in code.removesuffix("\n").split("\n"):
+        if nesting.is_open:
+            found[-1] += f"\n{line}"
+        else:
+            found.append(line)
+        nesting.feed(line)
+    return found
+
+
 def start_of_the_last_statement(code: str) -> int:
     """Its line's number."""
-    nesting, start = Nesting(), 1
-    for number, line in enumerate(code.split("\n"), 1):
-        if bare(line) and not nesting.is_open:
-            start = number
-        nesting.feed(line)
-    return start
+    pieces = top_level(code)
+    last = max((place for place, piece in enumerate(pieces) if bare(piece)), default=0)
+    return 1 + sum(piece.count("\n") + 1 for piece in pieces[:last])

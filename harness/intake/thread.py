@@ -5,16 +5,12 @@ Every pattern in this package has bounded repeats or runs on a bounded line, so 
 
 import contextlib
 import datetime
-import html
 import itertools
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from harness.base.text import ANSI, printable
-from harness.intake import excerpt
-
-MAX_LINE = 4000
+from harness.intake import excerpt, markup
+from harness.intake.markup import Line
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
@@ -63,21 +59,6 @@ _EVENT = re.compile(
 _BODY = re.compile(r"julia> |ERROR: |using [A-Z]\w*(?:[,:;]|$)|Julia Version ")
 # Where an e-mail reply starts to repeat the thread.
 _MAIL_QUOTE = re.compile(r"On .{8,200} wrote:$|-{3,} ?Original Message|Reply to this email directly")
-# What GitHub Actions puts before each line of a log.
-_TIMESTAMP = re.compile(r"(?:[^\t]{0,80}\t[^\t]{0,80}\t)?\ufeff?(\d{4}-\d\d-\d\d)T[\d:.]{8,18}Z ?(?:##\[\w{1,10}\])?")
-# A Markdown link, which editors make of paths in a log.
-_LINK = re.compile(r"\[((?:[^\[\]\n]|\[[^\[\]\n]{0,60}\]){0,300})\]\((?:https?|file|vscode[\w-]{0,20}):[^\s)]{0,600}\)")
-# HTML that only lays out.
-_MARKUP = re.compile(r"</?(?:details|summary|p|br|b|strong|em|div)(?: [^<>\n]{0,100})?/?>", re.IGNORECASE)
-_CODE_TAG = re.compile(r"<pre[^<>\n]{0,100}>(?:<code[^<>\n]{0,100}>)?|(?:</code>)?</pre>", re.IGNORECASE)
-FENCE = re.compile(r"\s{0,12}(?:[-*] |\d\. )?(?P<marks>`{3,}|~{3,})\s{0,3}(?P<language>[\w+-]{0,20})[^`]{0,60}$")
-
-
-class Line(NamedTuple):
-    number: int
-    text: str
-    fence: str | None = None
-    """Inside a fenced block, its language, which may be empty."""
 
 
 class Post(NamedTuple):
@@ -109,79 +90,8 @@ def iso_date(text: str | None) -> str | None:
     return None
 
 
-def _without_comments(text: str) -> str:
-    """An unfilled template's instructions are HTML comments. Their lines stay, empty, to keep the numbering."""
-    kept = []
-    position = 0
-    while (start := text.find("<!--", position)) >= 0:
-        end = text.find("-->", start)
-        if end < 0:
-            break
-        kept.append(text[position:start])
-        kept.append("\n" * text.count("\n", start, end))
-        position = end + len("-->")
-    kept.append(text[position:])
-    return "".join(kept)
-
-
-def _pieces(line: str) -> list[str]:
-    """The line in pieces of a bounded length, with a fence for each <pre>."""
-    if "<" in line and _CODE_TAG.search(line):
-        pieces = _CODE_TAG.sub("\n```\n", line).split("\n")
-        return [piece[:MAX_LINE] for piece in pieces if piece]
-    if len(line) <= MAX_LINE:
-        return [line]
-    # A whole log, flattened. The pieces overlap, so that no message is cut in two.
-    return [line[start : start + MAX_LINE] for start in range(0, len(line), MAX_LINE - 200)]
-
-
-def _raw_lines(text: str) -> Iterator[tuple[int, str]]:
-    text = _without_comments(ANSI.sub("", text))
-    for first, passage in excerpt.passages(text):
-        passage = printable(passage).replace("\xa0", " ").replace("\u200b", "")
-        is_html = "julia&gt;" in passage or "<pre" in passage
-        for number, line in enumerate(passage.split("\n"), first):
-            if is_html and "&" in line:
-                line = html.unescape(line[:MAX_LINE])
-            for piece in _pieces(line):
-                yield number, piece
-
-
-def lines_of(text: str) -> tuple[list[Line], str | None]:
-    """Also gives the day of a CI log's first timestamp."""
-    lines: list[Line] = []
-    opening, language, day = "", None, None
-    for number, raw in _raw_lines(text):
-        # Each `in` spares most lines a slower pattern.
-        if "Z" in raw[:200] and (stamp := _TIMESTAMP.match(raw)):
-            day = day or iso_date(stamp[1])
-            raw = raw[stamp.end() :]
-        if "](" in raw:
-            raw = _LINK.sub(r"\1", raw)
-        raw = raw.rstrip()
-        fence = FENCE.match(raw) if "```" in raw or "~~~" in raw else None
-        if fence and language is None:
-            opening, language = fence["marks"], fence["language"].lower()
-            raw = ""
-        elif fence and fence["marks"].startswith(opening) and not fence["language"]:
-            language = None
-            raw = ""
-        elif language is None and "<" in raw:
-            raw = _MARKUP.sub("", raw)
-        if raw or _wants_a_gap(lines, language):
-            lines.append(Line(number, raw, language))
-    return lines, day
-
-
-def _wants_a_gap(lines: list[Line], fence: str | None) -> bool:
-    """One empty line stands for many, unless a block opens or closes among them."""
-    if not lines:
-        return False
-    return lines[-1].text != "" or lines[-1].fence != fence
-
-
 def _header(line: Line) -> re.Match[str] | None:
-    if line.fence is not None or not 0 < len(line.text) < 160:
+    if line.fence is not None or line.is_quoted or not 0 < len(line.text) < 160:
         return None
     for pattern in _HEADERS:
         if header := pattern.match(line.text):
@@ -200,7 +110,7 @@ def unquoted(lines: list[Line]) -> list[Line]:
 
 
 def _without_quotations(lines: list[Line]) -> list[Line]:
-    return [line for line in lines if not line.text.startswith(">")]
+    return [line for line in lines if not line.is_quoted]
 
 
 def _is_only_a_title(lines: list[Line]) -> bool:
@@ -255,7 +165,8 @@ def _tidied(post: Post) -> Post:
 
 def split(text: str) -> list[Post]:
     """A pasted thread's posts, told apart by the headers of web pages or by a second voice."""
-    lines, day = lines_of(text)
+    lines, stamp = markup.lines_of(text), markup.TIMESTAMP.search(text[: excerpt.READ_WHOLE])
+    day = iso_date(stamp[1]) if stamp else None
     unread = excerpt.LEFT_OUT if len(text) > excerpt.READ_WHOLE else ""
     posts = [Post([], date=day, unread=unread)]
     header_at: int | None = None
@@ -277,16 +188,10 @@ def split(text: str) -> list[Post]:
     return [_tidied(post) for post in posts]
 
 
-def _without_quote_mark(line: Line) -> Line:
-    if line.fence is not None:
-        return line
-    return line._replace(text=re.sub(r"^> ?", "", line.text))
-
-
 def by_reporter(posts: list[Post]) -> tuple[list[Post], list[Post]]:
     """The first poster's own posts, and everyone else's. A reply's quotations are dropped."""
     first, *replies = posts
-    own = [first._replace(lines=[_without_quote_mark(line) for line in first.lines])]
+    own = [first]
     others = []
     for post in replies:
         reply = post._replace(lines=_without_quotations(post.lines))

@@ -84,6 +84,7 @@ def judged(run: Run, cell: Cell) -> Run:
         expected=expected,
         rule=finding.rule,
         reason=finding.reason,
+        summary=finding.summary,
         evidence=finding.evidence,
         signature=finding.signature,
         runs=1 if finding.outcome else 0,

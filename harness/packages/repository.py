@@ -254,6 +254,12 @@ class Repository:
         day, _, subject = heading.partition(" ")
         return day, subject, changed
 
+    def diff(self, commit: str, files: list[str]) -> str:
+        """Of these files, from its first parent."""
+        plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-renames")
+        paths = [f":(literal){file}" for file in files]
+        return "\n".join(self._log("", "-1", "--first-parent", "-m", "--patch", *plain, commit, "--", *paths))
+
     def parents(self, commit: str) -> list[str]:
         return "".join(self._log("%P", "-1", commit, "--")).split()
 

@@ -3,7 +3,7 @@
 import math
 
 from harness.base.text import one_line
-from harness.bisect.answers import Answers, Change
+from harness.bisect.answers import Answers, Change, Probe
 from harness.matrix import versions
 from harness.report import compared, explanation, outputs
 from harness.report.terminal import table
@@ -70,9 +70,11 @@ def _other_packages(answers: Answers, change: Change) -> list[str]:
 def _what(answers: Answers, change: Change) -> tuple[str, str]:
     """And the word that leads to where."""
     preposition = "on" if answers.axis == "as-of" else "in"
+    if change.is_of_the_display:
+        return "the value is the same, but is displayed in another way", "from"
     if change.other_side:
-        order = "the bug gave way to another failure" if change.ends_the_bug else "another failure gave way to the bug"
-        return order, preposition
+        other = "another result" if change.other_side.startswith(("passed", "printed")) else "another failure"
+        return (f"the bug gave way to {other}" if change.ends_the_bug else f"{other} gave way to the bug"), preposition
     if answers.by is None:
         return change.kind, preposition
     if answers.by == "output" or change.comparison is None:
@@ -84,11 +86,10 @@ def _what(answers: Answers, change: Change) -> tuple[str, str]:
 def _both_sides(answers: Answers, change: Change) -> list[str]:
     affected = [probe for probe in answers.probes if probe.verdict == "reproduced"]
     value = change.before if change.ends_the_bug else change.after
-    bug = next((probe for probe in affected if probe.value == value), affected[0]).reason
+    bug = next((probe for probe in affected if probe.value == value), affected[0]).summary
     does = [bug, change.other_side] if change.ends_the_bug else [change.other_side, bug]
     sides = zip((change.before, change.after), does, strict=True)
-    lines = [one_line(f"{_short(answers, side)}: {what}", 300) for side, what in sides]
-    return [*lines, "If that other failure is the right thing, declare it with 'expect'."]
+    return [one_line(f"{_short(answers, side)}: {what}", 300) for side, what in sides]
 
 
 def details(answers: Answers, change: Change, titles: dict[str, str], *, advises: bool = True) -> list[str]:
@@ -97,6 +98,7 @@ def details(answers: Answers, change: Change, titles: dict[str, str], *, advises
         lines.append(one_line(titles[change.after]))
     if change.other_side:
         lines += _both_sides(answers, change)
+        lines += ["If that other failure is the right thing, declare it with 'expect'."] if advises else []
     if change.across_series:
         advice = "" if answers.by or not advises else " --all looks in each series, so that backports show."
         lines.append(
@@ -111,7 +113,7 @@ def details(answers: Answers, change: Change, titles: dict[str, str], *, advises
         lines.append("Not confirmed: running one side again gave no verdict.")
     if change.compare and not change.guilty:
         lines.append(change.compare)
-    if change.finish:
+    if change.finish and advises:
         lines += ["To build and try the untested commits, in a clone of Julia:", f"  {change.finish}"]
     if answers.by == "output":
         lines += outputs.difference(change.before_output or "", change.after_output or "")
@@ -158,19 +160,25 @@ def _nothing(answers: Answers, by_output: str) -> list[str]:
     return [f"{lead}: {found}.", untried, *advice]
 
 
-def _probe_table(answers: Answers, titles: dict[str, str]) -> str:
+def in_order(answers: Answers, titles: dict[str, str]) -> list[tuple[str, Probe]]:
+    """Its probes, each with the name of its value."""
     if titles:  # which are in the axis's order
         places = {commit: place for place, commit in enumerate(titles)}
         probes = sorted(answers.probes, key=lambda probe: places.get(probe.value, -1))
     else:
         probes = sorted(answers.probes, key=lambda probe: versions.order(probe.value))
+    return [(_short(answers, probe.value), probe) for probe in probes]
+
+
+def _probe_table(answers: Answers, titles: dict[str, str]) -> str:
+    probes = in_order(answers, titles)
     subject = "day" if answers.axis == "as-of" else answers.subject
     if answers.by:
-        return table(compared.rows(subject, [(_short(answers, probe.value), probe) for probe in probes]))
+        return table(compared.rows(subject, probes))
     rows = [[subject, "verdict", "reproduced", ""]]
-    for probe in probes:
+    for name, probe in probes:
         reason = "" if probe.verdict == "clean" else one_line(probe.reason, 110)
-        rows.append([_short(answers, probe.value), probe.verdict, f"{probe.reproductions}/{probe.runs}", reason])
+        rows.append([name, probe.verdict, f"{probe.reproductions}/{probe.runs}", reason])
     return table(rows)
 
 
@@ -185,15 +193,19 @@ def _notes(answers: Answers) -> list[str]:
     if answers.needs and answers.changes:
         lines.append(what_it_needs(answers))
     lines += [*compared.notes(answers), *answers.warnings]
-    if answers.confidence is not None:
-        percent = min(99.9, math.floor(answers.confidence * 1000) / 10)
-        runs = sum(probe.runs for probe in answers.probes)
-        lines.append(f"Treated as flaky. Confidence: {percent:g}%, after {runs} runs.")
-    return lines
+    return [*lines, *confidence(answers)]
 
 
-def runs(answers: Answers, titles: dict[str, str]) -> str:
-    return "\n".join([_probe_table(answers, titles), "", *_notes(answers)]).rstrip()
+def confidence(answers: Answers) -> list[str]:
+    if answers.confidence is None:
+        return []
+    percent = min(99.9, math.floor(answers.confidence * 1000) / 10)
+    runs = sum(probe.runs for probe in answers.probes)
+    return [f"Treated as flaky. Confidence: {percent:g}%, after {runs} runs."]
+
+
+def not_tried(answers: Answers) -> list[str]:
+    return [f"{answers.subject} {_list(answers, answers.untried)}."] if answers.untried else []
 
 
 def finding(answers: Answers, change: Change) -> str:
@@ -202,12 +214,26 @@ def finding(answers: Answers, change: Change) -> str:
     return lead + sentence(answers, change)
 
 
+def sentences(answers: Answers, change: Change) -> list[str]:
+    """A change as a write-up's answer has it, with the commit if runs have confirmed one."""
+    said = finding(answers, change)
+    guilty = f", through {' or '.join(change.guilty)}" if answers.axis == "as-of" and change.guilty else ""
+    found = change.explanation
+    commits = [commit.hash[:10] for commit in found.commits] if found and found.confirmed else []
+    commit = f" The commit is {commits[0]}." if len(commits) == 1 else ""
+    lines = [f"{said[0].upper()}{said[1:]}{guilty}.{commit}"]
+    if change.other_side:
+        other = _short(answers, change.after if change.ends_the_bug else change.before)
+        lines.append(f"What {other} does on each run: `{one_line(change.other_side, 200).replace('`', '')}`")
+    return lines
+
+
 def headline(answers: Answers) -> str:
     return "; and ".join(finding(answers, change) for change in answers.changes) or _nothing(answers, "")[0].rstrip(".")
 
 
 def render(answers: Answers, titles: dict[str, str], by_output: str = "") -> str:
-    lines = [runs(answers, titles)]
+    lines = ["\n".join([_probe_table(answers, titles), "", *_notes(answers)]).rstrip()]
     for change in answers.changes:
         lines += ["", finding(answers, change)]
         lines += [f"  {line}" for line in details(answers, change, titles)]

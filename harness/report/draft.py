@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from harness.base.text import one_line, plural
+from harness.intake import keys
 from harness.intake.draft import Draft
-from harness.intake.keys import everything
-from harness.intake.platforms import Verdicts
+from harness.intake.keys import values_of
+from harness.intake.mentions import Mention
 from harness.report import terminal
 
 _MISSING = "MISSING"
@@ -17,19 +18,21 @@ class _Row(NamedTuple):
     origin: str
 
 
-def _axis(key: str, verdicts: Verdicts, if_missing: str) -> list[_Row]:
-    failing = [
-        _Row(key, value, f"only mentioned: {origin}" if value in verdicts.unsure and key == "julia" else origin)
-        for value, origin in verdicts.failing.items()
-    ]
-    working = [_Row(key, value, f"works: {origin}") for value, origin in verdicts.working.items()]
-    return (failing or [_Row(key, _MISSING, if_missing)]) + working
+def _axis(key: str, mentions: list[Mention], if_missing: str) -> list[_Row]:
+    rows = []
+    for mention in mentions:
+        is_given = mention.is_shown and mention.guess == "fails"
+        guess = f"; a guess: it {mention.guess} there" if mention.guess and not is_given else ""
+        rows += [] if mention.is_vague else [_Row(key, mention.value, mention.origin + guess)]
+    return rows or ([_Row(key, _MISSING, if_missing)] if if_missing else [])
 
 
 def _rows(draft: Draft) -> list[_Row]:
-    rows = _axis("julia", draft.julia, "'release' stands in") + _axis("os", draft.os, "taken to be any")
-    for name, verdicts in draft.packages.items():
-        rows += _axis(name, verdicts, "")
+    rows = _axis("julia", draft.julias, "'release' stands in") + _axis("os", draft.systems, "taken to be any")
+    for name, mentions in draft.packages.items():
+        rows += _axis(name, mentions, "")
+    if draft.checkout:
+        rows.append(_Row(draft.checkout.name, "checkout", "this folder; it is expected to pass"))
     if draft.attached:
         rows.append(_Row("project", ", ".join(draft.attached.packages) or "attached", draft.attached.origin))
     if draft.symptom is None:
@@ -38,7 +41,7 @@ def _rows(draft: Draft) -> list[_Row]:
         rows.append(_Row("outcome", draft.symptom.outcome, draft.symptom.origin))
         for key, pattern in (("match", draft.symptom.match), ("expect", draft.symptom.expect)):
             rows += [_Row(key, pattern, draft.symptom.origin)] if pattern else []
-        if draft.symptom.outcome == "slow" and not any(one.working for one in (draft.julia, *draft.packages.values())):
+        if draft.symptom.outcome == "slow" and not keys.baseline_of(draft):
             rows.append(_Row("baseline", _MISSING, f"compare with --by {draft.symptom.measure}"))
     flags, origin = draft.flags
     if flags:
@@ -56,7 +59,11 @@ def _rows(draft: Draft) -> list[_Row]:
 
 
 def table(draft: Draft) -> str:
-    return terminal.table([[one_line(text, 70) for text in row] for row in _rows(draft)])
+    return terminal.table([[one_line(text, 90) for text in row] for row in _rows(draft)])
+
+
+def _guessed_to_work(mentions: list[Mention]) -> list[str]:
+    return [mention.value for mention in mentions if mention.guess == "works"]
 
 
 def as_json(draft: Draft) -> dict[str, object]:
@@ -64,9 +71,9 @@ def as_json(draft: Draft) -> dict[str, object]:
     flags, _ = draft.flags
     return {
         "format": 1,
-        "julia": everything(draft.julia),
-        "os": everything(draft.os),
-        "packages": {name: everything(verdicts) for name, verdicts in draft.packages.items()},
+        "julia": values_of(draft.julias),
+        "os": values_of(draft.systems),
+        "packages": {name: values for name, mentions in draft.packages.items() if (values := values_of(mentions))},
         "outcome": draft.symptom.outcome if draft.symptom else None,
         "match": draft.symptom.match if draft.symptom else None,
         "script": draft.script.text if draft.script else None,
@@ -75,7 +82,7 @@ def as_json(draft: Draft) -> dict[str, object]:
         "project": draft.attached.files if draft.attached else None,
         "flags": flags,
         "as_of": draft.date,
-        "works": {"julia": list(draft.julia.working), "os": list(draft.os.working)},
+        "works": {"julia": _guessed_to_work(draft.julias), "os": _guessed_to_work(draft.systems)},
         "origins": [{"key": row.key, "value": row.value, "from": row.origin} for row in rows if row.value != _MISSING],
         "missing": [row.key for row in rows if row.value == _MISSING],
         "notes": draft.all_notes,

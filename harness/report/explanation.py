@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from harness.base.text import command_line, one_line, plural, printable
-from harness.results.explanation import AddedTest, Commit, Definition, Explanation
+from harness.results.explanation import AddedTest, Commit, Condition, Definition, Explanation
 
 SUSPECTS = "Suspects, by their likeness to the script and its failure. No run confirms them"
 TESTS = "Added tests that resemble the script"
@@ -16,14 +16,13 @@ _REVERSE = {
 }
 
 
+def summary(explanation: Explanation) -> str:
+    return one_line(f"{explanation.summary} {_REVERSE.get(explanation.reverse, '')}", 800)
+
+
 def headline(explanation: Explanation) -> str:
     lead = "Confirmed" if explanation.confirmed else "Not confirmed"
-    parts = [
-        f"{lead}, after {plural(explanation.runs, 'more run')}.",
-        explanation.summary,
-        _REVERSE.get(explanation.reverse),
-    ]
-    return one_line(" ".join(part for part in parts if part), 900)
+    return f"{lead}, after {plural(explanation.runs, 'more run')}. {summary(explanation)}"
 
 
 def place(definition: Definition) -> str:
@@ -31,8 +30,8 @@ def place(definition: Definition) -> str:
     return one_line(f"{definition.file}:{definition.line} {definition.name}{change}")
 
 
-def diff_of(definition: Definition) -> list[str]:
-    lines = printable(definition.diff).split("\n")
+def diff_of(changed: Definition | Commit) -> list[str]:
+    lines = printable(changed.diff).split("\n")
     return lines if len(lines) <= _MAX_DIFF else [*lines[:_MAX_DIFF], f"... and {len(lines) - _MAX_DIFF} more lines"]
 
 
@@ -61,6 +60,18 @@ def loading(patch: str) -> str:
     return command_line(["julia", "--load", patch, "..."])
 
 
+def about_conditions(conditions: list[Condition]) -> Iterator[str]:
+    def flags_with(verdict: str) -> list[str]:
+        return [f"`{' '.join(one.flags)}`" for one in conditions if one.verdict == verdict]
+
+    if hiding := flags_with("clean"):
+        yield f"It does not show with {' or '.join(hiding)}. A workaround: start Julia with {hiding[0]}."
+    if showing := flags_with("reproduced"):
+        yield f"It still shows with {', '.join(showing)}."
+    if unclear := flags_with("other"):
+        yield f"With {' or '.join(unclear)}, runs cannot tell: the script neither passes nor shows this bug."
+
+
 def lines(explanation: Explanation) -> Iterator[str]:
     yield headline(explanation)
     for definition in explanation.definitions:
@@ -78,6 +89,8 @@ def lines(explanation: Explanation) -> Iterator[str]:
     for test in explanation.tests:
         issues = f" (issue {', '.join(map(str, test.issues))})" if test.issues else ""
         yield f"  {test.file}:{test.line}{issues}: {first_line(test)}"
+    if explanation.conditions:
+        yield from ("", *about_conditions(explanation.conditions))
     if explanation.patch:
         yield from ("", f"{STOPGAP}: {loading(explanation.patch)}")
     if explanation.notes:

@@ -39,6 +39,13 @@ def words(text: str) -> str:
     return code(text)
 
 
+def sentence(text: str) -> str:
+    """Ours, which may have code in backticks. If anything else in it could be markup, it goes in code as a whole."""
+    outside = re.sub(r"`[^`\n]+`", "", text)
+    is_plain = re.fullmatch(r"[\w ,.;:()'+%/=-]*", outside) and not re.search(r"www\.|:\S|\b_|^[-+=]", outside)
+    return text if is_plain and "``" not in text else code(text)
+
+
 def fenced(text: str, language: str = "text", limit: int = 12_000) -> str:
     text = shorten(printable(text), limit)
     return f"{_ticks(text, 3)}{language}\n{text}\n{_ticks(text, 3)}"
@@ -103,11 +110,11 @@ def _mark(result: Result | None) -> str:
 
 
 def _heading(section: Section) -> str:
-    sentence = words(section.sentence[0].upper() + section.sentence[1:])
+    said = words(section.sentence[0].upper() + section.sentence[1:])
     if section.issue:
         address = urllib.parse.quote(printable(section.issue), safe=":/#?&=%")
-        sentence += f" ([upstream]({address}))"
-    return f"## {words(section.name)}\n\n{sentence}."
+        said += f" ([upstream]({address}))"
+    return f"## {words(section.name)}\n\n{said}."
 
 
 def _grid_tables(grid: Grid) -> Iterator[str]:

@@ -12,14 +12,14 @@ from harness.verdict.finding import RANKING
 
 
 def by_value(results: list[Result], answers: Sequence[Answer]) -> list[Result]:
-    """Without the runs of earlier bisects in the same folder, and those with a patch, which are of no release."""
+    """Without the runs of earlier bisects in the same folder, and those with a patch or another flag."""
     runs = {answer.about.run for answer in answers} & {result.run for result in results}
     groups: dict[object, list[Result]] = {}
     for result in results:
         axes = {axis: value for axis, value in result.axes.items() if axis != "probe"}
         if not result.is_a_probe:
             groups[result.id] = [result]
-        elif "patch" not in axes and (result.run in runs or not runs):
+        elif axes.keys().isdisjoint(("patch", "with")) and (result.run in runs or not runs):
             place = (result.reproducer, result.os, result.julia.requested, result.variant, *axes.items())
             groups.setdefault(place, []).append(result)
     return [_as_one(group) if group[0].is_a_probe else group[0] for group in groups.values()]

@@ -1,21 +1,15 @@
-"""A triage's findings in words, as JSON, and as Markdown for the thread."""
+"""A triage's findings in words, as JSON, and as a write-up for the thread."""
 
-import re
-import shlex
 from collections.abc import Iterator
-
-from msgspec.structs import replace
 
 from harness.base.text import one_line, plural, printable
 from harness.bisect.answers import Answers, Change
 from harness.matrix import versions
 from harness.matrix.model import OS_NAMES, THIS_OS
-from harness.report import bisect, bisect_markdown, explanation, wording
-from harness.report.markdown import code, fenced, machines, table, words
-from harness.report.paths import without_paths
+from harness.report import bisect, explanation
+from harness.report.write_up import Row, WriteUp
 from harness.results.record import Result
-from harness.triage.candidates import had_its_chance
-from harness.triage.findings import Findings, Trial
+from harness.triage.findings import Findings, Trial, versions_of
 
 _KINDS = {
     "wrong-output": "wrong value",
@@ -23,7 +17,7 @@ _KINDS = {
     "internal-error": "internal error",
     "out-of-memory": "lack of memory",
 }
-_MAX_TRIES, _MAX_LINES = 30, 20
+_MAX_LINES = 20
 
 
 def _kind(findings: Findings) -> str:
@@ -47,101 +41,163 @@ def _is_of(ran: str, reported: str) -> bool:
 
 def _beside_the_report(findings: Findings, ran: str) -> str:
     if not findings.reported:
-        return " The report names no Julia."
+        return ""
     if any(_is_of(ran, one) for one in findings.reported):
         return ""
     for one in findings.reported:
         asked = [run.result for run in findings.tries if _is_of(run.result.julia.requested, one)]
         later = [run.result for run in findings.trials if _is_of(run.result.julia.requested, one)]
         if any(result.verdict == "reproduced" for result in later):
-            return f" It showed on the reported {one} too, on further runs."
-        if any(map(had_its_chance, asked)):
-            return f" It did not show on the reported {one}."
+            return f" It showed on {one} too, on further runs."
+        if any(result.had_its_chance for result in asked):
+            return f" It did not show on {one}, which the report mentions."
         if asked:
-            return f" It could not be tested on the reported {one}."
-    return f" The reported {findings.reported[0]} is not among the Julias on offer."
+            return f" It could not be tested on {one}, which the report mentions."
+    return f" The report mentions {findings.reported[0]}, which was not tried."
 
 
-def _about_the_newest(findings: Findings, newest: Trial) -> str:
-    which = f"The newest {'in the range' if findings.is_capped else 'on offer'}, {_versions(newest)},"
+def _has_it(trial: Trial) -> str:
     said = {"reproduced": "still has it.", "clean": "does not have it.", "other": "fails in another way."}
-    return f"{which} {said.get(newest.result.verdict, 'could not be tested.')}"
+    if trial.result.verdict == "other" and trial.result.outcome == "pass":
+        return "gives another result."
+    return said.get(trial.result.verdict, "could not be tested.")
+
+
+def _about_the_newest(findings: Findings) -> Iterator[str]:
+    if newest := findings.newest:
+        which = f"The newest {'in the range' if findings.is_capped else 'on offer'}, {_versions(newest)},"
+        same_value = "gives the same value, and displays it in another way."
+        yield f"{which} {same_value if findings.is_displayed_otherwise else _has_it(newest)}"
+    if findings.checkout:
+        (name, checkout), *_ = findings.checkout.result.checkouts.items() or [("the package", None)]
+        commit = f" at {checkout.commit[:10]}" if checkout and checkout.commit else ""
+        edited = ", with uncommitted changes," if checkout and checkout.dirty else ""
+        yield f"The checkout of {name}{commit}{edited} {_has_it(findings.checkout)}"
+
+
+def _found(findings: Findings) -> list[tuple[Answers, Change]]:
+    """A fix comes first."""
+    searches = [*(found.answers for found in findings.bisects), *filter(None, [findings.displays])]
+    pairs = [(answers, change) for answers in searches for change in answers.changes]
+    return sorted(pairs, key=lambda pair: not pair[1].ends_the_bug)
+
+
+def _unconfirmed(findings: Findings) -> list[str]:
+    ran, kind = plural(sum(max(run.result.runs, 1) for run in findings.tries), "run"), _kind(findings)
+    if findings.fault:
+        return ["Incomplete: nothing could be run, because of a fault in the set-up where this was tried."]
+    if seen := findings.seen:
+        did = "did not end" if seen.result.outcome == "hang" else "failed"
+        return [
+            f"Not confirmed: the script {did} with {_versions(seen)}, but that may not be the reporter's bug.",
+            "The report shows nothing to compare it with, and no version that was tried runs the script cleanly.",
+        ]
+    if findings.status == "unconfirmed" and findings.outcome == "slow":
+        has_a_duel = any(run.cell.reproducer.bug.baseline for run in findings.tries)
+        if not has_a_duel:
+            took = f"{findings.tries[0].result.run_seconds or 0:.1f} s with {_versions(findings.tries[0])}"
+            return [f"Not confirmed: the script took {took}, and the report names no quicker version to compare with."]
+    if findings.status == "unconfirmed":
+        return [f"Not confirmed: the reported {kind} showed in none of {ran} on {OS_NAMES[THIS_OS]}."]
+    if not findings.tries:
+        return ["Incomplete: nothing could be run."]
+    return [f"Incomplete: none of {ran} could show the reported {kind}."]
+
+
+def _without_a_change(findings: Findings) -> str:
+    """It tells only of the versions that ran."""
+    verdicts = [result.verdict for result in (*findings.unsettled, *(trial.result for trial in findings.trials))]
+    if "clean" in verdicts:
+        return "The release that makes the difference was not found."
+    return "No version that was tried runs it cleanly."
 
 
 def answer(findings: Findings) -> list[str]:
-    """The headline, and a sentence for each further finding."""
-    if findings.shown is None:
-        ran = plural(sum(max(run.result.runs, 1) for run in findings.tries), "run")
-        if findings.status == "unconfirmed":
-            return [f"Not confirmed: the reported {_kind(findings)} showed in none of {ran} on {OS_NAMES[THIS_OS]}."]
-        if not findings.tries:
-            return ["Incomplete: nothing could be run."]
-        reasons = [run.result for run in findings.tries if run.result.rule == "denied"] or [findings.tries[0].result]
-        return [f"Incomplete: none of {ran} could show the reported {_kind(findings)}.", reasons[0].reason]
-    where = f"{_versions(findings.shown)} on {OS_NAMES[THIS_OS]}"
-    beside = _beside_the_report(findings, findings.shown.result.julia.requested)
-    lines = [f"Confirmed: the reported {_kind(findings)} shows with {where}.{beside}"]
-    for _, answers in findings.bisects:
-        for change in answers.changes:
-            said = bisect.finding(answers, change)
-            guilty = f", through {' or '.join(change.guilty)}" if answers.axis == "as-of" and change.guilty else ""
-            lines.append(f"{said[0].upper()}{said[1:]}{guilty}.")
-            if change.other_side:
-                other = change.after if change.ends_the_bug else change.before
-                lines.append(f"What {other} does on each run: {one_line(change.other_side, 200)}")
+    """The headline, and a sentence for each further finding, in the order in which a maintainer asks."""
+    shown = findings.shown
+    if shown is None:
+        return _unconfirmed(findings)
+    where = f"{_versions(shown)} on {OS_NAMES[THIS_OS]}"
+    beside = _beside_the_report(findings, shown.result.julia.requested)
+    lines = [f"Confirmed: the reported {_kind(findings)} shows with {where}.{beside}", *_about_the_newest(findings)]
+    for answers, change in _found(findings):
+        lines += bisect.sentences(answers, change)
+    for _, answers, _ in findings.bisects:
         if answers.needs:
             lines.append(f"{bisect.what_it_needs(answers)} It cannot tell of earlier ones.")
-    if findings.is_flaky and findings.shown.is_flaky:
-        lines.append(f"It is flaky: it showed in {_what_it_did(findings.shown.result)}.")
-    if findings.changes and findings.outcome == "wrong-output" and not findings.shown.subject.keys["bug"].get("expect"):
-        lines.append("A version counts as clean if it prints anything else, so check that what it prints is right.")
-    if findings.is_located and not findings.changes:
-        probes = [probe.verdict for _, answers in findings.bisects for probe in answers.probes]
-        has_a_good_side = "clean" in (*probes, *(run.result.verdict for run in findings.trials))
-        lines.append(
-            "No release that changed it was found." if has_a_good_side else "No version that was tried runs it cleanly."
-        )
-    return [*lines, _about_the_newest(findings, findings.newest)] if findings.newest else lines
+    if findings.is_flaky and shown.is_flaky:
+        lines.append(f"It is flaky: it showed in {shown.result.reproductions} of {shown.result.runs} runs.")
+    if findings.changes and findings.outcome == "wrong-output" and not shown.subject.keys["bug"].get("expect"):
+        lines.append("No right value is known, so a version that gives any other counts as being without the bug.")
+    if findings.is_located and not _found(findings):
+        lines.append(_without_a_change(findings))
+    return lines
 
 
 def _scripted(findings: Findings) -> Trial | None:
     """The run whose script is shown: the confirming one, or else the likeliest that worked."""
     sound = [run for run in findings.tries if run.result.rule != "broken-script"]
-    return findings.shown or next(iter([*sound, *findings.tries]), None)
+    return findings.shown or findings.seen or next(iter([*sound, *findings.tries]), None)
 
 
-def cells(findings: Findings) -> list[Result]:
+def _cells(findings: Findings) -> list[Result]:
+    """Those of that script. One run shows that a version has the bug, and any other verdict is settled."""
     run = _scripted(findings)
-    same = [one for one in findings.tries if run and one.subject.on("julia", run.subject.keys["julia"]) == run.subject]
-    return [one.result for one in sorted(findings.trials or same, key=_order)]
+    same = [one.result for one in findings.tries if run and one.subject.script == run.subject.script]
+    shown_once = [result for result in findings.unsettled if result.verdict == "reproduced"]
+    found = [*shown_once, *(one.result for one in findings.trials)] or same[::-1]
+    return sorted({versions_of(result): result for result in found}.values(), key=_order)
+
+
+def _order(result: Result) -> tuple[object, ...]:
+    own = [result.packages.get(name, "") for name in result.requested]
+    return versions.order(result.julia.requested), list(map(versions.order, own))
 
 
 def as_json(findings: Findings) -> dict[str, object]:
     run = _scripted(findings)
+    changes = sorted(_found(findings), key=lambda pair: (pair[0].subject, versions.order(pair[1].before)))
     return {
         "format": 1,
         "status": findings.status,
         "outcome": findings.outcome,
         "script": run.subject.script if run else None,
-        "cells": cells(findings),
-        "changes": findings.changes,
+        "cells": _cells(findings),
+        "changes": [change for _, change in changes],
+        "subjects": [answers.subject for answers, _ in changes],
+        "newest": findings.newest.result if findings.newest else None,
+        "conditions": findings.conditions,
+        "testset": findings.testset,
         "missing": list(findings.missing),
         "host": run.subject.keys["host"] if run else None,
         "flags": run.subject.keys["flags"] if run else [],
-        "answer": answer(findings),
+        "answer": [*answer(findings), *_obstacles(findings)],
         "notes": findings.notes,
         "untried": findings.untried,
     }
 
 
+def _obstacles(findings: Findings) -> list[str]:
+    """What kept it from running. That is for the user, and not for the thread."""
+    if findings.fault:
+        return [str(findings.fault)]
+    denied = [run.result for run in findings.tries if run.result.rule == "denied"]
+    stopped = denied or [run.result for run in findings.tries]
+    return [result.reason for result in stopped[:1]] if findings.status == "incomplete" else []
+
+
 def text(findings: Findings) -> str:
-    lines = [one_line(line, 900) for line in answer(findings)]
+    lines = [one_line(line, 900) for line in [*answer(findings), *_obstacles(findings)]]
+    if findings.seen and not findings.shown:
+        lines.append(one_line(f"What it did: {findings.seen.result.summary}"))
     if findings.shown:
         script = findings.shown.subject.script.splitlines()
         lines += ["", *(f"    {line}" for line in script[:_MAX_LINES]), *(["    ..."] if script[_MAX_LINES:] else [])]
     for found in (change.explanation for change in findings.changes if change.explanation):
         lines += ["", explanation.headline(found), *(f"  {explanation.place(one)}" for one in found.definitions)]
         lines += [f"  {one.hash[:10]} {one_line(one.subject)}" for one in found.commits]
+    if findings.conditions:
+        lines += ["", *explanation.about_conditions(findings.conditions)]
     if findings.missing:
         lines += ["", "Ask the reporter for:", *(f"  - {one_line(question)}" for question in findings.missing.values())]
     if findings.untried:
@@ -149,127 +205,36 @@ def text(findings: Findings) -> str:
     return printable("\n".join(lines))
 
 
-def _order(run: Trial) -> tuple[object, ...]:
-    return versions.order(run.result.julia.requested), [versions.order(one) for one in _own_packages(run).values()]
+def _rows(findings: Findings) -> list[Row]:
+    """Every version on which the script has run. Without a confirmed one, every script's."""
+    if findings.shown is None:
+        tries = sorted(findings.tries, key=lambda run: _order(run.result))
+        return [Row.of(run.result, is_settled=False) for run in tries]
+    settled = [trial.result for trial in findings.trials]
+    # A version that was looked at before the bug was confirmed has since had its verdict, or lies outside the range.
+    every = {versions_of(result): result for result in [*findings.unsettled, *settled]}
+    return [Row.of(result, is_settled=result in settled) for result in sorted(every.values(), key=_order)]
 
 
-def _what_it_did(result: Result) -> str:
-    if result.verdict == "reproduced":
-        return f"{result.reproductions} of {result.runs} runs" if result.reproductions < result.runs else ""
-    return "" if result.reason == "passed" else code(one_line(result.reason, 160))
-
-
-def _table(runs: list[Trial], *, with_origins: bool = False) -> str:
-    rows = []
-    for run in runs:
-        result, keys = run.result, run.subject.keys
-        verdict = f"**{result.verdict}**" if result.verdict == "reproduced" else result.verdict
-        how = ", ".join([run.origin, *(["at the REPL"] if keys["host"] == "repl" else []), *keys["flags"]])
-        row = [words(_versions(run)), wording.build(result), verdict, _what_it_did(result)]
-        rows.append([words(how), *row] if with_origins else row)
-    return table([*(["script"] if with_origins else []), "versions", "build", "verdict", ""], rows)
-
-
-def _commands(run: Trial) -> Iterator[str]:
-    """Only what a reader has: juliaup, and the script from above."""
-    keys, version = run.subject.keys, run.result.julia.requested
-    julia = ["julia", f"+{version}", "--startup-file=no"]
-    yield f"juliaup add {version}"
-    if run.result.packages:
-        julia.append("--project=.")
-        pins = {name: run.result.packages[name] for name in keys["packages"] if name in run.result.packages}
-        specs = ", ".join(_spec(name, version, keys["packages"][name]) for name, version in pins.items())
-        steps = [*(["Pkg.instantiate()"] if keys["project"] else []), *([f"Pkg.add([{specs}])"] if specs else [])]
-        yield "# beside the report's Project.toml and Manifest.toml" if keys["project"] else "# in an empty folder"
-        yield shlex.join([*julia, "-e", "; ".join(["using Pkg", *steps])])
-    if keys["host"] == "repl":
-        yield f"{shlex.join([*julia, *keys['flags']])}  # then paste bug.jl at the prompt"
-    else:
-        yield shlex.join([*julia, *keys["flags"], "bug.jl"])
-
-
-def _spec(name: str, version: str, declared: object) -> str:
-    keys = {"name": name, "version": version}
-    if isinstance(declared, dict) and str(declared.get("url")).startswith("https://"):
-        keys = {key: declared[key] for key in ("url", "rev", "subdir") if key in declared}
-    elif isinstance(declared, dict):  # its place on this machine is no use to a reader
-        keys = {"url": f"THE ADDRESS OF THAT COPY OF {name}"}
-    plain = {key: re.sub(r'["\\$]', "", value) for key, value in keys.items()}
-    return "PackageSpec(" + ", ".join(f'{key}="{value}"' for key, value in plain.items()) + ")"
-
-
-def _untried(findings: Findings) -> list[str]:
-    judged = [run.result for run in [*findings.trials, *findings.tries] if run.result.verdict != "untestable"]
-    tried = {result.julia.requested for result in judged}
-    for _, answers in findings.bisects:
-        if answers.axis == "julia":
-            tried |= {probe.value for probe in answers.probes if probe.verdict != "untestable"}
+def write_up(findings: Findings) -> WriteUp:
+    run, shown = _scripted(findings), findings.shown
+    if run is None or findings.fault:
+        return WriteUp(answer=answer(findings), questions=list(findings.missing.values()))
+    lines = len(run.subject.script.splitlines())
+    heading = "Script" if shown else "The likeliest script"
     systems = " and ".join(name for system, name in OS_NAMES.items() if system != THIS_OS)
-    julias = ", ".join(sorted(filter(versions.parse, tried), key=versions.order))
-    lines = [f"Any Julia but {julias}. A bug that came and went between two of those is missed."] if julias else []
-    return [*findings.untried, *lines, f"{systems}."]
-
-
-def _listed(heading: str, items: list[str]) -> Iterator[str]:
-    if items:
-        yield f"### {heading}"
-        yield "\n".join(f"- {_sentence(item)}" for item in dict.fromkeys(items))
-
-
-def _sentence(text: str) -> str:
-    """Ours may have names in backticks. Anything more goes in code as a whole."""
-    is_plain = re.fullmatch(r"(?:[\w ,.;:()'+-]|`[\w ,.@!]+`)*", text) and not re.search(r"www\.|:\S|\b_", text)
-    return text if is_plain else code(text)
-
-
-def _about_a_change(answers: Answers, change: Change) -> Iterator[str]:
-    details = bisect.details(answers, replace(change, compare=None), {}, advises=False)
-    if details or change.explanation:
-        yield f"### From {words(change.before)} to {words(change.after)}"
-    if details:
-        yield fenced("\n".join(details))
-    if change.explanation:
-        yield from bisect_markdown.explained(replace(change.explanation, patch=None))
-        if change.compare:
-            yield bisect_markdown.link("All changes between the two", change.compare)
-
-
-def _of_a_confirmed_report(findings: Findings, shown: Trial) -> Iterator[str]:
-    lines = len(shown.subject.script.splitlines())
-    yield "### Script" + (f", reduced from {findings.original_lines} lines" if lines < findings.original_lines else "")
-    yield fenced(shown.subject.script.rstrip("\n"), "julia", limit=40_000)
-    yield from ("### Versions", _table(sorted(findings.trials, key=_order)))
-    yield from (f"### Evidence, on {words(_versions(shown))}", fenced(shown.result.evidence or shown.result.reason))
-    if shown.result.outcome in ("hang", "slow"):
-        yield code(shown.result.reason)
-    for _, answers in findings.bisects:
-        for change in answers.changes:
-            yield from _about_a_change(answers, change)
-
-
-def _blocks(findings: Findings) -> Iterator[str]:
-    headline, *more = answer(findings)
-    yield f"**{_sentence(headline)}**"
-    if more:
-        yield "\n".join(f"- {_sentence(line)}" for line in more)
-    yield from _listed("To ask the reporter for", list(findings.missing.values()))
-    run = _scripted(findings)
-    if findings.shown:
-        yield from _of_a_confirmed_report(findings, findings.shown)
-    elif run:
-        yield from ("### The likeliest script", fenced(run.subject.script.rstrip("\n"), "julia"))
-        yield from ("### What was run", _table(findings.tries[:_MAX_TRIES], with_origins=True))
-    yield from machines(one.result for one in [*findings.trials, *findings.tries])
-    yield from _listed("Notes", findings.notes)
-    if run:
-        yield from _listed("Not tried", _untried(findings))
-        yield from ("### To repeat it", "With the script saved as `bug.jl`:", fenced("\n".join(_commands(run)), "sh"))
-
-
-def markdown(findings: Findings, local: list[str]) -> str:
-    """`local` are this machine's folders, the innermost first."""
-    run = _scripted(findings)
-    script = run.subject.script if run else ""
-    # Only the script's own block is Julia code.
-    blocks = [one if re.match(r"`{3,}julia\n", one) else without_paths(one, local, script) for one in _blocks(findings)]
-    return "\n\n".join(blocks) + "\n"
+    return WriteUp(
+        answer=answer(findings),
+        questions=list(findings.missing.values()),
+        example=(run.cell, run.result),
+        script_heading=f"Script, reduced from {findings.original_lines} lines"
+        if lines < findings.original_lines
+        else heading,
+        has_evidence=run is shown or run is findings.seen,
+        rows=_rows(findings),
+        changes=_found(findings),
+        conditions=findings.conditions,
+        testset=findings.testset,
+        notes=findings.notes,
+        untried=[*findings.untried, "Any version that is not in the table.", f"{systems}."],
+    )

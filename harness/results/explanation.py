@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from harness.verdict.finding import Verdict
+
 Edit = Literal["changed", "added", "removed"]
 Check = Literal["holds", "fails", "unjudged", "untried"]
 
@@ -36,6 +38,14 @@ class Commit(Struct, frozen=True):
     link: str | None = None
     package: str | None = None
     merged_by: str | None = None
+    diff: str = ""
+    """Of a package's commit that runs have confirmed."""
+
+
+class Condition(Struct, frozen=True):
+    flags: list[str]
+    verdict: Verdict
+    """Of the affected side, with these flags."""
 
 
 class Explanation(Struct, frozen=True, kw_only=True):
@@ -53,3 +63,4 @@ class Explanation(Struct, frozen=True, kw_only=True):
     """The file of a cure that was run."""
     notes: list[str] = []
     runs: int = 0
+    conditions: list[Condition] = []

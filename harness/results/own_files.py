@@ -16,6 +16,7 @@ from harness.base.errors import UsageError
 from harness.base.source_trees import LEDGER, RUNS
 from harness.base.store import locked
 
+_WRITE_UP = rb"\*\*[\s\S]*\n### To repeat it\s[\s\S]*```\s*\Z"
 # The ledger is hidden, so CI artifacts lose it, and format 1 has none. A file is then known by its content.
 _CONTENT = {
     r"results\.json": rb'\{\s+"format": 1,\s+"cells": \[(?:\]|\s+\{\s+"id": ".*",\s+"run": )',
@@ -23,7 +24,8 @@ _CONTENT = {
     r"summary\.md": rb"# jlrepro report\s+\d+ cells?: ",
     r"report\.html": rb"(?s)<!doctype html>.{0,500}<title>jlrepro report</title>",
     r"bisect\.json": rb'\{\s+"run": ".*",\s+"reproducer": ".*",\s+"headline": ',
-    r"bisect\.md": rb"(?s)### .*<details><summary>The runs</summary>.*</details>\s*\Z",
+    r"bisect\.md": rb"(?s)### .*<details><summary>The runs</summary>.*</details>\s*\Z|" + _WRITE_UP,
+    r"replay\.md": _WRITE_UP,
     r"bisect\.txt": rb"  .+ verdict +reproduced\r?\n|(?:  .+\n)+\r?\n(?:Builds|Held): ",
     r"stopgap-.*\.jl": rb"# A stopgap for Julia \S+ alone: ",
     r"triage\.md": rb"\*\*`?(?:Confirmed: the reported|Not confirmed: the reported|Incomplete: no)",

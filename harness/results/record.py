@@ -56,6 +56,8 @@ class Result(Struct, frozen=True, kw_only=True):
     rule: str | None = None
     """The one that gave the verdict."""
     reason: str = ""
+    summary: str = ""
+    """What the run did, without how that was judged."""
     evidence: str = ""
     signature: str | None = None
     seconds: float = 0
@@ -86,6 +88,11 @@ class Result(Struct, frozen=True, kw_only=True):
     machine: Machine | None = None
     replay_of: str | None = None
     """The id of the cell that it replays."""
+
+    @property
+    def had_its_chance(self) -> bool:
+        """The script ran, and did not fail on a mistake of its own."""
+        return self.verdict in ("clean", "reproduced", "other") and self.rule != "broken-script"
 
     @property
     def is_a_probe(self) -> bool:

@@ -8,13 +8,14 @@ from msgspec.structs import replace
 
 from harness.base import patterns as regexes
 from harness.intake import draft as drafting
-from harness.intake import imports, keys, names, patterns, syntax, wrong
+from harness.intake import imports, keys, names, patterns, wrong
 from harness.intake.draft import Draft
 from harness.intake.script import Script
 from harness.intake.symptom import Symptom
 from harness.matrix.editing import Keys
 from harness.process.output import MARGIN
 from harness.results.record import Result
+from harness.triage import bare
 from harness.triage.findings import Subject, Trial
 from harness.verdict import failure, signature
 
@@ -30,16 +31,6 @@ class Candidate(NamedTuple):
     origin: str
     notes: list[str]
     is_a_guess: bool
-
-
-def with_a_symptom(draft: Draft) -> Draft:
-    """If the reporter says only that their code throws, its error is the reported one. No other script counts."""
-    script = draft.script
-    if draft.symptom or not draft.throws or script is None or script.caveat:
-        return draft
-    note = "The report quotes no message, so check that this is the error which the reporter saw."
-    symptom = Symptom("error", None, "the reporter's words")
-    return replace(draft, symptom=symptom, scripts=[script._replace(caveat=note)])
 
 
 def keeping_its_message(run: Trial) -> Trial:
@@ -90,7 +81,7 @@ def bug_of(symptom: Symptom) -> Keys:
 
 def _with_packages(subject: Subject, draft: Draft) -> Subject:
     """The report's, and the newest of any other that the script loads."""
-    pinned = {name: keys.package_value(next(iter(one.failing)), draft) for name, one in draft.packages.items()}
+    pinned = {name: keys.package_value(mentions[0].value, draft) for name, mentions in draft.packages.items()}
     needed = drafting.needed_by(subject.script, draft.symptom)
     if draft.attached:
         needed = [name for name in needed if name not in draft.attached.packages]
@@ -144,7 +135,9 @@ def _its_own_error(result: Result) -> str:
 
 def shows(symptom: Symptom, run: Trial) -> bool:
     subject, result = run.subject, run.result
-    if result.verdict != "reproduced" or result.outcome != symptom.outcome:
+    if result.verdict != "reproduced" or symptom.is_bare:
+        return result.verdict == "reproduced" and bool(subject.keys["bug"])
+    if result.outcome != symptom.outcome:
         return False
     if symptom.signal:
         causes = (_SIGNAL_NAMES[symptom.signal], _ON_WINDOWS.get(symptom.signal, "none"))
@@ -156,16 +149,13 @@ def shows(symptom: Symptom, run: Trial) -> bool:
     match = regexes.compiled(subject.keys["bug"].get("match") or "")
     if not match.search(f"{told}\n{result.reason}", timeout=10):
         return False
-    return symptom.is_exact or _is_thrown_where_reported(symptom, subject, error)
+    return symptom.is_exact or _is_thrown_where_reported(symptom, run, error)
 
 
-def _is_thrown_where_reported(symptom: Symptom, subject: Subject, error: str) -> bool:
-    """Many errors share a type. A script ends at the reported one, so one from further up is another."""
-    name = re.escape(subject.keys["script"].rpartition("/")[2])
-    lines = [int(number) for number in re.findall(rf"{name}:(\d+)", error)]
-    is_at_the_end = max(lines, default=0) >= syntax.start_of_the_last_statement(subject.script)
+def _is_thrown_where_reported(symptom: Symptom, trial: Trial, error: str) -> bool:
+    """Many errors share a type."""
     is_in_its_trace = not symptom.functions or any(f"] {function}" in error for function in symptom.functions)
-    return is_in_its_trace and (is_at_the_end or not lines)
+    return is_in_its_trace and bare.is_at_the_end(trial)
 
 
 def reworded(subject: Subject, message: str, results: list[Result]) -> Subject | None:
@@ -180,10 +170,6 @@ def reworded(subject: Subject, message: str, results: list[Result]) -> Subject |
     return (
         subject.with_bug(match="|".join(dict.fromkeys([subject.keys["bug"]["match"], *wordings]))) if wordings else None
     )
-
-
-def had_its_chance(result: Result) -> bool:
-    return result.verdict in ("clean", "reproduced", "other") and result.rule != "broken-script"
 
 
 def undefined_in(result: Result) -> str | None:

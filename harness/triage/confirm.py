@@ -2,121 +2,179 @@
 
 from collections.abc import Iterator
 
-from harness.base.errors import HarnessError
+from harness.base.errors import CannotStart, NetworkFault, Untestable
 from harness.intake import draft as drafting
+from harness.intake import keys
 from harness.intake.draft import Draft
-from harness.intake.sides import NIGHTLY
+from harness.intake.mentions import NIGHTLY
 from harness.intake.symptom import COMMAND_LINE, Symptom
 from harness.intake.wrong import RANDOM
-from harness.julia import releases
 from harness.lab.oracle import CONFIRMATIONS, FLAKY_RUNS
 from harness.matrix import versions
-from harness.packages import registry
 from harness.results.record import Result
-from harness.triage import candidates, julias
-from harness.triage.candidates import Candidate, had_its_chance
+from harness.triage import bare, candidates, hosts, julias
+from harness.triage.candidates import Candidate
 from harness.triage.findings import Findings, Subject, Trial
+from harness.triage.places import Place, Places
 from harness.triage.trials import Trials
 
 _MAX_MENDS = 6
-_ON_OTHER_JULIAS = 3
-"""So many candidates go on from the first Julia to the others."""
+_ELSEWHERE = 3
+"""So many candidates go on from the first place to the others."""
 
 
 class Confirmation:
-    def __init__(self, trials: Trials, draft: Draft, symptom: Symptom, offered: list[str], findings: Findings) -> None:
+    def __init__(self, trials: Trials, draft: Draft, symptom: Symptom, places: Places, findings: Findings) -> None:
         self._trials = trials
         self._draft = draft
         self._symptom = symptom
-        self._offered = offered
+        self._places = places
         self._findings = findings
 
     def run(self, found: list[Candidate]) -> None:
-        for number, julia in enumerate(self._julias()):
-            tried = self._on(julia, found, is_the_reported=number == 0 or julia in self._near_the_reported())
-            if self._findings.shown:
+        findings, mentioned = self._findings, self._places.mentioned()
+        for place in self._to_try(found[0].subject):
+            tried = self._at(place, found, is_mentioned=place in mentioned)
+            if findings.shown or self._has_seen_a_hang():
                 return
+            if tried and all(result.verdict == "untestable" and result.phase == "run" for result, _ in tried):
+                return  # no other version would be let do more
             if tried is not None:
                 tried.sort(key=lambda pair: (pair[0].verdict == "untestable", pair[0].rule == "broken-script"))
-                found = [candidate for _, candidate in tried[:_ON_OTHER_JULIAS]]
+                found = [candidate for _, candidate in tried[:_ELSEWHERE]]
 
-    def _on(
-        self, julia: str, found: list[Candidate], *, is_the_reported: bool
-    ) -> list[tuple[Result, Candidate]] | None:
-        """Gives those that may show it on another Julia, or None if this one cannot be installed."""
+    def _has_seen_a_hang(self) -> bool:
+        """Each further one would cost a whole timeout, and be no better borne out."""
+        return self._findings.seen is not None and self._symptom.outcome == "hang"
+
+    def _to_try(self, likeliest: Subject) -> list[Place]:
+        """A failure that is known only by its kind may be any other on a version far from the reporter's."""
+        symptom = self._symptom
+        if symptom.may_be_right:  # where they are right, those values show too
+            good = self._places.near([one for one in self._draft.julias if one.guess == "works"])
+            return [place for place in self._places.mentioned() if place.julia not in good and place.package is None]
+        is_vague = symptom.is_bare or (symptom.outcome == "error" and not symptom.is_exact)
+        if is_vague and (self._draft.julias or self._draft.date or symptom.is_bare):
+            return self._places.mentioned()
+        main = next(iter(drafting.needed_by(likeliest.script, symptom)), None)
+        return list(dict.fromkeys([*self._places.mentioned(in_replies_too=True), *self._places.others(main)]))
+
+    def _at(self, place: Place, found: list[Candidate], *, is_mentioned: bool) -> list[tuple[Result, Candidate]] | None:
+        """Gives those that may show it elsewhere, or None if nothing can be run here."""
         tried: list[tuple[Result, Candidate]] = []
         for candidate in found:
-            if candidate.is_a_guess and any(had_its_chance(result) for result, one in tried if not one.is_a_guess):
+            if candidate.is_a_guess and any(result.had_its_chance for result, one in tried if not one.is_a_guess):
                 continue
-            result = self._with_mending(candidate, julia, FLAKY_RUNS if self._draft.is_flaky else 1).result
-            if self._findings.shown or result.phase == "install":
+            result = self._with_mending(candidate, place, FLAKY_RUNS if self._draft.is_flaky else 1).result
+            if result.phase == "install":
+                self._trials.install(self._places.offered[-1])  # if that fails too, the fault is this machine's
+            if self._findings.shown or self._has_seen_a_hang() or result.phase == "install":
                 return None
             if result.rule != "not-compared":  # it would be no easier to measure elsewhere
                 tried.append((result, candidate))
         likeliest = next((candidate for result, candidate in tried if result.verdict == "clean"), None)
-        if likeliest and is_the_reported:  # a bug may be flaky without the reporter knowing
-            self._with_mending(likeliest, julia, CONFIRMATIONS + 1)
+        is_a_value = self._symptom.outcome == "wrong-output"
+        if likeliest and is_mentioned and not is_a_value:  # a bug may be flaky without the reporter knowing
+            self._with_mending(likeliest, place, CONFIRMATIONS + 1)
         return tried
 
-    def _near_the_reported(self) -> list[str]:
-        named = [one for one in self._draft.julia.failing if one != NIGHTLY]
-        return [one for wanted in named for one in versions.nearest(wanted, self._suspects())]
-
-    def _suspects(self) -> list[str]:
-        return julias.without(self._offered, self._draft.julia.working) or self._offered
-
-    def _julias(self) -> list[str]:
-        """A failure that is known only by its kind may be any other on a Julia far from the reporter's."""
-        draft, symptom = self._draft, self._symptom
-        suspects, near = self._suspects(), self._near_the_reported()
-        named = [one for one in draft.julia.failing if one != NIGHTLY]
-        around = named[0] if named else draft.date and releases.current_on(draft.date, self._offered)
-        rest = julias.across(suspects, around)
-        is_vague = symptom.outcome == "error" and not symptom.is_exact
-        if is_vague and around:
-            rest = [] if near else versions.nearest(around, suspects)
-        nightly = [NIGHTLY] if NIGHTLY in draft.julia.failing else []
-        return list(dict.fromkeys([*near, *nightly, *rest]))
-
-    def _with_mending(self, candidate: Candidate, julia: str, tries: int) -> Trial:
-        findings, pending, tried = self._findings, [candidate.subject.with_keys(julia=julia)], list[Subject]()
+    def _with_mending(self, candidate: Candidate, place: Place, tries: int) -> Trial:
+        findings, pending, tried = self._findings, [candidate.subject], list[Subject]()
         while True:
             tried.append(pending.pop(0))
-            trial = self._look(tried[-1], tries)._replace(origin=candidate.origin)
-            earlier = [place for place, one in enumerate(findings.tries) if one.subject == trial.subject]
-            if earlier:
-                findings.tries[earlier[0]] = trial
-            else:
-                findings.tries.append(trial)
-            if candidates.shows(self._symptom, trial) and self._passes_on_control(trial.subject):
-                self._adopt(trial, candidate)
+            trial = self._look(self._placed(tried[-1], place), tries)._replace(origin=candidate.origin)
+            findings.note_a_try(trial)
+            if candidates.shows(self._symptom, trial):
+                if self._is_borne_out(trial, tried[-1]):
+                    self._adopt(trial, candidate, is_mended=tried[-1].script != candidate.subject.script)
+                else:
+                    findings.seen = findings.seen or trial
                 return trial
             pending[:0] = [other for other in self._mended(tried[-1], trial.result) if other not in tried + pending]
             if not pending or len(tried) > _MAX_MENDS:
                 return trial
 
-    def _adopt(self, trial: Trial, candidate: Candidate) -> None:
-        findings, symptom = self._findings, self._symptom
-        if symptom.outcome == "error" and not symptom.is_exact and not RANDOM.search(trial.subject.script):
+    def _placed(self, subject: Subject, place: Place) -> Subject:
+        """With those of the report's packages that the script loads or depends on. The others cannot matter."""
+        needed = drafting.needed_by(subject.script, self._symptom)
+        moved, declared = place.of(subject), subject.keys["packages"]
+        own = {name: declared[name] for name in needed if name in declared}
+        if place.package and declared:  # the script's own stay at their versions, unless they rule that one out
+            moved = moved.with_keys(packages=own | moved.keys["packages"])
+        wanted = moved.keys["packages"]
+        if not wanted:
+            return moved
+        try:
+            built = self._trials.environment(moved.with_keys(packages={name: wanted[name] for name in own}))
+        except (NetworkFault, CannotStart):
+            if not self._draft.sources:  # else it may be the reporter's address that is dead
+                raise
+            return moved
+        except Untestable:  # the run records why
+            return moved
+        matters = [*own, *(built.versions if built else ())]
+        kept = {name: value for name, value in wanted.items() if name in matters or isinstance(value, dict)}
+        return moved.with_keys(packages=kept)
+
+    def _is_borne_out(self, trial: Trial, unplaced: Subject) -> bool:
+        """For a bare claim, by the call that it accuses, or by a version on which the same script passes."""
+        symptom = self._symptom
+        if not symptom.is_bare or symptom.outcome == "slow" or bare.is_in_an_accused_call(symptom, trial):
+            return True
+        controls = [place for place in self._places.mentioned() if place.julia != NIGHTLY]
+        if bare.is_at_the_end(trial) and not bare.has_a_placeholder(trial.subject):  # "this" is then what it accuses
+            others = self._places.others(next(iter(drafting.needed_by(unplaced.script, symptom)), None))
+            ends = [Place(self._places.offered[-1]), Place(self._places.offered[0])]
+            controls += ends if symptom.outcome == "hang" else [*ends, *others[:6]]
+        for place in dict.fromkeys(controls):
+            subject = self._placed(unplaced, place)
+            if subject != trial.subject:
+                control = self._trials.verdict(subject)._replace(origin=trial.origin)
+                self._findings.note_a_try(control)
+                if control.result.verdict == "clean":
+                    return True
+        return False
+
+    def _adopt(self, trial: Trial, candidate: Candidate, *, is_mended: bool) -> None:
+        findings, symptom, origin = self._findings, self._symptom, trial.origin
+        findings.confirm(trial)
+        findings.is_flaky = symptom.outcome != "slow" and (self._draft.is_flaky or trial.is_flaky)
+        findings.notes += [*self._notes_on(trial, is_mended=is_mended), *candidate.notes]
+        trial = self._on_the_cheapest_host(trial)
+        if not symptom.is_exact and trial.result.outcome in ("error", "crash", "internal-error"):
+            trial = trial._replace(subject=trial.subject.with_bug(outcome=trial.result.outcome))
+        if trial.result.outcome == "error" and not symptom.is_exact and not RANDOM.search(trial.subject.script):
             trial = candidates.keeping_its_message(trial)
         if symptom.origin != COMMAND_LINE:  # the user's own pattern may allow for several errors
             pinned = self._trials.look(candidates.with_its_signature(trial), trial.result.runs)
-            trial = pinned._replace(origin=trial.origin) if pinned.result.verdict == "reproduced" else trial
-        findings.status, findings.shown, findings.trials = "confirmed", trial, [trial]
-        findings.is_flaky = symptom.outcome != "slow" and (self._draft.is_flaky or trial.is_flaky)
-        findings.original_lines = len(trial.subject.script.splitlines())
-        if trial.subject.script != candidate.subject.script:
-            findings.notes.append("The script failed on an undefined name, so a `using` was added.")
-        for name, verdicts in self._draft.packages.items():
-            wanted, ran = next(iter(verdicts.failing)), trial.result.packages.get(name)
-            if ran and wanted not in (ran, "latest", *self._draft.sources):
-                findings.notes.append(f"{name} {wanted} could not be had here, so {ran} stands in for it.")
-        findings.notes += candidate.notes
+            trial = pinned if pinned.result.verdict == "reproduced" else trial
+        findings.confirm(trial._replace(origin=origin))
         if symptom.outcome != "hang":  # that is cheap to repeat only once a version is known to pass
-            settled = self._trials.settle(trial.subject)._replace(origin=trial.origin)
+            settled = self._trials.settle(trial.subject)
             if settled.result.verdict == "reproduced":
-                findings.shown, findings.trials = settled, [settled]
+                findings.confirm(settled._replace(origin=origin))
                 findings.is_flaky |= settled.is_flaky
+
+    def _notes_on(self, trial: Trial, *, is_mended: bool) -> Iterator[str]:
+        if self._symptom.is_bare and trial.result.outcome == "error":
+            yield "The report quotes no message, so this is the error that its script gave here."
+        if is_mended:
+            yield "The script failed on an undefined name, so a `using` was added."
+        for name, (wanted, *_) in self._draft.packages.items():
+            is_free = trial.subject.keys["packages"].get(name) != wanted.value and wanted.value != "latest"
+            ran = trial.result.packages.get(name)
+            if ran and is_free and wanted.value not in (ran, *self._draft.sources):
+                yield f"It was confirmed with {name} {ran}, and not with the report's {wanted.value}."
+
+    def _on_the_cheapest_host(self, trial: Trial) -> Trial:
+        """A hang would cost another timeout, and a measure has its own driver."""
+        if trial.subject.keys["host"] != "repl" or trial.result.outcome in ("hang", "slow") or self._findings.is_flaky:
+            return trial
+        for subject in hosts.plain_forms(trial.subject):
+            plain = self._trials.look(subject)
+            if candidates.shows(self._symptom, plain) and plain.result.signature == trial.result.signature:
+                return plain
+        return trial
 
     def _look(self, subject: Subject, tries: int) -> Trial:
         if self._symptom.outcome != "slow":
@@ -125,43 +183,30 @@ class Confirmation:
         for baseline in self._baselines(subject):
             for measure in self._symptom.measures:
                 factor = self._symptom.factor if measure == self._symptom.measure else None
-                trial = self._trials.look(
-                    subject.with_bug(outcome="slow", measure=measure, baseline=baseline, factor=factor)
-                )
+                slow = subject.with_bug(outcome="slow", measure=measure, baseline=baseline, factor=factor)
+                trial = self._trials.look(slow)
                 if trial.result.verdict != "clean":
                     return trial
         return trial or self._trials.look(subject)
 
     def _baselines(self, subject: Subject) -> list[dict[str, str]]:
-        """A package can be one only if the script has it, and the good side is a release."""
-        julia, named = subject.keys["julia"], []
-        for name, verdicts in self._draft.packages.items():
-            good = [one for one in verdicts.working if one not in self._draft.sources]
-            if good and name in subject.keys["packages"]:
-                named.append({name: good[0]})
-        others = [one for one in self._offered if one != julia]
-        good = [near for wanted in self._draft.julia.working for near in versions.nearest(wanted, others)[:1]]
-        if not good and not named:
-            good = [one for one in julias.across(others, julia) if one not in versions.nearest(julia, others)][:2]
-            good += [one for one in others[-1:] if versions.order(one) > versions.order(julia)]  # it may be mended
-        return [*named, *({"julia": one} for one in dict.fromkeys(good))][:3]
-
-    def _passes_on_control(self, subject: Subject) -> bool:
-        """A script may just be slow, or fail for a reason of its own. Then it does so where it is said to work, too."""
-        control = [one for one in self._offered if one not in julias.without(self._offered, self._draft.julia.working)]
-        is_sure = self._symptom.is_exact and self._symptom.outcome != "wrong-output"  # that may be the right value
-        if is_sure or self._symptom.outcome == "slow" or not control:
-            return True
-        verdict = self._trials.verdict(subject.with_keys(julia=control[-1])).result.verdict
-        if verdict == "reproduced":
-            self._note(f"A script showed that symptom, but also on Julia {control[-1]}, which is said to work.")
-        elif verdict != "clean":
-            self._note(f"Julia {control[-1]} is said to work, but did not run the script cleanly here.")
-        return verdict != "reproduced"
-
-    def _note(self, note: str) -> None:
-        if note not in self._findings.notes:
-            self._findings.notes.append(note)
+        """Any two versions differ in speed. So a later one is a baseline only if the report may call it quick."""
+        draft, offered, julia = self._draft, self._places.offered, subject.keys["julia"]
+        found = []
+        for axis, mentions in [*draft.packages.items(), ("julia", draft.julias)]:
+            own = julia if axis == "julia" else subject.keys["packages"].get(axis)
+            for one in mentions if isinstance(own, str) else ():
+                others = [other for other in offered if other != julia]
+                value = "".join(versions.nearest(one.value, others)[:1]) if axis == "julia" else one.value
+                is_its_own = one.value in (own, versions.series(own)) or value in ("", "latest", *draft.sources)
+                if not is_its_own and (one.guess == "works" or versions.order(value) < versions.order(own)):
+                    found.append((one.guess != "works", axis, value))
+        named = [{axis: value} for _, axis, value in sorted(dict.fromkeys(found), key=lambda one: one[0])]
+        if named or self._symptom.is_bare or keys.baseline_of(draft):
+            return named[:3]
+        other_series = [one for one in julias.across(offered, julia) if versions.series(one) != versions.series(julia)]
+        later = [one for one in offered[-1:] if versions.order(one) > versions.order(julia)]  # it may be mended
+        return [{"julia": one} for one in dict.fromkeys([*other_series[:2], *later])]
 
     def _mended(self, subject: Subject, result: Result) -> Iterator[Subject]:
         if result.phase == "resolve" and result.verdict in ("untestable", "skipped"):
@@ -178,14 +223,9 @@ class Confirmation:
         free = subject.with_keys(
             packages={name: value or "latest" for name, value in own.items()}, as_of=None, project=None
         )
-        try:
-            trials = self._trials
-            registries = trials.lab.engine.registries_of(trials.cell(free), list(pinned), trials.progress)
-        except HarnessError:
-            return
         nearest = {}
         for name, wanted in pinned.items():
-            usable = registry.usable(registry.releases(registries, name))
+            usable = self._places.registered.get(name)
             nearest[name] = versions.nearest(wanted, usable)[0] if usable else wanted
         yield free.with_keys(packages=free.keys["packages"] | nearest)
         yield free.with_keys(packages=free.keys["packages"] | dict.fromkeys(pinned, "latest"))

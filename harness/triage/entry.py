@@ -5,11 +5,27 @@ from pathlib import Path
 
 from harness.base.text import digest
 from harness.intake import keys
-from harness.intake.draft import Drafted
+from harness.intake.draft import Checkout, Drafted
 from harness.matrix import editing
+from harness.matrix.editing import Keys
+from harness.results.record import Result
 from harness.triage import measured
 from harness.triage.findings import Findings
 from harness.triage.folder import TriageFolder
+
+
+def _with_the_checkout(entry: Keys, checkout: Checkout, shown: Result, folder: Path) -> Keys:
+    """The bug is blamed on the package's releases. So the checkout is expected to pass, and a fix turns it green."""
+    name, bug = checkout.name, dict(entry["bug"])
+    declared = entry["packages"].get(name) or shown.packages.get(name)
+    released = [value for value in (declared if isinstance(declared, list) else [declared]) if isinstance(value, str)]
+    released = [shown.packages[name] if value == "latest" else value for value in released]
+    for key in ("affects", "may_affect"):
+        bug[key] = [{name: released} | selector for selector in bug.get(key) or ()] if released else None
+    return entry | {
+        "packages": entry["packages"] | {name: [*released, keys.of_the_checkout(checkout, folder)]},
+        "bug": bug,
+    }
 
 
 def add_to_matrix(drafted: Drafted, findings: Findings, matrix: Path, folder: TriageFolder) -> str:
@@ -37,6 +53,8 @@ def add_to_matrix(drafted: Drafted, findings: Findings, matrix: Path, folder: Tr
         found["sandbox"] = True  # --no-sandbox holds for this triage, and not for every later run
         if not (found["packages"] or found["project"]):
             found["registries"] = None
+        if drafted.draft.checkout:
+            found = _with_the_checkout(found, drafted.draft.checkout, findings.shown.result, matrix.parent)
         editing.add(matrix, name, found, texts_of(name), replaces=is_ours(name))
         ledger.written[name], ledger.versions_written = state_of(name), len(findings.trials)
     folder.save(ledger)

@@ -5,14 +5,19 @@ from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
+from harness.base.errors import HarnessError
+from harness.base.text import digest
 from harness.bisect.answers import Answers, Change
+from harness.bisect.question import Boundary
 from harness.lab.oracle import FLAKY_RUNS
 from harness.matrix.editing import Keys
-from harness.matrix.model import Outcome
+from harness.matrix.model import Cell, Outcome
+from harness.results.explanation import Condition
 from harness.results.record import Result
 
 Status = Literal["confirmed", "unconfirmed", "incomplete"]
 Stage = Literal["confirm", "bisect", "reduce", "explain"]
+Question = Literal["fix", "origin"]
 STAGES: tuple[Stage, ...] = get_args(Stage)
 EXIT_STATUS: dict[Status, int] = {"confirmed": 0, "unconfirmed": 1, "incomplete": 3}
 
@@ -40,6 +45,7 @@ class Trial(NamedTuple):
     """A subject, with the record of its runs."""
 
     subject: Subject
+    cell: Cell
     result: Result
     origin: str = ""
 
@@ -51,6 +57,8 @@ class Trial(NamedTuple):
 class Bisect(NamedTuple):
     subject: Subject
     answers: Answers
+    boundaries: list[Boundary]
+    """One for each change."""
 
 
 class Findings(Struct, kw_only=True):
@@ -58,18 +66,33 @@ class Findings(Struct, kw_only=True):
     outcome: Outcome | None = None
     """The reported one."""
     reported: list[str] = []
-    """The Julias that the report says fail."""
+    """The Julias on which the report seems to have seen it."""
     tries: list[Trial] = []
     shown: Trial | None = None
     """The run that confirms the report."""
+    seen: Trial | None = None
+    """A failure that may be the reporter's, but that nothing bears out."""
+    fault: HarnessError | None = None
+    """Of this machine's set-up, which stopped it. That is no matter for the reporter."""
     original_lines: int = 0
     trials: list[Trial] = []
     """Of the script as it is now. Each has had enough runs for its verdict."""
+    unsettled: list[Result] = []
+    """Of the other versions on which it ran: inside a search, or before time ran out."""
     is_flaky: bool = False
     bisects: list[Bisect] = []
     is_located: bool = False
     """The bisect stage came to its end."""
     newest: Trial | None = None
+    is_displayed_otherwise: bool = False
+    """The newest has the reported values, and displays them in another way."""
+    displays: Answers | None = None
+    """Where only the display changed."""
+    checkout: Trial | None = None
+    conditions: list[Condition] = []
+    testset: str | None = None
+    left: dict[Question, str] = {}
+    """For each question that is still open, the range that is left."""
     is_capped: bool = False
     """The user's range leaves out the newest Julias."""
     missing: dict[str, str] = {}
@@ -79,7 +102,16 @@ class Findings(Struct, kw_only=True):
 
     @property
     def changes(self) -> list[Change]:
-        return [change for _, answers in self.bisects for change in answers.changes]
+        return [change for found in self.bisects for change in found.answers.changes]
+
+    @property
+    def lacks_its_fix(self) -> bool:
+        is_gone = self.newest is not None and self.newest.result.verdict != "reproduced"
+        return is_gone and not any(change.ends_the_bug for change in self.changes)
+
+    @property
+    def has_its_origin(self) -> bool:
+        return any(change.kind == "introduced" for change in self.changes)
 
     @property
     def repeat(self) -> int | None:
@@ -89,8 +121,23 @@ class Findings(Struct, kw_only=True):
         rate = self.shown.result.reproductions / (self.shown.result.runs + 2)
         return min(max(math.ceil(math.log(0.001) / math.log(1 - rate)), FLAKY_RUNS), 10 * FLAKY_RUNS)
 
+    def note_a_try(self, trial: Trial) -> None:
+        """It takes the place of an earlier one of the same subject."""
+        subjects = [one.subject for one in self.tries]
+        if trial.subject in subjects:
+            self.tries[subjects.index(trial.subject)] = trial
+        else:
+            self.tries.append(trial)
+
+    def confirm(self, trial: Trial) -> None:
+        self.status, self.outcome, self.shown, self.trials = "confirmed", trial.result.outcome, trial, [trial]
+        self.original_lines = len(trial.subject.script.splitlines())
+
     def keep(self, trials: list[Trial]) -> None:
-        """A later trial of the same versions takes the place of an earlier one."""
+        """A later trial of the same subject takes the place of an earlier one."""
         every = [*self.trials, *trials]
-        by_versions = {(one.result.julia.requested, *sorted(one.result.packages.items())): one for one in every}
-        self.trials = list(by_versions.values())
+        self.trials = list({digest(one.subject): one for one in every}.values())
+
+
+def versions_of(result: Result) -> tuple[object, ...]:
+    return result.julia.requested, *sorted(result.packages.items()), *result.revisions.values(), *result.checkouts

@@ -1,9 +1,9 @@
 """Which of the Julias on offer to try, and in which order."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from harness.intake.sides import NIGHTLY
+from harness.intake.mentions import NIGHTLY
 from harness.matrix import versions
 from harness.verdict.finding import Verdict
 
@@ -15,11 +15,6 @@ def across(offered: list[str], around: str | None) -> list[str]:
         key=lambda series: abs(versions.minor(series[0]) - versions.minor(around or NIGHTLY)),
     )
     return list(dict.fromkeys([*(series[-1] for series in ordered), *(series[0] for series in ordered)]))
-
-
-def without(offered: list[str], working: Iterable[str]) -> list[str]:
-    cleared = set(working)
-    return [one for one in offered if one not in cleared and versions.series(one) not in cleared]
 
 
 def _judged(verdicts: Mapping[str, Verdict]) -> list[str]:

@@ -23,7 +23,7 @@ class Move(NamedTuple):
 
 def moves(bisects: list[Bisect]) -> list[Move]:
     found = []
-    for subject, answers in bisects:
+    for subject, answers, _ in bisects:
         for change in answers.changes:
             axis = "julia" if answers.axis == "julia" else answers.subject
             before, after = change.before, change.after
@@ -42,7 +42,7 @@ def along(findings: Findings, subject: Subject, axis: str) -> dict[str, Verdict]
     found = {}
     for run in findings.trials:
         value = run.subject.keys["julia"] if axis == "julia" else run.subject.keys["packages"].get(axis)
-        if isinstance(value, str) and subject.on(axis, value) == run.subject:
+        if isinstance(value, str) and subject.on(axis, value) == run.subject and value != "latest":
             found[value] = run.result.verdict
     return found
 
@@ -51,8 +51,7 @@ def entry(findings: Findings) -> Keys:
     """It has one axis, so that each of its cells is one that was run."""
     assert findings.shown
     every = moves(findings.bisects)
-    # The later searches are the wider ones.
-    choices = [(move.subject, move.axis) for move in reversed(every)]
+    choices = [(move.subject, move.axis) for move in every]
     choices.append((findings.shown.subject, "julia"))
     subject, axis = next((one for one in choices if "reproduced" in along(findings, *one).values()), choices[-1])
     verdicts = along(findings, subject, axis)
@@ -61,7 +60,7 @@ def entry(findings: Findings) -> Keys:
     judged = sorted(
         (value for value, verdict in verdicts.items() if verdict in ("reproduced", "clean")), key=versions.order
     )
-    own = [move for move in every if move.axis == axis]
+    own = [move for move in every if move.axis == axis and move.subject.on(axis, "") == subject.on(axis, "")]
     wanted = {
         judged[-1],
         findings.shown.subject.keys["julia"],

@@ -7,16 +7,10 @@ from msgspec.structs import replace
 
 from harness.base.errors import Untestable, UsageError
 from harness.base.text import decode
-from harness.bisect import axes
-from harness.bisect.answers import Answers, Change
-from harness.bisect.axes import Span
-from harness.bisect.question import Method
 from harness.explain import changes as explaining
 from harness.lab.oracle import FLAKY_RUNS
-from harness.matrix import versions
 from harness.matrix.model import JuliaSpec, PackageSpec
 from harness.matrix.variations import REPL, with_keys
-from harness.matrix.versions import Range
 from harness.reduce import stages
 from harness.reduce.problem import Control, NothingToReduce
 from harness.triage import measured
@@ -93,32 +87,32 @@ def _adopt_if_it_agrees(trials: Trials, findings: Findings, shrunk: Callable[[Su
     shown, newest, *findings.trials = after
     findings.shown, findings.newest = shown, findings.newest and newest
     # What the longer script needed, this one may not.
-    findings.bisects = [Bisect(shrunk(subject), replace(found, needs=None)) for subject, found in findings.bisects]
+    findings.bisects = [
+        Bisect(shrunk(subject), replace(answers, needs=None), boundaries)
+        for subject, answers, boundaries in findings.bisects
+    ]
     return True
 
 
-def _span(answers: Answers, change: Change) -> Span:
-    if answers.axis == "as-of":
-        return axes.Days(change.before, change.after)
-    ends = Range(versions.parse(change.before), versions.parse(change.after))
-    return axes.JuliaReleases(ends) if answers.axis == "julia" else axes.PackageReleases(answers.subject, ends)
-
-
 def explain(trials: Trials, findings: Findings, given_budget: int | None) -> None:
-    """Each change within a series, or else the one whose sides are closest."""
+    """A fix first. Of Julia's changes, each within a series, or else the one whose sides are closest."""
     changes = [change for change in findings.changes if change.confirmed]
     closest = sorted(changes, key=lambda change: (change.kind == "changed", len(change.untested)))[:1]
     chosen = [change for change in changes if not change.across_series] or closest
-    for subject, answers in findings.bisects:
+    for _, answers, boundaries in findings.bisects:
+        for place, (change, boundary) in enumerate(zip(answers.changes, boundaries, strict=True)):
+            if change.explanation is None and change in chosen:
+                budget = given_budget or (_ACROSS_SERIES if change.across_series else _WITHIN_A_SERIES)
+                out, progress = trials.folder.runs, trials.progress
+                answers.changes[place] = explaining.explain(trials.lab, answers, boundary, budget, out, progress)
+
+
+def try_conditions(trials: Trials, findings: Findings) -> None:
+    """With the script as the write-up has it. Each explanation gets them, as a bisect's does."""
+    assert findings.shown
+    findings.conditions = trials.conditions(findings.shown.subject)
+    for _, answers, _ in findings.bisects:
         for place, change in enumerate(answers.changes):
-            if change not in chosen:
-                findings.untried.append(f"Explaining the change from {change.before} to {change.after}.")
-                continue
-            budget = given_budget or (_ACROSS_SERIES if change.across_series else _WITHIN_A_SERIES)
-            # The script may have been reduced since. The lab has the runs of its two sides.
-            again = trials.bisect(subject, _span(answers, change), Method(patience=2, is_inside_a_change=True))
-            for boundary in again.boundaries[:1]:
-                found = explaining.explain(
-                    trials.lab, again.answers, boundary, budget, trials.folder.runs, trials.progress
-                )
-                answers.changes[place] = replace(change, explanation=found.explanation)
+            if change.explanation:
+                explanation = replace(change.explanation, conditions=findings.conditions)
+                answers.changes[place] = replace(change, explanation=explanation)

@@ -6,25 +6,29 @@ from typing import NamedTuple
 
 from harness.base import interrupt
 from harness.base.errors import Untestable, UsageError
+from harness.base.progress import Progress
 from harness.base.text import duration
 from harness.bisect import ranges
-from harness.bisect.search import Interrupted
+from harness.intake import draft as drafting
 from harness.intake import keys
-from harness.intake.draft import Drafted
+from harness.intake.draft import Draft, Drafted
 from harness.lab.lab import Lab
 from harness.lab.memory import Memory
 from harness.lab.recording import Recording, Reporter
 from harness.matrix import editing
 from harness.matrix.editing import Keys
-from harness.matrix.model import THIS_OS
+from harness.matrix.model import THIS_OS, Cell
 from harness.matrix.variations import Probed
 from harness.matrix.versions import Range
+from harness.packages import registry
 from harness.runner.engine import Engine
-from harness.triage import candidates, entry, questions, refine
+from harness.triage import candidates, entry, questions, refine, testset
+from harness.triage.candidates import Candidate
 from harness.triage.confirm import Confirmation
-from harness.triage.findings import STAGES, Findings, Stage
+from harness.triage.findings import STAGES, Findings, Stage, Subject, versions_of
 from harness.triage.folder import TriageFolder
-from harness.triage.locate import Locator
+from harness.triage.locate import locate
+from harness.triage.places import Places, with_real_versions
 from harness.triage.trials import Trials, cell_of
 
 _TIMEOUT, _WITH_PACKAGES = 60, 300
@@ -50,16 +54,24 @@ class Triaged(NamedTuple):
     """Its name, if it is now in the matrix."""
 
 
+class _Step(NamedTuple):
+    stage: Stage
+    what: str
+    take: Callable[[], None]
+
+
 def triage(engine: Engine, drafted: Drafted, options: TriageOptions, reporter: Reporter) -> Triaged:
-    draft = candidates.with_a_symptom(drafted.draft)
-    drafted = drafted._replace(draft=draft)
+    draft = drafted.draft
     editing.entries_in(options.matrix)  # one that cannot be read is refused before the work, and not after it
-    findings = Findings(notes=list(draft.notes), reported=list(draft.julia.failing))
+    findings = Findings(notes=list(draft.notes), reported=_reported(draft))
     findings.outcome = draft.symptom.outcome if draft.symptom else None
     findings.missing = questions.before_running(draft)
     folder, name = TriageFolder(options.out, drafted), None
     if not findings.missing:
-        _investigate(engine, drafted, options, folder, findings, reporter)
+        try:
+            _investigate(engine, drafted, options, folder, findings, reporter)
+        except Untestable as problem:  # once a bug is confirmed, each step catches its own
+            findings.fault = problem
     if findings.shown:
         try:
             name = entry.add_to_matrix(drafted, findings, options.matrix, folder)
@@ -68,17 +80,48 @@ def triage(engine: Engine, drafted: Drafted, options: TriageOptions, reporter: R
     return Triaged(findings, folder, name)
 
 
+def _reported(draft: Draft) -> list[str]:
+    return [one.value for one in draft.julias if one.guess != "works" and not one.is_a_reply]
+
+
 def _common_keys(drafted: Drafted, options: TriageOptions) -> Keys:
     draft = drafted.draft
     timeout = options.timeout or (_WITH_PACKAGES if draft.packages or draft.attached else _TIMEOUT)
     return keys.of(drafted.name, draft, drafted.link, drafted.registries) | {
         "os": THIS_OS,
+        "packages": {},
+        "bug": {},
         "registries": drafted.registries if drafted.registries != ["General"] else None,
         "sandbox": options.sandbox or None,
         "env": options.env,
         "pass_env": list(options.pass_env),
         "timeout": f"{timeout:g}s",
     }
+
+
+def _releases(engine: Engine, draft: Draft, cell: Cell, progress: Progress) -> dict[str, list[str]]:
+    """Of each package that the report may mean and that a registry has. A registry that cannot be read stops it."""
+    loaded = [name for script in draft.scripts for name in drafting.needed_by(script.text, draft.symptom)]
+    if not loaded:
+        return {}
+    names = list(dict.fromkeys([*loaded, *draft.packages]))
+    registries = engine.registries_of(cell, names, progress)
+    found = {name: registry.usable(registry.releases(registries, name)) for name in names}
+    return {name: releases for name, releases in found.items() if releases}
+
+
+def _as_it_can_be_had(draft: Draft, registered: dict[str, list[str]]) -> Draft:
+    """A package that is not registered may be the one whose checkout this is."""
+    draft = with_real_versions(draft, registered)
+    if draft.checkout is None or draft.checkout.name in registered:
+        return draft
+    name, path = draft.checkout
+    return drafting.filled_in(draft, [], {name: [path]}, {path: {"path": path}})
+
+
+def _unknown_packages(subject: Subject, registered: dict[str, list[str]], draft: Draft) -> list[str]:
+    packages, loaded = subject.keys["packages"], drafting.needed_by(subject.script, draft.symptom)
+    return [name for name in loaded if isinstance(packages.get(name), str) and name not in registered]
 
 
 def _investigate(
@@ -89,56 +132,88 @@ def _investigate(
     findings: Findings,
     reporter: Reporter,
 ) -> None:
-    draft, symptom = drafted.draft, drafted.draft.symptom
-    assert symptom
-    found = candidates.of(draft, _common_keys(drafted, options))
+    common = _common_keys(drafted, options)
     memory = Memory.of_a_search(engine.store, "triage", folder.path.absolute(), options.timeout)
     if memory.resumed:
         reporter.notice(f"Resuming an unfinished triage of this report, with its {memory.resumed} runs.")
     findings.is_capped = options.julias.high is not None
     with reporter.task("triage") as progress:
         engine, offered = ranges.julias(engine, options.julias, progress)
-        first = cell_of(found[0].subject.with_keys(julia=offered[-1]), drafted.name, folder)
+        bare_subject = Subject(drafted.draft.scripts[0].text, common | {"julia": offered[-1], "as_of": None})
+        first = cell_of(bare_subject, drafted.name, folder)
+        registered = _releases(engine, drafted.draft, first, progress)
+        draft = _as_it_can_be_had(drafted.draft, registered)
+        every = candidates.of(draft, common)
+        found = [one for one in every if not _unknown_packages(one.subject, registered, draft)]
+        if not found:
+            findings.missing = questions.about_unknown_packages(_unknown_packages(every[0].subject, registered, draft))
+            return
         recording = Recording.of_a_search(engine, folder.runs, memory.run_id, reporter, Probed(first, "julia"))
         with recording, Lab(engine, reporter, recording, memory) as lab:
             trials = Trials(lab, drafted.name, folder, progress)
-            stages: dict[Stage, Callable[[], None]] = {
-                "confirm": lambda: Confirmation(trials, draft, symptom, offered, findings).run(found),
-                "bisect": lambda: Locator(trials, draft, offered, findings).run(),
-                "reduce": lambda: refine.reduce(trials, findings),
-                "explain": lambda: refine.explain(trials, findings, options.explain_budget),
-            }
-            is_finished = _go_through(stages, options, findings, reporter)
+            steps = _steps(trials, draft, Places(draft, offered, registered), found, options, findings)
+            is_finished = _go_through(steps, options, findings, reporter)
+            _keep_the_other_runs(trials, findings)
     if is_finished:
         memory.close()
     if findings.shown is None:
         findings.status = questions.status_without_a_symptom(findings)
-        questions.after_failing(draft, findings)
+        if is_finished:
+            questions.after_failing(draft, findings)
 
 
-def _go_through(
-    stages: dict[Stage, Callable[[], None]], options: TriageOptions, findings: Findings, reporter: Reporter
-) -> bool:
+def _steps(
+    trials: Trials, draft: Draft, places: Places, found: list[Candidate], options: TriageOptions, findings: Findings
+) -> list[_Step]:
+    """In the order of a maintainer's questions."""
+    assert draft.symptom
+    confirmation = Confirmation(trials, draft, draft.symptom, places, findings)
+
+    def explain() -> None:
+        if options.until == "explain":
+            refine.explain(trials, findings, options.explain_budget)
+
+    steps = [
+        _Step("confirm", "confirm it", lambda: confirmation.run(found)),
+        _Step("bisect", "find the releases", lambda: locate(trials, draft, places, findings, explain)),
+        _Step("explain", "find the commits", explain),
+        _Step("reduce", "reduce the script", lambda: refine.reduce(trials, findings)),
+        _Step("explain", "try other flags", lambda: refine.try_conditions(trials, findings)),
+    ]
+    if draft.checkout:
+        steps.insert(-1, _Step("confirm", "write a testset", lambda: testset.offer(trials, findings, trials.name)))
+    return steps
+
+
+def _go_through(steps: list[_Step], options: TriageOptions, findings: Findings, reporter: Reporter) -> bool:
     """Tells whether nothing is left to do."""
-    pending = list(STAGES)
+    pending = list(steps)
+    wanted = [step for step in steps if STAGES.index(step.stage) <= STAGES.index(options.until)]
     with interrupt.after(options.seconds) as is_late:
-        for number, stage in enumerate(STAGES[: STAGES.index(options.until) + 1], 1):
-            reporter.say(f"Stage {number} of {len(STAGES)}: {stage}")
+        for number, step in enumerate(wanted, 1):
+            reporter.say(f"Step {number} of {len(wanted)}: {step.what}")
             try:
-                stages[stage]()
-            except Interrupted as interrupted:
-                if stage == "bisect":
-                    reporter.say(interrupted.left)
-                    findings.untried.append(interrupted.left)
+                step.take()
+            except KeyboardInterrupt:
+                for left in filter(None, findings.left.values()):
+                    reporter.say(left)
                 raise
             except (Untestable, UsageError) as problem:
                 if findings.shown is None:
                     raise
-                findings.untried.append(f"The rest of the {stage} stage, since {problem.cause}.")
-            pending.remove(stage)
+                findings.untried.append(f"It could not {step.what} to the end, since {problem.cause}.")
+            pending.remove(step)
             if findings.shown is None:
                 return True
+    findings.untried += filter(None, findings.left.values())
     if pending:
         why = f"The time budget of {duration(options.seconds)} ran out" if is_late.is_set() else "It was told to stop"
-        findings.untried.append(f"{why} before it could {', '.join(pending)}. Running it again goes on from there.")
+        undone = ", ".join(step.what for step in pending)
+        findings.untried.append(f"{why} before it could {undone}. Running it again goes on from there.")
     return not pending
+
+
+def _keep_the_other_runs(trials: Trials, findings: Findings) -> None:
+    settled = {versions_of(trial.result) for trial in findings.trials}
+    finished = trials.finished(findings.shown.subject) if findings.shown else []
+    findings.unsettled = [result for result in finished if versions_of(result) not in settled and not result.checkouts]

@@ -1,6 +1,7 @@
 """Putting a triage's subjects to the lab. All its stages share one memory, and one oracle for each script and bug."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
@@ -11,15 +12,24 @@ from harness.bisect.axes import Span
 from harness.bisect.question import Method
 from harness.bisect.search import Bisected, bisect
 from harness.bisect.session import as_searched
+from harness.explain import conditions
 from harness.lab.failure_oracle import FailureOracle
 from harness.lab.lab import Lab
-from harness.lab.run import record_of
+from harness.lab.run import Run, record_of
 from harness.matrix import load
 from harness.matrix.cells import expand
-from harness.matrix.model import Cell
+from harness.matrix.model import SETUP_TIMEOUT, Cell, JuliaSpec
 from harness.matrix.variations import as_a_probe, with_keys
+from harness.process.step import Step
+from harness.results.explanation import Condition
+from harness.results.record import Result
 from harness.triage.findings import Subject, Trial
 from harness.triage.folder import TriageFolder
+
+if TYPE_CHECKING:
+    from harness.packages.environment import Environment
+
+T = TypeVar("T")
 
 
 def cell_of(subject: Subject, name: str, folder: TriageFolder) -> Cell:
@@ -33,15 +43,40 @@ class Trials:
         self.lab = lab
         self.folder = folder
         self.progress = progress
-        self._name = name
+        self.name = name
         self._cells: dict[str, Cell] = {}
         self._oracles: dict[str, FailureOracle] = {}
+        self._asked_about: dict[str, dict[str, Cell]] = {}
+        """For each script and bug, the cells that may have run."""
 
     def cell(self, subject: Subject) -> Cell:
         key = digest(subject)
         if key not in self._cells:
-            self._cells[key] = cell_of(subject, self._name, self.folder)
+            self._cells[key] = cell_of(subject, self.name, self.folder)
+            self._asked_about.setdefault(_question(subject), {})[key] = self._cells[key]
         return self._cells[key]
+
+    def install(self, julia: str) -> None:
+        self.lab.engine.julias.get(JuliaSpec(julia), Step("install", SETUP_TIMEOUT), self.progress)
+
+    def environment(self, subject: Subject) -> "Environment | None":
+        return self.lab.environment(self.cell(subject), self.progress)
+
+    def run_unrecorded(self, subject: Subject) -> Run:
+        """For a script that only serves to find something out, and so is no cell of the results."""
+        return self.lab.recording_to(None).run(self.cell(subject))
+
+    def log_of(self, subject: Subject) -> str:
+        return self._oracle(subject).run(self.cell(subject)).log
+
+    def finished(self, subject: Subject) -> list[Result]:
+        """A record for each version on which its script has run."""
+        oracle, cells = self._oracle(subject), self._asked_about[_question(subject)].values()
+        return [record_of(cell, runs) for cell in cells if (runs := oracle.runs(cell))]
+
+    def conditions(self, affected: Subject) -> list[Condition]:
+        cell = self.cell(affected)
+        return conditions.of(self.lab, cell, self._oracle(affected).between(cell, None), self.progress)
 
     def look(self, subject: Subject, tries: int = 1) -> Trial:
         """Until the bug shows, or for so many runs. That it did not show is not yet an answer."""
@@ -64,7 +99,7 @@ class Trials:
         trial = self.look(subject)
         return trial if trial.result.verdict == "reproduced" else self.settle(subject)
 
-    def side_by_side(self, ask: Callable[[Subject], Trial], subjects: Sequence[Subject]) -> list[Trial]:
+    def side_by_side(self, ask: Callable[[Subject], T], subjects: Sequence[Subject]) -> list[T]:
         distinct = {digest(subject): subject for subject in subjects}
         is_timed = any(self._oracle(subject).bug.baseline for subject in subjects)
         trials = in_parallel(ask, list(distinct.values()), 1 if is_timed else self.lab.engine.cores.count)
@@ -74,7 +109,7 @@ class Trials:
     def so_far(self, subject: Subject) -> Trial:
         cell = self.cell(subject)
         record = record_of(cell, self._oracle(subject).runs(cell))
-        return Trial(subject, replace(record, id=cell.id, axes=cell.axes))
+        return Trial(subject, cell, replace(record, id=cell.id, axes=cell.axes))
 
     def has_run(self, subject: Subject) -> bool:
         cell = self.cell(subject)
@@ -93,7 +128,13 @@ class Trials:
             cell = as_searched(with_keys(cell, by=cell.reproducer.bug.measure))
         axis = span.axis(self.lab.engine, cell, self.progress)
         method = method._replace(first=tuple(value for value in method.first if value in axis.values), learns=False)
-        return bisect(self.lab, axis, method, self.progress, oracle)
+
+        def cell_at(value: str) -> Cell:
+            probe = self._asked_about[_question(subject)][digest(subject, value)] = axis.cell_at(value)
+            return probe
+
+        noted = axis if cell.reproducer.by else replace(axis, cell_at=cell_at)
+        return bisect(self.lab, noted, method, self.progress, oracle)
 
     def _oracle(self, subject: Subject) -> FailureOracle:
         return self._oracles.setdefault(_question(subject), FailureOracle(self.lab, self.cell(subject).reproducer.bug))

@@ -19,6 +19,8 @@ NO_BACKTRACE = "Julia printed no backtrace."
 _UNREAD = "These lines of its backtrace have a form that jlrepro does not know:"
 _MAX_TESTS = 9
 _TWO_LINE_FRAME = lazy.pattern(rf"(?m)^[{MARGIN}]*\[\d+\] .*\n[{MARGIN}]*@ .*")
+# Base's files have relative paths, and the standard library's lie under `stdlib`.
+_IN_A_PACKAGE = r"^\W*@ (?:\S+ )?(?:[/~]|[A-Za-z]:[/\\])(?!.*[/\\](?:stdlib|share[/\\]julia|hosts)[/\\]).*\.jl:\d"
 _OF_TEST = lazy.pattern(r"@ (?:Main\.Suite|Test) |[/\\]Test[/\\]src[/\\]|[/\\]hosts[/\\]suite\.jl:")
 _IN_A_FILE = lazy.pattern(r"\] (?:macro expansion|top-level scope)\b")
 _PLUMBING = lazy.pattern(
@@ -201,7 +203,8 @@ def _exception(report: str, script: str) -> list[str]:
 
     stack = min(places(r"^\s*Stacktrace:\s*$"), default=len(lines))
     top_of_stack = range(stack, min(stack + 9, len(lines)))
-    own = places(f"{re.escape(script)}:")[:5]
+    in_packages = [index for index in places(_IN_A_PACKAGE) if index > stack]
+    own = [*places(f"{re.escape(script)}:")[:5], *in_packages[:3], *in_packages[-2:]]
     their_functions = [index - 1 for index in own if index > stack]
     causes = places(r"^\s*(?:nested task error|caused by): ")[:3]
     return backtrace.trim(lines, min(stack, 10), [*top_of_stack, *own, *their_functions, *causes])

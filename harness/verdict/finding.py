@@ -18,6 +18,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     verdict: Verdict
     phase: Phase
     reason: str
+    summary: str = ""
     outcome: Outcome | None = None
     evidence: str = ""
     signature: str | None = None

@@ -279,12 +279,13 @@ RULES = (
 def judge(bug: Bug, seen: Observation) -> Finding:
     for rule in RULES:
         if reason := rule.reason(bug, seen):
-            finding = _finding(rule, reason, seen)
+            finding = _finding(rule, reason, bug, seen)
             return most_telling([finding, judge(bug, seen.earlier)]) if seen.earlier else finding
     raise AssertionError("the last rule always applies")
 
 
-def _finding(rule: Rule, reason: str, seen: Observation) -> Finding:
+def _finding(rule: Rule, reason: str, bug: Bug, seen: Observation) -> Finding:
+    shows_the_output = rule.shows_the_output or _is_judged_by_its_output(bug, seen)
     account = seen.printed if rule.shows_the_output else seen.account
     outcome = "wrong-output" if rule.reason is wrong_output else seen.outcome
     return Finding(
@@ -292,8 +293,9 @@ def _finding(rule: Rule, reason: str, seen: Observation) -> Finding:
         verdict=rule.verdict,
         phase=seen.phase,
         reason=one_line("; ".join([reason, *seen.remarks]), 600),
+        summary="" if rule.voids_the_run else one_line(seen.printed.headline if shows_the_output else seen.summary),
         outcome=None if rule.voids_the_run else outcome,
-        evidence=account.evidence,
+        evidence=seen.printed.evidence if shows_the_output else account.evidence,
         signature=None if rule.voids_the_run else account.signature,
         seconds=seen.seconds,
         output=None if rule.voids_the_run else seen.output,

@@ -1,5 +1,6 @@
 """Drafting a script and its matrix entry from a bug report. What it reads is never run."""
 
+import contextlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,8 +11,8 @@ from harness.base.store import Store
 from harness.base.text import digest, slug
 from harness.intake import draft as drafting
 from harness.intake import keys, source
-from harness.intake.draft import Drafted
-from harness.matrix import editing
+from harness.intake.draft import Checkout, Drafted
+from harness.matrix import editing, projects
 from harness.matrix.model import PackageSpec
 from harness.packages import snapshots
 from harness.packages.registry import Registry
@@ -33,7 +34,7 @@ def read_report(origin: str, given: Given, settings: Settings, progress: Progres
         raise UsageError(f"--name '{given.name}' would be taken for a file", f"Did you mean '{given.name[:-3]}'?")
     report = source.load(origin, settings.github)
     draft = drafting.read(
-        report.posts, lambda names: _look_up(names, given.registries, settings, progress), report.tracker
+        report.posts, lambda names: _look_up(names, given.registries, settings, progress), report.tracker, _checkout()
     )
     values = {name: [_value_of(spec) for spec in specs] for name, specs in given.packages.items()}
     elsewhere = [spec for specs in given.packages.values() for spec in specs if not spec.registered]
@@ -42,6 +43,17 @@ def read_report(origin: str, given: Given, settings: Settings, progress: Progres
     name = given.name or slug(report.name or "report")
     identity = digest(report.link or [line.text for post in report.posts for line in post.lines])
     return Drafted(draft, name, report.link, given.registries, identity)
+
+
+def _checkout() -> Checkout | None:
+    """The package in whose folder we are, or in one below."""
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        with contextlib.suppress(UsageError, OSError):  # a Project that cannot be read is no matter of the report's
+            if name := projects.package_in(folder):
+                return Checkout(name, str(folder))
+        if (folder / ".git").exists():
+            break
+    return None
 
 
 def _value_of(spec: PackageSpec) -> str:
@@ -56,11 +68,11 @@ def _source_of(spec: PackageSpec) -> dict[str, str]:
 def add_to_matrix(drafted: Drafted, matrix: Path) -> Path:
     """Gives the script's path."""
     draft, name = drafted.draft, drafted.name
-    if not (draft.script or draft.symptom or draft.julia.failing):
+    if not (draft.script or draft.symptom or draft.julias):
         raise UsageError("no script, failure or Julia version was found in it", "Check that it is the report's text.")
     texts = keys.files_of(name, draft, draft.script.text if draft.script else None)
     with editing.lock(matrix):
-        editing.add(matrix, name, keys.of(name, draft, drafted.link, drafted.registries), texts)
+        editing.add(matrix, name, keys.of(name, draft, drafted.link, drafted.registries, matrix.parent), texts)
     return matrix.parent / keys.script_path(name)
 
 

@@ -14,10 +14,13 @@ from harness.matrix.model import Cell, JuliaSpec, PackageSpec
 from harness.matrix.selection import Overrides
 from harness.matrix.variations import with_keys
 from harness.report.live import Board
+from harness.results import own_files
 from harness.results.folder import Folder
 from harness.results.record import Result
 from harness.runner.engine import Engine
 from harness.workflows.cell_folders import Opened, safe_out
+
+WRITE_UP = "replay.md"
 
 
 class Changes(NamedTuple):
@@ -29,6 +32,7 @@ class Changes(NamedTuple):
 
 
 class Replayed(NamedTuple):
+    cell: Cell
     now: Result
     out: Path
 
@@ -49,13 +53,14 @@ def replay(
             cell = replace(cell, julia=changes.julia, id=slug(f"{cell.id}-on_{changes.julia.name}", MAX_ID))
     cell = with_keys(cell, replay_of=opened.result.replay_of or opened.result.id)
     out = safe_out(out, [opened.folder], [cell.id])
+    own_files.check(out, [WRITE_UP])
     recording = Recording(engine, Folder(out, engine.settings.run), lambda _: rerun, board)
     recording.plan([cell])
     try:
         Lab(engine, board, recording).test(cell, runs_as)
     finally:
         (now,) = recording.finish()
-    return Replayed(now, out)
+    return Replayed(cell, now, out)
 
 
 def _with_other_packages(opened: Opened, changes: Changes) -> Cell:

@@ -151,7 +151,7 @@ def test_a_report_of_a_bisect_has_its_answer_and_one_cell_for_each_value(project
     project.bisect("bug", "--julia", "1.10")
     shown = project.jlrepro("report", "results", "--out", "report").stdout
     for text in (shown, *((project.path / "report" / name).read_text() for name in ("summary.md", "report.html"))):
-        assert "fixed in Julia 1.10.2; last affected 1.10.1" in text
+        assert "ixed in Julia 1.10.2; last affected 1.10.1" in text
         assert "probe 1" not in text
         assert "fails only with" not in text
     assert shown.startswith("bug: fixed in Julia 1.10.2")

@@ -165,7 +165,8 @@ def test_a_steady_bug_runs_at_most_four_times_on_a_version(project, releases):
     found = triage(project, code, "--julia", releases)
     assert changes(found) == [("fixed", "1.10.2", "1.10.3", [])]
     assert "unused" not in found["script"]
-    assert max(Counter((run.version, run.script) for run in project.launcher.launched).values()) == 4
+    runs = zip(project.launcher.launched, project.launcher.commands, strict=True)
+    assert max(Counter((run.version, run.script, *command.argv[1:-2]) for run, command in runs).values()) == 4
 
 
 def hangs_in_full(project):
@@ -202,7 +203,7 @@ def test_a_crash_that_became_an_error(project):
 def test_triage_tells_what_a_crash_became(project):
     found = triage(project, f"println({CRASH_THEN_ERROR})", "--until=reduce", shown="signal (11): Segmentation fault")
     assert changes(found) == [("changed", "1.10.2", "1.10.3", [])]
-    assert "DomainError" in found["answer"][2]
+    assert "DomainError" in found["answer"][3]
     assert entry(project).bug.affects == ({"julia": ("1.9.4..1.10.2",)},)
 
 
@@ -238,10 +239,10 @@ def test_a_bisect_does_not_resume_from_packages_that_have_moved(project, own_reg
 
 
 def test_a_spent_budget_tells_the_range_that_is_left_and_no_unsettled_verdict(project):
-    project.launcher.stop_after = 16
+    project.launcher.stop_after = 13
     found = triage(project, f'println(before("1.10.3") and error("{KEY_ERROR}"))')
     assert any("Left to search and confirm: Julia 1.10.2..1.10." in line for line in found["untried"])
-    assert "No release that changed it" not in project.said
+    assert "was not found" not in project.said
     assert all(cell["runs"] == 4 for cell in found["cells"] if cell["verdict"] == "clean")
 
 
@@ -289,7 +290,7 @@ def test_a_name_that_a_package_dropped_and_restored_was_fixed(project, dated):
 def test_a_spent_budget_writes_no_range_across_a_version_that_passed(project):
     project.launcher.stop_after = 9
     triage(project, f'println(VERSION not in ("1.10.3", "1.10.4") and error("{KEY_ERROR}"))')
-    assert entry(project).bug.affects == ({"julia": ("1.9.4", "1.10.2", "1.12.5")},)
+    assert entry(project).bug.affects == ({"julia": ("1.10.2", "1.12.5")},)
 
 
 def test_a_reduced_hang_has_a_folder_to_replay(project):

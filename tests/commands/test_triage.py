@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -40,13 +41,17 @@ def test_from_a_report_to_an_entry_for_the_nightly(project):
 @pytest.mark.parametrize(
     ("prose", "tried", "said"),
     [
-        ("It fails on Julia 1.10.7.", ["1.10.4", "1.9.4", "1.12.5", "1.10.0"], "is not among the Julias on offer"),
+        (
+            "It fails on Julia 1.10.7.",
+            ["1.10.4", "1.9.4", "1.12.5", "1.10.0"],
+            "The report mentions 1.10.7, which was not tried",
+        ),
         (
             "It fails on Julia 1.10.3.",
             ["1.10.3", "1.10.4", "1.9.4", "1.12.5", "1.10.0"],
-            "did not show on the reported",
+            "did not show on 1.10.3",
         ),
-        ("It fails.", ["1.12.5", "1.10.4", "1.9.4", "1.10.0"], "The report names no Julia"),
+        ("It fails.", ["1.12.5", "1.10.4", "1.9.4", "1.10.0"], "shows with Julia 1.10.0"),
     ],
 )
 def test_the_nearest_julia_and_then_the_series(project, prose, tried, said):
@@ -75,14 +80,14 @@ def test_the_nearest_julia_and_then_the_series(project, prose, tried, said):
 def test_another_failure_confirms_nothing(project, code, shown):
     report(project, code, shown=shown)
     assert triage(project, status=1)["status"] == "unconfirmed"
-    assert "### What was run" in project.said
+    assert "### Runs" in project.said
     assert not (project.path / "matrix.yaml").exists()
 
 
 def test_a_hang_where_it_is_said_to_work_is_not_the_reported_one(project):
     report(project, "hang()", "It hangs on Julia 1.10.2, but works on 1.9.4.", "")
     triage(project, status=1)
-    assert "also on Julia 1.9.4, which is said to work" in project.said
+    assert "may not be the reporter's bug" in project.said
 
 
 def test_a_bare_type_is_not_looked_for_far_from_the_reported_julia(project):
@@ -123,7 +128,7 @@ def test_another_julia_s_wording_is_the_same_bug(project):
 def test_it_goes_on_where_it_stopped_and_replaces_only_its_own_entry(project):
     report(project)
     triage(project, until="confirm")
-    assert "before it could bisect, reduce, explain" in project.said
+    assert "before it could find the releases, find the commits, reduce" in project.said
     triage(project, until="bisect")
     assert "Resuming" in project.last.stderr
     runs = len(project.launcher.ran)
@@ -140,7 +145,7 @@ def test_when_time_runs_out_it_keeps_what_it_has(project):
     report(project, f'println(VERSION == "1.12.5" and wait_for_an_interrupt())\n{WINDOW}')
     found = triage(project, "--time-budget", "3s")
     assert (found["status"], found["changes"]) == ("confirmed", [])
-    assert "The time budget of 3 s ran out before it could bisect" in project.said
+    assert "The time budget of 3 s ran out before it could find the releases" in project.said
     assert load(project.path / "matrix.yaml").reproducers["bug"].bug.affects == ({"julia": ("1.10.2",)},)
 
 
@@ -165,7 +170,7 @@ def test_a_slowdown_is_measured_against_the_julia_that_works(project):
 def test_an_error_without_a_message_is_the_one_that_the_script_throws(project):
     report(
         project,
-        'error("not on this one" if before("1.10") else "KeyError: key 7 not found")',
+        'println(before("1.12") and error("not on this one" if before("1.10") else "KeyError: key 7 not found"))',
         "It throws on 1.10.2.",
         "",
     )
@@ -188,13 +193,17 @@ def test_a_stage_that_fails_loses_nothing(project, monkeypatch):
     report(project)
     found = triage(project, "--julia", "1.10.0..1.10.4", until="explain")
     assert (len(found["changes"]), found["entry"]) == (2, "bug")
-    assert "The rest of the explain stage, since the server is down." in found["untried"]
+    assert "It could not find the commits to the end, since the server is down." in found["untried"]
     assert "The newest in the range, Julia 1.10.4," in project.said
 
 
 def test_a_slowdown_with_no_good_julia_named_is_measured_against_a_neighbouring_series(project):
     code = 'costs(1e6 if before("1.10") else 9e6)'
     project.write("bug.md", f"# It got slower\nIt is slower on Julia 1.10.4.\n```julia\n{code}\n```")
+    assert "names no quicker version" in triage(project, status=1)["answer"][0]
+    project.write(
+        "bug.md", f"# It got slower\nIt is slower on Julia 1.10.4.\n```julia\n{code}  # @time\n9.0 seconds\n```"
+    )
     assert triage(project, until="confirm")["outcome"] == "slow"
     assert load(project.path / "matrix.yaml").reproducers["bug"].bug.baseline.julia.name == "1.9.4"
 
@@ -212,6 +221,137 @@ def test_a_matrix_that_cannot_take_the_entry_stays_as_it_is_and_the_answer_stand
 
 def test_a_slowdown_that_only_the_newest_julia_mends_is_measured_against_that(project):
     code = 'costs(9e6 if before("1.12.5") else 1e6)'
-    project.write("bug.md", f"# It is slow\nIt is slow on Julia 1.9.4.\n```julia\n{code}\n```")
+    project.write("bug.md", f"# It is slow\nIt is slow on Julia 1.9.4.\n```julia\n{code}  # @time\n9.0 seconds\n```")
     assert triage(project, until="confirm")["outcome"] == "slow"
     assert load(project.path / "matrix.yaml").reproducers["bug"].bug.baseline.julia.name == "1.12.5"
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "It fails on 1.10.2 and works on 1.9.4.",
+        "Downgrading from 1.10.2 to 1.9.4 makes the error go away.",
+        "It fails on 1.9.4 and works on 1.10.2.",
+        "I am unhappy with 1.10.2, unlike 1.9.4.",
+        "| Julia | |\n| - | - |\n| 1.9.4 | \U0001f389 |\n| 1.10.2 | \U0001f41b |",
+    ],
+)
+def test_runs_decide_which_version_has_a_bare_failure(project, prose):
+    report(project, prose=prose, shown="")
+    found = triage(project, until="bisect")
+    assert changes(found) == [("introduced", "1.10.0", "1.10.1", []), ("fixed", "1.10.2", "1.10.3", [])]
+    assert [line.split()[0] for line in found["answer"]] == ["Confirmed:", "The", "Fixed", "Introduced"]
+
+
+@pytest.mark.parametrize(
+    ("prose", "code"),
+    [
+        ("On Julia 1.10.4 the following throws an error:", 'error("cannot parse that")'),
+        ("On Julia 1.10.4 `error` throws:", 'error("<paste the attached file here>")'),
+        ("On Julia 1.10.4 this hangs at `close`:", "hang()\nclose(1)"),
+        ("On Julia 1.10.4 this throws:", 'println(before("1.12") and error("on the way"))\nprintln(1)'),
+    ],
+)
+def test_a_bare_claim_that_nothing_bears_out_is_only_told(project, prose, code):
+    report(project, code, prose, "")
+    found = triage(project, status=1)
+    assert "may not be the reporter's bug" in found["answer"][0]
+    assert "symptom" in found["missing"]
+    assert "### Evidence" in project.said
+
+
+def test_a_bare_crash_in_the_accused_call_is_confirmed(project):
+    report(project, 'spin = lambda: crash(11, "spin")\nspin()', "On Julia 1.10.4 `spin` crashes.", "")
+    assert triage(project, until="confirm")["outcome"] == "crash"
+
+
+def transcript(project, typed, shown, title="The total is off"):
+    project.write("bug.md", f"# {title}\n\nOn Julia 1.10.2:\n```julia\njulia> {typed}\n{shown}\n```\n")
+
+
+def test_a_new_display_of_the_same_value_is_no_fix(project):
+    transcript(project, "list([1, 2])", "[1, 2]")
+    found = triage(project, until="bisect")
+    assert [change[:3] for change in changes(found)] == [("changed", "1.10.4", "1.12.5")]
+    assert "gives the same value, and displays it in another way" in found["answer"][1]
+    assert "ixed" not in project.said
+    assert set(verdicts(project.run(status=0)).values()) == {"reproduced"}
+
+
+def test_a_new_display_is_the_fix_of_a_report_about_the_display(project):
+    transcript(project, "list([1, 2])", "[1, 2]", "Lists display with the wrong brackets")
+    assert [change[:3] for change in changes(triage(project, until="bisect"))] == [("fixed", "1.10.4", "1.12.5")]
+
+
+def test_a_transcript_is_searched_as_a_plain_script(project):
+    transcript(project, 'list([1, 2 + before("1.10.3")])', "[1, 3]")
+    found = triage(project, until="bisect")
+    assert (found["host"], changes(found)) == ("julia", [("fixed", "1.10.2", "1.10.3", [])])
+    assert sum(any(word.endswith("repl.jl") for word in one.argv) for one in project.launcher.commands) == 1
+
+
+def test_values_that_may_be_the_right_ones_confirm_nothing_where_it_works(project):
+    text = 'It fails on 1.10.4, but on 1.9.4 it works:\n```julia\njulia> int(before("1.10"))\n1\n```'
+    project.write("bug.md", text)
+    triage(project, status=1)
+
+
+@pytest.mark.parametrize("stop_after", range(5, 36, 3))
+def test_a_spent_budget_tells_every_run_and_what_is_left(project, stop_after):
+    report(project)
+    project.launcher.stop_after = stop_after
+    found = triage(project, "-j1", until="bisect")
+    table = "".join(line for line in project.said.split("\n") if line.startswith("|"))
+    assert [version for version in set(project.launcher.ran) if version not in table] == []
+    is_open = len(found["changes"]) < 2
+    assert any(line.startswith("Left to search") for line in found["untried"]) == is_open
+    assert "No version that was tried" not in project.said
+
+
+def test_a_registry_that_is_none_stops_it_at_once(project):
+    project.write("elsewhere/notes.txt", "")
+    report(project, "using Leaf")
+    found = triage(project, "--registry", "elsewhere", status=3)
+    assert (found["status"], found["missing"], project.launcher.ran) == ("incomplete", [], [])
+    assert "elsewhere" in project.last.stderr
+    assert "reporter" not in project.said
+
+
+def test_an_installer_that_gives_nothing_stops_it_at_once(project):
+    report(project)
+    project.installer.failing = set(project.installer.channels)
+    assert triage(project, status=3)["missing"] == []
+    assert len(list(project.path.glob("results/triage-bug/runs/*/result.json"))) == 1
+
+
+def test_the_flags_that_hide_it_are_a_workaround(project):
+    report(project, 'println(before("1.10.3") and FLAGS.count("-O0") == 0 and error("KeyError: key 7 not found"))')
+    found = triage(project, until="explain")
+    conditions = {one["flags"][0]: one["verdict"] for one in found["changes"][0]["explanation"]["conditions"]}
+    assert conditions.pop("-O0") == "clean"
+    assert set(conditions.values()) == {"reproduced"}
+    assert not {"--threads=1", "--compiled-modules=no"} & conditions.keys()
+    assert "A workaround: start Julia with `-O0`." in project.said
+
+
+def write_ups(project):
+    report(project, 'error("KeyError: key 7 not found" if before("1.10.3") else "another")')
+    cell = triage(project)["cells"][0]
+    project.jlrepro("bisect", "bug", "--julia", "1.10", "--explain", "--out", "b")
+    project.jlrepro(*cell["rerun"][1:], "--out", "r", status=None)
+    return [project.said, *((project.path / file).read_text("utf-8") for file in ("b/bisect.md", "r/replay.md"))]
+
+
+def test_one_write_up_can_be_pasted_as_it_is(project):
+    for text in write_ups(project):
+        headings = re.findall(r"(?m)^### (\w+)", text)
+        assert [word for word in headings if word in ("Script", "Runs", "Evidence", "To")] == [
+            "Script",
+            "Runs",
+            "Evidence",
+            "To",
+        ]
+        assert re.search(r"(?m)^julia \+1\.\d+\.\d --startup-file=no bug\.jl$", text)
+        assert not re.search(r"(?m)^###.*\n\n(?:###|\Z)|```\w*\n```", text)
+        assert not re.search(r"'match'|'expect'|signature|no-match|\(\?|\\[sw]|--explain|jlrepro", text)
+        assert str(project.path.parent) not in text

@@ -141,7 +141,7 @@ def test_an_edit_of_the_matrix_keeps_its_mode_and_its_links(project, words):
     (project.path / "matrix.yaml").symlink_to(real)
     os.link(real, project.path / "hard.yaml")
     project.jlrepro(*words)
-    assert "affects" in (project.path / "hard.yaml").read_text()
+    assert "bug:" in (project.path / "hard.yaml").read_text()
     assert (stat.S_IMODE(real.stat().st_mode), (project.path / "matrix.yaml").is_symlink()) == (0o600, True)
     assert list(project.path.glob(".*")) == []
 

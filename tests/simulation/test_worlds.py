@@ -138,7 +138,7 @@ def triage(world, project):
         "1.12.5, fails in another way": world.verdict(RELEASES[-1]) == "other",
         "No version that was tried runs it cleanly": not {run.version for run in project.launcher.launched}
         & set(world.clean),
-        "No release that changed it": not world.clean,
+        "The release that makes the difference": not world.clean,
     }
     wrong += [words for words, is_true in sentences.items() if words in " ".join(found["answer"]) and not is_true]
     return Checked(len(found["changes"]) + len(found["cells"]), wrong)

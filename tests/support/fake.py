@@ -10,6 +10,7 @@ import random
 import re
 import subprocess
 import threading
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ from harness.process import sandbox
 from harness.process.model import Ended, Usage
 from harness.runner.engine import Engine
 from harness.runner.one_run import OneRun
+from harness.triage.displays import PRELUDE
 from support import outlines
 from support.project import Project
 from support.registry import STANDARD, uuid_of
@@ -109,13 +111,15 @@ class _Process:
     def __init__(self, launcher, command, limits, script):
         self.launcher, self.command, self.limits, self.script = launcher, command, limits, script
         self.version = Path(command.argv[0]).parts[-3]
-        self.seconds = 0.1
+        text = script.read_text("utf-8")
+        self.code, self.gives_contents = text.removeprefix(PRELUDE), text.startswith(PRELUDE)
+        self.seconds, self.digest = 0.1, 0
         self.output = []
         """Each piece, after the number of its stream."""
 
     def run(self):
         try:
-            self._evaluate(self.script.read_text("utf-8"), self.vocabulary())
+            self._evaluate(self.code, self.vocabulary())
         except _Ends as end:
             self.output.append((2, end.output))
             return end.ended
@@ -124,7 +128,7 @@ class _Process:
     def run_at_the_repl(self, errors):
         errors.touch()
         names = self.vocabulary()
-        for line in _typed(self.script.read_text("utf-8")):
+        for line in _typed(self.code):
             try:
                 self._evaluate(line, names, displays=True)
             except _Ends as end:
@@ -137,8 +141,8 @@ class _Process:
     def _evaluate(self, code, names, displays=False):
         try:
             if displays and not re.match(r"if |\w+ = |#", code):
-                if (value := eval(code, names)) is not None:
-                    self.println(value)
+                if (value := eval(code.removesuffix(";"), names)) is not None and not code.endswith(";"):
+                    self.display(value)
             else:
                 exec(code, names)
         except NameError as problem:
@@ -146,6 +150,16 @@ class _Process:
 
     def println(self, text):
         self.output.append((1, f"{text}\n"))
+
+    def display(self, value):
+        """From 1.12 on, a list has other brackets."""
+        if self.gives_contents:
+            self.digest = zlib.crc32(repr(value).encode(), self.digest)
+            self.println(f"contents {self.digest}")
+        elif isinstance(value, list) and versions.at_least(self.version, "1.12"):
+            self.println(tuple(value))
+        else:
+            self.println(value)
 
     def error(self, message):
         report = f"ERROR: LoadError: {message}\nStacktrace:\n [1] top-level scope\n   @ {self.script}:1\n"
@@ -173,7 +187,9 @@ class _Process:
         manifest = Path(self.command.env["JULIA_PROJECT"], "Manifest.toml")
         entries = toml.manifest_entries(manifest) if manifest.exists() else {}
         return {
-            **{name: getattr(self, name) for name in ("println", "error", "crash", "hang", "sleep", "costs")},
+            **{
+                name: getattr(self, name) for name in ("println", "display", "error", "crash", "hang", "sleep", "costs")
+            },
             "chance": self.launcher.chance,
             "TIMEOUT": self.limits.timeout,
             "VERSION": self.version,

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from harness.base import settings
 from harness.base.errors import Untestable
-from harness.intake import draft, keys, source, thread
+from harness.intake import draft, keys, markup, source, thread
 from harness.intake.webpage import page_text
 from harness.matrix import editing
 from harness.matrix.load import load
@@ -22,11 +22,16 @@ def read(text):
     return draft.read(thread.split(text))
 
 
+def split(mentions):
+    """Those that it guesses to fail, the likeliest first, and those that it guesses to work."""
+    return tuple([one.value for one in mentions if (one.guess == "works") == works] for works in (False, True))
+
+
 def essentials(found):
     return {
-        "julia": (list(found.julia.failing), list(found.julia.working)),
-        "os": (list(found.os.failing), list(found.os.working)),
-        "packages": {name: keys.everything(verdicts) for name, verdicts in found.packages.items()},
+        "julia": split(found.julias),
+        "os": split(found.systems),
+        "packages": {name: keys.values_of(mentions) for name, mentions in found.packages.items()},
         "symptom": found.symptom and found.symptom[:2],
         "script": found.script and found.script.text,
         "date": found.date,
@@ -67,7 +72,11 @@ def test_whole_reports(name):
         ("On 1.9, all is fine. After moving to 1.10, it hangs.", "1.10", "1.9"),
         ("Sorting fails on Julia master.", "nightly", ""),
         ("run at /cache/julia-release-1-dot-8/src/gf.c:1", "1.8", ""),
-        ("It hangs on Julia 1.12:\n$ julia-1.10 a.jl\ndone", "1.12", ""),
+        ("It hangs on Julia 1.12:\n$ julia-1.10 a.jl\ndone", "1.12 1.10", ""),
+        ("Downgrading from 1.10.4 to 1.9.4 makes the error go away.", "1.10.4", "1.9.4"),
+        ("After upgrading from 1.9.4 to 1.10.4 it throws.", "1.10.4", "1.9.4"),
+        ("| Julia | result |\n| --- | --- |\n| 1.9.4 | ok |\n| 1.10.4 | crash |", "1.10.4", "1.9.4"),
+        ("The mean is computed as -1.5 and returns 1.75 too.", "", ""),
     ],
 )
 def test_julia_versions(text, failing, working):
@@ -92,6 +101,11 @@ def test_julia_versions(text, failing, working):
             {"Foo": ["0.2.0"], "Z_jll": ["1.2.3+4"]},
         ),
         ("Foo v0.3.1 works, with v0.3.2 and later failing.", {"Foo": ["0.3.2", "0.3.1"]}),
+        ("The 1.3.0 release made this fail:\n```julia\nusing Foo\n```", {"Foo": ["1.3.0"]}),
+        (
+            "```julia\nusing Foo\n```\n| Bar version | |\n| - | - |\n| 1.7.0 | passes |\n| 1.8.0 | fails |",
+            {"Foo": ["latest"], "Bar": ["1.8.0", "1.7.0"]},
+        ),
         ("Foo-0.3.1 throws with julia-1.9.3.", {"Foo": ["0.3.1"]}),
     ],
 )
@@ -199,7 +213,7 @@ def test_a_failure_is_found_deep_in_a_long_text(noise):
     padding = noise * (2_000_000 // len(noise))
     text = f"{padding}\nJulia Version 1.9.2\n{padding}\nERROR: KeyError: key 3 not found\n{padding}"
     found, line = read(text), text[: text.index("ERROR")].count("\n") + 1
-    assert list(found.julia.failing) == ["1.9.2"]
+    assert keys.values_of(found.julias) == ["1.9.2"]
     assert found.symptom[:3] == ("error", "KeyError: key 3 not found", f"the failure at line {line}")
     assert "The text is long" in found.notes[0]
 
@@ -291,7 +305,7 @@ def test_an_issue_through_the_api(project, github):
     project.jlrepro("import", "https://github.com/o/Foo.jl/issues/1#issuecomment-5")
     (reproducer,) = load(project.path / "matrix.yaml").reproducers.values()
     assert (reproducer.name, reproducer.as_of, reproducer.bug.outcome) == ("foo-1", "2024-05-06", ("hang",))
-    assert [spec.name for spec in reproducer.julia] == ["1.10.3"]
+    assert [spec.name for spec in reproducer.julia] == ["1.10.3", "1.6.7"]
     assert [headers["Authorization"] for headers in github.headers] == ["Bearer hush"] * 3
     assert "rate limit" in project.jlrepro("import", "https://github.com/o/Foo.jl/issues/2", status=3).stderr
     assert "not found" in project.jlrepro("import", "https://github.com/o/Foo.jl/issues/3", status=2).stderr
@@ -350,7 +364,7 @@ def test_a_page_s_text(page, text):
 
 def test_scripts_stay_hidden_and_code_fenced_under_many_unclosed_tags():
     page = "<b>" * 300 + "<script>" + "x < 1; " * 1000 + "</script>" + "<b>" * 300 + "<pre>" + "<i>f</i>\n" * 1000
-    lines, _ = thread.lines_of(page_text(page))
+    lines = markup.lines_of(page_text(page))
     assert [(line.text, line.fence) for line in lines if line.text] == [("f", "")] * 1000
 
 

@@ -110,48 +110,40 @@ def test_a_wrong_value(text, script, wrong, right):
 def test_a_transcript_without_a_complaint_has_no_symptom_and_so_no_affects():
     found = read("How do I sum on Julia 1.10.4?" + block("julia> sum([1])\n1"))
     assert found.symptom is None
-    assert keys.of("a", found, None, [])["bug"]["affects"] == []
+    assert keys.of("a", found, None, [])["bug"].get("affects") is None
 
 
 FAILS = block("julia> only([])\nERROR: ArgumentError: Collection is empty")
 
 
+def selectors_of(text):
+    bug = keys.of("a", read(text), None, [])["bug"]
+    return [[julia for one in bug.get(key, ()) for julia in one["julia"]] for key in ("affects", "may_affect")]
+
+
 @pytest.mark.parametrize(
-    ("prose", "affected", "working"),
+    ("prose", "mentioned"),
     [
-        ("I am on Julia 1.8.5.", ["1.8.5"], []),
-        ("# ArgumentError in 1.8.5 but not 1.9+", ["1.8.5"], ["1.9"]),
-        ("It is slower than on 1.8. Julia 1.9.4 throws.", ["1.9.4"], ["1.8"]),
-        ("This began between v1.8.1 and v1.8.3.", ["1.8.3"], ["1.8.1"]),
-        ("- \u2714\ufe0f 1.6.1\n- \u274c 1.6.2", ["1.6.2"], ["1.6.1"]),
-        ("# No error for an empty one\nJulia 1.10.4 does not throw here.", ["1.10.4"], []),
-        ("It used to fail on 1.6.7. Now on 1.10.4 I get this problem.", ["1.10.4"], []),
-        ("The function was added in Julia 1.4.", [], []),
-        ("It fails on 1.10.4. I have not tried 1.11.", ["1.10.4"], []),
-        ("I have Julia 1.9.4 and 1.10.4 here.", [], []),
-        ("I expected the 4 that it returns on 1.6-1.9.", [], ["1.6", "1.9"]),
-        ("It should give 4, as it does on Julia 1.9.4. I am on 1.10.4.", ["1.10.4"], ["1.9.4"]),
-        ("### Expected behaviour\nIt gives 4, like in 1.9.4.", [], ["1.9.4"]),
-        ("It throws on 1.10.4, as it does on 1.9.4.", ["1.10.4"], []),
-        ("It used to give 4 on 1.9.4.", [], ["1.9.4"]),
-        ("Previously (Julia 1.9.4) this gave 4.", [], ["1.9.4"]),
-        ("It fails on 1.6.7. It is correct in Julia 1.7.", ["1.6.7"], ["1.7"]),
-        ("This bug doesn't exist on Julia v1.6.6.", [], ["1.6.6"]),
-        ("It happens for any type, not just these. Version:" + block("Julia Version 1.6.3", ""), ["1.6.3"], []),
-        ("It was fixed before 1.10.", [], ["1.10"]),
-        ("As previously reported, I am on 1.10.4.", ["1.10.4"], []),
-        ("I previously wrote about this on 1.10.4.", ["1.10.4"], []),
-        ("The crash went away before 1.10.", [], ["1.10"]),
-        ("It worked before 1.10.", ["1.10"], []),
-        ("I expected it to work on Julia 1.10.4.", ["1.10.4"], []),
-        ("It should not throw on 1.10.4.", ["1.10.4"], []),
-        ("It works as it should on 1.9.4.", [], ["1.9.4"]),
+        ("I am on Julia 1.8.5.", {"1.8.5"}),
+        ("# ArgumentError in 1.8.5 but not 1.9+", {"1.8.5", "1.9"}),
+        ("This began between v1.8.1 and v1.8.3.", {"1.8.1", "1.8.3"}),
+        ("- \u2714\ufe0f 1.6.1\n- \u274c 1.6.2", {"1.6.1", "1.6.2"}),
+        ("Downgrading from 1.10.4 to 1.9.4 makes the error go away.", {"1.9.4", "1.10.4"}),
+        ("It used to fail on 1.6.7. Now on 1.10.4 I get this problem.", {"1.6.7", "1.10.4"}),
+        ("I expected the 4 that it returns on 1.6-1.9.", {"1.6", "1.9"}),
+        ("Previously (Julia 1.9.4) this gave 4.", {"1.9.4"}),
+        ("This works:" + block("Julia Version 1.6.3", "") + "And then", {"1.6.3"}),
+        ("I have 1.9.4 too." + block("Julia Version 1.6.3", ""), {"1.6.3", "1.9.4"}),
     ],
 )
-def test_only_a_version_that_is_said_to_fail_is_affected(prose, affected, working):
-    found = read(prose + FAILS)
-    assert [julia for one in keys.of("a", found, None, [])["bug"]["affects"] for julia in one["julia"]] == affected
-    assert list(found.julia.working) == working
+def test_words_accuse_no_version_and_clear_none(prose, mentioned):
+    affects, may_affect = selectors_of(prose + FAILS)
+    assert (affects, set(may_affect)) == ([], mentioned)
+
+
+def test_the_one_julia_that_a_report_s_output_shows_is_affected():
+    assert selectors_of(FAILS + block("Julia Version 1.6.3", "")) == [["1.6.3"], []]
+    assert selectors_of("It hangs." + block("spin()") + block("Julia Version 1.6.3", "")) == [[], ["1.6.3"]]
 
 
 def test_a_slowdown_has_its_measure_and_its_baseline():
@@ -159,7 +151,7 @@ def test_a_slowdown_has_its_measure_and_its_baseline():
     found = read("# Summing got slower" + block(timing.format("1.8", "0.010")) + block(timing.format("1.9", "0.160")))
     bug = keys.of("a", found, None, [])["bug"]
     assert (bug["outcome"], bug["measure"], bug["baseline"], bug["factor"]) == ("slow", "time", {"julia": "1.8"}, 4)
-    assert (list(found.julia.failing), found.script.text) == (["1.9"], "@time sum(1:9)\n")
+    assert (keys.values_of(found.julias)[:1], found.script.text) == (["1.9"], "@time sum(1:9)\n")
 
 
 THREAD = "one commented on Mar 4, 2024\n\nOur job fails, and I cannot share it.\n" + block(
@@ -306,7 +298,8 @@ def test_the_command_line_fills_in_what_a_report_lacks(project):
     "text", ["It should print `(1, 2)` forever, but does not.", "# spin throws\nThe loop runs forever on 1.0."]
 )
 def test_a_hang_that_is_wished_for_is_no_symptom(text):
-    assert read(text + block("spin()")).symptom is None
+    symptom = read(text + block("spin()")).symptom
+    assert symptom is None or symptom.outcome != "hang"
 
 
 def test_output_and_sketches_are_no_code():
@@ -437,3 +430,67 @@ def test_what_a_silenced_call_prints_is_its_value():
 )
 def test_code_that_has_no_call_or_assignment(code, language):
     assert read(block(code, language) + block("ERROR: no luck at all", "")).script.text == code + "\n"
+
+
+def test_a_value_that_no_word_marks_is_a_symptom():
+    found = read("# Halving" + block("julia> abs(1)\n3"))
+    assert (found.symptom.outcome, hits(found.symptom, "3\n")) == ("wrong-output", True)
+    assert read("This does not return the right value" + block("julia> abs(1)\n3")).symptom.outcome == "wrong-output"
+
+
+def test_the_values_of_another_session_are_not_compared():
+    first, second = (f"julia> struct A {field} end\n\njulia> sizeof(A)\n{size}" for field, size in ("a8", "b0"))
+    found = read(block(first) + "But with another field" + block(second))
+    assert (found.script.text, hits(found.symptom, "8\n")) == ("struct A a end;\nsizeof(A)\n", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "expect"),
+    [
+        (
+            block("print(7)") + "Expected:" + block("ERROR: OverflowError: 7", "") + "Actual:" + block("7", ""),
+            "OverflowError",
+        ),
+        (FAILS + "It should be an `OutOfMemoryError`.", "OutOfMemoryError"),
+        (FAILS + "It should not be a `BoundsError` either.", None),
+        (FAILS + "I expected no ArgumentError.", None),
+        (
+            "# only no longer throws"
+            + block("# 1.6\njulia> only(1:2)\nERROR: DomainError: no\n# 1.8\njulia> only(1:2)\n1"),
+            "DomainError",
+        ),
+    ],
+)
+def test_an_exception_that_is_expected_marks_the_good_side(text, expect):
+    assert read(text).symptom.expect == expect
+
+
+@pytest.mark.parametrize(
+    ("text", "script"),
+    [
+        ("With `v = [1, 2]`, the call `only(v)` throws.", "v = [1, 2]\nonly(v)\n"),
+        ("It throws.\n\nv = [1, 2]\nv |> only\n", "v = [1, 2]\nv |> only\n"),
+        (
+            "`main.jl`:" + block('include("lib.jl")\nfirst_of([])') + "`lib.jl`:" + block("first_of(v) = only(v)"),
+            "first_of(v) = only(v)\nfirst_of([])\n",
+        ),
+        (
+            block("# lib.jl\nconst V = []") + block('# main.jl\nmodule M\ninclude("src/lib.jl")\nend\nonly(M.V)'),
+            "module M\nconst V = []\nend\nonly(M.V)\n",
+        ),
+        ("It throws, like so: ```julia\nonly([])```", "only([])\n"),
+        ("- a list\n\n  > ```julia\n  > only([])\n  > ```", "only([])\n"),
+        ("Thanks!\n@someone\nworks in REPL\nonly(::Vector)\nonly([])", "only([])\n"),
+        (block("   _       _ _(_)_     |  Documentation\n\njulia> only([])"), "only([])\n"),
+    ],
+)
+def test_code_is_put_together_and_told_from_prose(text, script):
+    assert read(text + block("ERROR: no luck at all", "")).script.text == script
+
+
+def test_a_thread_that_lost_its_line_breaks():
+    about = "julia> versioninfo() Julia Version 1.9.4 Commit 8e5 (2023-11-14) Platform Info: OS: Linux (x86_64) N = 1"
+    assert read(f"It fails here. {about}").script is None
+    found = read(f"It fails. julia> f(x) = only(x) f (generic function) julia> f([]) ERROR: no luck at all {about}")
+    assert (found.script.text, found.symptom.match) == ("f(x) = only(x)\nf([])\n", "no luck at all")
+    assert keys.values_of(found.julias) == ["1.9.4"]

@@ -1,0 +1,34 @@
+"""A script that was typed at the REPL, as a plain one. That runs in a quarter of the time."""
+
+import re
+
+from harness.intake import names, syntax
+from harness.triage.findings import Subject
+
+_DISPLAYS_NOTHING = re.compile(r"(?:using|import|export|const|for|while|print(?:ln)?|show|display|@printf|@assert)\b|#")
+_NO_ARGUMENT = ("assignment", "compound_assignment_expression", "open_tuple")
+
+
+def _displaying(statement: str) -> str:
+    """What the REPL does with it."""
+    above, last = syntax.split_off_the_last(statement)
+    if _DISPLAYS_NOTHING.match(last) or names.is_a_definition(last) or not syntax.bare(statement):
+        return statement
+    if assigned := re.match(r"([\w!]+) *=(?![=>])", last):
+        return f"{above}{last}\ndisplay({assigned[1]})"
+    return f"{above}display(({last}))" if syntax.form_of(last) in _NO_ARGUMENT else f"{above}display({last})"
+
+
+def _is_silenced(statement: str) -> bool:
+    return syntax.bare(statement.rpartition("\n")[2]).endswith(";")
+
+
+def plain_forms(subject: Subject) -> list[Subject]:
+    """The likeliest to show the same symptom first. A value must be displayed, and an error may come from that."""
+    statements = syntax.top_level(subject.script)
+    if subject.keys["bug"].get("outcome") == "wrong-output":
+        forms = [[one.removesuffix(";") if _is_silenced(one) else _displaying(one) for one in statements]]
+    else:
+        forms = [statements, [*statements[:-1], *map(_displaying, statements[-1:])]]
+    texts = dict.fromkeys("\n".join(form) + "\n" for form in forms)
+    return [Subject(text, subject.keys).with_keys(host="julia") for text in texts]

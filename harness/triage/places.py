@@ -1,0 +1,94 @@
+"""Where to look for a report's symptom: on the versions that it mentions, and then on others."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from harness.intake.draft import Draft
+from harness.intake.mentions import JULIA, NIGHTLY, Mention
+from harness.intake.symptom import COMMAND_LINE
+from harness.julia import releases
+from harness.matrix import versions
+from harness.triage import julias
+from harness.triage.findings import Subject
+
+_OTHER_RELEASES = 5
+"""Of a package, to try where the mentioned ones do not show it."""
+
+
+class Place(NamedTuple):
+    julia: str
+    package: str | None = None
+    """One that is not at its likeliest version."""
+    version: str = ""
+
+    def of(self, subject: Subject) -> Subject:
+        subject = subject.on(JULIA, self.julia)
+        if self.package is None or not subject.keys["packages"]:
+            return subject
+        # Today's registry has each version, and the others then move along with it.
+        others = {name: value for name, value in subject.keys["packages"].items() if isinstance(value, dict)}
+        return subject.with_keys(packages=others | {self.package: self.version}, as_of=None)
+
+
+def with_real_versions(draft: Draft, registered: dict[str, list[str]]) -> Draft:
+    """Without what prose only seemed to give as a package or its version. `registered` are each package's releases."""
+
+    def real(mention: Mention) -> list[Mention]:
+        known = registered.get(mention.axis, [])
+        if mention.is_shown or mention.value == "latest":
+            return [mention]
+        own = [one for one in known if mention.value in (one, versions.series(one), one.partition("+")[0])]
+        return [mention._replace(value=one, is_vague=False) for one in own[-1:]]
+
+    packages = {}
+    for name, mentions in draft.packages.items():
+        found = [one for mention in mentions for one in real(mention)]
+        suspects = [one for one in found if one.guess != "works" and not one.is_a_reply]
+        named = [one for one in suspects if one.value != "latest"]
+        if name in registered or any(one.is_shown or one.value == "latest" for one in found):
+            first = named or [Mention(name, "latest", "no version is given")]
+            packages[name] = [*first, *(one for one in found if one not in suspects)]
+    return replace(draft, packages=packages)
+
+
+class Places:
+    def __init__(self, draft: Draft, offered: list[str], registered: dict[str, list[str]]) -> None:
+        self._draft = draft
+        self.registered = registered
+        self.offered = offered
+        suspects = [one.value for one in draft.julias if one.guess != "works" and not one.is_a_reply]
+        named = [value for value in suspects if value != NIGHTLY]
+        self._of_its_day = releases.current_on(draft.date, offered) if draft.date else None
+        self._around = named[0] if named else self._of_its_day
+        self.first = versions.nearest(self._around or offered[-1], offered)[0]
+
+    def near(self, mentions: list[Mention]) -> list[str]:
+        """The Julias on offer that stand for these."""
+        found = [[NIGHTLY] if one.value == NIGHTLY else versions.nearest(one.value, self.offered) for one in mentions]
+        return list(dict.fromkeys(julia for julias_of_one in found for julia in julias_of_one))
+
+    def mentioned(self, *, in_replies_too: bool = False) -> list[Place]:
+        """The first is the likeliest. Where the report names no Julia, it has that of the report's day."""
+
+        def counts(mention: Mention) -> bool:
+            return in_replies_too or not mention.is_a_reply
+
+        places = [Place(self.first)]
+        for name, mentions in self._draft.packages.items():
+            others = [one for one in mentions[1:] if counts(one) and one.value not in self._draft.sources]
+            places += [Place(self.first, name, one.value) for one in others]
+        on_its_day = versions.nearest(self._around, self.offered) if self._around else []
+        places += map(Place, [*on_its_day, *self.near(list(filter(counts, self._draft.julias)))])
+        return list(dict.fromkeys(places))
+
+    def others(self, main: str | None) -> list[Place]:
+        """`main` is the package that the script is about."""
+        across = julias.across(self.offered, self._around)
+        is_given = main and self._draft.packages.get(main, [Mention("", "", "")])[0].origin == COMMAND_LINE
+        if main not in self.registered or is_given:
+            return list(map(Place, across))
+        assert main
+        ends = versions.newest_of_each_series(self.registered[main])[::-1][:_OTHER_RELEASES]
+        series = versions.newest_of_each_series(self.offered)
+        return [*(Place(self.first, main, end) for end in ends), *(Place(julia) for julia in across if julia in series)]
