@@ -52,7 +52,8 @@ _NEGATION = re.compile(r"(?:\b(?:not|no|never|without|cannot)|n['\u2019]t)(?: +\
 # A comma or an "and" inside a list of versions does not end a clause.
 _BREAK = re.compile(
     r"[.!?](?: +|$)|[;()]|\b(?:but|while|whereas|however)\b"
-    r"|(?:,| and)(?= not\b)|(?:,| and)(?= +(?!and\b|n?or\b|later\b|Julia \d|v?\d[\d.]*\d(?:\.?$|,|\. | and| or| \W))\w)",
+    r"|(?:,| and)(?= not\b)"
+    r"|(?:,| and)(?= +(?!and\b|n?or\b|later\b|Julia \d|v?\d[\d.]*\d(?:\.?$|,|\. | and| or| \W))\w)",
     re.IGNORECASE,
 )
 

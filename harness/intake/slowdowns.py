@@ -20,7 +20,7 @@ _UNITS: dict[Measure, dict[str, float]] = {
 }
 _GREATEST_FACTOR = 10
 _LONGEST = 20
-"""Seconds. A duel repeats its timing, so a shorter one is preferred."""
+"""Seconds. A duel repeats its timing, so where one takes longer, the first is taken."""
 
 
 def figure(side: Side, measure: Measure) -> float | None:
@@ -69,7 +69,8 @@ def find(post: Post, found: list[Statement], pairs: list[tuple[Side, Side]]) -> 
         return None
     measures = tuple(dict.fromkeys(_measure_in(line.text) for line in said))
     timed = [pair for pair in pairs if TIMING.search(pair[0].statement.code)]
-    timed = [pair for pair in timed if all((figure(side, "time") or 0) < _LONGEST for side in pair)] or timed
+    if any((figure(side, "time") or 0) > _LONGEST for pair in timed for side in pair):
+        timed = timed[:1]
     place: int | None
     if timed:
         place = min(side.statement.start for side in timed[-1])

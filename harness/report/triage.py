@@ -141,11 +141,10 @@ def _scripted(findings: Findings) -> Trial | None:
 
 
 def _cells(findings: Findings) -> list[Result]:
-    """Those of that script. One run shows that a version has the bug, and any other verdict is settled."""
+    """Those of that script."""
     run = _scripted(findings)
     same = [one.result for one in findings.tries if run and one.subject.script == run.subject.script]
-    shown_once = [result for result in findings.unsettled if result.verdict == "reproduced"]
-    found = [*shown_once, *(one.result for one in findings.trials)] or same[::-1]
+    found = [one.result for one in findings.trials] or same[::-1]
     return sorted({versions_of(result): result for result in found}.values(), key=_order)
 
 
@@ -165,6 +164,7 @@ def as_json(findings: Findings) -> dict[str, object]:
         "cells": _cells(findings),
         "changes": [change for _, change in changes],
         "subjects": [answers.subject for answers, _ in changes],
+        "unsettled": list({versions_of(result): result for result in findings.unsettled}.values()),
         "newest": findings.newest.result if findings.newest else None,
         "conditions": findings.conditions,
         "testset": findings.testset,

@@ -20,9 +20,10 @@ class AmongJulias:
         self._subject = searches.shown.subject
         self._julia: str = self._subject.keys["julia"]
         self._offered = offered = places.offered
-        mentioned = [near for one in draft.julias if one.value != NIGHTLY for near in places.near([one])[:1]]
+        named = [one for one in draft.julias if one.value != NIGHTLY]
+        self._mentioned = [near for one in named if not one.is_a_reply for near in places.near([one])[:1]]
         tried = [trial.subject.keys["julia"] for trial in findings.tries if trial.result.had_its_chance]
-        wanted = [self._julia, *mentioned, *tried, *versions.newest_of_each_series(offered)]
+        wanted = [self._julia, *self._mentioned, *tried, *versions.newest_of_each_series(offered)]
         self._wanted = sorted(dict.fromkeys(wanted), key=versions.order)
 
     def find_the_fix(self) -> None:
@@ -42,7 +43,9 @@ class AmongJulias:
         self._search("origin", verdicts)
 
     def _survey(self, wanted: list[str]) -> dict[str, Verdict]:
-        trials = self._searches.verdicts([self._subject.on("julia", julia) for julia in wanted])
+        """The search settles the sides of each change. A reader also wants to be sure of the report's versions."""
+        trials = self._searches.looks([self._subject.on("julia", julia) for julia in wanted])
+        self._searches.verdicts([self._subject.on("julia", julia) for julia in wanted if julia in self._mentioned])
         return {julia: trial.result.verdict for julia, trial in zip(wanted, trials, strict=True)}
 
     def _search(self, question: Question, verdicts: dict[str, Verdict]) -> None:

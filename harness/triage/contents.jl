@@ -1,5 +1,5 @@
 module JlreproContents
-# In place of displaying a value, it prints a digest of what all the values so far hold.
+# In place of displaying a value, it prints a digest of what that holds.
 
 Base.Experimental.@compiler_options compile=min optimize=0 infer=false
 
@@ -42,6 +42,12 @@ function parts(value)
 end
 
 struct Display <: AbstractDisplay end
-Base.display(::Display, value) = (take_in(value, 0); println("contents ", DIGEST[]))
+
+function Base.display(::Display, value)
+    DIGEST[] = 0
+    take_in(value, 0)
+    println("contents ", join('a' + digit for digit in digits(DIGEST[]; base=26)))  # a number might be masked as a time
+end
+
 pushdisplay(Display())
 end;

@@ -1,32 +1,72 @@
-"""Telling another value from the same value, displayed in another way."""
+"""Comparing the values that a script displays on two versions, and not the text of their display."""
 
+import re
 from pathlib import Path
 
-from harness.intake import patterns
+from harness.intake import patterns, syntax
 from harness.triage.findings import Subject, Trial
 from harness.triage.trials import Trials
 
 PRELUDE = Path(__file__).with_name("contents.jl").read_text("utf-8")
+_DIGEST = r"^contents [a-z]+$"
 
 
-def _contents(trials: Trials, subject: Subject) -> str | None:
-    """What its script prints when a digest stands for each value that it displays."""
-    probe = Subject(PRELUDE + subject.script, subject.keys).with_bug(match=r"^contents \d+$", expect=None)
-    run = trials.run_unrecorded(probe)
-    return f"{run.output}\n{run.result.evidence}" if run.answer else None
+def _contents(trials: Trials, subject: Subject) -> list[str] | None:
+    """The lines that its script prints when a digest stands for each value that it displays."""
+    run = trials.run_unrecorded(Subject(PRELUDE + subject.script, subject.keys).with_bug(match=_DIGEST, expect=None))
+    return run.output.splitlines() if run.answer and run.output else None
+
+
+def _on_both(trials: Trials, shown: Trial, other: Trial) -> tuple[list[str], list[str]] | None:
+    """`other` is of a version that displayed something else than `shown` did."""
+    displays_values = shown.subject.keys["host"] == "repl" or "display(" in shown.subject.script
+    if not displays_values or other.result.outcome != "pass":
+        return None
+    ours, theirs = trials.side_by_side(lambda subject: _contents(trials, subject), [shown.subject, other.subject])
+    return (ours, theirs) if ours and theirs else None
 
 
 def has_the_same_values(trials: Trials, shown: Trial, other: Trial) -> bool:
-    """`other` ran to its end, and displayed something else than `shown` did."""
-    displays_values = shown.subject.keys["host"] == "repl" or "display(" in shown.subject.script
-    if not displays_values or other.result.outcome != "pass":
-        return False
-    ours, theirs = trials.side_by_side(lambda subject: _contents(trials, subject), [shown.subject, other.subject])
-    return ours is not None and ours == theirs
+    both = _on_both(trials, shown, other)
+    return both is not None and both[0] == both[1]
+
+
+def _pattern_of(trials: Trials, subject: Subject) -> str:
+    return patterns.of_outputs([[line for line in trials.log_of(subject).split("\n") if line.strip()]])
 
 
 def allowing_for(trials: Trials, subject: Subject, other: Trial) -> Subject:
     """With a `match` that also takes the display which that trial gave."""
-    lines = [line for line in trials.log_of(other.subject).split("\n") if line.strip()]
-    pattern = patterns.of_outputs([lines])
-    return subject.with_bug(match=f"{subject.keys['bug']['match']}|{pattern}")
+    return subject.with_bug(match=f"{subject.keys['bug']['match']}|{_pattern_of(trials, other.subject)}")
+
+
+def _displaying_only(statements: list[str], place: int) -> str:
+    """The script up to that statement, with no display above it."""
+    kept = []
+    for statement in statements[:place]:
+        above, last = syntax.split_off_the_last(statement)
+        is_a_display = last.startswith("display(")
+        if not re.fullmatch(r"display\([\w!]+\)", statement):
+            kept.append(above + last.removeprefix("display(").removesuffix(")") if is_a_display else statement)
+    return "\n".join([*kept, statements[place], ""])
+
+
+def with_one_value(trials: Trials, shown: Trial, other: Trial) -> Subject | None:
+    """Of several values, the last that `other` changes.
+
+    Were they all compared, a version on which any one differed would pass for clean, whatever the wrong one did.
+    """
+    statements = syntax.top_level(shown.subject.script)
+    places = [at for at, one in enumerate(statements) if syntax.split_off_the_last(one)[1].startswith("display(")]
+    both = _on_both(trials, shown, other) if len(places) > 1 else None
+    if both is None or not len(both[0]) == len(both[1]) == len(places):
+        return None
+    for place, ours, theirs in reversed(list(zip(places, *both, strict=True))):
+        if ours != theirs:
+            script = _displaying_only(statements, place)
+            subject = Subject(script, shown.subject.keys)
+            subject = subject.with_bug(match=_pattern_of(trials, subject))
+            there = Subject(script, other.subject.keys).with_keys(bug=subject.keys["bug"])
+            if trials.look(subject).result.verdict == "reproduced" and trials.look(there).result.outcome == "pass":
+                return subject
+    return None

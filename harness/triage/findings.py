@@ -77,6 +77,8 @@ class Findings(Struct, kw_only=True):
     original_lines: int = 0
     trials: list[Trial] = []
     """Of the script as it is now. Each has had enough runs for its verdict."""
+    looks: list[Trial] = []
+    """The same, with a run or more."""
     unsettled: list[Result] = []
     """Of the other versions on which it ran: inside a search, or before time ran out."""
     is_flaky: bool = False
@@ -111,7 +113,9 @@ class Findings(Struct, kw_only=True):
 
     @property
     def has_its_origin(self) -> bool:
-        return any(change.kind == "introduced" for change in self.changes)
+        """Or it is known where the script stops working, before which no run can tell."""
+        is_too_new = any(found.answers.needs for found in self.bisects)
+        return is_too_new or any(not change.ends_the_bug for change in self.changes)
 
     @property
     def repeat(self) -> int | None:

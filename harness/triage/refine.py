@@ -74,9 +74,10 @@ def _adopt_if_it_agrees(trials: Trials, findings: Findings, shrunk: Callable[[Su
         trials.take_as_flaky(shrunk(findings.shown.subject))
     before = [findings.shown, findings.newest or findings.shown, *findings.trials]
     after = trials.side_by_side(trials.verdict, [shrunk(trial.subject) for trial in before])
+    looks = trials.side_by_side(trials.look, [shrunk(trial.subject) for trial in findings.looks])
     # Where a change says how a version fails otherwise, that must stay true too.
     told = {value for change in findings.changes if change.other_side for value in (change.before, change.after)}
-    for old, new in zip(before, after, strict=True):
+    for old, new in zip([*before, *findings.looks], [*after, *looks], strict=True):
         versions_of_it = {old.result.julia.requested, *old.result.packages.values()}
         counts = {old.result.verdict, new.result.verdict} & {"reproduced"} or old.result.verdict == "clean"
         is_unsteady = new.is_flaky and not findings.is_flaky
@@ -84,6 +85,7 @@ def _adopt_if_it_agrees(trials: Trials, findings: Findings, shrunk: Callable[[Su
             note = "A smaller script was found, but on some versions its verdict differs from this one's."
             findings.notes.append(note)
             return False
+    findings.unsettled = trials.finished(findings.shown.subject)
     shown, newest, *findings.trials = after
     findings.shown, findings.newest = shown, findings.newest and newest
     # What the longer script needed, this one may not.
@@ -95,10 +97,11 @@ def _adopt_if_it_agrees(trials: Trials, findings: Findings, shrunk: Callable[[Su
 
 
 def explain(trials: Trials, findings: Findings, given_budget: int | None) -> None:
-    """A fix first. Of Julia's changes, each within a series, or else the one whose sides are closest."""
+    """A fix first. Each change within a series, or else the closest. Where another failure came before, no more."""
     changes = [change for change in findings.changes if change.confirmed]
     closest = sorted(changes, key=lambda change: (change.kind == "changed", len(change.untested)))[:1]
-    chosen = [change for change in changes if not change.across_series] or closest
+    chosen = [change for change in changes if not change.across_series and change.kind != "changed"] or closest
+    chosen += [change for change in changes if not change.across_series and change.ends_the_bug]
     for _, answers, boundaries in findings.bisects:
         for place, (change, boundary) in enumerate(zip(answers.changes, boundaries, strict=True)):
             if change.explanation is None and change in chosen:

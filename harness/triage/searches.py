@@ -41,11 +41,18 @@ class Searches:
             self.findings.shown = self.trials.so_far(self.shown.subject)
             self.findings.keep([self.shown])
 
+    def looks(self, subjects: Sequence[Subject]) -> list[Trial]:
+        """One run of each, which may steer a search. That says too little of a flaky bug."""
+        findings = self.findings
+        looks = self.trials.side_by_side(self.trials.verdict if findings.is_flaky else self.trials.look, subjects)
+        self._allow_for(looks)
+        findings.keep([look for look in looks if findings.is_flaky or look.result.verdict == "reproduced"])
+        findings.looks += looks
+        return looks
+
     def verdicts(self, subjects: Sequence[Subject]) -> list[Trial]:
         findings, trials = self.findings, self.trials
-        looks = trials.side_by_side(trials.look, subjects)
-        self._allow_for(looks)
-        findings.keep([look for look in looks if look.result.verdict == "reproduced"])
+        self.looks(subjects)
         settled = trials.side_by_side(trials.verdict, subjects)
         if any(trial.result.verdict == "clean" for trial in settled):  # which means little, unless the bug is steady
             self._check_that_it_is_steady([trials.settle(self.shown.subject)])
@@ -77,16 +84,22 @@ class Searches:
             subject = self._with_other_displays(subject, looks)
         if subject != shown.subject:
             self.findings.shown = self.trials.look(subject, shown.result.runs)
-            self.findings.trials = [self.shown]
+            self.findings.trials, self.findings.looks = [self.shown], []
             raise Reconsidered
 
     def _with_other_displays(self, subject: Subject, looks: list[Trial]) -> Subject:
-        # One display stands for one value. If its pattern has not helped, it will not help a second time.
+        # If a display's pattern has not helped, it will not help a second time.
         known = {trial.result.evidence for trial in self._displayed_otherwise}
         for look in {look.result.evidence: look for look in reversed(looks)}.values():
-            if look.result.evidence not in known and displays.has_the_same_values(self.trials, self.shown, look):
+            if look.result.evidence in known:
+                continue
+            if displays.has_the_same_values(self.trials, self.shown, look):
                 self._displayed_otherwise.append(look)
                 subject = displays.allowing_for(self.trials, subject, look)
+            elif narrowed := displays.with_one_value(self.trials, self.shown, look):
+                self.findings.notes.append("Of the report's values, the script keeps the last one that changes.")
+                self._as_reported, self._displayed_otherwise = self.trials.look(narrowed), []
+                return narrowed
         return subject
 
     def bisect(self, question: Question, subject: Subject, span: Span, method: Method) -> None:

@@ -209,11 +209,13 @@ def _go_through(steps: list[_Step], options: TriageOptions, findings: Findings, 
     if pending:
         why = f"The time budget of {duration(options.seconds)} ran out" if is_late.is_set() else "It was told to stop"
         undone = ", ".join(step.what for step in pending)
-        findings.untried.append(f"{why} before it could {undone}. Running it again goes on from there.")
+        findings.untried.append(f"{why} before it could {undone}.")
+        reporter.say("The same command goes on from there.")
     return not pending
 
 
 def _keep_the_other_runs(trials: Trials, findings: Findings) -> None:
     settled = {versions_of(trial.result) for trial in findings.trials}
     finished = trials.finished(findings.shown.subject) if findings.shown else []
+    finished = [*findings.unsettled, *finished]  # the first are of the script before it was reduced
     findings.unsettled = [result for result in finished if versions_of(result) not in settled and not result.checkouts]

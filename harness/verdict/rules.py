@@ -293,7 +293,7 @@ def _finding(rule: Rule, reason: str, bug: Bug, seen: Observation) -> Finding:
         verdict=rule.verdict,
         phase=seen.phase,
         reason=one_line("; ".join([reason, *seen.remarks]), 600),
-        summary="" if rule.voids_the_run else one_line(seen.printed.headline if shows_the_output else seen.summary),
+        summary="" if rule.voids_the_run else one_line(_printed(seen) if shows_the_output else seen.summary),
         outcome=None if rule.voids_the_run else outcome,
         evidence=seen.printed.evidence if shows_the_output else account.evidence,
         signature=None if rule.voids_the_run else account.signature,
@@ -302,6 +302,10 @@ def _finding(rule: Rule, reason: str, bug: Bug, seen: Observation) -> Finding:
         sample=seen.measured if _is_a_sample(rule, seen.measured) else None,
         tests=() if rule.voids_the_run else seen.tests,
     )
+
+
+def _printed(seen: Observation) -> str:
+    return f"printed {seen.printed.evidence}" if seen.printed.evidence else "printed nothing"
 
 
 def _is_a_sample(rule: Rule, measured: Measured | None) -> bool:

@@ -290,6 +290,14 @@ def test_a_transcript_is_searched_as_a_plain_script(project):
     assert sum(any(word.endswith("repl.jl") for word in one.argv) for one in project.launcher.commands) == 1
 
 
+def test_a_version_on_which_only_another_value_differs_still_has_it(project):
+    typed = 'int(before("1.10"))\n0\n\njulia> int(before("1.10.3"))\n1\n\njulia> abs(2)'
+    transcript(project, typed, "2")
+    found = triage(project, until="bisect")
+    assert changes(found) == [("fixed", "1.10.2", "1.10.3", [])]
+    assert found["script"].endswith('\ndisplay(int(before("1.10.3")))\n')
+
+
 def test_values_that_may_be_the_right_ones_confirm_nothing_where_it_works(project):
     text = 'It fails on 1.10.4, but on 1.9.4 it works:\n```julia\njulia> int(before("1.10"))\n1\n```'
     project.write("bug.md", text)

@@ -113,7 +113,7 @@ class _Process:
         self.version = Path(command.argv[0]).parts[-3]
         text = script.read_text("utf-8")
         self.code, self.gives_contents = text.removeprefix(PRELUDE), text.startswith(PRELUDE)
-        self.seconds, self.digest = 0.1, 0
+        self.seconds = 0.1
         self.output = []
         """Each piece, after the number of its stream."""
 
@@ -154,8 +154,7 @@ class _Process:
     def display(self, value):
         """From 1.12 on, a list has other brackets."""
         if self.gives_contents:
-            self.digest = zlib.crc32(repr(value).encode(), self.digest)
-            self.println(f"contents {self.digest}")
+            self.println("contents " + "".join(chr(97 + int(digit)) for digit in str(zlib.crc32(repr(value).encode()))))
         elif isinstance(value, list) and versions.at_least(self.version, "1.12"):
             self.println(tuple(value))
         else:
