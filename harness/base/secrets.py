@@ -23,7 +23,7 @@ _CUT = re.compile(r'("? ?[\u2026\u22ef] ?"?|\n\[\.\.\. |\.\.\.(?:\]\n)?)')
 _ENTRY = lazy.pattern(r'"(?P<name>[^"=\s]{1,200})=(?P<value>(?:[^"\\\n]|\\.)*+)')
 
 
-def _sounds_secret(name: str) -> bool:
+def sounds_secret(name: str) -> bool:
     return _SECRET_NAME.search(name) is not None and not _PLACE_NAME.search(name)
 
 
@@ -44,7 +44,7 @@ class Secrets:
         self._values: list[str] = []
         self._after_their_names: set[re.Pattern[str]] = set()
         self._guard = threading.Lock()
-        self.add({name: value for name, value in inherited.items() if _sounds_secret(name.upper())})
+        self.add({name: value for name, value in inherited.items() if sounds_secret(name.upper())})
 
     def add(self, variables: Mapping[str, str]) -> None:
         """From now on their values are masked, whatever their names."""

@@ -9,6 +9,8 @@ from harness.intake.thread import Post
 from harness.process.output import FRAME, MARGIN
 from harness.verdict import backtrace, reports, signature
 
+_FUNCTIONS = 10
+"""Of a crash. A build with debug information shows many inlined ones that a release's does not."""
 EXCEPTION_NAME = r"\b[A-Z]\w{1,40}(?:Error|Exception)\b|\bDimensionMismatch\b"
 # An exception as Julia prints it, not a bare name in code.
 _EXCEPTION = (
@@ -87,7 +89,7 @@ def _crash(text: str, below: list[str], origin: str, place: int) -> Symptom:
     functions = signature.functions(frames)
     if functions and _STEADY_NAME.fullmatch(functions[0]) and "[inlined]" not in frames[0]:
         match += rf"[\s\S]*{functions[0]}"
-    steady = tuple(filter(_STEADY_NAME.fullmatch, functions))[:3]
+    steady = tuple(filter(_STEADY_NAME.fullmatch, functions))[:_FUNCTIONS]
     signal = int(numbered[1]) if numbered else signal
     return Symptom("crash", match, origin, place, is_exact=bool(steady), signal=signal, functions=steady)
 

@@ -21,8 +21,9 @@ TIMESTAMP = re.compile(
 # A Markdown link, which editors make of paths in a log.
 _LINK = re.compile(r"\[((?:[^\[\]\n]|\[[^\[\]\n]{0,60}\]){0,300})\]\((?:https?|file|vscode[\w-]{0,20}):[^\s)]{0,600}\)")
 # HTML that only lays out.
-_LAYOUT = re.compile(r"</?(?:details|summary|p|br|b|strong|em|div)(?: [^<>\n]{0,100})?/?>", re.IGNORECASE)
-_CODE_TAG = re.compile(r"<pre[^<>\n]{0,100}>(?:<code[^<>\n]{0,100}>)?|(?:</code>)?</pre>", re.IGNORECASE)
+_ATTRIBUTES = r"(?: open| [\w-]{1,30}=[^<>\n]{0,100})? ?"
+_LAYOUT = re.compile(rf"</?(?:details|summary|p|br|b|strong|em|div){_ATTRIBUTES}/?>", re.IGNORECASE)
+_CODE_TAG = re.compile(rf"<pre{_ATTRIBUTES}>(?:<code{_ATTRIBUTES}>)?|(?:</code>)?</pre>", re.IGNORECASE)
 _FENCE_ALONE = re.compile(r"[\s>]{0,12}(?:[-*] |\d\. )?`{3,}\s{0,3}[\w+-]{0,20}\s*")
 _FENCE = re.compile(r"(`{3,}(?:(?:julia|jl)(?![\w>]))?)")
 # A copy of a web page may have lost its line breaks. These show that, and where some of them were.

@@ -11,7 +11,12 @@ from harness.intake.symptom import Symptom
 from harness.intake.thread import Post
 from harness.matrix import versions
 
-_ABOUT_A_DISPLAY = re.compile(r"\bdisplay|\bprinting\b|pretty.?print|`show\b|\bshow(?:\(| method| of| for)", re.I)
+# These name the function that is at fault. "The displayed total is wrong" does not.
+_ABOUT_A_DISPLAY = re.compile(
+    r"\bprinting\b|pretty.?print|`(?:show|display|print)\b|\b(?:show|display)(?:\(| method| of| for)", re.IGNORECASE
+)
+_THROWS = re.compile(r"\b(?:throw(?:s|n|ing)?|crash\w*|errors|an error|exception)\b", re.IGNORECASE)
+_BARE_FAILURE = Symptom("error", None, "", is_bare=True)
 
 
 class Reading:
@@ -54,12 +59,23 @@ class Reading:
             yield from failures.named(post)
         is_a_question = any(guesses.ASKS.search(line.text) for line in post.lines[:3] if line.fence is None)
         values = None if is_a_question else wrong.as_shown(post, found)
+        if values and self._is_about_other_code(values):
+            yield failures.in_words(post, guesses.FAILURE, _BARE_FAILURE)
         if values and not values.may_be_right:
             yield values
         # A report that seems to show only what is right has been misread.
         yield from (symptom for symptom in wanted if not stated.is_expected(post.lines, symptom.place or 0))
         yield values
-        yield failures.in_words(post, guesses.FAILURE, Symptom("error", None, "", is_bare=True))
+        yield failures.in_words(post, guesses.FAILURE, _BARE_FAILURE)
+
+    def _is_about_other_code(self, values: Symptom) -> bool:
+        """Its values may only lead up to a failure that it does not show."""
+        if guesses.WANTS_AN_ERROR.search(self._title) or guesses.WRONG.search(self._title):
+            return False
+        block = next((one.block for one in self.statements if one.start == max(values.values, default=-1)), None)
+        last = [statement for statement in self.statements if statement.block == block][-1:]
+        ends_without_a_value = any(not one.shown and not one.code.endswith(";") for one in last)
+        return ends_without_a_value or _THROWS.search(self._title) is not None
 
     @cached_property
     def _guessed(self) -> dict[str, guesses.Guess]:

@@ -124,6 +124,8 @@ def _scan(lines: list[Line], defined: set[str]) -> Iterator[Statement]:
         # Output often looks like a call or an assignment, so only the surest code ends it.
         elif syntax.bare(text) and (not in_output or text.startswith(("using ", "import ", "function "))):
             code, end = _whole(text, lines, place, indent=len(line.text) - len(line.text.lstrip()))
+            if line.fence is not None and syntax.does_something(code.removesuffix(":")):
+                code = code.removesuffix(":")  # a slip for a semicolon, on the same key
             if _is_code(code, line.fence, defined):
                 in_output, following = False, end
                 defined |= names.provided(code)

@@ -55,8 +55,8 @@ def without_comment(line: str) -> str:
 
 
 def is_a_remark(line: str) -> bool:
-    """Among output. Julia itself prints an expression's line, and a closure's name, with a `#`."""
-    return line.lstrip().startswith("#") and not re.match(r"\s*#(?:= \S+:\d+ =#|\d+ \(generic function)", line)
+    """Among output. Julia itself prints an expression's line, a closure's name and `#undef` with a `#`."""
+    return line.lstrip().startswith("#") and not re.match(r"\s*#(?:undef|= \S+:\d+ =#|\d+ \(generic function)", line)
 
 
 def is_output(line: str) -> bool:

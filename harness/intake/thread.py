@@ -135,7 +135,8 @@ def _heads_the_first_post(header: re.Match[str], new: Post, first: Post, below_h
     if below_header is None:
         return bool(re.search("opened|description", header[0].lower())) or _is_only_a_title(first.lines)
     is_same = new.author in (None, first.author) and new.date in (None, first.date)
-    return is_same and below_header < 12 and len(first.lines) < 200
+    has_no_text_yet = below_header <= 1 and "by" in header[0].lower().split()  # as in "Reported by @someone:"
+    return has_no_text_yet or (is_same and below_header < 12 and len(first.lines) < 200)
 
 
 def _is_furniture(line: Line) -> bool:
@@ -177,7 +178,7 @@ def split(text: str) -> list[Post]:
             below = None if header_at is None else place - header_at - 1
             if len(posts) == 1 and _heads_the_first_post(header, new, post, below):
                 title = [_as_title(earlier) for earlier in post.lines if not _is_furniture(earlier)]
-                posts[0] = post._replace(lines=title, author=new.author or post.author, date=new.date or post.date)
+                posts[0] = post._replace(lines=title, author=post.author or new.author, date=new.date or post.date)
             else:
                 posts.append(new)
             header_at = place

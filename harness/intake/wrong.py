@@ -22,8 +22,8 @@ _CALLS = ("call_expression", "broadcast_call_expression", "index_expression", "b
 _TIMES = re.compile(r"\s*[\d.]+ (?:seconds|[mn\u03bc]?s \()")
 # What these give differs between sessions or Julias, bug or no bug.
 _NO_VALUE = re.compile(
-    r"^VERSION\b|versioninfo|\bcode_(?:typed|ircode|lowered|llvm|native|warntype)|@(?:which|less|edit|macroexpand)"
-    r"|Pkg\.|\b(?:methods|pointer|objectid|pathof|pwd|seed!|nthreads)\(|@b(?:enchmark|elapsed)|@elapsed"
+    r"^VERSION\b|versioninfo|\bcode_(?:typed|ircode|lowered|llvm|native|warntype)|@(?:which|less|edit|macroexpand|lower)"
+    r"|Pkg\.|Meta\.lower|\b(?:methods|pointer|objectid|pathof|pwd|seed!|nthreads)\(|@b(?:enchmark|elapsed)|@elapsed"
 )
 
 

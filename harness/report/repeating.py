@@ -5,11 +5,11 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from harness.base.secrets import sounds_secret
 from harness.base.text import redact
-from harness.intake.packages import STANDARD
-from harness.matrix import versions
+from harness.intake.packages import STANDARD, used_by
 from harness.matrix.model import Cell
-from harness.results.record import Result
+from harness.results.record import JuliaRecord, Result
 
 SCRIPT = "bug.jl"
 
@@ -43,6 +43,12 @@ def _installing(cell: Cell, result: Result) -> list[str]:
     return steps
 
 
+def _public_variables(cell: Cell) -> dict[str, str]:
+    """A path or an address is of this machine, and may hold a password."""
+    plain = {name: value for name, value in cell.env.items() if re.fullmatch(r"[\w.,+-]{0,40}", value)}
+    return {name: value for name, value in plain.items() if not sounds_secret(name.upper())}
+
+
 def _beside_the_script(cell: Cell, result: Result) -> Iterator[str]:
     entry = cell.reproducer
     for name, checkout in result.checkouts.items():
@@ -54,31 +60,47 @@ def _beside_the_script(cell: Cell, result: Result) -> Iterator[str]:
         yield f"the edit that was made to {', '.join(edited)}"
     if cell.preferences:
         yield f"the preferences that were set for {', '.join(cell.preferences)}"
-    if entry.pass_env:
-        yield f"your own values of {', '.join(entry.pass_env)}"
+    if private := [*entry.pass_env, *(cell.env.keys() - _public_variables(cell))]:
+        yield f"your own values of {', '.join(sorted(private))}"
+    if result.packages and any(one != "General" and not one.startswith("https://") for one in entry.registries):
+        yield "a registry that has these versions"
 
 
-def commands(cell: Cell, result: Result) -> Iterator[str]:
+def _channel(ran: JuliaRecord) -> str:
+    """The release that a channel stood for, with its architecture."""
+    _, tilde, architecture = ran.requested.partition("~")
+    is_a_release = ran.version and "DEV" not in ran.version
+    return f"{ran.version}{tilde}{architecture}" if is_a_release else ran.requested
+
+
+def commands(cell: Cell, result: Result, script: str) -> Iterator[str]:
     entry, ran = cell.reproducer, result.julia
-    channel = ran.version if ran.version and versions.is_release(ran.version) and "DEV" not in ran.version else None
     julia = ["julia", "--startup-file=no"]
     if ran.source in ("path", "ci"):
         yield f"# with the build of Julia {ran.version}{f' at commit {ran.commit[:10]}' if ran.commit else ''}"
     else:
-        julia.insert(1, f"+{channel or ran.requested}")
-        yield shlex.join(["juliaup", "add", channel or ran.requested])
+        julia.insert(1, f"+{_channel(ran)}")
+        yield shlex.join(["juliaup", "add", _channel(ran)])
     yield from (f"# it also needs {' '.join(need.split())}" for need in _beside_the_script(cell, result))
-    if result.packages:
+    # A measure times these packages' macros without them.
+    timers = [
+        name for name in used_by(script) if name in ("BenchmarkTools", "Chairmarks") and name not in result.packages
+    ]
+    if result.packages or timers:
         julia.append("--project=.")
-        yield shlex.join([*julia, "-e", "; ".join(_installing(cell, result))])
-    variables = ["env", *(f"{name}={value}" for name, value in cell.env.items())] if cell.env else []
+        steps = [*_installing(cell, result), *(f"Pkg.add({_text(name)})" for name in timers)]
+        yield shlex.join([*julia, "-e", "; ".join(steps)])
+    public, flags = _public_variables(cell), [redact(flag) for flag in cell.flags]
+    variables = ["env", *(f"{name}={value}" for name, value in public.items())] if public else []
     if entry.test:
-        lists = {"julia_args": cell.flags, "test_args": entry.test_args}
+        lists = {"julia_args": tuple(flags), "test_args": entry.test_args}
         keywords = [f", {key}=[{', '.join(map(_text, words))}]" for key, words in lists.items() if words]
         yield shlex.join([*variables, *julia, "-e", f"using Pkg; Pkg.test({_text(entry.test)}{''.join(keywords)})"])
     elif cell.host == "julia":
-        yield shlex.join([*variables, *julia, *cell.flags, SCRIPT])
+        yield shlex.join([*variables, *julia, *flags, SCRIPT])
     elif cell.host == "repl":
-        yield f"{shlex.join([*variables, *julia, *cell.flags])}  # then paste {SCRIPT} at the prompt"
+        yield f"{shlex.join([*variables, *julia, *flags])}  # then paste {SCRIPT} at the prompt"
     else:
         yield f"# then include {SCRIPT} from Python, through juliacall with that Julia and this project"
+    if entry.bug.baseline:
+        yield f"# and compare that with {' '.join(entry.bug.baseline.title.split())}"

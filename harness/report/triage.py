@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from harness.base.text import one_line, plural, printable
 from harness.bisect.answers import Answers, Change
+from harness.intake.mentions import NIGHTLY
 from harness.matrix import versions
 from harness.matrix.model import OS_NAMES, THIS_OS
 from harness.report import bisect, explanation
@@ -67,7 +68,9 @@ def _about_the_newest(findings: Findings) -> Iterator[str]:
     if newest := findings.newest:
         which = f"The newest {'in the range' if findings.is_capped else 'on offer'}, {_versions(newest)},"
         same_value = "gives the same value, and displays it in another way."
-        yield f"{which} {same_value if findings.is_displayed_otherwise else _has_it(newest)}"
+        said = same_value if findings.is_displayed_otherwise else _has_it(newest)
+        is_unreleased = findings.shown and findings.shown.result.julia.requested == NIGHTLY
+        yield f"{which} {'does not have it yet.' if is_unreleased and newest.result.verdict == 'clean' else said}"
     if findings.checkout:
         (name, checkout), *_ = findings.checkout.result.checkouts.items() or [("the package", None)]
         commit = f" at {checkout.commit[:10]}" if checkout and checkout.commit else ""
@@ -119,7 +122,11 @@ def answer(findings: Findings) -> list[str]:
         return _unconfirmed(findings)
     where = f"{_versions(shown)} on {OS_NAMES[THIS_OS]}"
     beside = _beside_the_report(findings, shown.result.julia.requested)
-    lines = [f"Confirmed: the reported {_kind(findings)} shows with {where}.{beside}", *_about_the_newest(findings)]
+    lines = [f"Confirmed: the reported {_kind(findings)} shows with {where}.{beside}"]
+    if findings.followed:
+        expression = one_line(findings.followed.replace("`", ""), 200)
+        lines.append(f"Of the report's values, the rest is only about `{expression}`, the last one that changes.")
+    lines += _about_the_newest(findings)
     for answers, change in _found(findings):
         lines += bisect.sentences(answers, change)
     for _, answers, _ in findings.bisects:
@@ -209,10 +216,14 @@ def _rows(findings: Findings) -> list[Row]:
     """Every version on which the script has run. Without a confirmed one, every script's."""
     if findings.shown is None:
         tries = sorted(findings.tries, key=lambda run: _order(run.result))
-        return [Row.of(run.result, is_settled=False) for run in tries]
+        rows = [Row.of(run.result, is_settled=False) for run in tries]
+        # A failure that fits the entry's keys was still not the report's.
+        return [row._replace(verdict="other") if row.verdict == "reproduced" else row for row in rows]
     settled = [trial.result for trial in findings.trials]
-    # A version that was looked at before the bug was confirmed has since had its verdict, or lies outside the range.
-    every = {versions_of(result): result for result in [*findings.unsettled, *settled]}
+    on_the_way = [
+        one.result for one in findings.tries if one.origin == findings.origin and one.result.verdict == "clean"
+    ]
+    every = {versions_of(result): result for result in [*on_the_way, *findings.unsettled, *settled]}
     return [Row.of(result, is_settled=result in settled) for result in sorted(every.values(), key=_order)]
 
 
@@ -235,6 +246,6 @@ def write_up(findings: Findings) -> WriteUp:
         changes=_found(findings),
         conditions=findings.conditions,
         testset=findings.testset,
-        notes=findings.notes,
+        notes=[note for note in findings.notes if " --" not in note],  # advice on options is for whoever ran it
         untried=[*findings.untried, "Any version that is not in the table.", f"{systems}."],
     )

@@ -49,12 +49,14 @@ class Row(NamedTuple):
     @property
     def what_it_did(self) -> str:
         said = "" if self.summary in ("", "passed") else f": {code(one_line(self.summary.replace('`', ''), 160))}"
+        if self.verdict == "reproduced" and self.summary.startswith("hang") and not self.is_settled:
+            return "did not end while it was waited for"
         if self.verdict == "reproduced":
             rate = f", in {self.reproductions} of {self.runs} runs" if self.reproductions < self.runs else ""
             return f"**has the bug**{rate}"
         if self.verdict == "clean":
             return f"does not have it{said}" if self.is_settled else f"did not show it in {plural(self.runs, 'run')}"
-        return f"does something else{said}" if self.verdict == "other" else "could not be tested"
+        return f"gives another result{said}" if self.verdict == "other" else "could not be tested"
 
 
 class WriteUp(Struct, frozen=True, kw_only=True):
@@ -149,7 +151,7 @@ def _blocks(write_up: WriteUp, script: str) -> Iterator[str]:
     yield "### To repeat it"
     if script or result.packages:
         yield f"In an empty folder, with the script saved as `{repeating.SCRIPT}`:" if script else "In an empty folder:"
-    yield fenced("\n".join(repeating.commands(cell, result)), "sh", limit=ISSUE_LIMIT // 3)
+    yield fenced("\n".join(repeating.commands(cell, result, script)), "sh", limit=ISSUE_LIMIT // 3)
 
 
 def render(write_up: WriteUp, local: list[str]) -> str:

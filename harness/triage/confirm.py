@@ -51,8 +51,7 @@ class Confirmation:
         """A failure that is known only by its kind may be any other on a version far from the reporter's."""
         symptom = self._symptom
         if symptom.may_be_right:  # where they are right, those values show too
-            good = self._places.near([one for one in self._draft.julias if one.guess == "works"])
-            return [place for place in self._places.mentioned() if place.julia not in good and place.package is None]
+            return [place for place in self._places.mentioned() if not self._places.is_called_good(place)]
         is_vague = symptom.is_bare or (symptom.outcome == "error" and not symptom.is_exact)
         if is_vague and (self._draft.julias or self._draft.date or symptom.is_bare):
             return self._places.mentioned()
@@ -85,7 +84,7 @@ class Confirmation:
             trial = self._look(self._placed(tried[-1], place), tries)._replace(origin=candidate.origin)
             findings.note_a_try(trial)
             if candidates.shows(self._symptom, trial):
-                if self._is_borne_out(trial, tried[-1]):
+                if self._is_borne_out(trial, tried[-1], place):
                     self._adopt(trial, candidate, is_mended=tried[-1].script != candidate.subject.script)
                 else:
                     findings.seen = findings.seen or trial
@@ -116,16 +115,19 @@ class Confirmation:
         kept = {name: value for name, value in wanted.items() if name in matters or isinstance(value, dict)}
         return moved.with_keys(packages=kept)
 
-    def _is_borne_out(self, trial: Trial, unplaced: Subject) -> bool:
+    def _is_borne_out(self, trial: Trial, unplaced: Subject, failing: Place) -> bool:
         """For a bare claim, by the call that it accuses, or by a version on which the same script passes."""
-        symptom = self._symptom
-        if not symptom.is_bare or symptom.outcome == "slow" or bare.is_in_an_accused_call(symptom, trial):
+        symptom, places = self._symptom, self._places
+        if not symptom.is_bare or symptom.outcome == "slow":
             return True
-        controls = [place for place in self._places.mentioned() if place.julia != NIGHTLY]
-        if bare.is_at_the_end(trial) and not bare.has_a_placeholder(trial.subject):  # "this" is then what it accuses
-            others = self._places.others(next(iter(drafting.needed_by(unplaced.script, symptom)), None))
-            ends = [Place(self._places.offered[-1]), Place(self._places.offered[0])]
-            controls += ends if symptom.outcome == "hang" else [*ends, *others[:6]]
+        if places.is_called_good(failing) and places.has_a_suspect:  # the runs and the report then disagree
+            return False
+        if bare.is_in_an_accused_call(symptom, trial):
+            return True
+        controls = [place for place in places.mentioned() if place.julia != NIGHTLY]
+        if symptom.outcome == "hang":  # a script that ends anywhere is not waiting for its user
+            likeliest = [*filter(places.is_called_good, controls), Place(places.offered[-1])]
+            controls = [*likeliest, *controls, Place(places.offered[0])]
         for place in dict.fromkeys(controls):
             subject = self._placed(unplaced, place)
             if subject != trial.subject:

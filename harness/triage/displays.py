@@ -12,14 +12,16 @@ _DIGEST = r"^contents [a-z]+$"
 
 
 def _contents(trials: Trials, subject: Subject) -> list[str] | None:
-    """The lines that its script prints when a digest stands for each value that it displays."""
+    """The lines that its script prints when a digest stands for each value that it displays or prints."""
     run = trials.run_unrecorded(Subject(PRELUDE + subject.script, subject.keys).with_bug(match=_DIGEST, expect=None))
     return run.output.splitlines() if run.answer and run.output else None
 
 
 def _on_both(trials: Trials, shown: Trial, other: Trial) -> tuple[list[str], list[str]] | None:
     """`other` is of a version that displayed something else than `shown` did."""
-    displays_values = shown.subject.keys["host"] == "repl" or "display(" in shown.subject.script
+    displays_values = shown.subject.keys["host"] == "repl" or re.search(
+        r"\b(?:display|println|show)\b", shown.subject.script
+    )
     if not displays_values or other.result.outcome != "pass":
         return None
     ours, theirs = trials.side_by_side(lambda subject: _contents(trials, subject), [shown.subject, other.subject])
@@ -49,6 +51,11 @@ def _displaying_only(statements: list[str], place: int) -> str:
         if not re.fullmatch(r"display\([\w!]+\)", statement):
             kept.append(above + last.removeprefix("display(").removesuffix(")") if is_a_display else statement)
     return "\n".join([*kept, statements[place], ""])
+
+
+def last_displayed(script: str) -> str:
+    last_statement = syntax.split_off_the_last(syntax.top_level(script)[-1])[1]
+    return last_statement.removeprefix("display(").removesuffix(")")
 
 
 def with_one_value(trials: Trials, shown: Trial, other: Trial) -> Subject | None:

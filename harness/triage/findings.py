@@ -74,6 +74,8 @@ class Findings(Struct, kw_only=True):
     """A failure that may be the reporter's, but that nothing bears out."""
     fault: HarnessError | None = None
     """Of this machine's set-up, which stopped it. That is no matter for the reporter."""
+    origin: str = ""
+    """Where in the report the confirming script is from."""
     original_lines: int = 0
     trials: list[Trial] = []
     """Of the script as it is now. Each has had enough runs for its verdict."""
@@ -86,6 +88,8 @@ class Findings(Struct, kw_only=True):
     is_located: bool = False
     """The bisect stage came to its end."""
     newest: Trial | None = None
+    followed: str | None = None
+    """Of a transcript's values, the expression of the one that is searched."""
     is_displayed_otherwise: bool = False
     """The newest has the reported values, and displays them in another way."""
     displays: Answers | None = None
@@ -135,7 +139,7 @@ class Findings(Struct, kw_only=True):
 
     def confirm(self, trial: Trial) -> None:
         self.status, self.outcome, self.shown, self.trials = "confirmed", trial.result.outcome, trial, [trial]
-        self.original_lines = len(trial.subject.script.splitlines())
+        self.origin, self.original_lines = trial.origin, len(trial.subject.script.splitlines())
 
     def keep(self, trials: list[Trial]) -> None:
         """A later trial of the same subject takes the place of an earlier one."""

@@ -46,6 +46,7 @@ def _ask_of_packages(
     """Each Julia compiles all packages anew, so those come first."""
     packages.find_the_fix()
     after_the_fix()
+    has_tried_julias = findings.lacks_its_fix
     if findings.lacks_its_fix:
         julias.find_the_fix()
     if findings.lacks_its_fix:
@@ -53,7 +54,7 @@ def _ask_of_packages(
     packages.find_the_origin()
     if not findings.has_its_origin:
         packages.find_the_day(ends_the_bug=False)
-    if not findings.has_its_origin or len(draft.julias) > 1:
+    if not findings.has_its_origin or has_tried_julias or len(draft.julias) > 1:
         julias.find_the_origin()
     else:
         findings.untried.append("Other Julias with the reported packages, since a package makes the difference.")

@@ -68,6 +68,22 @@ class Places:
         found = [[NIGHTLY] if one.value == NIGHTLY else versions.nearest(one.value, self.offered) for one in mentions]
         return list(dict.fromkeys(julia for julias_of_one in found for julia in julias_of_one))
 
+    @property
+    def has_a_suspect(self) -> bool:
+        """The report seems to say of some version that it fails."""
+        axes = [self._draft.julias, *self._draft.packages.values()]
+        return any(one.guess == "fails" and not one.is_a_reply for mentions in axes for one in mentions)
+
+    def is_called_good(self, place: Place) -> bool:
+        if place.package:
+            return any(
+                one.guess == "works" for one in self._draft.packages[place.package] if one.value == place.version
+            )
+        good, bad = (
+            self.near([one for one in self._draft.julias if one.guess == guess]) for guess in ("works", "fails")
+        )
+        return place.julia in good and place.julia not in bad
+
     def mentioned(self, *, in_replies_too: bool = False) -> list[Place]:
         """The first is the likeliest. Where the report names no Julia, it has that of the report's day."""
 

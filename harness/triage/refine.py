@@ -74,7 +74,7 @@ def _adopt_if_it_agrees(trials: Trials, findings: Findings, shrunk: Callable[[Su
         trials.take_as_flaky(shrunk(findings.shown.subject))
     before = [findings.shown, findings.newest or findings.shown, *findings.trials]
     after = trials.side_by_side(trials.verdict, [shrunk(trial.subject) for trial in before])
-    looks = trials.side_by_side(trials.look, [shrunk(trial.subject) for trial in findings.looks])
+    looks = trials.side_by_side(trials.glance, [shrunk(trial.subject) for trial in findings.looks])
     # Where a change says how a version fails otherwise, that must stay true too.
     told = {value for change in findings.changes if change.other_side for value in (change.before, change.after)}
     for old, new in zip([*before, *findings.looks], [*after, *looks], strict=True):

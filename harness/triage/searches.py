@@ -44,9 +44,10 @@ class Searches:
     def looks(self, subjects: Sequence[Subject]) -> list[Trial]:
         """One run of each, which may steer a search. That says too little of a flaky bug."""
         findings = self.findings
-        looks = self.trials.side_by_side(self.trials.verdict if findings.is_flaky else self.trials.look, subjects)
+        looks = self.trials.side_by_side(self.trials.verdict if findings.is_flaky else self.trials.glance, subjects)
         self._allow_for(looks)
-        findings.keep([look for look in looks if findings.is_flaky or look.result.verdict == "reproduced"])
+        sure = [look for look in looks if look.result.verdict == "reproduced" and look.result.outcome != "hang"]
+        findings.keep(looks if findings.is_flaky else sure)
         findings.looks += looks
         return looks
 
@@ -97,7 +98,7 @@ class Searches:
                 self._displayed_otherwise.append(look)
                 subject = displays.allowing_for(self.trials, subject, look)
             elif narrowed := displays.with_one_value(self.trials, self.shown, look):
-                self.findings.notes.append("Of the report's values, the script keeps the last one that changes.")
+                self.findings.followed = displays.last_displayed(narrowed.script)
                 self._as_reported, self._displayed_otherwise = self.trials.look(narrowed), []
                 return narrowed
         return subject

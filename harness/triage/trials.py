@@ -86,6 +86,11 @@ class Trials:
         oracle.confirm_its_hang(cell)
         return self.so_far(subject)
 
+    def glance(self, subject: Subject) -> Trial:
+        """One run, which may be cut short once it is known how long the script takes."""
+        self._oracle(subject).run(self.cell(subject))
+        return self.so_far(subject)
+
     def settle(self, subject: Subject) -> Trial:
         """With enough runs to rule out chance, and to tell whether the bug shows on each."""
         oracle, cell = self._oracle(subject), self.cell(subject)

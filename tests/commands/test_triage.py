@@ -59,6 +59,7 @@ def test_the_nearest_julia_and_then_the_series(project, prose, tried, said):
     triage(project, until="confirm")
     assert list(dict.fromkeys(project.launcher.ran)) == tried
     assert said in project.said
+    assert all(version in project.said.partition("### Runs")[2] for version in tried)
 
 
 @pytest.mark.parametrize(
@@ -171,7 +172,7 @@ def test_an_error_without_a_message_is_the_one_that_the_script_throws(project):
     report(
         project,
         'println(before("1.12") and error("not on this one" if before("1.10") else "KeyError: key 7 not found"))',
-        "It throws on 1.10.2.",
+        "It throws on 1.10.2, and not on 1.12.5.",
         "",
     )
     found = verdicts(triage(project, until="bisect")["cells"])
@@ -231,7 +232,6 @@ def test_a_slowdown_that_only_the_newest_julia_mends_is_measured_against_that(pr
     [
         "It fails on 1.10.2 and works on 1.9.4.",
         "Downgrading from 1.10.2 to 1.9.4 makes the error go away.",
-        "It fails on 1.9.4 and works on 1.10.2.",
         "I am unhappy with 1.10.2, unlike 1.9.4.",
         "| Julia | |\n| - | - |\n| 1.9.4 | \U0001f389 |\n| 1.10.2 | \U0001f41b |",
     ],
@@ -249,7 +249,8 @@ def test_runs_decide_which_version_has_a_bare_failure(project, prose):
         ("On Julia 1.10.4 the following throws an error:", 'error("cannot parse that")'),
         ("On Julia 1.10.4 `error` throws:", 'error("<paste the attached file here>")'),
         ("On Julia 1.10.4 this hangs at `close`:", "hang()\nclose(1)"),
-        ("On Julia 1.10.4 this throws:", 'println(before("1.12") and error("on the way"))\nprintln(1)'),
+        ("On Julia 1.10.4 this throws:", 'println(before("1.12") and error("MethodError: too old"))'),
+        ("It throws on 1.10.4, but works on 1.9.4.", 'println(before("1.10") and error("MethodError: too old"))'),
     ],
 )
 def test_a_bare_claim_that_nothing_bears_out_is_only_told(project, prose, code):
@@ -258,6 +259,7 @@ def test_a_bare_claim_that_nothing_bears_out_is_only_told(project, prose, code):
     assert "may not be the reporter's bug" in found["answer"][0]
     assert "symptom" in found["missing"]
     assert "### Evidence" in project.said
+    assert "has the bug" not in project.said
 
 
 def test_a_bare_crash_in_the_accused_call_is_confirmed(project):
@@ -265,7 +267,16 @@ def test_a_bare_crash_in_the_accused_call_is_confirmed(project):
     assert triage(project, until="confirm")["outcome"] == "crash"
 
 
-def transcript(project, typed, shown, title="The total is off"):
+def test_only_the_sides_of_a_change_wait_for_a_whole_timeout(project):
+    report(project, 'println(before("1.10.4") and hang())', "It hangs on Julia 1.9.4.", "")
+    assert changes(triage(project, until="bisect")) == [("fixed", "1.10.3", "1.10.4", [])]
+    assert {run.version for run in project.launcher.launched if run.has_hung and run.timeout == 60} == {
+        "1.9.4",
+        "1.10.3",
+    }
+
+
+def transcript(project, typed, shown, title="The displayed total is off"):
     project.write("bug.md", f"# {title}\n\nOn Julia 1.10.2:\n```julia\njulia> {typed}\n{shown}\n```\n")
 
 
@@ -279,7 +290,7 @@ def test_a_new_display_of_the_same_value_is_no_fix(project):
 
 
 def test_a_new_display_is_the_fix_of_a_report_about_the_display(project):
-    transcript(project, "list([1, 2])", "[1, 2]", "Lists display with the wrong brackets")
+    transcript(project, "list([1, 2])", "[1, 2]", "Printing a list gives the wrong brackets")
     assert [change[:3] for change in changes(triage(project, until="bisect"))] == [("fixed", "1.10.4", "1.12.5")]
 
 
@@ -296,6 +307,20 @@ def test_a_version_on_which_only_another_value_differs_still_has_it(project):
     found = triage(project, until="bisect")
     assert changes(found) == [("fixed", "1.10.2", "1.10.3", [])]
     assert found["script"].endswith('\ndisplay(int(before("1.10.3")))\n')
+    assert 'only about `int(before("1.10.3"))`' in project.said
+
+
+def test_a_value_on_the_way_to_a_bare_failure_confirms_nothing(project):
+    project.write("bug.md", "This crashes on Julia 1.10.2:\n```julia\njulia> abs(2)\n2\n\njulia> abs(3)\n```")
+    assert triage(project, status=1)["outcome"] == "error"
+
+
+def test_a_write_up_only_names_a_variable_that_may_be_private(project):
+    report(project)
+    values = ["DB=postgres://u:dummypw@db/x", "MY_TOKEN=dummy123456", "DATA=/srv/acme corp/a.csv", "GROUP=gpu"]
+    triage(project, *(f"--env={value}" for value in values), until="confirm")
+    assert "your own values of DATA, DB, MY_TOKEN\nenv GROUP=gpu julia" in project.said
+    assert not re.search("dummy|acme", project.said)
 
 
 def test_values_that_may_be_the_right_ones_confirm_nothing_where_it_works(project):

@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 
 from harness.explain import history, ranking
 from harness.explain.differences import Differences, diff
+from harness.explain.julia import crashed_in_native_code
 from harness.explain.search import AT_ONCE, Place, Search
 from harness.explain.shipped import Statement
 from harness.julia.model import Julia
 from harness.lab.bench import complaints
 from harness.lab.comparing import on_a_step
 from harness.lab.oracle import Repeats
+from harness.results.record import JuliaRecord, Result
 
 
 def search(count, needed, breaking=(), budget=1000, uses=None, risky=()):
@@ -210,3 +212,17 @@ def test_a_part_of_a_slowdown_is_like_neither_side():
     assert [on_a_step(value, 1, 100, 2) for value in (0.5, 3, 9, 40, math.inf)] == [False, False, None, True, True]
     assert [on_a_step(value, 1, 2, 2) for value in (1.3, 1.5)] == [False, True]
     assert [on_a_step(value, 0.01, math.inf, 2) for value in (0.015, 25, math.inf)] == [False, None, True]
+
+
+@pytest.mark.parametrize(
+    ("innermost", "is_native"),
+    [
+        ("emit_unbox at /src/intrinsics.cpp:458", True),
+        ("f at bug.jl:2", False),
+        ("load at ./pointer.jl:1 [inlined]", False),
+    ],
+)
+def test_a_crash_is_in_native_code_by_its_innermost_frame(innermost, is_native):
+    evidence = f"signal (11): Segmentation fault\nin expression starting at bug.jl:3\n{innermost}\njl_call at gf.c:1"
+    cell = {"id": "a", "reproducer": "a", "os": "linux", "julia": JuliaRecord("1.10.4"), "verdict": "reproduced"}
+    assert crashed_in_native_code(Result(**cell, outcome="crash", evidence=evidence)) == is_native

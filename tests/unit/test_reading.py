@@ -478,6 +478,8 @@ def test_an_exception_that_is_expected_marks_the_good_side(text, expect):
             block("# lib.jl\nconst V = []") + block('# main.jl\nmodule M\ninclude("src/lib.jl")\nend\nonly(M.V)'),
             "module M\nconst V = []\nend\nonly(M.V)\n",
         ),
+        ("It throws.\nx = a<b && b>0\ny = i<prev && j>0\n", "x = a<b && b>0\ny = i<prev && j>0\n"),
+        (block("v = []\nw = only(v):", ""), "v = []\nw = only(v)\n"),
         ("It throws, like so: ```julia\nonly([])```", "only([])\n"),
         ("- a list\n\n  > ```julia\n  > only([])\n  > ```", "only([])\n"),
         ("Thanks!\n@someone\nworks in REPL\nonly(::Vector)\nonly([])", "only([])\n"),
@@ -486,6 +488,16 @@ def test_an_exception_that_is_expected_marks_the_good_side(text, expect):
 )
 def test_code_is_put_together_and_told_from_prose(text, script):
     assert read(text + block("ERROR: no luck at all", "")).script.text == script
+
+
+def test_a_report_may_start_by_naming_who_found_it():
+    found = read("# Odd\none opened this issue on Mar 4, 2024\n\nReported by @two:" + FAILS)
+    assert (found.symptom.is_exact, found.script.caveat) == (True, "")
+
+
+def test_an_undefined_element_is_part_of_a_value():
+    found = read(block("julia> collect(1)\n1-element Vector{Any}:\n #undef"))
+    assert [hits(found.symptom, f"1-element Vector{{Any}}:\n {one}\n") for one in ("#undef", 1)] == [True, False]
 
 
 def test_a_thread_that_lost_its_line_breaks():
