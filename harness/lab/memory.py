@@ -109,9 +109,17 @@ def standing_for(cell: Cell, run: Run) -> Run | None:
         return run
     if seen.outcome == "pass" and not seen.remarks and "wrong-output" not in bug.outcome:
         return replace(run, seen=replace(seen, matched=False))
+    if seen.outcome == "pass" and run.match and bug.match and bug.match.startswith(f"{run.match}|"):  # it hits more
+        return run if seen.matched or (run.log and not _may_hit(bug.match, run.log)) else None
     if bug.match and seen.error and not (seen.flaw or seen.has_several_errors) and _hits(bug.match, run):
         return replace(run, seen=replace(seen, matched=True))
     return None
+
+
+def _may_hit(pattern: str, log: str) -> bool:
+    with contextlib.suppress(TimeoutError):
+        return patterns.compiled(pattern).search(log, timeout=MATCH_SECONDS) is not None
+    return True
 
 
 def _hits(pattern: str, run: Run) -> bool:

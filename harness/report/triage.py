@@ -1,5 +1,6 @@
 """A triage's findings in words, as JSON, and as a write-up for the thread."""
 
+import re
 from collections.abc import Iterator
 
 from harness.base.text import one_line, plural, printable
@@ -136,6 +137,8 @@ def answer(findings: Findings) -> list[str]:
         lines.append(f"It is flaky: it showed in {shown.result.reproductions} of {shown.result.runs} runs.")
     if findings.changes and findings.outcome == "wrong-output" and not shown.subject.keys["bug"].get("expect"):
         lines.append("No right value is known, so a version that gives any other counts as being without the bug.")
+    if findings.changes and re.search(r"^crash: .* @ i?(?:jl_)?gc_|GC error", shown.result.signature or ""):
+        lines.append("That crash shows corrupt memory. A version may corrupt it too, and not crash.")
     if findings.is_located and not _found(findings):
         lines.append(_without_a_change(findings))
     return lines
@@ -216,7 +219,8 @@ def _rows(findings: Findings) -> list[Row]:
     """Every version on which the script has run. Without a confirmed one, every script's."""
     if findings.shown is None:
         tries = sorted(findings.tries, key=lambda run: _order(run.result))
-        rows = [Row.of(run.result, is_settled=False) for run in tries]
+        distinct = {(versions_of(run.result), run.result.summary): run.result for run in reversed(tries)}
+        rows = [Row.of(result, is_settled=False) for result in reversed(distinct.values())]
         # A failure that fits the entry's keys was still not the report's.
         return [row._replace(verdict="other") if row.verdict == "reproduced" else row for row in rows]
     settled = [trial.result for trial in findings.trials]

@@ -47,16 +47,19 @@ class Confirmation:
         """Each further one would cost a whole timeout, and be no better borne out."""
         return self._findings.seen is not None and self._symptom.outcome == "hang"
 
-    def _to_try(self, likeliest: Subject) -> list[Place]:
+    def _to_try(self, likeliest: Subject) -> Iterator[Place]:
         """A failure that is known only by its kind may be any other on a version far from the reporter's."""
-        symptom = self._symptom
+        symptom, places = self._symptom, self._places
+        is_only_a_type = symptom.outcome == "error" and not symptom.is_exact
         if symptom.may_be_right:  # where they are right, those values show too
-            return [place for place in self._places.mentioned() if not self._places.is_called_good(place)]
-        is_vague = symptom.is_bare or (symptom.outcome == "error" and not symptom.is_exact)
-        if is_vague and (self._draft.julias or self._draft.date or symptom.is_bare):
-            return self._places.mentioned()
-        main = next(iter(drafting.needed_by(likeliest.script, symptom)), None)
-        return list(dict.fromkeys([*self._places.mentioned(in_replies_too=True), *self._places.others(main)]))
+            yield from (place for place in places.mentioned() if not places.is_called_good(place))
+        elif symptom.is_bare or (is_only_a_type and (self._draft.julias or self._draft.date)):
+            yield from places.mentioned()
+        else:
+            yield from (mentioned := places.mentioned(in_replies_too=True))
+            main = next(iter(drafting.needed_by(likeliest.script, symptom)), None)
+            ran = next(filter(None, (one.result.packages.get(main or "") for one in self._findings.tries)), None)
+            yield from (place for place in dict.fromkeys(places.others(main, ran)) if place not in mentioned)
 
     def _at(self, place: Place, found: list[Candidate], *, is_mentioned: bool) -> list[tuple[Result, Candidate]] | None:
         """Gives those that may show it elsewhere, or None if nothing can be run here."""
@@ -106,7 +109,7 @@ class Confirmation:
         try:
             built = self._trials.environment(moved.with_keys(packages={name: wanted[name] for name in own}))
         except (NetworkFault, CannotStart):
-            if not self._draft.sources:  # else it may be the reporter's address that is dead
+            if self._places.registered and not self._draft.sources:  # else it may be an address of the reporter's
                 raise
             return moved
         except Untestable:  # the run records why

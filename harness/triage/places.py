@@ -98,13 +98,16 @@ class Places:
         places += map(Place, [*on_its_day, *self.near(list(filter(counts, self._draft.julias)))])
         return list(dict.fromkeys(places))
 
-    def others(self, main: str | None) -> list[Place]:
-        """`main` is the package that the script is about."""
+    def others(self, main: str | None, ran: str | None) -> list[Place]:
+        """`main` is the package that the script is about, and `ran` its release at the first place."""
         across = julias.across(self.offered, self._around)
-        is_given = main and self._draft.packages.get(main, [Mention("", "", "")])[0].origin == COMMAND_LINE
-        if main not in self.registered or is_given:
+        is_given = any(one.origin == COMMAND_LINE for one in self._draft.packages.get(main or "", ()))
+        if main is None or main not in self.registered or is_given:
             return list(map(Place, across))
-        assert main
-        ends = versions.newest_of_each_series(self.registered[main])[::-1][:_OTHER_RELEASES]
+        known = self.registered[main]
+        # A fix may have been released on the very day of the report.
+        earlier = [release for release in known if ran and versions.order(release) < versions.order(ran)][::-1][:2]
+        ends = versions.newest_of_each_series(known)[::-1][:_OTHER_RELEASES]
+        of_the_package = [Place(self.first, main, release) for release in [*earlier, *ends] if release != ran]
         series = versions.newest_of_each_series(self.offered)
-        return [*(Place(self.first, main, end) for end in ends), *(Place(julia) for julia in across if julia in series)]
+        return [*of_the_package, *(Place(julia) for julia in across if julia in series)]

@@ -102,8 +102,6 @@ def _common_keys(drafted: Drafted, options: TriageOptions) -> Keys:
 def _releases(engine: Engine, draft: Draft, cell: Cell, progress: Progress) -> dict[str, list[str]]:
     """Of each package that the report may mean and that a registry has. A registry that cannot be read stops it."""
     loaded = [name for script in draft.scripts for name in drafting.needed_by(script.text, draft.symptom)]
-    if not loaded:
-        return {}
     names = list(dict.fromkeys([*loaded, *draft.packages]))
     registries = engine.registries_of(cell, names, progress)
     found = {name: registry.usable(registry.releases(registries, name)) for name in names}
@@ -141,10 +139,12 @@ def _investigate(
         engine, offered = ranges.julias(engine, options.julias, progress)
         bare_subject = Subject(drafted.draft.scripts[0].text, common | {"julia": offered[-1], "as_of": None})
         first = cell_of(bare_subject, drafted.name, folder)
-        registered = _releases(engine, drafted.draft, first, progress)
+        # A package that only an unlikely script loads is not worth fetching a registry for, until that is tried.
+        has_packages = bool(drafting.needed_by(bare_subject.script, drafted.draft.symptom))
+        registered = _releases(engine, drafted.draft, first, progress) if has_packages else {}
         draft = _as_it_can_be_had(drafted.draft, registered)
         every = candidates.of(draft, common)
-        found = [one for one in every if not _unknown_packages(one.subject, registered, draft)]
+        found = [one for one in every if not (has_packages and _unknown_packages(one.subject, registered, draft))]
         if not found:
             findings.missing = questions.about_unknown_packages(_unknown_packages(every[0].subject, registered, draft))
             return

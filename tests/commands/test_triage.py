@@ -341,6 +341,14 @@ def test_a_spent_budget_tells_every_run_and_what_is_left(project, stop_after):
     assert "No version that was tried" not in project.said
 
 
+def test_a_fix_of_the_report_s_own_day_hides_nothing(project, dated):
+    code = 'println(PACKAGES["Leaf"] in ("1.2.0", "1.3.0") and error("KeyError: key 7 not found"))'
+    report(project, f'"""\nusing Leaf\n"""\n{code}', "Date: 2024-04-15")
+    found = triage(project, "--registry", dated.path, until="bisect")
+    assert "with Leaf 1.3.0" in found["answer"][0]
+    assert changes(found) == [("introduced", "1.1.0", "1.2.0", []), ("fixed", "1.3.0", "1.4.0", [])]
+
+
 def test_a_registry_that_is_none_stops_it_at_once(project):
     project.write("elsewhere/notes.txt", "")
     report(project, "using Leaf")
@@ -348,6 +356,12 @@ def test_a_registry_that_is_none_stops_it_at_once(project):
     assert (found["status"], found["missing"], project.launcher.ran) == ("incomplete", [], [])
     assert "elsewhere" in project.last.stderr
     assert "reporter" not in project.said
+
+
+def test_a_package_in_a_reply_needs_no_registry(project):
+    reply = "\ntwo commented on Mar 5, 2024\n\nA smaller example:\n```julia\nusing Leaf\nonly([])\n```"
+    project.write("bug.md", report(project).read_text() + reply)
+    assert triage(project, "--registry", project.write("none/notes.txt", "").parent, until="confirm")["cells"]
 
 
 def test_an_installer_that_gives_nothing_stops_it_at_once(project):
@@ -358,7 +372,10 @@ def test_an_installer_that_gives_nothing_stops_it_at_once(project):
 
 
 def test_the_flags_that_hide_it_are_a_workaround(project):
-    report(project, 'println(before("1.10.3") and FLAGS.count("-O0") == 0 and error("KeyError: key 7 not found"))')
+    report(
+        project,
+        'println(before("1.10.3") and sum([flag == "-O0" for flag in FLAGS]) == 0 and error("KeyError: key 7 not found"))',
+    )
     found = triage(project, until="explain")
     conditions = {one["flags"][0]: one["verdict"] for one in found["changes"][0]["explanation"]["conditions"]}
     assert conditions.pop("-O0") == "clean"
