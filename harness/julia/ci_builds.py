@@ -100,7 +100,8 @@ class CiBuilds:
                     step.deadline.remaining()
             try:
                 with tarfile.open(scratch / "archive", "r:gz") as tar:
-                    tar.extractall(scratch / "build", filter="tar")
+                    tar.extraction_filter = getattr(tarfile, "tar_filter", None)  # Debian 12's Python has no filters
+                    tar.extractall(scratch / "build")
             except (tarfile.TarError, EOFError, zlib.error) as error:
                 raise NetworkFault(f"{redact(address)} is damaged", "Try again later.") from error
             self._store.publish(scratch / "build", folder)

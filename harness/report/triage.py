@@ -1,6 +1,5 @@
 """A triage's findings in words, as JSON, and as a write-up for the thread."""
 
-import re
 from collections.abc import Iterator
 
 from harness.base.text import one_line, plural, printable
@@ -12,6 +11,7 @@ from harness.report import bisect, explanation
 from harness.report.write_up import Row, WriteUp
 from harness.results.record import Result
 from harness.triage.findings import Findings, Trial, versions_of
+from harness.verdict import signature
 
 _KINDS = {
     "wrong-output": "wrong value",
@@ -137,7 +137,7 @@ def answer(findings: Findings) -> list[str]:
         lines.append(f"It is flaky: it showed in {shown.result.reproductions} of {shown.result.runs} runs.")
     if findings.changes and findings.outcome == "wrong-output" and not shown.subject.keys["bug"].get("expect"):
         lines.append("No right value is known, so a version that gives any other counts as being without the bug.")
-    if findings.changes and re.search(r"^crash: .* @ i?(?:jl_)?gc_|GC error", shown.result.signature or ""):
+    if findings.changes and signature.shows_corrupt_memory(shown.result.signature):
         lines.append("That crash shows corrupt memory. A version may corrupt it too, and not crash.")
     if findings.is_located and not _found(findings):
         lines.append(_without_a_change(findings))

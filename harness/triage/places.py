@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from harness.intake.draft import Draft
 from harness.intake.mentions import JULIA, NIGHTLY, Mention
 from harness.intake.symptom import COMMAND_LINE
@@ -29,27 +27,6 @@ class Place(NamedTuple):
         # Today's registry has each version, and the others then move along with it.
         others = {name: value for name, value in subject.keys["packages"].items() if isinstance(value, dict)}
         return subject.with_keys(packages=others | {self.package: self.version}, as_of=None)
-
-
-def with_real_versions(draft: Draft, registered: dict[str, list[str]]) -> Draft:
-    """Without what prose only seemed to give as a package or its version. `registered` are each package's releases."""
-
-    def real(mention: Mention) -> list[Mention]:
-        known = registered.get(mention.axis, [])
-        if mention.is_shown or mention.value == "latest":
-            return [mention]
-        own = [one for one in known if mention.value in (one, versions.series(one), one.partition("+")[0])]
-        return [mention._replace(value=one, is_vague=False) for one in own[-1:]]
-
-    packages = {}
-    for name, mentions in draft.packages.items():
-        found = [one for mention in mentions for one in real(mention)]
-        suspects = [one for one in found if one.guess != "works" and not one.is_a_reply]
-        named = [one for one in suspects if one.value != "latest"]
-        if name in registered or any(one.is_shown or one.value == "latest" for one in found):
-            first = named or [Mention(name, "latest", "no version is given")]
-            packages[name] = [*first, *(one for one in found if one not in suspects)]
-    return replace(draft, packages=packages)
 
 
 class Places:

@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 from harness.base import interrupt
 from harness.base.errors import Untestable, UsageError
-from harness.base.progress import Progress
 from harness.base.text import duration
 from harness.bisect import ranges
-from harness.intake import draft as drafting
 from harness.intake import keys
 from harness.intake.draft import Draft, Drafted
 from harness.lab.lab import Lab
@@ -17,10 +15,9 @@ from harness.lab.memory import Memory
 from harness.lab.recording import Recording, Reporter
 from harness.matrix import editing
 from harness.matrix.editing import Keys
-from harness.matrix.model import THIS_OS, Cell
+from harness.matrix.model import THIS_OS
 from harness.matrix.variations import Probed
 from harness.matrix.versions import Range
-from harness.packages import registry
 from harness.runner.engine import Engine
 from harness.triage import candidates, entry, questions, refine, testset
 from harness.triage.candidates import Candidate
@@ -28,7 +25,8 @@ from harness.triage.confirm import Confirmation
 from harness.triage.findings import STAGES, Findings, Stage, Subject, versions_of
 from harness.triage.folder import TriageFolder
 from harness.triage.locate import locate
-from harness.triage.places import Places, with_real_versions
+from harness.triage.packages import as_it_can_be_had, loads_packages, registered_releases, unknown_packages
+from harness.triage.places import Places
 from harness.triage.trials import Trials, cell_of
 
 _TIMEOUT, _WITH_PACKAGES = 60, 300
@@ -86,7 +84,7 @@ def _reported(draft: Draft) -> list[str]:
 
 def _common_keys(drafted: Drafted, options: TriageOptions) -> Keys:
     draft = drafted.draft
-    timeout = options.timeout or (_WITH_PACKAGES if draft.packages or draft.attached else _TIMEOUT)
+    timeout = options.timeout or (_WITH_PACKAGES if loads_packages(draft) or draft.attached else _TIMEOUT)
     return keys.of(drafted.name, draft, drafted.link, drafted.registries) | {
         "os": THIS_OS,
         "packages": {},
@@ -97,29 +95,6 @@ def _common_keys(drafted: Drafted, options: TriageOptions) -> Keys:
         "pass_env": list(options.pass_env),
         "timeout": f"{timeout:g}s",
     }
-
-
-def _releases(engine: Engine, draft: Draft, cell: Cell, progress: Progress) -> dict[str, list[str]]:
-    """Of each package that the report may mean and that a registry has. A registry that cannot be read stops it."""
-    loaded = [name for script in draft.scripts for name in drafting.needed_by(script.text, draft.symptom)]
-    names = list(dict.fromkeys([*loaded, *draft.packages]))
-    registries = engine.registries_of(cell, names, progress)
-    found = {name: registry.usable(registry.releases(registries, name)) for name in names}
-    return {name: releases for name, releases in found.items() if releases}
-
-
-def _as_it_can_be_had(draft: Draft, registered: dict[str, list[str]]) -> Draft:
-    """A package that is not registered may be the one whose checkout this is."""
-    draft = with_real_versions(draft, registered)
-    if draft.checkout is None or draft.checkout.name in registered:
-        return draft
-    name, path = draft.checkout
-    return drafting.filled_in(draft, [], {name: [path]}, {path: {"path": path}})
-
-
-def _unknown_packages(subject: Subject, registered: dict[str, list[str]], draft: Draft) -> list[str]:
-    packages, loaded = subject.keys["packages"], drafting.needed_by(subject.script, draft.symptom)
-    return [name for name in loaded if isinstance(packages.get(name), str) and name not in registered]
 
 
 def _investigate(
@@ -139,14 +114,12 @@ def _investigate(
         engine, offered = ranges.julias(engine, options.julias, progress)
         bare_subject = Subject(drafted.draft.scripts[0].text, common | {"julia": offered[-1], "as_of": None})
         first = cell_of(bare_subject, drafted.name, folder)
-        # A package that only an unlikely script loads is not worth fetching a registry for, until that is tried.
-        has_packages = bool(drafting.needed_by(bare_subject.script, drafted.draft.symptom))
-        registered = _releases(engine, drafted.draft, first, progress) if has_packages else {}
-        draft = _as_it_can_be_had(drafted.draft, registered)
+        registered = registered_releases(engine, drafted.draft, first, progress)
+        draft = as_it_can_be_had(drafted.draft, registered)
         every = candidates.of(draft, common)
-        found = [one for one in every if not (has_packages and _unknown_packages(one.subject, registered, draft))]
+        found = [one for one in every if not unknown_packages(one.subject, registered, draft)]
         if not found:
-            findings.missing = questions.about_unknown_packages(_unknown_packages(every[0].subject, registered, draft))
+            findings.missing = questions.about_unknown_packages(unknown_packages(every[0].subject, registered, draft))
             return
         recording = Recording.of_a_search(engine, folder.runs, memory.run_id, reporter, Probed(first, "julia"))
         with recording, Lab(engine, reporter, recording, memory) as lab:

@@ -85,6 +85,13 @@ def test_another_failure_confirms_nothing(project, code, shown):
     assert not (project.path / "matrix.yaml").exists()
 
 
+def test_a_version_that_corrupts_memory_unnoticed_is_not_called_clean(project):
+    code = 'println(not before("1.10.1") and corrupt())\nprintln(not before("1.10.2") and GC.gc())'
+    report(project, code, shown="signal (11): Segmentation fault\njl_gc_pool_alloc at gc.c:1217")
+    assert changes(triage(project, until="bisect")) == [("introduced", "1.10.0", "1.10.1", [])]
+    assert "`GC.gc()` was added" in project.said
+
+
 def test_a_hang_where_it_is_said_to_work_is_not_the_reported_one(project):
     report(project, "hang()", "It hangs on Julia 1.10.2, but works on 1.9.4.", "")
     triage(project, status=1)
@@ -374,7 +381,7 @@ def test_an_installer_that_gives_nothing_stops_it_at_once(project):
 def test_the_flags_that_hide_it_are_a_workaround(project):
     report(
         project,
-        'println(before("1.10.3") and sum([flag == "-O0" for flag in FLAGS]) == 0 and error("KeyError: key 7 not found"))',
+        'println(before("1.10.3") and FLAGS.count("-O0") == 0 and error("KeyError: key 7 not found"))',
     )
     found = triage(project, until="explain")
     conditions = {one["flags"][0]: one["verdict"] for one in found["changes"][0]["explanation"]["conditions"]}
