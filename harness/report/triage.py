@@ -9,6 +9,7 @@ from harness.matrix import versions
 from harness.matrix.model import OS_NAMES, THIS_OS
 from harness.report import bisect, explanation
 from harness.report.write_up import Row, WriteUp
+from harness.results import measure_words
 from harness.results.record import Result
 from harness.triage.findings import Findings, Trial, versions_of
 from harness.verdict import signature
@@ -65,13 +66,37 @@ def _has_it(trial: Trial) -> str:
     return said.get(trial.result.verdict, "could not be tested.")
 
 
+def _ratio(trial: Trial) -> float | None:
+    measures = trial.result.measures
+    if trial.result.verdict != "reproduced" or measures is None or measures.baseline is None:
+        return None
+    return measures.baseline.ratio
+
+
+def _has_part_of_it(newest: Trial, shown: Trial) -> str | None:
+    """A slowdown may have been mended in part."""
+    now, then = _ratio(newest), _ratio(shown)
+    if now is None or then is None or now * max(shown.cell.reproducer.bug.factor, 2) > then:
+        return None
+    return (
+        f"is better, but still takes {measure_words.number(now)} times as much as the baseline. "
+        f"{_versions(shown)} takes {measure_words.number(then)} times as much."
+    )
+
+
+def _state_of(newest: Trial, findings: Findings) -> str:
+    assert findings.shown
+    if findings.shown.result.julia.requested == NIGHTLY and newest.result.verdict == "clean":
+        return "does not have it yet."
+    if findings.is_displayed_otherwise:
+        return "gives the same value, and displays it in another way."
+    return _has_part_of_it(newest, findings.shown) or _has_it(newest)
+
+
 def _about_the_newest(findings: Findings) -> Iterator[str]:
-    if newest := findings.newest:
-        which = f"The newest {'in the range' if findings.is_capped else 'on offer'}, {_versions(newest)},"
-        same_value = "gives the same value, and displays it in another way."
-        said = same_value if findings.is_displayed_otherwise else _has_it(newest)
-        is_unreleased = findings.shown and findings.shown.result.julia.requested == NIGHTLY
-        yield f"{which} {'does not have it yet.' if is_unreleased and newest.result.verdict == 'clean' else said}"
+    if findings.newest and findings.shown:
+        which = "in the range" if findings.is_capped else "on offer"
+        yield f"The newest {which}, {_versions(findings.newest)}, {_state_of(findings.newest, findings)}"
     if findings.checkout:
         (name, checkout), *_ = findings.checkout.result.checkouts.items() or [("the package", None)]
         commit = f" at {checkout.commit[:10]}" if checkout and checkout.commit else ""

@@ -238,10 +238,18 @@ def test_a_bisect_does_not_resume_from_packages_that_have_moved(project, own_reg
     assert project.bisect("bug", "--julia", "1.10", status=1)["changes"] == []
 
 
-def test_a_spent_budget_tells_the_range_that_is_left_and_no_unsettled_verdict(project):
-    project.launcher.stop_after = 13
+@pytest.mark.parametrize(
+    ("runs", "left"),
+    [
+        (5, "Left to search for a fix: Julia 1.10.2..1.12.5."),
+        (9, "Left to search and confirm: Julia 1.10.2..1.10.4,"),
+        (13, "Left to search for its origin: Julia 1.9.4..1.10.2."),
+    ],
+)
+def test_a_spent_budget_tells_the_range_that_is_left_and_no_unsettled_verdict(project, runs, left):
+    project.launcher.stop_after = runs
     found = triage(project, f'println(before("1.10.3") and error("{KEY_ERROR}"))')
-    assert any("Left to search and confirm: Julia 1.10.2..1.10." in line for line in found["untried"])
+    assert found["untried"][0].startswith(left)
     assert "was not found" not in project.said
     assert all(cell["runs"] == 4 for cell in found["cells"] if cell["verdict"] == "clean")
 

@@ -175,6 +175,15 @@ def test_a_slowdown_is_measured_against_the_julia_that_works(project):
     assert load(project.path / "matrix.yaml").reproducers["bug"].bug.baseline.julia.name == "1.9.4"
 
 
+def test_a_slowdown_that_the_newest_has_in_part_is_called_that(project):
+    code = 'costs(1e6 if before("1.10.2") else 9e7 if before("1.12") else 5e6)'
+    project.write("bug.md", f"# It got slower\nIt is slower on Julia 1.10.4 than on 1.9.4.\n```julia\n{code}\n```")
+    assert triage(project, until="bisect")["answer"][1] == (
+        "The newest on offer, Julia 1.12.5, is better, but still takes 5 times as much as the baseline. "
+        "Julia 1.10.4 takes 90 times as much."
+    )
+
+
 def test_an_error_without_a_message_is_the_one_that_the_script_throws(project):
     report(
         project,
@@ -381,7 +390,7 @@ def test_an_installer_that_gives_nothing_stops_it_at_once(project):
 def test_the_flags_that_hide_it_are_a_workaround(project):
     report(
         project,
-        'println(before("1.10.3") and FLAGS.count("-O0") == 0 and error("KeyError: key 7 not found"))',
+        'println(before("1.10.3") and all([one != "-O0" for one in FLAGS]) and error("KeyError: key 7 not found"))',
     )
     found = triage(project, until="explain")
     conditions = {one["flags"][0]: one["verdict"] for one in found["changes"][0]["explanation"]["conditions"]}
