@@ -1,6 +1,7 @@
 """Doing work side by side."""
 
 import contextlib
+import contextvars
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -50,7 +51,7 @@ def in_parallel(work: Callable[[T], R], items: Sequence[T], jobs: int) -> list[R
     cancelled = threading.Event()
     with ThreadPoolExecutor(jobs, initializer=interrupt.cancel_this_thread_on, initargs=(cancelled,)) as pool:
         try:
-            futures = [pool.submit(work, item) for item in items]
+            futures = [pool.submit(contextvars.copy_context().run, work, item) for item in items]
             # With a timeout, because on Windows a bare wait is deaf to Ctrl+C.
             while (state := wait(futures, 0.5, FIRST_EXCEPTION)).not_done:
                 interrupt.check()

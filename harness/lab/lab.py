@@ -9,6 +9,7 @@ did, and not its verdict. So a search may change its mind about the bug, and the
 """
 
 import contextlib
+import contextvars
 import copy
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -56,7 +57,8 @@ class Lab:
         self._samples: dict[tuple[object, ...], tuple[Samples, Lab]] = {}
         self._duels: dict[tuple[object, ...], list[Run]] = {}
         self._published: set[str] = set()
-        self._used: list[Slot] = []
+        used: list[Slot] = []
+        self._used = contextvars.ContextVar("used", default=used)
 
     def recording_to(self, recording: Recording | None) -> "Lab":
         """The same lab and the same memory, with another place for its new runs."""
@@ -67,7 +69,11 @@ class Lab:
     @property
     def count(self) -> int:
         """Of the runs so far."""
-        return sum(slot.run.result.runs for slot in self._used)
+        return sum(slot.run.result.runs for slot in self._used.get())
+
+    def count_apart(self) -> None:
+        """From here on, `count` is of this thread's runs and its helpers', whatever runs beside them."""
+        self._used.set([])
 
     def test(self, cell: Cell, runs_as: Cell | None = None) -> list[Run]:
         """Runs the cell as often as it asks for, and records it."""
@@ -187,7 +193,7 @@ class Lab:
         for slot in slots[: number + 1]:
             if not slot.is_used:
                 slot.is_used = True
-                self._used.append(slot)
+                self._used.get().append(slot)
         return self._hand_out(slots[number], cell)
 
     def _hand_out(self, slot: Slot, cell: Cell) -> Run:
@@ -230,7 +236,7 @@ class Lab:
             self._memory.forget_unused(lambda old: old.seen.measured is not None)
         # The network may be back next time, and a file may have been edited since the cell got its key.
         lasts = self._is_a_search and run.is_judged and self._is_unchanged(cell)
-        self._used.append(self._memory.add(key, run, lasts=lasts))
+        self._used.get().append(self._memory.add(key, run, lasts=lasts))
 
     def _outranks(self, run: Run, cell: Cell, shared: Run) -> bool:
         """Whether its logs are to take the place of those in the folder that its cell's samples share."""

@@ -1,6 +1,7 @@
 """Reducing a confirmed script beside its good side, and explaining what changed it."""
 
 import functools
+import re
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -14,7 +15,7 @@ from harness.matrix.variations import REPL, with_keys
 from harness.reduce import stages
 from harness.reduce.problem import Control, NothingToReduce
 from harness.triage import measured
-from harness.triage.findings import Bisect, Findings, Subject
+from harness.triage.findings import Bisect, Findings, Subject, Trial
 from harness.triage.trials import Trials
 
 _WITHIN_A_SERIES, _ACROSS_SERIES = 24, 8
@@ -87,13 +88,19 @@ def _adopt_if_it_agrees(trials: Trials, findings: Findings, shrunk: Callable[[Su
             return False
     findings.unsettled = trials.finished(findings.shown.subject)
     shown, newest, *findings.trials = after
+    findings.notes = [note for note in findings.notes if not _is_about_a_cut(note, findings.shown, shown)]
     findings.shown, findings.newest = shown, findings.newest and newest
-    # What the longer script needed, this one may not.
+    # What the longer script needed, this one may not. The lists of changes stay, since `explain` is filling them in.
     findings.bisects = [
         Bisect(shrunk(subject), replace(answers, needs=None), boundaries)
         for subject, answers, boundaries in findings.bisects
     ]
     return True
+
+
+def _is_about_a_cut(note: str, before: Trial, after: Trial) -> bool:
+    quoted = re.findall(r"`([^`]+)`", note)
+    return any(code in before.subject.script and code not in after.subject.script for code in quoted)
 
 
 def explain(trials: Trials, findings: Findings, given_budget: int | None) -> None:
@@ -111,9 +118,13 @@ def explain(trials: Trials, findings: Findings, given_budget: int | None) -> Non
 
 
 def try_conditions(trials: Trials, findings: Findings) -> None:
-    """With the script as the write-up has it. Each explanation gets them, as a bisect's does."""
+    """With the script as the write-up has it."""
     assert findings.shown
     findings.conditions = trials.conditions(findings.shown.subject)
+
+
+def add_conditions_to_explanations(findings: Findings) -> None:
+    """As a bisect's have them."""
     for _, answers, _ in findings.bisects:
         for place, change in enumerate(answers.changes):
             if change.explanation:

@@ -1,12 +1,9 @@
-"""A triage from start to end: its stages in turn, within its time budget."""
+"""A triage from start to end: it sets up the lab, takes the steps, and writes the entry."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.base import interrupt
 from harness.base.errors import Untestable, UsageError
-from harness.base.text import duration
 from harness.bisect import ranges
 from harness.intake import keys
 from harness.intake.draft import Draft, Drafted
@@ -19,14 +16,12 @@ from harness.matrix.model import THIS_OS
 from harness.matrix.variations import Probed
 from harness.matrix.versions import Range
 from harness.runner.engine import Engine
-from harness.triage import candidates, entry, questions, refine, testset
-from harness.triage.candidates import Candidate
-from harness.triage.confirm import Confirmation
-from harness.triage.findings import STAGES, Findings, Stage, Subject, versions_of
+from harness.triage import candidates, entry, questions
+from harness.triage.findings import Findings, Stage, Subject, versions_of
 from harness.triage.folder import TriageFolder
-from harness.triage.locate import locate
 from harness.triage.packages import as_it_can_be_had, loads_packages, registered_releases, unknown_packages
 from harness.triage.places import Places
+from harness.triage.steps import Steps
 from harness.triage.trials import Trials, cell_of
 
 _TIMEOUT, _WITH_PACKAGES = 60, 300
@@ -50,12 +45,6 @@ class Triaged(NamedTuple):
     folder: TriageFolder
     entry: str | None
     """Its name, if it is now in the matrix."""
-
-
-class _Step(NamedTuple):
-    stage: Stage
-    what: str
-    take: Callable[[], None]
 
 
 def triage(engine: Engine, drafted: Drafted, options: TriageOptions, reporter: Reporter) -> Triaged:
@@ -124,8 +113,8 @@ def _investigate(
         recording = Recording.of_a_search(engine, folder.runs, memory.run_id, reporter, Probed(first, "julia"))
         with recording, Lab(engine, reporter, recording, memory) as lab:
             trials = Trials(lab, drafted.name, folder, progress)
-            steps = _steps(trials, draft, Places(draft, offered, registered), found, options, findings)
-            is_finished = _go_through(steps, options, findings, reporter)
+            steps = Steps(trials, findings, options.until, options.explain_budget)
+            is_finished = steps.take_all(draft, Places(draft, offered, registered), found, options.seconds)
             _keep_the_other_runs(trials, findings)
     if is_finished:
         memory.close()
@@ -133,58 +122,6 @@ def _investigate(
         findings.status = questions.status_without_a_symptom(findings)
         if is_finished:
             questions.after_failing(draft, findings)
-
-
-def _steps(
-    trials: Trials, draft: Draft, places: Places, found: list[Candidate], options: TriageOptions, findings: Findings
-) -> list[_Step]:
-    """In the order of a maintainer's questions."""
-    assert draft.symptom
-    confirmation = Confirmation(trials, draft, draft.symptom, places, findings)
-
-    def explain() -> None:
-        if options.until == "explain":
-            refine.explain(trials, findings, options.explain_budget)
-
-    steps = [
-        _Step("confirm", "confirm it", lambda: confirmation.run(found)),
-        _Step("bisect", "find the releases", lambda: locate(trials, draft, places, findings, explain)),
-        _Step("explain", "find the commits", explain),
-        _Step("reduce", "reduce the script", lambda: refine.reduce(trials, findings)),
-        _Step("explain", "try other flags", lambda: refine.try_conditions(trials, findings)),
-    ]
-    if draft.checkout:
-        steps.insert(-1, _Step("confirm", "write a testset", lambda: testset.offer(trials, findings, trials.name)))
-    return steps
-
-
-def _go_through(steps: list[_Step], options: TriageOptions, findings: Findings, reporter: Reporter) -> bool:
-    """Tells whether nothing is left to do."""
-    pending = list(steps)
-    wanted = [step for step in steps if STAGES.index(step.stage) <= STAGES.index(options.until)]
-    with interrupt.after(options.seconds) as is_late:
-        for number, step in enumerate(wanted, 1):
-            reporter.say(f"Step {number} of {len(wanted)}: {step.what}")
-            try:
-                step.take()
-            except KeyboardInterrupt:
-                for left in filter(None, findings.left.values()):
-                    reporter.say(left)
-                raise
-            except (Untestable, UsageError) as problem:
-                if findings.shown is None:
-                    raise
-                findings.untried.append(f"It could not {step.what} to the end, since {problem.cause}.")
-            pending.remove(step)
-            if findings.shown is None:
-                return True
-    findings.untried += filter(None, findings.left.values())
-    if pending:
-        why = f"The time budget of {duration(options.seconds)} ran out" if is_late.is_set() else "It was told to stop"
-        undone = ", ".join(step.what for step in pending)
-        findings.untried.append(f"{why} before it could {undone}.")
-        reporter.say("The same command goes on from there.")
-    return not pending
 
 
 def _keep_the_other_runs(trials: Trials, findings: Findings) -> None:

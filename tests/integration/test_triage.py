@@ -26,7 +26,8 @@ def triage(project, text, *words, status=0):
 def test_a_real_bug_from_its_report_to_its_lines(project):
     found = triage(project, VIEW, "--julia", "1.10.1..1.10.4")
     assert changes(found) == [("fixed", "1.10.1", "1.10.2", [])]
-    assert "sprintf" not in found["script"]
+    assert "Printf" not in project.said
+    assert found["changes"][0]["explanation"]["runs"] == 6  # those of the reduction beside it are not counted
     assert "view" in [definition["name"] for definition in found["changes"][0]["explanation"]["definitions"]]
     assert (found["host"], {one["verdict"] for one in found["conditions"]}) == ("julia", {"reproduced"})
     assert not re.search(r"(?<![\w.:/])/(?:tmp|root|home)\b|~/", project.said)
