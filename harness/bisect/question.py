@@ -23,7 +23,7 @@ class Method(NamedTuple):
     every_series: bool = False
     patience: int = 32
     first: tuple[str, ...] = ()
-    """Values that have been run already, and cost nothing."""
+    """Values to try before any other, such as those that have been run already."""
     guess: Callable[[str], bool] = lambda value: False
     """Whether a value is likely to have the bug. It chooses only which Julia is installed ahead."""
     learns: bool = True

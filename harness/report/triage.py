@@ -1,5 +1,6 @@
 """A triage's findings in words, as JSON, and as a write-up for the thread."""
 
+import re
 from collections.abc import Iterator
 
 from harness.base.text import one_line, plural, printable
@@ -12,7 +13,6 @@ from harness.report.write_up import Row, WriteUp
 from harness.results import measure_words
 from harness.results.record import Result
 from harness.triage.findings import Findings, Trial, versions_of
-from harness.verdict import signature
 
 _KINDS = {
     "wrong-output": "wrong value",
@@ -21,6 +21,7 @@ _KINDS = {
     "out-of-memory": "lack of memory",
 }
 _MAX_LINES = 20
+_CORRUPT_MEMORY = re.compile(r"^crash: .*(?: @ i?(?:jl_)?gc_|GC error)")
 
 
 def _kind(findings: Findings) -> str:
@@ -151,7 +152,10 @@ def answer(findings: Findings) -> list[str]:
     lines = [f"Confirmed: the reported {_kind(findings)} shows with {where}.{beside}"]
     if findings.followed:
         expression = one_line(findings.followed.replace("`", ""), 200)
-        lines.append(f"Of the report's values, the rest is only about `{expression}`, the last one that changes.")
+        lines.append(
+            f"The report shows several values. What follows is only about `{expression}`, the last one that changes, "
+            "so another may still be wrong."
+        )
     lines += _about_the_newest(findings)
     for answers, change in _found(findings):
         lines += bisect.sentences(answers, change)
@@ -162,7 +166,7 @@ def answer(findings: Findings) -> list[str]:
         lines.append(f"It is flaky: it showed in {shown.result.reproductions} of {shown.result.runs} runs.")
     if findings.changes and findings.outcome == "wrong-output" and not shown.subject.keys["bug"].get("expect"):
         lines.append("No right value is known, so a version that gives any other counts as being without the bug.")
-    if findings.changes and signature.shows_corrupt_memory(shown.result.signature):
+    if findings.changes and _CORRUPT_MEMORY.search(shown.result.signature or ""):
         lines.append("That crash shows corrupt memory. A version may corrupt it too, and not crash.")
     if findings.is_located and not _found(findings):
         lines.append(_without_a_change(findings))

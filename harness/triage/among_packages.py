@@ -14,6 +14,7 @@ from harness.triage.places import Places
 from harness.triage.searches import Searches
 
 _MAX_PACKAGES = 3
+_STEPS_BACK = (0, 1, 3)
 _DAYS = 6
 """To try where the ends of a range of days agree."""
 
@@ -86,7 +87,10 @@ class AmongPackages:
         trials = self._searches.verdicts([self._subject.on(name, value) for value in mentioned])
         clean = [value for value, trial in zip(mentioned, trials, strict=True) if trial.result.verdict == "clean"]
         ends = Range(versions.parse(max(clean, key=versions.order, default="")), versions.parse(self._ran[name]))
-        self._searches.bisect("origin", self._subject, axes.PackageReleases(name, ends), Method(patience=2))
+        # Most bugs are recent, and one that came back is not to be taken for its first appearance.
+        earlier = [one for one in self._places.registered.get(name, ()) if versions.order(one) < ran][::-1]
+        method = Method(patience=2, first=tuple(earlier[back] for back in _STEPS_BACK if back < len(earlier)))
+        self._searches.bisect("origin", self._subject, axes.PackageReleases(name, ends), method)
 
     def find_the_day(self, *, ends_the_bug: bool) -> None:
         """An indirect dependency may have brought it, or have mended it since."""

@@ -17,7 +17,6 @@ from harness.triage.candidates import Candidate
 from harness.triage.findings import Findings, Subject, Trial
 from harness.triage.places import Place, Places
 from harness.triage.trials import Trials
-from harness.verdict import signature
 
 _MAX_MENDS = 6
 _ELSEWHERE = 3
@@ -151,8 +150,6 @@ class Confirmation:
             trial = trial._replace(subject=trial.subject.with_bug(outcome=trial.result.outcome))
         if trial.result.outcome == "error" and not symptom.is_exact and not RANDOM.search(trial.subject.script):
             trial = candidates.keeping_its_message(trial)
-        if signature.shows_corrupt_memory(trial.result.signature):
-            trial = self._with_a_collection(trial)
         if symptom.origin != COMMAND_LINE:  # the user's own pattern may allow for several errors
             pinned = self._trials.look(candidates.with_its_signature(trial), trial.result.runs)
             trial = pinned if pinned.result.verdict == "reproduced" else trial
@@ -183,15 +180,6 @@ class Confirmation:
             if candidates.shows(self._symptom, plain) and plain.result.signature == trial.result.signature:
                 return plain
         return trial
-
-    def _with_a_collection(self, trial: Trial) -> Trial:
-        """Otherwise a version that corrupts memory passes whenever the collector happens not to run."""
-        subject = Subject(trial.subject.script.rstrip("\n") + "\nGC.gc()\n", trial.subject.keys)
-        collected = self._trials.look(subject, trial.result.runs)
-        if collected.result.verdict != "reproduced":
-            return trial
-        self._findings.notes.append("`GC.gc()` was added, since corrupt memory may go unnoticed until a collection.")
-        return collected
 
     def _look(self, subject: Subject, tries: int) -> Trial:
         if self._symptom.outcome != "slow":

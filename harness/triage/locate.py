@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from harness.intake import draft as drafting
 from harness.intake.draft import Draft
+from harness.triage import out_of_bounds
 from harness.triage.among_julias import AmongJulias
 from harness.triage.among_packages import AmongPackages
 from harness.triage.findings import Findings
@@ -38,6 +39,7 @@ def _ask_in_turn(
     else:
         _ask_of_packages(AmongPackages(searches, draft, places, own), julias, draft, findings, after_the_fix)
     searches.find_where_the_display_changed()
+    out_of_bounds.doubt_the_survivors(searches.trials, findings)
 
 
 def _ask_of_packages(

@@ -133,11 +133,6 @@ def of_crash(cause: str, prelude: str, frames: list[str], unread: list[str]) -> 
     return _with(f"crash: {cause}", _names_for(unread) if unread else functions(frames)[:FUNCTIONS])
 
 
-def shows_corrupt_memory(signature: str | None) -> bool:
-    """A crash in the garbage collector, which only trips over what went wrong earlier."""
-    return re.search(r"^crash: .*(?: @ i?(?:jl_)?gc_|GC error)", signature or "") is not None
-
-
 def of_hang(activity: str | None, compiling: bool, own_frames: list[str], unread: list[str]) -> str:
     if compiling:
         names = ["the compiler"]

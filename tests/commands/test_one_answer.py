@@ -295,6 +295,16 @@ def test_a_name_that_a_package_dropped_and_restored_was_fixed(project, dated):
     assert [change[:3] for change in changes(found)] == [("introduced", "1.1.0", "1.2.0"), ("fixed", "1.3.0", "1.4.0")]
 
 
+def test_a_bug_that_came_back_is_not_taken_for_its_first_appearance(project, own_registry):
+    for patch in range(16):
+        own_registry.release("Leaf", f"1.0.{patch}", "2024-01-01")
+    affected = 'PACKAGES["Leaf"] in ("1.0.7", "1.0.8", "1.0.9", "1.0.10", "1.0.11", "1.0.12", "1.0.15")'
+    words = ["--until=bisect", "--registry", own_registry.path, "--package", "Leaf=1.0.15"]
+    found = triage(project, f'"""\nusing Leaf\n"""\nprintln({affected} and error("{KEY_ERROR}"))', *words)
+    assert ("introduced", "1.0.14", "1.0.15", []) in changes(found)
+    assert entry(project).bug.affects == ({"Leaf": ("1.0.7..1.0.12", "1.0.15")},)
+
+
 def test_a_spent_budget_writes_no_range_across_a_version_that_passed(project):
     project.launcher.stop_after = 9
     triage(project, f'println(VERSION not in ("1.10.3", "1.10.4") and error("{KEY_ERROR}"))')

@@ -85,11 +85,15 @@ def test_another_failure_confirms_nothing(project, code, shown):
     assert not (project.path / "matrix.yaml").exists()
 
 
-def test_a_version_that_corrupts_memory_unnoticed_is_not_called_clean(project):
-    code = 'println(not before("1.10.1") and corrupt())\nprintln(not before("1.10.2") and GC.gc())'
-    report(project, code, shown="signal (11): Segmentation fault\njl_gc_pool_alloc at gc.c:1217")
-    assert changes(triage(project, until="bisect")) == [("introduced", "1.10.0", "1.10.1", [])]
-    assert "`GC.gc()` was added" in project.said
+def test_a_version_that_survives_an_access_out_of_bounds_is_not_called_clean(project):
+    is_checked = 'any([one == "--check-bounds=yes" for one in FLAGS])'
+    code = f'println(before("1.10.3") and {is_checked} and error("BoundsError: attempt to access"))\n'
+    code += 'println(before("1.10.3") and not before("1.10.1") and crash())'
+    report(project, code, shown="signal (11): Segmentation fault")
+    found = triage(project, until="bisect")
+    assert changes(found) == [("changed", "1.10.0", "1.10.1", []), ("fixed", "1.10.2", "1.10.3", [])]
+    assert (verdicts(found["cells"])["1.10.0"], verdicts(found["cells"])["1.10.3"]) == ("other", "clean")
+    assert "goes out of bounds too" in project.said
 
 
 def test_a_hang_where_it_is_said_to_work_is_not_the_reported_one(project):

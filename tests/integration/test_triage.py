@@ -170,3 +170,12 @@ def test_the_table_of_exports_is_julia_s_own(tmp_path):
     command = [julias.julia("1.12.5"), "--startup-file=no", "--compile=min", ROOT / "tests" / "support" / "exports.jl"]
     printed = subprocess.run(command, env={"JULIA_DEPOT_PATH": f"{tmp_path}:"}, capture_output=True, check=True).stdout
     assert printed == (ROOT / "harness" / "intake" / "exports.txt").read_bytes()
+
+
+@pytest.mark.thorough
+def test_of_several_values_at_the_repl_the_one_that_changes_is_named(project):
+    session = 'julia> 1:2\n1:2\n\njulia> sum(ans)\n3\n\njulia> textwidth(lpad("\\u6f22", 4))\n5\n'
+    text = f"# Wrong width\nOn Julia 1.6.5:\n```julia\n{session}```"
+    found = triage(project, text, "--julia", "1.6.5..1.7.0", "--until", "bisect")
+    assert (found["host"], changes(found)[0][:3]) == ("julia", ("fixed", "1.6.5", "1.7.0"))
+    assert 'only about `textwidth(lpad("\\u6f22", 4))`' in found["answer"][1]

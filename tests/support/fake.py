@@ -12,7 +12,6 @@ import subprocess
 import threading
 import zlib
 from pathlib import Path
-from types import SimpleNamespace
 from typing import NamedTuple
 
 from harness.base import files, interrupt, toml
@@ -115,7 +114,6 @@ class _Process:
         text = script.read_text("utf-8")
         self.code, self.gives_contents = text.removeprefix(PRELUDE), text.startswith(PRELUDE)
         self.seconds = 0.1
-        self.is_corrupt = False
         self.output = []
         """Each piece, after the number of its stream."""
 
@@ -170,13 +168,6 @@ class _Process:
         trace = f"in expression starting at {self.script}:1\n{function} at gf.c:1\n" if function else ""
         raise _Ends(Ended(-signal, Usage(self.seconds)), f"\nsignal ({signal}): {_SIGNALS[signal]}\n{trace}")
 
-    def corrupt(self):
-        self.is_corrupt = True
-
-    def collect(self):
-        if self.is_corrupt:
-            self.crash(function="jl_gc_pool_alloc")
-
     def hang(self):
         raise _Ends(Ended(None, Usage(self.limits.timeout), "timeout", "blocked"))
 
@@ -198,8 +189,6 @@ class _Process:
             **{
                 name: getattr(self, name) for name in ("println", "display", "error", "crash", "hang", "sleep", "costs")
             },
-            "corrupt": self.corrupt,
-            "GC": SimpleNamespace(gc=self.collect),
             "chance": self.launcher.chance,
             "TIMEOUT": self.limits.timeout,
             "VERSION": self.version,

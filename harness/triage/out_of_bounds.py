@@ -1,0 +1,44 @@
+"""A crash from an access out of bounds. Another version may make the same access, and survive it by luck."""
+
+from msgspec.structs import replace
+
+from harness.triage import measured
+from harness.triage.findings import Findings, Subject, Trial
+from harness.triage.trials import Trials
+
+_FLAG = "--check-bounds=yes"
+
+
+def _bounds_error(trials: Trials, subject: Subject) -> str | None:
+    flags = [flag for flag in subject.keys["flags"] if not flag.startswith("--check-bounds")]
+    result = trials.run_unrecorded(subject.with_keys(flags=[*flags, _FLAG])).result
+    return result.summary if (result.signature or "").startswith("error: BoundsError") else None
+
+
+def doubt_the_survivors(trials: Trials, findings: Findings) -> None:
+    """A clean version on which the answer rests is not clean, if it throws once its bounds are checked."""
+    assert findings.shown
+    if findings.outcome != "crash" or _bounds_error(trials, findings.shown.subject) is None:
+        return
+    for move in measured.moves(findings.bisects):
+        good = move.subject.on(move.axis, move.good)
+        if move.change.kind == "changed" or not (said := _what_it_survives(trials, good)):
+            continue
+        side = "before" if move.change.ends_the_bug else "after"
+        doubted = replace(move.change, kind="changed", affected=side, other_side=said)
+        for _, answers, _ in findings.bisects:
+            answers.changes[:] = [doubted if change is move.change else change for change in answers.changes]
+        findings.keep([_as_failing_otherwise(trials.so_far(good), said)])
+    newest = findings.newest
+    if newest and newest.result.verdict == "clean" and (said := _what_it_survives(trials, newest.subject)):
+        findings.newest = _as_failing_otherwise(newest, said)
+        findings.keep([findings.newest])
+
+
+def _what_it_survives(trials: Trials, subject: Subject) -> str | None:
+    error = _bounds_error(trials, subject)
+    return error and f"passes, but goes out of bounds too. With {_FLAG} it gives {error}"
+
+
+def _as_failing_otherwise(trial: Trial, summary: str) -> Trial:
+    return trial._replace(result=replace(trial.result, verdict="other", outcome="error", summary=summary))
