@@ -15,6 +15,7 @@ from harness.bisect.question import Boundary, Method
 from harness.bisect.search import bisect
 from harness.compare import texts
 from harness.explain import history
+from harness.lab.failure_oracle import FailureOracle
 from harness.lab.lab import Lab
 from harness.matrix.model import Cell, PackageSpec
 from harness.packages import attached
@@ -117,10 +118,15 @@ class PackageExplanation:
         """The commits that the change may be in, and whether runs confirmed the two around them."""
         self._progress.doing(f"searching the commits of {name}")
         axis = axes.of_commits(name, origin, git, start, end, self._boundary.after)
-        changes = bisect(self._lab, axis, self._method, self._progress).answers.changes
-        alike = [change for change in changes if _is_of_its_kind(change, self._change)]
+        wanted, method, oracle = self._change, self._method, None
+        if wanted.other_side and isinstance(self._boundary.oracle, FailureOracle):
+            # It takes that one other failure for the good side. A commit that is merely broken is then on neither.
+            oracle, method = self._boundary.oracle, method._replace(learns=False)
+            wanted = replace(wanted, kind="fixed" if wanted.ends_the_bug else "introduced", affected=None)
+        changes = bisect(self._lab, axis, method, self._progress, oracle).answers.changes
+        alike = [change for change in changes if _is_of_its_kind(change, wanted)]
         for change in reversed(alike):
-            if _is_all_of_it(change, self._change):
+            if _is_all_of_it(change, wanted):
                 return [*change.untested, change.after], change.confirmed
         return [commit for change in alike for commit in (*change.untested, change.after)], False
 

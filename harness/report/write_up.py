@@ -55,7 +55,8 @@ class Row(NamedTuple):
             rate = f", in {self.reproductions} of {self.runs} runs" if self.reproductions < self.runs else ""
             return f"**has the bug**{rate}"
         if self.verdict == "clean":
-            return f"does not have it{said}" if self.is_settled else f"did not show it in {plural(self.runs, 'run')}"
+            verdict = "does not have it" if self.is_settled else f"did not show it in {plural(self.runs, 'run')}"
+            return verdict + said
         return f"gives another result{said}" if self.verdict == "other" else "could not be tested"
 
 

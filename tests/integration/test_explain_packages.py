@@ -67,6 +67,17 @@ def test_a_commit_that_does_not_load_is_stepped_around(project, own_registry, is
 
 
 @pytest.mark.thorough
+def test_a_commit_that_does_not_load_is_not_where_the_bug_gave_way_to_another_failure(project, own_registry):
+    own_registry.release("Leaf", "1.0.0", "2024-01-01", 'twice(x) = error("the bug")')
+    broken = edit(own_registry, "twice(x) = (", "Break the syntax")
+    guilty = edit(own_registry, "twice(x) = throw(DomainError(x))", "Refuse it")
+    release(own_registry, "1.1.0", "2024-03-01")
+
+    explanation = explained(project, own_registry, "--package", "Leaf=1.0.0..1.1.0", "--match", "the bug")
+    assert ([one["hash"] for one in explanation["commits"]], explanation["confirmed"]) == ([broken, guilty], False)
+
+
+@pytest.mark.thorough
 @pytest.mark.parametrize("words", ["--as-of 2024-01-10..2024-03-10", "--manifests old/Manifest.toml new/Manifest.toml"])
 def test_on_from_the_guilty_package(project, own_registry, words):
     own_registry.release("Leaf", "1.0.0", "2024-01-01", GOOD)
