@@ -1,5 +1,6 @@
 """Putting together the facts of a thread. The first report wins: other people only add what is missing."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
@@ -118,14 +119,17 @@ def _scripts(own: list[Reading], others: list[Reading], telling: Reading | None)
     return found
 
 
-def _completed(found: list[Script], likely: list[str], symptom: Symptom | None) -> list[Script]:
+def _completed(found: list[Script], likely: list[str], named: list[str], symptom: Symptom | None) -> list[Script]:
     """With their `using` lines. A call in a sentence is often a mere sketch, and counts only if it can run."""
     kept: dict[str, Script] = {}
     for one in found:
-        text, added, undefined = imports.completed(one.text, likely, symptom)
-        if one.origin.startswith(f"{INLINE},") and (undefined or imports.lacks_values(text)):
+        if one.added and not one.undefined:  # it has been completed, and may be without a library on purpose
+            kept.setdefault(one.text, one)
             continue
-        kept.setdefault(text, one._replace(text=text, added=(*one.added, *added), undefined=tuple(undefined)))
+        for text, added, undefined in imports.ways_to_complete(one.text, likely, named, symptom):
+            if one.origin.startswith(f"{INLINE},") and (undefined or imports.lacks_values(text)):
+                continue
+            kept.setdefault(text, one._replace(text=text, added=(*one.added, *added), undefined=tuple(undefined)))
     return sorted(kept.values(), key=lambda one: (one.is_a_guess, bool(one.caveat), bool(one.undefined)))
 
 
@@ -226,7 +230,10 @@ def read(
         notes.append("Someone else's post shows a different failure, and was left out.")
 
     likely = imports.likely_packages(first.post, tracker) + ([checkout.name] if checkout else [])
-    scripts = _completed(_scripts(own, others, telling), likely, shown)
+    # Its tracker alone says too little, since a package's reporters also hit bugs of Julia's.
+    prose = " ".join(line.text for line in first.post.lines if "github.com/" not in line.text)
+    named = [name for name in likely if re.search(rf"\b{re.escape(name)}\b", prose)]
+    scripts = _completed(_scripts(own, others, telling), likely, named, shown)
     if scripts and "include(" in scripts[0].text:
         notes.append("The script includes another file, which you will have to supply.")
     used = needed_by(scripts[0].text, shown) if scripts else []
@@ -279,6 +286,6 @@ def filled_in(
         packages=draft.packages | versions,
         sources=draft.sources | sources,
         # A name that a script leaves open is most likely of the package that the user names.
-        scripts=_completed(draft.scripts, list(given), draft.symptom),
+        scripts=_completed(draft.scripts, list(given), [], draft.symptom),
         likely_packages=[*given, *draft.likely_packages],
     )

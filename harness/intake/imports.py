@@ -56,6 +56,18 @@ def completed(code: str, likely: list[str], symptom: Symptom | None) -> Complete
     return Completed(text, lacking, [] if packages.used_by(text) else undefined)
 
 
+def ways_to_complete(code: str, likely: list[str], named: list[str], symptom: Symptom | None) -> list[Completed]:
+    """A package that the report has `named` may export a name that a standard library has too."""
+    usual = completed(code, likely, symptom)
+    package = next((name for name in named if name not in packages.STANDARD), None)
+    guessed = [module for module in usual.added if module in packages.STANDARD and module not in names.used(code)]
+    if package is None or not guessed or packages.used_by(code):
+        return [usual]
+    added = list(dict.fromkeys([*(module for module in usual.added if module not in guessed), package]))
+    from_the_package = Completed(names.with_using(code, added), added, [])
+    return [usual, from_the_package] if packages.used_by(usual.text) else [from_the_package, usual]
+
+
 def lacks_values(code: str) -> bool:
     """As `f(x)` does, where nothing says what `x` is."""
     return any(

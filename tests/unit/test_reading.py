@@ -506,3 +506,13 @@ def test_a_thread_that_lost_its_line_breaks():
     found = read(f"It fails. julia> f(x) = only(x) f (generic function) julia> f([]) ERROR: no luck at all {about}")
     assert (found.script.text, found.symptom.match) == ("f(x) = only(x)\nf([])\n", "no luck at all")
     assert keys.values_of(found.julias) == ["1.9.4"]
+
+
+@pytest.mark.parametrize(
+    ("prose", "first_lines"),
+    [("With Leaf 1.0.0:", ["using Leaf", "using Statistics"]), ("It fails:", ["using Statistics"])],
+)
+def test_a_package_that_the_report_names_may_export_a_standard_library_s_name(prose, first_lines):
+    text = f"{prose}\n```julia\njulia> middle([])\nERROR: ArgumentError: Collection is empty\n```"
+    scripts = draft.filled_in(read(text, tracker="Leaf"), [], {}, {}).scripts
+    assert [script.text.partition("\n")[0] for script in scripts] == first_lines
