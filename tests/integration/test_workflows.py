@@ -51,7 +51,7 @@ def test_the_bisect_workflow(project, venv):
     inputs = {"reproducer": "bug", "os": "linux", "axis": "julia", "range": "1.10.3..1.10.4", "by": "failure"}
     run = Actions(project, venv).dispatch("bisect.yml", **inputs)
     assert run.passed, run.log
-    assert "fixed in Julia 1.10.4; last affected 1.10.3" in run.summary
+    assert run.summary.startswith("**Fixed in Julia 1.10.4; last affected 1.10.3.**")
 
 
 class Issues(Server):
