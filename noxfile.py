@@ -21,6 +21,8 @@ from harness.sessions import register
 
 register()
 
+_CHECK_WORKFLOW = "harness/workflows/templates/check.yml"  # only a Julia package has it under .github
+
 
 @nox.session(default=False, reuse_venv=True)
 def tests(session: nox.Session) -> None:
@@ -52,11 +54,11 @@ def lint(session: nox.Session) -> None:
     for platform in ("linux", "darwin", "win32"):
         session.run("mypy", "--platform", platform)
     session.run("lint-imports")
-    session.run("zizmor", "--offline", ".github/workflows")
+    session.run("zizmor", "--offline", ".github/workflows", _CHECK_WORKFLOW)
     if not (tools := session.cache_dir.absolute() / "actionlint" / "bin").joinpath("actionlint").exists():
         worker = ("python", "-P", "harness/julia/conda_worker.py", session.cache_dir / "conda")
         session.run(*worker, "install", "actionlint", tools.parent)
-    session.run(tools / "actionlint", external=True)
+    session.run(tools / "actionlint", *Path(".github/workflows").glob("*.yml"), _CHECK_WORKFLOW, external=True)
 
 
 @nox.session(default=False, reuse_venv=True, allow_parallel=True)

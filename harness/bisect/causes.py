@@ -48,6 +48,12 @@ def with_its_cause(row: Row, boundary: Boundary) -> Boundary:
     return boundary._replace(change=replace(boundary.change, packages=moves, guilty=guilty))
 
 
+def shows_with_the_same_packages(boundary: Boundary) -> bool:
+    """Whether the later side is still itself with the earlier side's versions of the packages that moved."""
+    movable = {name: (old, new) for name, (old, new) in boundary.change.packages.items() if old and new}
+    return not movable or boundary.oracle.look(_with_moved(boundary.after, movable, 0)) is boundary.edge.introduced
+
+
 def _moved(subject: str, boundary: Boundary) -> Moved:
     """A standard library is a part of its Julia."""
     before, after = boundary.runs

@@ -30,6 +30,8 @@ class Method(NamedTuple):
     """Where no exact symptom is declared, it takes one of the failures that it sees for the bug."""
     is_inside_a_change: bool = False
     """The script ran before this range, so nothing in it is merely new."""
+    follows_flaky_tests: bool = True
+    """Of a suite, by the odds, if no steady test changes."""
 
 
 class Boundary(NamedTuple):

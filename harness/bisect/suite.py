@@ -37,7 +37,7 @@ class SuiteQuestion:
             self._row.progress.notice(f"Following the tests that differ, in: {_names(followed)}.")
         unsteady = [test for test in followed if not self._follow(test, by_the_odds=self._row.method.is_flaky)]
         # The odds take a hundred runs or more, which is too much to spend on a flaky test beside a steady change.
-        if not any(found.changes for found in self._found.values()):
+        if self._row.method.follows_flaky_tests and not any(found.changes for found in self._found.values()):
             for test in unsteady:
                 self._follow(test, by_the_odds=True)
         telling = [found for found in self._found.values() if found.changes]
@@ -64,6 +64,8 @@ class SuiteQuestion:
         for number in range(CONFIRMATIONS * 4 if method.is_flaky else 1):
             for end in (0, row.last):
                 self._run(end, number)
+        for value in method.first:
+            self._run(row.axis.values.index(value))
         while True:
             known = {index: self._verdict(index, []) for index in self._tried}
             results = [result for index in known for result in self._results(index)]

@@ -14,6 +14,7 @@ from harness.base.settings import Settings, read_settings
 
 COMMANDS = {
     "triage": "confirm, bisect, reduce and explain a bug report",
+    "check": "tell whether a package is safe to release",
     "run": "run cells and judge them",
     "list": "list cells, without starting Julia",
     "bisect": "find the release, commit or day that fixed or caused a bug",

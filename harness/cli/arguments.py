@@ -42,7 +42,7 @@ def add_settings(parser: argparse.ArgumentParser, *, ranges: bool = False) -> No
             "--julia", action="append", default=[], metavar="V,V", help="releases, A..B, channels or paths"
         )
         group.add_argument(
-            "--package", action="append", default=[], metavar="NAME=V,V", help="versions, latest or paths"
+            "--package", action="append", default=[], metavar="NAME=V,V", help="versions, latest, lowest or paths"
         )
         group.add_argument("--as-of", metavar="DATE", help="resolve against the registries as of this day")
     group.add_argument("--project", metavar="DIR", help="use this folder's Project, Manifest and preferences")

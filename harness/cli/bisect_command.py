@@ -73,6 +73,7 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
         if options.project:
             raise UsageError("--manifests gives the environments", "Leave out --project.")
         selection = replace(selection, overrides=replace(selection.overrides, project=str(span.new.parent)))
+    selection = selecting.with_the_scripts_packages(selection, settings, span.moving)
     has_a_symptom = options.outcome or options.match or options.expect or options.budget
     if options.by and (args.flaky or has_a_symptom):
         remedy = "Leave out --flaky, --outcome, --match, --expect and --budget, or else --by."

@@ -11,7 +11,11 @@ from harness.workflows.init import init
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="default: here")
-    parser.add_argument("--github", action="store_true", help="also write the nightly, bisect and triage workflows")
+    parser.add_argument(
+        "--github",
+        action="store_true",
+        help="also write the workflows: nightly, bisect, triage, and in a package check",
+    )
     parser.add_argument(
         "--source", metavar="URL", help="where they install jlrepro from (default: where this one came from)"
     )

@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
     options = replace(Options.of(args, settings), all=True)
-    cells = selecting.selection(options, settings).cells()
+    cells = selecting.with_the_scripts_packages(selecting.selection(options, settings), settings).cells()
     if options.shard and not options.os:  # so that it lists what `run --shard` runs here
         cells = selecting.for_this_os(cells)
     cells = selecting.own_shard(cells, options)

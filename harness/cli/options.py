@@ -1,6 +1,7 @@
 """The options that say which cells to run and how, as one record, and the one way back to a command line."""
 
 import argparse
+import contextlib
 import os
 import re
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from msgspec.structs import asdict, replace
 from harness.base.errors import UsageError
 from harness.base.settings import Settings
 from harness.base.text import redact
-from harness.matrix import targets
+from harness.matrix import targets, values
 from harness.matrix.model import Cell
 from harness.matrix.selection import DEFAULT_MATRIX
 
@@ -54,7 +55,7 @@ class Options(Struct, frozen=True, kw_only=True):
         given = {name: value for name, value in vars(args).items() if name in cls.__struct_fields__}
         given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
         options = cls(**given)
-        return replace(options, env=tuple(_variables(options.env, settings)))
+        return replace(options, env=tuple(_variables(options.env, settings)), as_of=_as_a_date(options.as_of))
 
     @classmethod
     def of_a_cell(cls, cell: Cell) -> "Options":
@@ -62,7 +63,8 @@ class Options(Struct, frozen=True, kw_only=True):
         entry = cell.reproducer
         packages = []
         for name, spec in cell.packages.items():
-            value = f"{spec.url}#{spec.rev or 'HEAD'}" if spec.url else spec.path or spec.version or "latest"
+            floating = "lowest" if spec.lowest_from else "latest"
+            value = f"{spec.url}#{spec.rev or 'HEAD'}" if spec.url else spec.path or spec.version or floating
             packages.append(f"{name}={value}")
         return cls(
             julia=(cell.julia.path or cell.julia.name,),
@@ -125,6 +127,13 @@ class Options(Struct, frozen=True, kw_only=True):
             file=tuple(map(_absolute, self.file)),
             project=self.project and _absolute(self.project),
         )
+
+
+def _as_a_date(text: str | None) -> str | None:
+    """So that a command that repeats a run means the same day tomorrow. Who reads the option tells of its errors."""
+    with contextlib.suppress(UsageError):
+        return text and values.date(text)
+    return text
 
 
 def _absolute(text: str) -> str:

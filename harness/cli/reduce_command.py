@@ -59,7 +59,7 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     selecting.one_target(options)
     goal = Goal(args.output, _control(args.control), reading.optional("--into", values.package_name, args.into))
     engine = Engine.of(settings).with_jobs(jobs)
-    cell, reasons = base_cell(selecting.selection(options, settings))
+    cell, reasons = base_cell(selecting.with_the_scripts_packages(selecting.selection(options, settings), settings))
     memory = Memory.of_a_search(engine.store, "reduce", cell, scripts.content_of(cell), goal.output.absolute())
     with Board(settings.terminal) as board, board.task("reduce") as progress, Lab(engine, board, None, memory) as lab:
         progress.notice(f"Holding {'; '.join(reasons)}.")

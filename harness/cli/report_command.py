@@ -33,12 +33,17 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     run = settings.run if settings.run_is_shared else None
     planned = Planned(args.plan, args.matrix, run) if args.plan else None
     content = report(args.folders, args.out, planned, args.previous, _warn)
-    terminal.show(terminal.summary(content.results, settings.terminal, content.answers))
+    if content.check:
+        terminal.show(f"{terminal.of_a_check(content.check)}\n")
+    if content.results:
+        terminal.show(terminal.summary(content.results, settings.terminal, content.answers))
     for change in (content.changes or [])[: terminal.MAX_DETAILS]:
         terminal.show(f"{change.kind}: {one_line(change.now.id)}: {change.summary}")
         if change.next_step:
             terminal.show(f"  next: {change.next_step}")
     terminal.show(f"Wrote report.html, summary.md, junit.xml and results.json in {args.out}")
     github.publish(settings.github, content)
-    status = exit_status(content.results)
-    return 3 if status == 0 and content.problems else status
+    statuses = (exit_status(content.results), content.check.status if content.check else 0)
+    if 1 in statuses:
+        return 1
+    return 3 if 3 in statuses or content.problems else 0

@@ -42,7 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace, settings: Settings) -> int:
     jobs = reading.jobs(args.jobs)
     options, engine = with_ranges_spelled_out(Options.of(args, settings), Engine.of(settings).with_jobs(jobs))
-    selection = selecting.selection(options, settings)
+    selection = selecting.with_the_scripts_packages(selecting.selection(options, settings), settings)
     cells = selecting.own_shard(selecting.for_this_os(selection.cells()), options)
     if args.shard and not settings.run_is_shared:
         terminal.show("note: results.json will hold this shard alone; 'jlrepro report' merges shards.", sys.stderr)

@@ -4,6 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from harness.base.errors import Untestable, UsageError
 from harness.base.settings import Settings
 from harness.cli.options import Options
@@ -51,6 +53,22 @@ def _opened(given: tuple[str, ...], settings: Settings, overrides: Overrides) ->
 
     notice = Board(settings.terminal).notice
     return {target: open_folder(Path(target), settings, overrides, notice).reproducer() for target in folders}
+
+
+def with_the_scripts_packages(selection: Selection, settings: Settings, moving: str = "") -> Selection:
+    """A script with no entry gets those of its `using` lines. `moving` is a package that a bisect gives it."""
+    overrides, loaded = selection.overrides, {}
+    has_an_environment = overrides.project or overrides.tests
+    for target in () if has_an_environment else filter(targets.is_script, selection.targets):
+        from harness.workflows.loaded_packages import note_on, packages_loaded_by
+
+        script = Path(paths.script(target, Path.cwd()))
+        if names := [name for name in packages_loaded_by(script) if name not in (*overrides.packages, moving)]:
+            from harness.report.live import Board
+
+            loaded[target] = names
+            Board(settings.terminal).notice(note_on(script, names))
+    return replace(selection, loaded=loaded)
 
 
 def selection(options: Options, settings: Settings) -> Selection:
@@ -101,10 +119,12 @@ def for_this_os(cells: list[Cell]) -> list[Cell]:
     )
 
 
-def own_shard(cells: list[Cell], options: Options) -> list[Cell]:
-    if options.shard is None:
-        return cells
-    found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", options.shard.strip())
+def share(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text.strip())
     if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise UsageError(f"--shard: '{options.shard}' is not a share", "Write I/N with I from 1 to N, like 2/8.")
-    return shard(cells, int(found[1]), int(found[2]))
+        raise UsageError(f"--shard: '{text}' is not a share", "Write I/N with I from 1 to N, like 2/8.")
+    return int(found[1]), int(found[2])
+
+
+def own_shard(cells: list[Cell], options: Options) -> list[Cell]:
+    return cells if options.shard is None else shard(cells, *share(options.shard))

@@ -107,6 +107,8 @@ class PackageExplanation:
         result = self._boundary.runs[place].result
         if name in result.revisions:
             return result.revisions[name]
+        if name in result.checkouts and (commit := result.checkouts[name].commit):
+            return commit
         version = result.packages.get(name, "")
         registries = self._engine.registries_of(self._boundary.after, [name], self._progress)
         tree, tag = releases(registries, name).get(version, {}).get("git-tree-sha1"), axes.tag_of(origin, name, version)

@@ -97,6 +97,20 @@ def _parts(nodes: list["Node"]) -> Iterator["Node"]:
         nodes += node.named_children
 
 
+def modules_loaded_by(code: str) -> list[str]:
+    """By its `using` and `import` statements, but for relative ones, and those whose failure it catches."""
+    found = []
+    nodes = [_parser().parse(f"{code}\n".encode(errors="replace")).root_node]
+    while nodes:
+        node = nodes.pop()
+        if node.type in ("using_statement", "import_statement"):
+            parts = (re.match(rb"\w+", part.text or b"") for part in node.named_children)
+            found += [part[0].decode() for part in parts if part]
+        elif node.type != "try_statement" and not node.type.startswith("quote"):
+            nodes += reversed(node.named_children)
+    return list(dict.fromkeys(found))
+
+
 def form_of(code: str) -> str | None:
     """The parser's name for its last statement, such as `assignment`. None if it is no Julia."""
     statements = _statements_in(code)

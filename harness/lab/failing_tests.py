@@ -1,7 +1,7 @@
 """The failures of a test suite that a bisect can follow one by one, and what a run says about each. Pure."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from harness.base import patterns
@@ -20,6 +20,8 @@ class FailingTest(NamedTuple):
     expression: str
     signature: str = ""
     times: int = 1
+    is_before_all: bool = False
+    """It ended the run before any testset began, as a package that does not load does."""
 
 
 def _is_judged(result: Result) -> bool:
@@ -55,6 +57,14 @@ def _hits_any(pattern: str, result: Result) -> bool:
     return any(_hits(pattern, failure) for testset in result.tests for failure in testset.failures)
 
 
+def _has_begun(result: Result) -> bool:
+    return any(one.name != OUTERMOST or any(failure.expression for failure in one.failures) for one in result.tests)
+
+
+def is_cut_short(result: Result) -> bool:
+    return any(testset.name == OUTERMOST and testset.cut_short for testset in result.tests)
+
+
 def failing_in(result: Result, bug: Bug) -> dict[FailingTest, TestFailure]:
     """Those that fit what is declared of the bug."""
     found = {}
@@ -63,7 +73,7 @@ def failing_in(result: Result, bug: Bug) -> dict[FailingTest, TestFailure]:
             if failure.expression:
                 found[FailingTest(testset.name, _spelling(failure.expression), times=failure.count)] = failure
             else:
-                found[FailingTest(testset.name, "", failure.signature)] = failure
+                found[FailingTest(testset.name, "", failure.signature, is_before_all=not _has_begun(result))] = failure
     return found
 
 
@@ -80,6 +90,8 @@ def answer(failing: FailingTest, result: Result) -> Answer:
         return None
     if failures_like(failing, result):
         return True
+    if failing.is_before_all and _has_begun(result):
+        return False
     own = next((testset for testset in result.tests if testset.name == failing.testset), None)
     if own and failing.expression in map(_spelling, own.caught):
         return True
@@ -96,6 +108,12 @@ def differing(results: Iterable[Result], bug: Bug) -> list[FailingTest]:
     judged = [result for result in results if _is_judged(result)]
     seen = dict.fromkeys(failing for result in judged for failing in failing_in(result, bug))
     return [failing for failing in seen if not all(answer(failing, result) for result in judged)]
+
+
+def unsteady(results: Sequence[Result]) -> list[FailingTest]:
+    """Those that both fail and pass among these runs of one cell."""
+    seen = dict.fromkeys(failing for result in results for failing in failing_in(result, Bug()))
+    return [failing for failing in seen if any(answer(failing, result) is False for result in results)]
 
 
 def is_cured(failing: FailingTest, result: Result, good: Result, bad: Result) -> bool:

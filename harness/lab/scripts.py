@@ -12,8 +12,9 @@ from harness.base.text import digest
 from harness.matrix.model import Cell
 from harness.matrix.variations import with_keys
 from harness.runner import local_preferences, staging, surroundings
-from harness.runner.hosts import host_for, suite, transcript
+from harness.runner.hosts import host_for, suite
 from harness.runner.recipe import Recipe
+from harness.verdict import transcript
 
 
 class Copy(NamedTuple):

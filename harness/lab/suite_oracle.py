@@ -3,9 +3,19 @@
 from harness.lab import failing_tests
 from harness.lab.failing_tests import FailingTest
 from harness.lab.lab import Lab
-from harness.lab.oracle import Answer, Repeats, may_race
+from harness.lab.oracle import CONFIRMATIONS, Answer, Repeats, may_race
 from harness.lab.timeouts import Timeouts
-from harness.matrix.model import Cell
+from harness.matrix.model import Bug, Cell
+
+
+def steady_failures(lab: Lab, cell: Cell) -> list[FailingTest]:
+    """The tests that fail in the cell's first run, and pass in none of its repeats."""
+    results = [lab.run(cell).result]
+    steady = list(failing_tests.failing_in(results[0], Bug()))
+    while steady and len(results) <= CONFIRMATIONS:
+        results.append(lab.run(cell, len(results)).result)
+        steady = [test for test in steady if failing_tests.answer(test, results[-1]) is not False]
+    return steady
 
 
 class SuiteOracle:

@@ -18,13 +18,19 @@ def _in_registry_range(span: str, version: str) -> bool:
     return Range(ends[0], ends[-1]).holds(_release(version))
 
 
+def registered_entry(table: dict[str, Any], version: str, name: str) -> str | list[str] | None:
+    """What a registry's Deps.toml or Compat.toml has under that name for one version."""
+    for span, entries in table.items():
+        if name in entries and _in_registry_range(span, version):
+            entry: str | list[str] = entries[name]
+            return entry
+    return None
+
+
 def registered_bound(compat: dict[str, Any], version: str, on: str = "julia") -> list[str]:
     """The ranges of Julia, or of a dependency, that a registry's Compat.toml gives one version."""
-    for span, bounds in compat.items():
-        if on in bounds and _in_registry_range(span, version):
-            bound = bounds[on]
-            return [bound] if isinstance(bound, str) else list(bound)
-    return ["*"]
+    bound = registered_entry(compat, version, on) or "*"
+    return [bound] if isinstance(bound, str) else list(bound)
 
 
 def registry_accepts(bound: list[str], offered: str) -> bool:
@@ -33,29 +39,36 @@ def registry_accepts(bound: list[str], offered: str) -> bool:
 
 def project_accepts(bound: str, offered: str) -> bool:
     """`bound` is a [compat] entry, such as "1.6, ~1.9.2, >= 1.11"."""
-    return any(_specifier_accepts(specifier.strip(), _release(offered)) for specifier in bound.split(","))
+    return any(span_of(specifier.strip()).holds(_release(offered)) for specifier in bound.split(","))
 
 
-def _specifier_accepts(specifier: str, offered: str) -> bool:
+def span_of(specifier: str) -> Range:
+    """Of one of the comma-separated parts of a [compat] entry."""
     if " - " in specifier:
-        return _in_registry_range(specifier, offered)
+        low, _, high = specifier.partition(" - ")
+        return Range(versions.parse(low), versions.parse(high))
     found = re.fullmatch(r"(?P<operator>\^|~|=|>=|\u2265|<|)\s*(?P<version>.*)", specifier)
     version = versions.parse(found["version"]) if found else None
     if not found or not version:
-        return True  # Pkg will say what is wrong with it
+        return Range(None, None)  # Pkg will say what is wrong with it
     operator = found["operator"]
     lowest = Version(version.padded)
     if operator == "<":
-        return not Range(lowest, None).holds(offered)
+        return Range(None, _last_before(version))
     if operator == "=":
-        highest = lowest
-    elif operator == "~":
-        highest = Version(version.numbers[:2])
-    elif operator in ("^", ""):
-        highest = _up_to_first_nonzero(version)
-    else:
-        highest = None
-    return Range(lowest, highest).holds(offered)
+        return Range(lowest, lowest)
+    if operator == "~":
+        return Range(lowest, Version(version.numbers[:2]))
+    if operator in ("^", ""):
+        return Range(lowest, _up_to_first_nonzero(version))
+    return Range(lowest, None)
+
+
+def _last_before(version: Version) -> Version:
+    *first, last = version.padded
+    while last == 0 and first:
+        last = first.pop()
+    return Version((*first, last - 1))
 
 
 def _up_to_first_nonzero(version: Version) -> Version:

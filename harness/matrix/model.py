@@ -20,6 +20,8 @@ Moved = dict[str, tuple[str | None, str | None]]
 TIMEOUT = 600
 SETUP_TIMEOUT = 3600
 FACTOR = 1.5
+FLOATING = ("latest", "lowest")
+"""The package values whose version only resolving tells."""
 SYSTEMS: tuple[OS, ...] = get_args(OS)
 OS_NAMES: dict[OS, str] = {"linux": "Linux", "mac": "macOS", "win": "Windows"}
 THIS_OS: OS = "win" if sys.platform == "win32" else "mac" if sys.platform == "darwin" else "linux"
@@ -52,7 +54,7 @@ class Edit(Struct, frozen=True):
 
 class PackageSpec(Struct, frozen=True, omit_defaults=True):
     name: str
-    """What ids and selectors call this value: a version, `latest`, a revision or a label."""
+    """What ids and selectors call this value: a version, `latest`, `lowest`, a revision or a label."""
     version: str | None = None
     url: str | None = None
     rev: str | None = None
@@ -64,10 +66,15 @@ class PackageSpec(Struct, frozen=True, omit_defaults=True):
     """What a Manifest has of a `url` and `rev`. It stays, wherever a branch has gone since."""
     untrusted: bool = False
     """A stranger named this source, so it is fetched only from a public forge, and without the user's credentials."""
+    lowest_from: str | None = None
+    """It stands for the lowest version from this one on that can be installed beside the rest of the cell."""
 
     @property
     def registered(self) -> bool:
         return self.url is None and self.path is None
+
+
+LOWEST = PackageSpec("lowest", lowest_from="0.0.0")
 
 
 class Variant(Struct, frozen=True, omit_defaults=True):
@@ -156,6 +163,8 @@ class Reproducer(Struct, frozen=True, omit_defaults=True):
     """The user gave one, so no search may choose its own. From here on, the fields are no keys of the matrix."""
     goes_on: bool = False
     """A suite that a failed testset ends is run again, to see the tests after it."""
+    ignores_manifests: bool = False
+    """A checkout's suite gets the versions that the package's users would get, whatever its Manifests have."""
     patch: str = ""
     """Code that `bisect --explain` loads before the script."""
     takes_notes: bool = False

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_args
 
 from harness.base.errors import UsageError
 from harness.matrix import paths, values
-from harness.matrix.model import SYSTEMS, Bug, Edit, JuliaSpec, Measure, PackageSpec, Variant
+from harness.matrix.model import FLOATING, LOWEST, SYSTEMS, Bug, Edit, JuliaSpec, Measure, PackageSpec, Variant
 from harness.matrix.shapes import Shape, either, free_form, many, named, optional, record, scalar, then, with_folder
 
 FORMAT = 1
@@ -42,7 +42,9 @@ def package_spec(version: str | None = None, label: str | None = None, **keys: A
         name = rev[:10]
     else:
         name = rev or "HEAD"
-    pinned = None if version == "latest" else version
+    if version == "lowest":
+        keys["lowest_from"] = LOWEST.lowest_from
+    pinned = None if version in FLOATING else version
     return PackageSpec(label or name, pinned, labelled=bool(label), **keys)
 
 
@@ -101,7 +103,7 @@ EDIT = record(
     required=("file", "find", "replace"),
 )
 PACKAGE = either(
-    then(scalar(values.package_version, ("latest",)), package_spec),
+    then(scalar(values.package_version, FLOATING), package_spec),
     record(
         {
             "version": scalar(values.package_version),

@@ -153,6 +153,8 @@ class Selection(Struct, frozen=True):
     """What the targets that are cells' folders stand for."""
     confined: tuple[str, ...] = ()
     """The targets that are strangers' scripts."""
+    loaded: dict[str, list[str]] = {}
+    """For a script with no entry: the packages that it loads, and that nothing gives it."""
 
     def load_matrix(self) -> Matrix:
         """Scripts and packages need no matrix."""
@@ -166,6 +168,8 @@ class Selection(Struct, frozen=True):
 
     def _reproducer_of(self, target: str, matrix: Matrix) -> Reproducer:
         reproducer = self.opened.get(target) or targets.reproducer_of(target, matrix)
+        if target in self.loaded:
+            reproducer = replace(reproducer, packages=dict.fromkeys(self.loaded[target], (PackageSpec("latest"),)))
         return replace(reproducer, sandbox=True) if target in self.confined else reproducer
 
     def reproducers(self, matrix: Matrix) -> list[Reproducer]:

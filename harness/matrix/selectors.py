@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from harness.base.errors import UsageError, did_you_mean
 from harness.matrix import values, versions
-from harness.matrix.model import Cell, Reproducer, Selector
+from harness.matrix.model import FLOATING, Cell, Reproducer, Selector
 
 
 def check_axis(axis: str, reproducer: Reproducer) -> str:
@@ -46,7 +46,7 @@ def check_value(axis: str, text: str, reproducer: Reproducer) -> str:
         return text
     with contextlib.suppress(UsageError):
         return values.julia_channel(text) if axis == "julia" else values.package_version(text)
-    channels = values.CHANNELS if axis == "julia" else ("latest",)
+    channels = values.CHANNELS if axis == "julia" else FLOATING
     hint = did_you_mean(text, [*names, *channels])
     if not hint.startswith("Did"):
         hint = "Write a version, a series like 1.10, a range like A..B, ..B or A.., or a declared name."

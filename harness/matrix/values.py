@@ -1,5 +1,6 @@
 """Reading one value as people type it. The matrix and the command line share these."""
 
+import calendar
 import contextlib
 import datetime
 import re
@@ -10,7 +11,7 @@ from typing import TypeVar
 from harness.base import patterns
 from harness.base.errors import UsageError, did_you_mean
 from harness.matrix import versions
-from harness.matrix.model import OS, By, Host, Measure, Outcome, Phase
+from harness.matrix.model import FLOATING, OS, By, Host, Measure, Outcome, Phase
 
 T = TypeVar("T")
 
@@ -118,7 +119,24 @@ def date(text: str) -> str:
         year, month, day = map(int, found.groups())
         with contextlib.suppress(ValueError):
             return datetime.date(year, month, day).isoformat()
-    raise UsageError(f"'{text}' is not a date", "Write the day as year-month-day, like 2024-03-16.")
+    with contextlib.suppress(ValueError, OverflowError):
+        if relative := _relative_day(text, datetime.datetime.now(datetime.UTC).date()):
+            return relative.isoformat()
+    raise UsageError(f"'{text}' is not a date", "Write year-month-day, like 2024-03-16, or '3 weeks ago'.")
+
+
+def _relative_day(text: str, today: datetime.date) -> datetime.date | None:
+    words = " ".join(text.lower().split())
+    words = {"today": "0 days ago", "yesterday": "1 day ago"}.get(words, words)
+    found = re.fullmatch(r"([0-9]{1,5}|an?) ?(day|week|month|year)s? ago", words)
+    if not found:
+        return None
+    number, unit = int(found[1]) if found[1].isdigit() else 1, found[2]
+    if unit in ("day", "week"):
+        return today - datetime.timedelta(days=number * (7 if unit == "week" else 1))
+    year, month = divmod(12 * today.year + today.month - 1 - number * (12 if unit == "year" else 1), 12)
+    _, length = calendar.monthrange(year, month + 1)
+    return datetime.date(year, month + 1, min(today.day, length))
 
 
 def pattern(text: str) -> str:
@@ -225,11 +243,11 @@ def julia_channels(text: str) -> list[str]:
 
 
 def package_version(text: str) -> str:
-    if text.strip().lower() == "latest":
-        return "latest"
+    if text.strip().lower() in FLOATING:
+        return text.strip().lower()
     version = versions.parse(text.strip().removeprefix("="))
     if version is None:
-        raise UsageError(f"'{text}' is not a package version", "Write an exact one like 0.11.19, or latest.")
+        raise UsageError(f"'{text}' is not a package version", "Write an exact one like 0.11.19, latest or lowest.")
     if not version.exact:
         raise UsageError(f"'{text}' is not an exact version", f"Did you mean '{versions.Version(version.padded)}'?")
     return str(version)

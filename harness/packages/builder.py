@@ -37,6 +37,8 @@ class Wanted(Struct, frozen=True):
     compat: dict[str, str] = {}
     held: dict[str, tuple[str, str]] = {}
     """The UUID and version of each package that is to move only if it must."""
+    lowest: dict[str, list[str]] = {}
+    """The packages of `pins` that get the first of these versions that resolves. An earlier package chooses first."""
 
 
 class Builder:
@@ -124,6 +126,9 @@ class Builder:
         deps = wanted.deps | {name: source.uuid for name, source in self._given.items()}
         compat = {name: bound for name, bound in wanted.compat.items() if name in deps and name not in self._given}
         toml.write(scratch / "project" / "Project.toml", {"deps": deps, "compat": compat})
+        if wanted.lowest:  # too long for a command line
+            lines = [f"{name} {' '.join(candidates)}\n" for name, candidates in wanted.lowest.items()]
+            files.write_atomically(scratch / "lowest.txt", "".join(lines))
         if not self._given:
             return
         manifest: dict[str, object] = {

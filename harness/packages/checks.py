@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from harness.base.errors import RuledOut, Untestable, close_match
 from harness.matrix import bounds, versions
-from harness.packages.registry import Registry, releases
+from harness.packages.registry import Registry, installable, releases
 from harness.packages.sources import Source
 
 
@@ -42,11 +42,10 @@ def check_registered(
         raise Untestable(
             f"{name} {matching[-1]} was yanked from the registry", "Give an 'as_of' before that, or a 'url' and 'rev'."
         )
-    compats = [registry.table(registry.uuids[name], "Compat") for registry in registries if name in registry.uuids]
-    for found in reversed(usable):
-        if any(bounds.registry_accepts(bounds.registered_bound(compat, found), julia) for compat in compats):
-            return found if version else None
-    bound = ", ".join(bounds.registered_bound(compats[0], usable[-1]))
+    if fitting := _matching(installable(registries, name, julia), version):
+        return fitting[-1] if version else None
+    home = next(registry for registry in registries if name in registry.uuids)
+    bound = ", ".join(bounds.registered_bound(home.table(home.uuids[name], "Compat"), usable[-1]))
     raise RuledOut(f"{name} {usable[-1]} needs Julia {bound}, not {julia}")
 
 

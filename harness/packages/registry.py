@@ -10,7 +10,7 @@ from typing import Any
 from harness.base import files, toml
 from harness.base.errors import Untestable, UsageError
 from harness.base.text import digest
-from harness.matrix import paths, versions
+from harness.matrix import bounds, paths, versions
 from harness.packages.environment import Origin, Package
 
 
@@ -38,13 +38,13 @@ def unpack(archive: Path, folder: Path) -> None:
 
 
 class Registry:
-    def __init__(self, archive: Path, detailed: Collection[str]) -> None:
-        """Versions and bounds are read only for the packages named in `detailed`."""
+    def __init__(self, archive: Path, detailed: Collection[str] | None) -> None:
+        """Versions and bounds are read only for the packages named in `detailed`, or for all if it is None."""
         self.archive = archive
         self._detailed = detailed
 
         def wanted(path: PurePosixPath) -> bool:
-            return path.name in ("Registry.toml", "Package.toml") or path.parent.name in detailed
+            return detailed is None or path.name in ("Registry.toml", "Package.toml") or path.parent.name in detailed
 
         self._files = {name: data for name, data, _ in members(archive, wanted)}
         index = self._table("Registry.toml")
@@ -61,6 +61,9 @@ class Registry:
 
     def table(self, uuid: str, name: str) -> dict[str, Any]:
         return self._table(f"{self._folders[uuid]}/{name}.toml") if uuid in self._folders else {}
+
+    def file(self, uuid: str, name: str) -> bytes:
+        return self._files.get(f"{self._folders[uuid]}/{name}.toml", b"")
 
     def origin(self, uuid: str) -> Origin | None:
         package = self.table(uuid, "Package")
@@ -118,6 +121,16 @@ def releases(registries: list[Registry], name: str) -> dict[str, dict[str, Any]]
 def usable(known: dict[str, dict[str, Any]]) -> list[str]:
     """Those of these releases that Pkg can be asked for."""
     return [version for version, release in known.items() if not release.get("yanked")]
+
+
+def installable(registries: list[Registry], name: str, julia: str) -> list[str]:
+    """The usable releases that accept this Julia."""
+    compats = [registry.table(registry.uuids[name], "Compat") for registry in registries if name in registry.uuids]
+    found = []
+    for version in usable(releases(registries, name)):
+        if any(bounds.registry_accepts(bounds.registered_bound(compat, version), julia) for compat in compats):
+            found.append(version)
+    return found
 
 
 def write_registry(depot: Path, name: str, uuid: str, packages: dict[str, Package]) -> None:

@@ -29,6 +29,8 @@ class Request(Struct, frozen=True):
     sandbox: bool = False
     is_foreign: bool = False
     """It comes from a cell's folder that this store did not write."""
+    ignores_manifests: bool = False
+    """Those of the checkout that is tested."""
     kept: dict[str, Entry] = {}
     """The registered versions in the Manifests of the checkout that is tested."""
     bounds: dict[str, list[str]] = {}
@@ -41,7 +43,7 @@ class Request(Struct, frozen=True):
             return self
         checkout, julia = Path(spec.path), self.julia.version
         entries = {}
-        if not self.as_of:
+        if not (self.as_of or self.ignores_manifests):
             suites.check_the_manifest(checkout, julia, self.packages)
             entries = suites.manifest_entries(self.test, checkout, julia)
         kept = {name: entry for name, entry in entries.items() if entry.git_tree_sha1 and not entry.is_tracked}
@@ -53,7 +55,7 @@ class Request(Struct, frozen=True):
 
     @property
     def is_pinned(self) -> bool:
-        """Nothing that it names is to be the latest."""
+        """Nothing that it names is to be the latest or the lowest."""
         floats = self.test or (self.base.deps and self.base.entries is None)
         return not floats and all(spec.version for spec in self.registered.values())
 
@@ -61,7 +63,10 @@ class Request(Struct, frozen=True):
         """Those that the tested package names, where the cell has no word on them."""
         taken = {*self.packages, *(self.base.entries or ())}
         found = {}
-        for name, source in suites.sources(self.test or "", folder, spec, self.julia.version).items():
+        named = suites.sources(
+            self.test or "", folder, spec, self.julia.version, in_manifests=not self.ignores_manifests
+        )
+        for name, source in named.items():
             if name in taken:
                 continue
             if spec and spec.url and source.url == spec.url:

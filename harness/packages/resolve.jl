@@ -1,6 +1,6 @@
 # Builds the active project. Arguments: NAME=UUID=VERSION to add, where UUID and VERSION may be empty, and
 # NAME=UUID=VERSION=held for a version to keep if that can be done. With `instantiate`, it downloads what the Manifest
-# names.
+# names. Each line of ../lowest.txt has one of the names, and the versions of which it gets the first that resolves.
 Base.Experimental.@compiler_options compile=min optimize=0 infer=false  # for this module alone
 
 print("jlrepro-preloaded|")
@@ -65,9 +65,7 @@ end
 
 # Pkg's own tiers would let go of all indirect packages at once. This lets go of those that a conflict names, one at a
 # time, and then takes back each that it can.
-function add_holding(specs, held)
-    paths = joinpath.(dirname(Base.active_project()), ["Project.toml", "Manifest.toml"])
-    files = [path => isfile(path) ? read(path) : nothing for path in paths]
+function add_holding(specs, held, files)
     released = empty(held)
     while (conflict = try_to_add(specs, held, files)) !== nothing
         named = [found[1] for found in eachmatch(r"(\w+)(?:\e\[\d+m)* \[\w{8}\]", sprint(showerror, conflict))]
@@ -83,6 +81,33 @@ function add_holding(specs, held)
     is_resolved || try_to_add(specs, held, files)
 end
 
+# Pkg cannot be asked for the lowest versions, and all of them at once often conflict. Then each package in turn gets the
+# lowest that resolves beside those before it. Gives `specs` with the versions that it added.
+function add_lowest(specs, candidates, files)
+    pinned(chosen) = [haskey(chosen, one.name) ? spec(one.name, string(one.uuid), chosen[one.name]) : one for one in specs]
+    resolves(chosen) = try_to_add(pinned(chosen), [], files) === nothing
+    if !any(isempty ∘ last, candidates)
+        floor = Dict(name => versions[1] for (name, versions) in candidates)
+        resolves(floor) && return pinned(floor)
+    end
+    conflict = try_to_add(specs, [], files)
+    conflict === nothing || throw(conflict)
+    chosen = Dict{String,String}()
+    for (name, versions) in candidates
+        place = findfirst(version -> resolves(merge(chosen, Dict(name => version))), versions)
+        place === nothing && error("no version of $name that the cell allows can be installed beside the rest")
+        chosen[name] = versions[place]
+    end
+    return pinned(chosen)
+end
+
+# A standard library has only the version that its Julia comes with.
+function candidates_in(file, specs)
+    is_fixed(name) = any(one -> one.name == name && Pkg.Types.is_stdlib(one.uuid), specs)
+    lines = isfile(file) ? split.(readlines(file)) : []
+    return [String(words[1]) => String.(words[2:end]) for words in lines if !is_fixed(words[1])]
+end
+
 try
     specs, held = Pkg.Types.PackageSpec[], Vector{SubString{String}}[]
     for argument in ARGS
@@ -90,9 +115,13 @@ try
         length(word) == 3 && push!(specs, spec(word[1], word[2], word[3]))
         length(word) == 4 && push!(held, word)
     end
+    project = dirname(Base.active_project())
+    files = [path => isfile(path) ? read(path) : nothing for path in joinpath.(project, ["Project.toml", "Manifest.toml"])]
+    candidates = candidates_in(joinpath(dirname(project), "lowest.txt"), specs)
+    isempty(candidates) || (specs = add_lowest(specs, candidates, files))
     if !isempty(held)
-        add_holding(specs, held)
-    elseif !("instantiate" in ARGS)
+        add_holding(specs, held, files)
+    elseif isempty(candidates) && !("instantiate" in ARGS)
         isempty(specs) ? Pkg.resolve() : Pkg.add(specs)
     end
     Pkg.instantiate()

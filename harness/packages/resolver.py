@@ -193,6 +193,7 @@ def _key(request: Request, given: dict[str, Source], remote: list[str], local_st
         sorted((name, value) for name, value in request.env.items() if name.startswith("JULIA_PKG_")),
         request.preferences,
         *([request.base, request.test, request.kept, request.bounds] if request.test or request.base.deps else []),
+        *[(name, spec.lowest_from) for name, spec in request.registered.items() if spec.lowest_from],  # in their order
         (request.sandbox, request.is_foreign),  # such a cell has its own downloads, and may choose other artifacts
     )
 

@@ -46,8 +46,10 @@ def has_ended(day: str | None) -> bool:
     return day is not None and day < datetime.datetime.now(datetime.UTC).date().isoformat()
 
 
-def read(states: list[Snapshot], detailed: list[str], folder: Path, step: Step, progress: Progress) -> list[Registry]:
-    """Their archives go into `folder`. Versions are read only for the packages in `detailed`."""
+def read(
+    states: list[Snapshot], detailed: list[str] | None, folder: Path, step: Step, progress: Progress
+) -> list[Registry]:
+    """Their archives go into `folder`. Versions are read only for the packages in `detailed`, if it is given."""
     registries = []
     for state in states:
         archive = folder / f"{files.token()}.tar.gz"

@@ -14,7 +14,7 @@ from harness.packages.builder import Builder, Wanted
 from harness.packages.environment import Environment
 from harness.packages.pkg import Pkg
 from harness.packages.preferences import standard_uuid
-from harness.packages.registry import Registry, releases
+from harness.packages.registry import Registry, installable, releases
 from harness.packages.request import Request
 from harness.packages.sources import Source
 from harness.process.step import Step
@@ -51,12 +51,12 @@ class Stages:
         wanted = self._wanted(given)
         if test in given and not self._has_registered_extras(test, Path(given[test].folder)):
             return self._with_tests(test, Path(given[test].folder), given, wanted)
-        built = self._builder(given).resolve(self._registries, wanted, self._step)
+        built = self._resolve(given, wanted)
         if edited := self._edited(built):
             # An edit may change what the package needs, so everything is resolved again around the edited copy.
             given = given | edited
             wanted = replace(wanted, pins={name: pin for name, pin in wanted.pins.items() if name not in edited})
-            built = self._builder(given).resolve(self._registries, wanted, self._step)
+            built = self._resolve(given, wanted)
         if test is None:
             return built
         if test not in built.packages:
@@ -72,6 +72,29 @@ class Stages:
 
     def _builder(self, given: Given) -> Builder:
         return Builder(self._pkg, self._store, given, self._preferences)
+
+    def _resolve(self, given: Given, wanted: Wanted) -> Environment:
+        lowest = {}
+        for name, spec in self._request.registered.items():
+            is_open = name in wanted.pins and wanted.pins[name] is None
+            if spec.lowest_from and is_open and releases(self._registries, name):
+                lowest[name] = self._candidates(name, spec.lowest_from, given, wanted)
+        held = {name: one for name, one in wanted.held.items() if name not in lowest}
+        return self._builder(given).resolve(self._registries, replace(wanted, held=held, lowest=lowest), self._step)
+
+    def _candidates(self, name: str, first: str, given: Given, wanted: Wanted) -> list[str]:
+        """For `lowest`. Pkg would refuse the others too, but only one at a time."""
+        limits = [wanted.compat.get(name), self._request.base.compat.get(name), *self._request.bounds.get(name, ())]
+        for source in given.values():
+            project = projects.project_in(Path(source.folder)) or projects.Project()
+            if name in project.deps | project.weakdeps:
+                limits.append(project.compat.get(name))
+        candidates = []
+        for version in installable(self._registries, name, self._julia.version):
+            is_allowed = all(bounds.project_accepts(limit, version) for limit in limits if limit)
+            if is_allowed and versions.at_least(version, first):
+                candidates.append(version)
+        return candidates
 
     def _is_standard(self, name: str) -> bool:
         return standard_uuid(name, self._julia) is not None
@@ -177,7 +200,7 @@ class Stages:
     def _within_the_workspaces_bounds(self, given: Given, wanted: Wanted) -> Environment:
         """Only a direct dependency can have a bound, so a package becomes one once it is seen to break its own."""
         for _ in range(len(self._request.bounds) + 1):
-            built = self._builder(given).resolve(self._registries, wanted, self._step)
+            built = self._resolve(given, wanted)
             free = {name: package for name, package in built.registered.items() if name not in wanted.pins}
             name = next((name for name, package in free.items() if not self._fits(name, package.version)), None)
             if name is None:

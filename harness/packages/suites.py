@@ -113,11 +113,13 @@ def workspace_bounds(checkout: Path, julia: str) -> dict[str, list[str]]:
     return dict(sorted(bounds.items()))
 
 
-def sources(name: str, folder: Path, spec: PackageSpec | None, julia: str) -> dict[str, PackageSpec]:
+def sources(
+    name: str, folder: Path, spec: PackageSpec | None, julia: str, *, in_manifests: bool
+) -> dict[str, PackageSpec]:
     """The dependencies that are not to come from a registry. `folder` is a copy of the package, which `spec` names."""
     home = Path(spec.path) if spec and spec.path else folder
     found = _declared_sources(name, home, julia, is_a_checkout=home != folder)
-    for dep, entry in manifest_entries(name, home, julia).items() if home != folder else ():
+    for dep, entry in manifest_entries(name, home, julia).items() if home != folder and in_manifests else ():
         if entry.is_tracked:
             found.setdefault(dep, attached.source_of(entry))
     usable = {}

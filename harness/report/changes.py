@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from harness.base.text import command_line, one_line
 from harness.matrix import versions
-from harness.matrix.model import OS_NAMES
+from harness.matrix.model import FLOATING, OS_NAMES
 from harness.results.record import Result
 
 Moves = dict[str, tuple[str, str]]
@@ -90,7 +90,7 @@ def _bisect_command(now: Result, spans: dict[str, str], option: Sequence[str] = 
     """Holds the cell's axes, but for `spans`. `option` is a flag and its range, for a search along something else."""
     axes = {"Julia": _julia_to_hold(now)}
     for name, value in now.axes.items():
-        if name in ("Julia", *now.packages) and (value == "latest" or versions.parse(value)):
+        if name in ("Julia", *now.packages) and (value in FLOATING or versions.parse(value)):
             axes[name] = value
     axes |= spans
     suite = ["--test", now.axes["test"]] if "test" in now.axes else []

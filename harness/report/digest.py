@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
+from harness.check.answers import Checked
 from harness.report import pattern, probes, wording
 from harness.report.changes import VerdictChange
 from harness.report.comparisons import Chart, Outputs, charts_of, outputs_of
@@ -37,6 +38,9 @@ class Digest(NamedTuple):
     """Of bisects."""
     scripts: Mapping[str, str] = MappingProxyType({})
     """By reproducer."""
+    check: Checked | None = None
+    check_runs: Sequence[Result] = ()
+    """Those that its findings name."""
 
 
 def _issue(results: list[Result]) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from harness.base.settings import GitHub
 from harness.base.text import one_line
-from harness.report import markdown, wording
+from harness.report import check, markdown, wording
 from harness.report.digest import Digest
 
 SUMMARY_LIMIT = 1024 * 1024
@@ -23,6 +23,7 @@ def _annotation(level: str, title: str, message: str) -> str:
 
 def annotations(report: Digest) -> list[str]:
     surprises = [(r.id, f"{wording.status(r)}: {r.reason}") for r in report.attention if r.surprise]
+    surprises += [("check", blocker) for blocker in check.told(report.check).blockers] if report.check else []
     untestable = wording.by_reason(result for result in report.attention if not result.surprise)
     warnings = [("unreadable file", problem) for problem in report.problems]
     warnings += [(f"{len(group)} untestable, such as {group[0].id}", group[0].reason) for group in untestable]
@@ -42,9 +43,9 @@ def add_to_summary(github: GitHub, render: Callable[[int], str]) -> None:
             file.write(render(SUMMARY_LIMIT - file.tell()).encode())
 
 
-def publish(github: GitHub, report: Digest) -> None:
+def publish(github: GitHub, report: Digest, *, annotates: bool = True) -> None:
     """Does nothing elsewhere than on GitHub."""
     add_to_summary(github, lambda room: markdown.render(report, room))
-    if github.is_actions:
+    if github.is_actions and annotates:
         sys.stdout.flush()
         sys.stdout.buffer.write("".join(f"{line}\n" for line in annotations(report)).encode())

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from harness.base.text import one_line
 from harness.matrix import versions
-from harness.matrix.model import SYSTEMS
+from harness.matrix.model import FLOATING, SYSTEMS
 from harness.results.record import Result
 from harness.verdict.testsets import Testset
 
@@ -25,12 +25,12 @@ def _row(result: Result) -> str:
 
 
 def _column(result: Result) -> Column:
-    latest = {
-        name: f"latest ({result.packages[name]})"
+    resolved = {
+        name: f"{value} ({result.packages[name]})"
         for name, value in result.requested.items()
-        if value == "latest" and name in result.packages
+        if value in FLOATING and name in result.packages
     }
-    axes = [f"{axis} {value}" for axis, value in (result.axes | latest).items() if axis != "probe"]
+    axes = [f"{axis} {value}" for axis, value in (result.axes | resolved).items() if axis != "probe"]
     return tuple(one_line(part) for part in (result.os, *axes, result.variant) if part)
 
 

@@ -1,19 +1,20 @@
 """JUnit XML that Jenkins' schema accepts, whatever a script printed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
 from junit_xml import TestCase, TestSuite
 
 from harness.base.text import one_line, printable, shorten
-from harness.report import wording
+from harness.check.answers import Checked, CheckFinding, blocks_the_release
+from harness.report import check, wording
 from harness.results.record import Result
 from harness.verdict.testsets import Testset
 
 _ALL_EVIDENCE = 20_000_000  # GitLab drops a file over 30 MB
 
 
-def render(results: list[Result], problems: Sequence[str] = ()) -> bytes:
+def render(results: list[Result], problems: Sequence[str] = (), checked: Checked | None = None) -> bytes:
     """`problems` are result files that could not be read. Each is an error, since it may have held a failure."""
     count = len(results) + sum(bool(testset.failures) for result in results for testset in result.tests)
     room = max(200, _ALL_EVIDENCE // 5 // max(1, count))  # escaping can take five bytes for a character
@@ -23,6 +24,8 @@ def render(results: list[Result], problems: Sequence[str] = ()) -> bytes:
     for result in results:
         if cases := [_testset(testset, result, room) for testset in result.tests]:
             root.append(_suite(result.id, cases, [0] * len(cases)))
+    if checked:
+        root.extend(_of_a_check(checked))
     if problems:
         root.append(_unreadable_suite(problems))
     for attribute in ("tests", "failures", "errors"):
@@ -42,6 +45,30 @@ def _suite(name: str, cases: list[TestCase], seconds: list[float]) -> ElementTre
     for case, taken in zip(suite.iter("testcase"), seconds, strict=True):
         case.set("time", f"{taken:.3f}")
     return suite
+
+
+def _of_a_check(checked: Checked) -> Iterator[ElementTree.Element]:
+    for part, findings in checked.by_part.items():
+        name = one_line(f"{checked.package}.{part}")
+        if cases := [_finding(finding, name) for finding in findings]:
+            yield _suite(name, cases, [0] * len(cases))
+    if checked.status == 3 and not any(finding.unanswered for finding in checked.findings):
+        case = TestCase("complete", classname=one_line(checked.package))
+        case.add_error_info("the check is incomplete", "\n".join(check.told(checked).notes))
+        yield _suite(checked.package, [case], [0])
+
+
+def _finding(finding: CheckFinding, suite: str) -> TestCase:
+    case = TestCase(one_line(check.name_of(finding)), classname=suite)
+    said = one_line(f"{finding.status}: {finding.reason}", 3000)
+    if blocks_the_release(finding):
+        why = one_line(check.why_it_blocks(finding), 3000)
+        case.add_failure_info(why, why, finding.status)
+    elif finding.unanswered:
+        case.add_error_info(said, said, finding.status)
+    elif finding.status != "ok":
+        case.add_skipped_info(said)
+    return case
 
 
 def _unreadable_suite(problems: Sequence[str]) -> ElementTree.Element:

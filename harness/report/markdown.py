@@ -1,12 +1,14 @@
 """The Markdown summary. Whatever came from a script or a matrix is put in code, where nothing is markup and no
 `@name` or `#123` notifies anyone."""
 
+import itertools
 import re
 import urllib.parse
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from harness.base.text import duration, one_line, plural, printable, redact, shorten
-from harness.report import paths, wording
+from harness.check.answers import Checked, blocks_the_release
+from harness.report import check, paths, wording
 from harness.report.digest import Digest, Section
 from harness.report.grid import Grid, SuiteGrid
 from harness.results import measure_words
@@ -206,8 +208,40 @@ def _timing(result: Result, longest: float) -> list[str]:
     return [code(result.id), duration(seconds), duration(result.budget or 0), bar]
 
 
+def _check(checked: Checked, runs: Sequence[Result]) -> Iterator[str]:
+    told = check.told(checked)
+    yield f"# jlrepro check\n\n**{words(told.headline)}**"
+    if told.blockers:
+        yield "\n".join(f"- {_prose(blocker)}" for blocker in told.blockers)
+    if told.compat:
+        yield "Change these lines of Project.toml:\n\n" + fenced("\n".join(["[compat]", *told.compat]), "toml")
+    for one in told.tables:
+        rows = [
+            [words(row.name), row.status, *("" if text == "-" else words(text) for text in row.details)]
+            for row in one.rows
+        ]
+        yield f"## {one.title}\n\n{table(one.head, rows)}"
+    if told.notes:
+        yield "## Notes\n\n" + "\n".join(f"- {_prose(note)}" for note in told.notes)
+    by_id = {run.id: run for run in runs}
+    failed = {finding.cell: finding for finding in checked.findings if blocks_the_release(finding)}
+    for cell, finding in failed.items():
+        if cell in by_id:
+            yield f"{words(check.name_of(finding))}, on {words(wording.julia(by_id[cell]))}:{_evidence(by_id[cell])}"
+
+
+def _prose(text: str) -> str:
+    """Sentences of ours that quote a stranger's words. Only the words that could be markup go in code."""
+    is_plain = re.compile(r"\(?(?!www\.)[A-Za-z0-9][A-Za-z0-9.,;'+/-]*[):.,]*|=|\"[0-9][0-9.,]*\"").fullmatch
+    pieces = [(plain, " ".join(group)) for plain, group in itertools.groupby(text.split(), lambda w: bool(is_plain(w)))]
+    return " ".join(piece if plain else code(piece) for plain, piece in pieces)
+
+
 def _blocks(report: Digest) -> Iterator[str]:
-    yield f"# jlrepro report\n\n{wording.tally(report.results)}."
+    if report.check:
+        yield from _check(report.check, report.check_runs)
+    if report.results or not report.check:
+        yield f"# jlrepro report\n\n{wording.tally(report.results)}."
     if report.problems:
         yield "## Unreadable files\n\n" + "\n".join(f"- {code(problem)}" for problem in report.problems[:50])
     for answer in report.answers:
@@ -223,7 +257,7 @@ def render(report: Digest, limit: int = ISSUE_LIMIT) -> str:
     cut = "\n\nThe rest did not fit. It is all in report.html.\n"
     room = limit - len(cut)
     kept: list[str] = []
-    stores = paths.stores_of(report.results)
+    stores = paths.stores_of([*report.results, *report.check_runs])
     for block in _blocks(report):
         block = paths.without_the_store(block, stores)
         room -= len(block.encode()) + len("\n\n")

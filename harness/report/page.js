@@ -130,6 +130,30 @@ function drawSection({ section, shown }, keep) {
     list(failures.filter((group) => group.cells.length), drawFailure));
 }
 
+function drawCheck({ headline, blockers, compat, tables, notes }, keep) {
+  const bullets = (items) => items.length > 0 && make("ul", { className: "bullets" }, ...items.map((item) => make("li", {}, item)));
+  const drawStatus = ({ name, status, cell }) => {
+    const className = `status-${status}`;
+    if (cell === null) return make("span", { className }, status);
+    const button = make("button", { className, onclick: () => open({ ...data.cells[cell], status }) }, status);
+    button.setAttribute("aria-label", `${name}: ${status}`);
+    return button;
+  };
+  const drawRow = (row) => make("tr", {}, make("th", { scope: "row" }, row.name), make("td", {}, drawStatus(row)),
+    ...row.details.map((detail) => make("td", {}, detail)), make("td", { className: "reason" }, row.reason));
+  const drawTable = ([title, head, rows]) => make("section", { className: "wide" }, make("h2", {}, title),
+    make("div", { className: "scroll" }, make("table", { className: "grid check" },
+      make("thead", {}, make("tr", {}, ...[...head, ""].map((text) => make("th", { scope: "col" }, text)))),
+      make("tbody", {}, ...rows.filter(keep).map(drawRow)))));
+  return [
+    make("section", { className: "wide" }, make("h2", {}, headline), bullets(blockers),
+      compat.length > 0 && make("h3", {}, "Change these lines of Project.toml"),
+      compat.length > 0 && make("pre", { tabIndex: 0 }, ["[compat]", ...compat].join("\n"))),
+    ...tables.map(drawTable),
+    notes.length > 0 && make("section", { className: "wide" }, make("h2", {}, "Notes"), bullets(notes)),
+  ];
+}
+
 function panel(title, items, draw) {
   return items.length > 0 && make("section", { className: "wide" }, make("h2", {}, title), list(items, draw));
 }
@@ -150,7 +174,10 @@ function draw() {
     ...named(index), `${kind}: ${summary}`, next && make("p", {}, "Next: ", make("code", {}, next))];
   const attention = data.attention.filter(keep);
   const main = document.querySelector("main");
+  const keepsRow = (row) => (row.cell !== null && keep(row.cell))
+    || (!verdict && words.every((word) => `${row.name} ${row.status} ${row.reason}`.toLowerCase().includes(word)));
   main.replaceChildren(...[
+    ...(data.check ? drawCheck(data.check, keepsRow) : []),
     panel("Unreadable files", data.problems, (problem) => [problem]),
     panel("Bisect", data.answers, (text) => [make("pre", { className: "answer", tabIndex: 0 }, text)]),
     panel("Surprises", attention.filter((index) => data.cells[index].surprise), explained),
@@ -185,5 +212,5 @@ const search = document.querySelector("header form");
 search.oninput = draw;
 search.onsubmit = (event) => event.preventDefault();
 const unchanged = data.changes?.length === 0 ? " No verdict changed since the previous run." : "";
-byId("tally").textContent = `${data.date ? `${data.date}. ` : ""}${data.tally}.${unchanged}`;
+byId("tally").textContent = [data.date, data.tally].filter(Boolean).map((text) => `${text}.`).join(" ") + unchanged;
 draw();

@@ -9,7 +9,7 @@ import msgspec
 
 from harness.base.text import duration, one_line, printable
 from harness.matrix.model import Measure
-from harness.report import wording
+from harness.report import check, wording
 from harness.report.comparisons import Chart, Outputs
 from harness.report.digest import Digest, Section
 from harness.report.grid import SuiteGrid
@@ -118,18 +118,27 @@ def _section(section: Section, places: dict[str, int], texts: _Texts) -> dict[st
     }
 
 
+def _check(told: check.Told, places: dict[str, int]) -> dict[str, object]:
+    tables = []
+    for title, head, rows in told.tables:
+        tables.append((title, head, [row._asdict() | {"cell": places.get(row.cell or "")} for row in rows]))
+    return told._asdict() | {"tables": tables}
+
+
 def _data(report: Digest) -> dict[str, object]:
     """Cells are referred to by their place in `cells`, and long texts by theirs in `texts`."""
-    places = {result.id: place for place, result in enumerate(report.results)}
+    results = [*report.results, *report.check_runs]
+    places = {result.id: place for place, result in enumerate(results)}
     texts = _Texts()
-    cells = [_cell(result, texts) for result in report.results]
+    cells = [_cell(result, texts) for result in results]
     sections = [_section(section, places, texts) for section in report.sections]
-    newest = max((result.started for result in report.results), default="")
+    newest = max((result.started for result in results), default="")
     changes = None
     if report.changes is not None:
         changes = [(change.kind, places[change.now.id], change.summary, change.next_step) for change in report.changes]
     return {
-        "tally": wording.tally(report.results),
+        "tally": wording.tally(report.results) if report.results else "",
+        "check": report.check and _check(check.told(report.check), places),
         "date": one_line(newest[:10]),
         "cells": cells,
         "texts": list(texts),

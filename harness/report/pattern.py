@@ -4,6 +4,7 @@ import itertools
 
 from harness.base.text import one_line, plural
 from harness.matrix import versions
+from harness.matrix.model import FLOATING
 from harness.results.record import Result
 from harness.verdict import failure
 
@@ -27,7 +28,7 @@ def _point(result: Result) -> Point:
     point = {"os": result.os, "Julia": ran.version if ran.version and ran.source != "path" else ran.requested}
     for axis, value in result.axes.items():
         if axis != "probe":
-            point[axis] = result.packages.get(axis, value) if value == "latest" else value
+            point[axis] = result.packages.get(axis, value) if value in FLOATING else value
     point["variant"] = result.variant or ""
     return point
 

@@ -5,6 +5,7 @@ import itertools
 import os
 import shutil
 import sys
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
@@ -14,7 +15,8 @@ from harness.base.errors import explain
 from harness.base.secrets import Secrets
 from harness.base.settings import Terminal
 from harness.base.text import ANSI, duration, one_line, printable, redact
-from harness.report import comparisons, wording
+from harness.check.answers import Checked
+from harness.report import check, comparisons, wording
 from harness.report.grid import Column, grid, suite_grid
 from harness.report.probes import sentence
 from harness.results import measure_words
@@ -181,6 +183,20 @@ def summary(results: list[Result], terminal: Terminal, answers: Sequence[Answer]
     if len(groups) > MAX_DETAILS:
         blocks.append(f"... and {len(groups) - MAX_DETAILS} more, which are in results.json.")
     return "\n\n".join([*blocks, wording.tally(results), *(printable(answer.text) for answer in answers)])
+
+
+def of_a_check(checked: Checked) -> str:
+    told, width = check.told(checked), min(columns(), 120) - 1
+    blocks = [textwrap.fill(told.headline, width), _bulleted(told.blockers, width)]
+    if told.compat:
+        blocks.append("\n".join(["Change these lines of [compat]:", *(f"  {line}" for line in told.compat)]))
+    blocks += [table([one.head, *([row.name, row.status, *row.details] for row in one.rows)]) for one in told.tables]
+    return "\n\n".join(filter(None, [*blocks, _bulleted(told.notes, width)]))
+
+
+def _bulleted(items: list[str], width: int) -> str:
+    wrapper = textwrap.TextWrapper(width, "- ", "  ", break_long_words=False, break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, items))
 
 
 def show_json(value: object) -> None:

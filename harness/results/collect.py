@@ -24,7 +24,7 @@ def _files(root: Path) -> Iterator[Path]:
     if root.is_file():
         yield root
     for place, folders, names in os.walk(root):
-        folders.sort()
+        folders[:] = sorted(name for name in folders if name != folder.CHECK_RUNS)  # its answer stands for them
         if RECORD in names:
             folders.clear()  # a script's own files may have any name
             yield Path(place, RECORD)

@@ -20,8 +20,9 @@ from harness.results import cell_files, own_files
 from harness.results.cell_files import RECORD
 from harness.results.record import FORMAT, Result, Results
 
-MERGED, JUNIT = "results.json", "junit.xml"
+MERGED, JUNIT, SUMMARY, PAGE = "results.json", "junit.xml", "summary.md", "report.html"
 TRIAGE = "triage.json"
+CHECK, CHECK_RUNS = "check.json", "check-runs"
 PENDING = lazy.pattern(r"[0-9a-f]{16}-[0-9a-f]{8}\.json")
 """The name of a list of unfinished cells."""
 _DRAFT = lazy.pattern(r"draft-[0-9a-f]{8}")

@@ -21,7 +21,8 @@ _WRITE_UP = rb"\*\*[\s\S]*\n### To repeat it\s[\s\S]*```\s*\Z"
 _CONTENT = {
     r"results\.json": rb'\{\s+"format": 1,\s+"cells": \[(?:\]|\s+\{\s+"id": ".*",\s+"run": )',
     r"junit\.xml": rb'<\?xml .*\s+<testsuites name="jlrepro" ',
-    r"summary\.md": rb"# jlrepro report\s+\d+ cells?: ",
+    r"summary\.md": rb"# jlrepro (?:report\s+\d+ cells?: |check\s+\*\*)",
+    r"check\.json": rb'\{\s+"format": 1,\s+"package": ".*",\s+"version": ".*",\s+"julias": ',
     r"report\.html": rb"(?s)<!doctype html>.{0,500}<title>jlrepro report</title>",
     r"bisect\.json": rb'\{\s+"run": ".*",\s+"reproducer": ".*",\s+"headline": ',
     r"bisect\.md": rb"(?s)### .*<details><summary>The runs</summary>.*</details>\s*\Z|" + _WRITE_UP,

@@ -45,6 +45,7 @@ class PackageValue(Struct, frozen=True, omit_defaults=True):
     labelled: bool = False
     tree: str | None = None
     untrusted: bool = False
+    lowest_from: str | None = None
 
 
 class Variant(Struct, frozen=True, omit_defaults=True):

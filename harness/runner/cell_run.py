@@ -15,14 +15,14 @@ from harness.matrix.model import By, overlaid
 from harness.results.bundle import SCRIPTS
 from harness.runner import local_preferences, outside_files, staging, surroundings, withheld
 from harness.runner.engine import Engine
-from harness.runner.hosts import HOSTS, host_for, suite, transcript
+from harness.runner.hosts import HOSTS, host_for, suite
 from harness.runner.hosts.suite import Suite
 from harness.runner.one_run import OneRun, Settles, SetUp
 from harness.runner.phases import Phases
 from harness.runner.recipe import Recipe
 from harness.runner.second_runs import SecondRuns
 from harness.runner.staging import Staged
-from harness.verdict import denials
+from harness.verdict import denials, transcript
 from harness.verdict.evidence import Account
 from harness.verdict.observation import Observation, SetupError
 from harness.verdict.rules import lacked_by_the_copy
@@ -119,7 +119,7 @@ class CellRun:
             raise Untestable(lacked_by_the_copy(lacked))
         self.staged = staging.of_a_suite(folder / suites.RUNTESTS, checkout, has_pkg="Pkg" in built.standard)
         self.recipe = replace(self.recipe, flags=(*suite.flags(built.julia), *self._declared.flags))
-        is_free = self.recipe.project or self.recipe.as_of or self.recipe.manifest_from
+        is_free = self.recipe.project or self.recipe.as_of or self.recipe.manifest_from or self.recipe.ignores_manifests
         if checkout and not is_free and (manifest := projects.manifest_read_by(built.julia, Path(checkout))):
             self._progress.notice(f"As under Pkg.test, the versions in {manifest} are kept. --as-of lets them go.")
 

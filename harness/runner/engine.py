@@ -85,8 +85,8 @@ class Engine:
             return self.resolver.restore(recipe.manifest_from, self._request(recipe, julia), step, progress)
         return self.resolver.resolve(self._request(recipe, julia), step, progress)
 
-    def registries_of(self, cell: Cell, names: list[str], progress: Progress) -> "list[Registry]":
-        """With the versions of these packages."""
+    def registries_of(self, cell: Cell, names: list[str] | None, progress: Progress) -> "list[Registry]":
+        """With the versions of these packages, or of all."""
         from harness.packages import snapshots
 
         entry, step = cell.reproducer, Step("resolve", cell.reproducer.setup_timeout)
@@ -125,4 +125,5 @@ class Engine:
             recipe.test,
             recipe.sandbox,
             recipe.is_foreign,
+            recipe.ignores_manifests,
         )

@@ -46,6 +46,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     """The bug is declared to be one, so a child's crash counts too."""
     goes_on: bool = False
     """A suite that a failed testset ends is run again, to see the tests after it."""
+    ignores_manifests: bool = False
 
     @property
     def has_an_environment(self) -> bool:
@@ -85,4 +86,5 @@ class Recipe(Struct, frozen=True, kw_only=True):
             expect=entry.bug.expect,
             is_a_crash="crash" in entry.bug.outcome,
             goes_on=entry.goes_on,
+            ignores_manifests=entry.ignores_manifests,
         )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.base import files
 from harness.base.errors import Untestable, UsageError
 from harness.base.text import decode
 from harness.matrix import plan
@@ -14,9 +15,9 @@ from harness.report.merged import write_merged
 from harness.results import answer, bundle, folder, own_files
 from harness.results.collect import collect
 from harness.results.record import Result, unfinished
+from harness.workflows import check_reports
 
 Warn = Callable[[str], None]
-_SUMMARY, _PAGE = "summary.md", "report.html"
 
 
 class Planned(NamedTuple):
@@ -32,21 +33,25 @@ def report(folders: list[Path], out: Path, planned: Planned | None, previous: Pa
     for path in folders:
         if not path.exists() and not planned:  # with a plan, the cells that it should hold are reported as lost
             raise UsageError(f"there is no {path}", "Give the folders that 'run' or 'nox' wrote.")
-    own_files.check(out, [folder.MERGED, folder.JUNIT, _SUMMARY, _PAGE])
+    own_files.check(out, [folder.MERGED, folder.JUNIT, folder.SUMMARY, folder.PAGE])
     results, problems, cell_folders = collect(folders)
     if planned:
         results = [result for result in results if planned.run in (None, result.run)]
         results += _lost(planned, results)
+    checked, check_runs = (None if planned else check_reports.found_in(folders, problems)) or (None, [])
     for problem in problems:
         warn(problem)
-    if not results:
+    if not (results or checked):
         raise Untestable(f"no results were found in {', '.join(map(str, folders))}", "Run some cells first.")
     answers = [found for path in folders if path.is_dir() and (found := answer.load(path))]
     shown = replays.on_the_same_axes(probes.by_value(results, answers))
     content = digest(shown, _changes(previous, shown, warn) if previous else None, problems, answers)
     content = content._replace(scripts={name: bundle.script_in(path) or "" for name, path in cell_folders.items()})
-    write_merged(out, results, problems)
-    own_files.write(out, {_SUMMARY: markdown.render(content), _PAGE: page.render(content)})
+    content = content._replace(check=checked, check_runs=check_runs)
+    write_merged(out, results, problems, checked)
+    own_files.write(out, {folder.SUMMARY: markdown.render(content), folder.PAGE: page.render(content)})
+    if checked:
+        own_files.write(out, {folder.CHECK: files.to_json(checked)})
     return content
 
 

@@ -78,8 +78,11 @@ class Registry:
     def repository(self, name):
         return self.folder / f"{name}.jl"
 
-    def release(self, name, version, day, code="", deps=None, julia="1", extra="", files=None):
+    def release(self, name, version, day, code="", deps=None, julia="1", extra="", files=None, weak=None):
         deps = deps or {}
+        for file, value in (("WeakDeps", uuid_of), ("WeakCompat", weak.get)) if weak else ():
+            lines = "".join(f'{dep} = "{value(dep)}"\n' for dep in weak)
+            write(self.path / name / f"{file}.toml", f'["{version}"]\n{lines}', "a")
         for file, text in (files or {}).items():
             write(self.repository(name) / file, text)
         write_package(self.repository(name), name, version, code, deps, extra)
@@ -90,7 +93,7 @@ class Registry:
         repository, entry = self.repository(name), self.path / name
         commit(repository, f"{name} {version}", day)
         git(repository, "tag", f"v{version}")
-        if not entry.exists():
+        if not (entry / "Package.toml").exists():
             write(self.path / "Registry.toml", f'{package_uuid} = {{ name = "{name}", path = "{name}" }}\n', "a")
             write(
                 entry / "Package.toml", f'name = "{name}"\nuuid = "{package_uuid}"\nrepo = "{repository.as_posix()}"\n'

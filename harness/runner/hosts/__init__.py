@@ -2,11 +2,11 @@
 
 from harness.base.errors import Untestable
 from harness.matrix import model
-from harness.runner.hosts import transcript
 from harness.runner.hosts.juliacall import Juliacall
 from harness.runner.hosts.protocol import Host
 from harness.runner.hosts.repl import Repl
 from harness.runner.hosts.script import Script
+from harness.verdict import transcript
 
 HOSTS: dict[model.Host, Host] = {"julia": Script(), "juliacall": Juliacall(), "repl": Repl()}
 

@@ -1,4 +1,4 @@
-# Splits a script or a transcript into what was entered at each prompt. transcript.py knows the same prompts.
+# Splits a script or a transcript into what was entered at each prompt. verdict/transcript.py knows the prompts too.
 
 const PROMPT = r"^[ \t]*(?:\([\w.]+\) )?julia> ?"
 const OTHER_PROMPT = r"^[ \t]*(?:(?:\(.*\) )?(?:\[\w+\] )?pkg>|shell>|help\?>)"

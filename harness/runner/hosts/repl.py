@@ -5,9 +5,9 @@ from pathlib import Path
 
 from harness.base.text import decode
 from harness.process.model import Command
-from harness.runner.hosts import transcript
 from harness.runner.hosts.protocol import Host
 from harness.runner.workspace import Workspace
+from harness.verdict import transcript
 
 _DRIVER = Path(__file__).with_name("repl.jl")
 # In a module of its own, so that Main is as empty as at a new prompt.

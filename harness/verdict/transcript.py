@@ -1,4 +1,4 @@
-"""Telling a REPL transcript from a plain script. entries.jl takes it apart, since that needs Julia's parser."""
+"""Telling a REPL transcript from a plain script. runner/hosts/entries.jl takes it apart, with Julia's parser."""
 
 from harness.base import lazy
 from harness.base.text import shorten
@@ -31,7 +31,12 @@ def left_out(text: str) -> list[str]:
     return found
 
 
+def at_the_prompts(text: str) -> list[str]:
+    """The first line of each input."""
+    return _PROMPT.findall(_OTHER_MODE.sub("", text))
+
+
 def has_code(text: str) -> bool:
     if is_transcript(text):
-        text = "\n".join(_PROMPT.findall(_OTHER_MODE.sub("", text)))
+        text = "\n".join(at_the_prompts(text))
     return bool(without_comments(text).strip())

@@ -1,0 +1,1 @@
+"""`jlrepro check`: whether a package is safe to release."""

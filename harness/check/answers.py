@@ -1,0 +1,113 @@
+"""A check's answer. This is the format of `check --json` and of check.json."""
+
+from collections.abc import Sequence
+from typing import Literal, get_args
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from harness.results.explanation import Commit
+
+Part = Literal["julias", "bounds", "dependents"]
+PARTS: tuple[Part, ...] = get_args(Part)
+NOT_REACHED = "The check stopped before it was done with this."
+
+
+class _Finding(Struct, kw_only=True):
+    tests: list[str] = []
+    """The testsets that the status rests on."""
+    flaky: list[str] = []
+    """The testsets that failed on only some runs of one cell, and were left aside."""
+    reason: str = NOT_REACHED
+    unanswered: bool = True
+    """It applies to this package, and could not be tested."""
+    cell: str | None = None
+    """The id of its most telling run."""
+
+
+class OnJulia(_Finding, kw_only=True):
+    julia: str
+    status: Literal["ok", "failing", "untestable"] = "untestable"
+    cause: Literal["julia", "dependency"] | None = None
+    guilty: list[str] = []
+    """The dependencies that are the cause."""
+
+
+class Bound(_Finding, kw_only=True):
+    package: str
+    declared: str | None
+    lowest: str | None = None
+    needs: str | None = None
+    status: Literal["ok", "too-low", "untestable"] = "untestable"
+    compat: str | None = None
+    """What to declare in place of a bound that is too low."""
+    julia: str | None = None
+
+
+class Dependent(_Finding, kw_only=True):
+    package: str
+    version: str | None
+    status: Literal["ok", "broken", "already-broken", "fixed", "untestable"] = "untestable"
+    commits: list[Commit] = []
+    release: str | None = None
+    """That of the checked package, with which its failures were compared."""
+    julia: str | None = None
+
+
+CheckFinding = OnJulia | Bound | Dependent
+
+
+class Checked(Struct, kw_only=True):
+    format: int = 1
+    package: str
+    version: str
+    julias: list[OnJulia] = []
+    bounds: list[Bound] = []
+    dependents: list[Dependent] = []
+    dependents_left_out: int = 0
+    parts: list[Part] = []
+    """Those that were asked for."""
+    notes: list[str] = []
+    run: str = ""
+    shards: list[int] = [1]
+    """Those that this answer holds, of `shard_count`."""
+    shard_count: int = 1
+    status: int = 3
+
+    @property
+    def findings(self) -> list[CheckFinding]:
+        return [*self.julias, *self.bounds, *self.dependents]
+
+    @property
+    def by_part(self) -> dict[Part, Sequence[CheckFinding]]:
+        return {"julias": self.julias, "bounds": self.bounds, "dependents": self.dependents}
+
+
+def blocks_the_release(finding: CheckFinding) -> bool:
+    return finding.status in ("failing", "too-low", "broken")
+
+
+def exit_status(checked: Checked) -> int:
+    if any(map(blocks_the_release, checked.findings)):
+        return 1
+    return 3 if any(finding.unanswered for finding in checked.findings) else 0
+
+
+def merged(answers: Sequence[Checked]) -> Checked:
+    """The newest comes first, and counts for its shards. A shard that is missing leaves the answer incomplete."""
+    newest, kept = answers[0], dict[int, Checked]()
+    for one in answers:
+        is_alike = (one.package, one.version, one.shard_count) == (newest.package, newest.version, newest.shard_count)
+        if is_alike and kept.keys().isdisjoint(one.shards):
+            kept |= dict.fromkeys(one.shards, one)
+    shards = [one for number, one in sorted(kept.items()) if number == one.shards[0]]
+    checked = replace(
+        newest,
+        julias=[finding for shard in shards for finding in shard.julias],
+        bounds=[finding for shard in shards for finding in shard.bounds],
+        dependents=[finding for shard in shards for finding in shard.dependents],
+        notes=list(dict.fromkeys(note for shard in shards for note in shard.notes)),
+        shards=sorted(kept),
+    )
+    is_whole = len(kept) == newest.shard_count and all(shard.status != 3 for shard in shards)
+    return replace(checked, status=exit_status(checked) or (0 if is_whole else 3))
