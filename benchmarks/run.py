@@ -15,6 +15,7 @@ from pathlib import Path
 from timing import ENV, JLREPRO, NOX, ROOT, compare, declare, measure
 
 # isort: split
+from releasing import bounds, dependents
 from sizes import commits, general, loading
 
 from harness.matrix import versions
@@ -247,7 +248,7 @@ def noise(folder):
 
 if __name__ == "__main__":
     every = (grid, mixed, packages, stacks, bisect, listing, scale, reduce, into, explain, noise)
-    every += (general, loading, commits)
+    every += (general, loading, commits, bounds, dependents)
     known = {work.__name__: work for work in every}
     if unknown := set(sys.argv[1:]) - set(known):
         sys.exit(f"No such benchmark: {', '.join(unknown)}. Choose from: {', '.join(known)}.")

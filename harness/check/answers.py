@@ -69,7 +69,7 @@ class Checked(Struct, kw_only=True):
     """Those that were asked for."""
     notes: list[str] = []
     run: str = ""
-    shards: list[int] = [1]
+    shards: tuple[int, ...] = (1,)
     """Those that this answer holds, of `shard_count`."""
     shard_count: int = 1
     status: int = 3
@@ -107,7 +107,7 @@ def merged(answers: Sequence[Checked]) -> Checked:
         bounds=[finding for shard in shards for finding in shard.bounds],
         dependents=[finding for shard in shards for finding in shard.dependents],
         notes=list(dict.fromkeys(note for shard in shards for note in shard.notes)),
-        shards=sorted(kept),
+        shards=tuple(sorted(kept)),
     )
     is_whole = len(kept) == newest.shard_count and all(shard.status != 3 for shard in shards)
     return replace(checked, status=exit_status(checked) or (0 if is_whole else 3))

@@ -61,7 +61,7 @@ class Bounds:
                 break
         why = problems[-1] if problems else RuledOut(f"extensions are loaded only from Julia {EXTENSIONS_FROM} on")
         for finding in (self._findings[name] for name in names):
-            if finding.status != "too-low":
+            if finding.unanswered or finding.status == "ok":
                 finding.status, finding.reason = "untestable", sentence(str(why))
                 finding.unanswered = bool(problems)
         return None

@@ -14,6 +14,7 @@ from harness.check.checkout import CheckedPackage, sentence, testsets_of
 from harness.explain.package import PackageExplanation
 from harness.lab import failing_tests
 from harness.lab.lab import Lab
+from harness.lab.suite_oracle import steady_failures
 from harness.matrix import bounds
 from harness.matrix.cells import make_cell
 from harness.matrix.model import Bug, Cell, JuliaSpec, PackageSpec
@@ -125,6 +126,8 @@ class OneDependent:
         if any(not boundary.change.confirmed for boundary in boundaries):
             finding.reason = f"It fails differently with {release}, but its runs could not be repeated."
             return
+        if not boundaries:  # a flaky test may have failed on both sides by chance
+            steady_failures(self._lab, self._cell)
         new, old = ([run.result for run in self._lab.runs(cell)] for cell in (self._cell, with_the_release))
         flaky = [*failing_tests.unsteady(new), *failing_tests.unsteady(old)]
         failing = [test for test in failing_tests.failing_in(new[0], Bug()) if test not in flaky]

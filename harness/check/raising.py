@@ -32,7 +32,7 @@ def raised(floor: Floor, starts: Starts, oracle: FloorOracle) -> Raised:
         flaky = len(oracle.flaky)
         try:
             found = _no_higher_than_needed(floor, starts, _passing(floor, starts, look), look)
-            oracle.settle(list(found.below.values()), floor.cell(found.starts), places)
+            oracle.settle(found.below, floor.cell(found.starts), places)
         except Untestable:
             if len(oracle.flaky) == flaky:
                 raise

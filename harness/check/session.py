@@ -71,7 +71,7 @@ class _Session:
             package=checkout.name,
             version=checkout.project.version,
             parts=list(options.parts),
-            shards=[options.shard],
+            shards=(options.shard,),
             shard_count=options.shard_count,
         )
         self._lab = lab

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 # Strings, characters, commands and comments.
 _LITERALS = re.compile(r'"(?:[^"\\]|\\.)*"|(?<![\w)\]\'])\'(?:[^\'\\]|\\.{1,5})\'|`[^`]*`|#.*')
+# No code has so many in a row, and the parser takes seconds to find that out.
+_ONLY_SIGNS = re.compile(r"[^\w\s]{500}")
 _OPENERS = "function|if|for|while|let|begin|struct|module|baremodule|macro|try|do|quote|(?:abstract|primitive) type"
 # What opens or closes a bracket or a block.
 _TOKENS = re.compile(rf"[()\[\]{{}}]|(?<![\w.:@!])(?:{_OPENERS}|end)(?![\w!])")
@@ -87,6 +89,8 @@ def _parser() -> "Parser":
 
 def _statements_in(code: str) -> list["Node"]:
     """None at all, unless the whole of it parses."""
+    if any(_ONLY_SIGNS.search(bare(line)) for line in code.split("\n") if len(line) > 500):
+        return []
     root = _parser().parse(f"{code}\n".encode(errors="replace")).root_node
     return [] if root.has_error else [node for node in root.named_children if not node.type.endswith("comment")]
 

@@ -4,15 +4,34 @@ A suite may take many minutes, so a claim gets no fixed number of repeats. Each 
 test, and a claim is repeated only until chance is no longer a likely account of all those runs.
 """
 
+import math
+from typing import NamedTuple
+
 from harness.base.errors import Untestable
 from harness.lab import failing_tests
 from harness.lab.failing_tests import FailingTest
 from harness.lab.lab import Lab
 from harness.lab.oracle import FLAKY_RUNS, Answer
 from harness.matrix.model import Bug, Cell
+from harness.matrix.versions import order
 from harness.results.record import Result
 
 _ODDS = 200
+_MOST_REPEATS = 4
+"""Of each side. A flaky test gets past so many one time in 256 at most."""
+
+
+class _Tally(NamedTuple):
+    """Of one test, over all runs."""
+
+    fails: int
+    passes: int
+    searches: int
+
+    def doubt(self, places: int) -> float:
+        """How likely a flaky test is at most to fit the end of some search as well as this one fits."""
+        rate = self.fails / (self.fails + self.passes)
+        return math.pow(places, self.searches) * rate**self.fails * (1 - rate) ** self.passes
 
 
 class FloorOracle:
@@ -40,25 +59,25 @@ class FloorOracle:
                 return None
             if self.new_in(result):
                 return True
-            if not any(map(self._is_flaky, failing_tests.failing_in(result, Bug()))):  # which may have hidden others
+            has_flaked = any(map(self._is_flaky, failing_tests.failing_in(result, Bug())))
+            if not (has_flaked and any(testset.cut_short for testset in result.tests)):  # or it may have hidden others
                 return False
         return None
 
     def failing_run(self, cell: Cell) -> Result:
         return next(result for result in self._results[self._lab.key(cell)] if self.new_in(result))
 
-    def settle(self, failing: list[Cell], passing: Cell, places: int) -> None:
-        """Runs them until chance is ruled out, or another test proves flaky. The search that found each failing cell
-        had so many `places` to end in, and would have ended in one of them whatever its runs gave."""
+    def settle(self, failing: dict[str, Cell], passing: Cell, places: int) -> None:
+        """Runs them until chance is ruled out, or another test proves flaky. Each of `failing` has that dependency
+        lower than `passing` does, and was found by a search with so many `places` to end in."""
         flaky = len(self.flaky)
-        while doubtful := [cell for cell in failing if self._doubt(cell, failing, places)[0] > 1 / _ODDS]:
-            cell = min(doubtful, key=self._count)
-            _, fails, passes = self._doubt(cell, failing, places)
-            cell = cell if fails <= passes else passing
-            if self._count(cell) > 2 * FLAKY_RUNS or self._result(cell, self._count(cell)) is None:
-                raise Untestable("the suite fails at the floor, but the runs that show why could not be repeated")
-            if len(self.flaky) > flaky:
+        while len(self.flaky) == flaky:
+            wanted = [cell for name in failing if (cell := self._to_repeat(name, failing, passing, places))]
+            if not wanted:
                 return
+            cell = min(wanted, key=self._count)
+            if self._result(cell, self._count(cell)) is None:
+                raise Untestable("the suite fails at the floor, but the runs that show why could not be repeated")
 
     def _is_flaky(self, test: FailingTest) -> bool:
         return any(test[:3] == other[:3] for other in self.flaky)
@@ -76,15 +95,25 @@ class FloorOracle:
             self.flaky += [test for test in failing_tests.unsteady(results) if not self._is_flaky(test)]
         return run.result
 
-    def _doubt(self, cell: Cell, failing: list[Cell], places: int) -> tuple[float, int, int]:
-        """For the cell's most telling test: how likely its failures are at most if they come by chance, and how often
-        it has failed and passed."""
-        results = [self._reference, *(result for own in self._results.values() for result in own)]
-        doubts = []
-        for test in self.new_in(self.failing_run(cell)):
-            answers = [failing_tests.answer(test, result) for result in results]
-            fails, passes = answers.count(True), answers.count(False)
-            searches = sum(test in self.new_in(self.failing_run(other)) for other in failing)
-            rate = fails / (fails + passes)
-            doubts.append((places**searches * rate**fails * (1 - rate) ** passes, fails, passes))
-        return min(doubts)
+    def _to_repeat(self, name: str, failing: dict[str, Cell], passing: Cell, places: int) -> Cell | None:
+        """The cell whose next run tells most about that dependency, or None if enough is known."""
+        sides = [cell for cell in (failing[name], passing) if self._count(cell) <= _MOST_REPEATS]
+        tallies = [self._tally(test, failing, passing) for test in self.new_in(self.failing_run(failing[name]))]
+        best = min(filter(None, tallies), key=lambda tally: tally.doubt(places), default=None)
+        if best and best.doubt(places) <= 1 / _ODDS:
+            return None
+        if best and len(sides) == 2:
+            return failing[name] if best.fails <= best.passes else passing
+        return min(sides, key=self._count, default=None)
+
+    def _tally(self, test: FailingTest, failing: dict[str, Cell], passing: Cell) -> _Tally | None:
+        """None unless the dependencies that it accuses account for each of its runs."""
+        accused = [name for name, cell in failing.items() if test in self.new_in(self.failing_run(cell))]
+        needs = self._results[self._lab.key(passing)][0].packages
+        answers = []
+        for result in [self._reference, *(result for own in self._results.values() for result in own)]:
+            answers.append(fails := failing_tests.answer(test, result))
+            should_fail = any(order(result.packages.get(name, "")) < order(needs[name]) for name in accused)
+            if fails is not None and fails != should_fail:
+                return None
+        return _Tally(answers.count(True), answers.count(False), len(accused))

@@ -53,7 +53,8 @@ function try_to_add(specs, held, files)
     foreach(((path, text),) -> text === nothing ? rm(path; force=true) : write(path, text), files)
     names = [package.name for package in specs]
     only_held = [spec(name, uuid, "") for (name, uuid) in held if !(name in [names; keys(Pkg.project().dependencies)...])]
-    wanted = [filter(package -> !(package.name in first.(held)), specs); [spec(word[1:3]...) for word in held]]
+    free = filter(package -> !(package.name in first.(held)), specs)
+    wanted = Pkg.Types.PackageSpec[free; [spec(word[1:3]...) for word in held]]
     try
         isempty(wanted) ? Pkg.resolve() : Pkg.add(deepcopy(wanted); preserve=Pkg.PRESERVE_ALL)
     catch problem

@@ -7,7 +7,7 @@ import pytest
 from support.project import QUICK
 from support.registry import commit, uuid_of, write
 from support.releasing import DAY, by_package, change, checkout, dependent, extending, flaky, ladder, suite
-from support.suites import targets
+from support.suites import attach, targets
 
 thorough = pytest.mark.thorough
 
@@ -53,7 +53,8 @@ def test_lowest_in_a_matrix_follows_the_project_and_replays(project, own_registr
         ("1.1.0", "reproduced"),
         ("1.3.0", "clean"),
     ]
-    assert "Leaf 1.1.0" in project.jlrepro("replay", f"results/{low['id']}").stdout
+    project.jlrepro("replay", f"results/{low['id']}")
+    assert project.cells("results/replay")[0]["packages"] == {"Leaf": "1.1.0"}
 
 
 def test_a_script_with_no_entry_gets_the_packages_that_it_loads(project, dated):
@@ -133,8 +134,6 @@ def test_weak_bounds_are_tested_on_a_julia_that_loads_extensions(project, own_re
 
 @thorough
 def test_an_old_failure_and_a_manifest_hide_no_false_bound(project, own_registry, check):
-    from support.suites import attach
-
     ladder(own_registry, "Leaf", 3)
     tests = '@testset "old" begin @test false end\n@testset "leaf" begin @test Leaf.level() >= 1 end'
     folder = checkout(project.path / "Mine", {"Leaf": "1"}, tests)
@@ -194,7 +193,8 @@ def test_a_broken_dependent_gets_its_tests_and_the_commit(project, own_registry,
 def test_each_kind_of_dependent(project, own_registry, check):
     folder = core(own_registry)
     secret = project.write("secret.txt", "yours")
-    dependent(own_registry, "Fine", suite(confined=f'!(try read(raw"{secret}", String) == "yours" catch; false end)'))
+    dependent(own_registry, "Fine", suite(fine="true"))
+    dependent(own_registry, "Nosy", suite(reads=f'read(raw"{secret}", String) == "yours"'))
     dependent(own_registry, "Sick", suite(old="false"))
     dependent(own_registry, "Better", suite(old="false", f="Core1.f() == 2"))
     dependent(own_registry, "Twice", suite(f="Core1.f() == 1", g="Core1.g() == 1"))
@@ -208,6 +208,7 @@ def test_each_kind_of_dependent(project, own_registry, check):
     found = check(folder, "--only", "dependents", status=1)["dependents"]
     assert by_package(found, "status") == {
         "Fine": "ok",
+        "Nosy": "untestable",
         "Sick": "already-broken",
         "Better": "fixed",
         "Twice": "broken",
@@ -219,6 +220,7 @@ def test_each_kind_of_dependent(project, own_registry, check):
     commits = {one["package"]: [commit["hash"] for commit in one["commits"]] for one in found if one["commits"]}
     assert commits == {"Twice": [first, second], "Extends": [first]}
     assert "Changes that are not committed broke it." in by_package(found, "reason")["Unloadable"]
+    assert "The sandbox refused it something" in by_package(found, "reason")["Nosy"]
     runs = [folder.name for folder in (project.path / "results" / "check-runs").glob("Fine-*")]
     assert len(runs) == 1  # what passes is not run with the release
 
@@ -228,7 +230,7 @@ def test_a_flaky_test_accuses_nobody(project, own_registry, check, tmp_path):
     ladder(own_registry, "Leaf", 3)
     folder = core(own_registry)
     dependent(own_registry, "Moody", suite(moody=flaky(tmp_path / "theirs", "3:99")))
-    checkout(folder, {"Leaf": "1"}, suite(moody=flaky(tmp_path / "ours", "[3, 4, 6:99...]")), version="1.1.0")
+    checkout(folder, {"Leaf": "1"}, suite(moody=flaky(tmp_path / "ours", "[3, 5:99...]")), version="1.1.0")
     commit(folder, "Use Leaf")
     answer = check(folder, "--no-sandbox", "-j1", status=0)
     assert [(one["status"], one["flaky"]) for part in ("julias", "bounds", "dependents") for one in answer[part]] == [

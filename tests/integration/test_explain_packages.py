@@ -29,6 +29,7 @@ def explained(project, registry, *words, script=SCRIPT):
     return change["explanation"]
 
 
+@pytest.mark.thorough
 def test_down_into_a_merged_branch_with_no_tags(project, own_registry):
     own_registry.release("Leaf", "1.0.0", "2024-01-01", GOOD)
     repository = own_registry.repository("Leaf")

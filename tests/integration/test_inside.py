@@ -35,6 +35,7 @@ def test_a_shell_has_the_cell_s_packages_flags_and_variables(project, dated, san
     assert ("got 43\n2ontrue" in said, "denied" in said) == (True, sandbox)
 
 
+@pytest.mark.thorough
 def test_does_my_fix_cure_their_case(project, dated):
     project.write("bug.jl", "using Top\n@assert Top.answer() == 42")
     theirs = project.one(

@@ -18,6 +18,7 @@ def reduce(project, registry, *words, status=0):
     return (project.path / "small.jl").read_text()
 
 
+@pytest.mark.thorough
 def test_a_package_as_the_control(project, dated):
     project.write("bug.jl", "using Leaf\nvalue = 0\nvalue = Leaf.twice(2)\n@assert value == 4\n")
     small = reduce(project, dated, "bug.jl", "--package", "Leaf=1.2.0", "--control", "Leaf=1.1.0")
@@ -53,6 +54,7 @@ def write_mine(project, tests=""):
     return folder
 
 
+@pytest.mark.thorough
 def test_a_failing_suite_ends_as_one_script_that_fails_on_the_same_value(project, dated):
     tests = 'using Test, Mine\n@testset "all" begin\n  for file in ["a", "b"]\n    include("$file.jl")\n  end\nend\n'
     folder = write_mine(project, tests)

@@ -88,6 +88,7 @@ def name_of(cell):
 
 
 @pytest.mark.cold
+@pytest.mark.thorough
 def test_any_order_and_any_number_of_jobs_give_the_same_verdicts(project, touchy):
     chance, cases = random.Random(os.environ.get("JLREPRO_TEST_SEED", "1")), entries(touchy)
     for name, (script, keys, _) in cases.items():
@@ -140,6 +141,7 @@ def test_a_path_package_is_built_for_each_julia_and_for_the_users_own_variables(
 
 
 @OLDEST_AND_NEWEST
+@pytest.mark.thorough
 def test_a_build_gets_its_own_packages_as_of_the_cells_day(project, dated, julia):
     extra = f'[extras]\nLeaf = "{uuid_of("Leaf")}"\n[targets]\nbuild = ["Leaf"]\n'
     mine = write_package(project.path / "Mine", "Mine", "1.0.0", 'include("../deps/deps.jl")', extra=extra)

@@ -49,6 +49,7 @@ def clone(tmp_path):
 
 
 @pytest.mark.cold
+@pytest.mark.thorough
 def test_the_readme_from_a_fresh_clone(project, clone):
     (main, shown), (tests, _), *others = blocks("README.md")
     assert tests.strip() in (ROOT / ".ci" / "run").read_text()

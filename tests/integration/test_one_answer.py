@@ -21,6 +21,7 @@ def run_the_result(project):
     return project.one(*project.last.stdout.partition("Run it with: jlrepro run ")[2].split("\n")[0].split())
 
 
+@pytest.mark.thorough
 def test_reduce_keeps_the_bug_without_being_told(project):
     small = reduce(project, "v = Int[]\nappend!(v, 1:3)\nv[2.0^typemin(Int) == 0 ? 1 : 4]\n", "--julia", "1.9.4", QUICK)
     assert "append!" in small

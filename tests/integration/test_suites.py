@@ -169,6 +169,7 @@ def test_two_tests_that_broke_at_different_commits(project, dated):
     assert "Failing at both ends, and left aside: old." in project.said
 
 
+@pytest.mark.thorough
 def test_it_worked_last_month(project, dated):
     write_tested(project.path / "Mine", TWO_TESTS, "twice(x) = Leaf.twice(x)\nthrice(x) = 3x", ["Leaf"])
     answer = project.bisect("./Mine", "--as-of", "2024-02-15..2024-03-05", *options(dated))

@@ -48,6 +48,7 @@ def test_a_wrong_value(project):
     assert load(project.path / "matrix.yaml").reproducers["bug"].sandbox
 
 
+@pytest.mark.thorough
 def test_a_using_is_mended_from_the_failure(project):
     # The argument's name hides that `mean` is open, until a run says so.
     text = 'On Julia 1.10.4:\n```julia\nf(mean) = mean\nerror(mean([2]), " is too much")\n```\nERROR: 2.0 is too much'
@@ -87,6 +88,7 @@ def test_a_package_is_the_axis_that_matters(project, dated, listing, expected):
     assert [cell["packages"]["Leaf"] for cell in cells if cell["verdict"] == "reproduced"] == ["1.2.0", "1.3.0"]
 
 
+@pytest.mark.thorough
 def test_the_contents_of_a_value_are_the_same_on_every_julia_and_differ_between_values(tmp_path):
     values = "[(a = 0.5,)], [(b = 0.5,)], [(a = 0.25,)], Any[1], [1], 1:typemax(Int), Dict(1 => 2, 3 => 4), :(f(x)), "
     values += 'big(2), 2, "2", Vector{T} where T, Vector{Any}(undef, 1), Ref(1), Ref(2), 1//2, sin, nothing, '
