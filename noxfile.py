@@ -33,7 +33,7 @@ def tests(session: nox.Session) -> None:
 
 @nox.session(default=False, reuse_venv=True)
 def thorough(session: nox.Session) -> None:
-    """Run the slow tests that `tests` leaves out: further Julias, rare faults, juliacall and the tutorial."""
+    """Run the slow tests that `tests` leaves out: further Julias, rare faults, juliacall and the manual."""
     session.install("-e", ".[dev]")
     session.run("pytest", "-n", "3", "--dist", "worksteal", "--thorough", "-m", "thorough", *session.posargs)
 

@@ -7,6 +7,7 @@ import tomllib
 
 import pytest
 
+from support import releasing
 from support.act import TOKEN, Actions
 from support.http import Server
 from support.project import ROOT
@@ -52,6 +53,17 @@ def test_the_bisect_workflow(project, venv):
     run = Actions(project, venv).dispatch("bisect.yml", **inputs)
     assert run.passed, run.log
     assert run.summary.startswith("**Fixed in Julia 1.10.4; last affected 1.10.3.**")
+
+
+@pytest.mark.thorough
+def test_the_check_workflow(project, venv, package_server):
+    bounds, tests = {"Leaf": "1"}, releasing.suite(leaf='pkgversion(Leaf) >= v"1.1"')
+    releasing.checkout(project.path, bounds, tests, julia="=1.10.4")
+    run = Actions(project, venv).dispatch("check.yml")
+    assert not run.passed
+    assert run.summary.startswith("# jlrepro check\n\n**repo 1.0.0 is not ready for release: 1 lower bound"), run.log
+    assert 'Leaf = "1.1"' in run.summary
+    assert run.commands == ["error"]
 
 
 class Issues(Server):

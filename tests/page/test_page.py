@@ -10,6 +10,7 @@ from harness.report import page
 from harness.report.digest import digest
 from harness.results.measures import Comparison, Measures
 from harness.verdict import testsets
+from support import checks
 from support.results import result
 
 QUIET = [
@@ -38,8 +39,8 @@ def show(browser, tmp_path):
     tab.on("pageerror", lambda error: trouble.append(error))
     tab.on("request", lambda request: request.url.startswith("file:") or trouble.append(request.url))
 
-    def show(results):
-        (path := tmp_path / "report.html").write_bytes(page.render(digest(results, [], [])))
+    def show(results, **more):
+        (path := tmp_path / "report.html").write_bytes(page.render(digest(results, [], [])._replace(**more)))
         tab.goto(path.as_uri())
         return tab
 
@@ -124,3 +125,15 @@ def test_the_plot_has_every_sample_and_marks_the_step(show):
     assert HOSTILE in tab.locator("figcaption").inner_text()
     tab.locator(".plot g").nth(1).press("Enter")
     assert "1.9.1" in tab.locator("dialog h2").inner_text()
+
+
+def test_a_check_leads_with_its_blockers_and_opens_their_runs(show):
+    run = result("reproduced", "1.10.4", evidence="Expression: f() == 1")
+    tab = show([], check=checks.blocked(run.id), check_runs=[run])
+    assert tab.locator("main h2").first.inner_text().startswith("Mine 1.1.0 is not ready for release")
+    assert checks.HOSTILE in tab.locator("main li").nth(2).inner_text()
+    assert (tab.locator("img").count(), tab.locator(".check tbody tr").count()) == (0, 8)
+    tab.get_by_label("Filter").fill("theirs")
+    assert tab.locator(".check tbody th").all_inner_texts() == ["Theirs"]
+    tab.get_by_role("button", name="Theirs: broken").click()
+    assert "Expression: f() == 1" in tab.locator("dialog").inner_text()
