@@ -86,6 +86,8 @@ class SuiteQuestion:
             answers = {failing_tests.answer(test, result) for result in self._results(index)}
             if not by_the_odds and answers >= {True, False}:
                 raise _Unsteady
+            if answer is None and outlook.purpose == "searching" and len(told := answers - {None}) == 1:
+                return told.pop()  # a flaky failure cut this run short, and not the others
             return answer
 
         space = Space(row.axis.series, row.method.every_series, row.method.patience if by_the_odds else 2)

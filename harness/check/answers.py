@@ -69,6 +69,8 @@ class Checked(Struct, kw_only=True):
     """Those that were asked for."""
     notes: list[str] = []
     run: str = ""
+    content: str = ""
+    """A digest of the checkout's files."""
     shards: tuple[int, ...] = (1,)
     """Those that this answer holds, of `shard_count`."""
     shard_count: int = 1
@@ -93,12 +95,15 @@ def exit_status(checked: Checked) -> int:
     return 3 if any(finding.unanswered for finding in checked.findings) else 0
 
 
+def are_of_one_check(one: Checked, other: Checked) -> bool:
+    return (one.content, one.parts, one.shard_count) == (other.content, other.parts, other.shard_count)
+
+
 def merged(answers: Sequence[Checked]) -> Checked:
-    """The newest comes first, and counts for its shards. A shard that is missing leaves the answer incomplete."""
+    """Of one check. The newest comes first, and counts for its shards. A missing shard leaves it incomplete."""
     newest, kept = answers[0], dict[int, Checked]()
     for one in answers:
-        is_alike = (one.package, one.version, one.shard_count) == (newest.package, newest.version, newest.shard_count)
-        if is_alike and kept.keys().isdisjoint(one.shards):
+        if kept.keys().isdisjoint(one.shards):
             kept |= dict.fromkeys(one.shards, one)
     shards = [one for number, one in sorted(kept.items()) if number == one.shards[0]]
     checked = replace(

@@ -132,30 +132,36 @@ class Bounds:
         raise _TryALaterJulia(Untestable(f"the suite fails {where}: {run.result.summary or run.result.reason}"))
 
     def _note(self, floor: Floor, starts: Starts, found: Raised, oracle: FloorOracle | None) -> None:
-        lowest, passing = floor.versions(starts), floor.versions(found.starts)
+        first, passing = floor.versions(starts), floor.versions(found.starts)
         for name in starts:
             finding = self._findings[name]
-            is_too_low = _is_lower(lowest[name], passing[name])
-            if not is_too_low and (finding.status == "too-low" or not _is_lower(lowest[name], finding.lowest)):
+            # Raising another dependency may have let this one go lower than it was at first.
+            at_last = floor.versions(found.starts | {name: starts[name]})[name]
+            lowest = min(first[name], at_last, key=versions.order)
+            is_too_low, is_the_lowest = _is_lower(lowest, passing[name]), _is_lower(lowest, finding.lowest)
+            if is_the_lowest:
+                finding.lowest = lowest
+            if not (is_too_low or (is_the_lowest and finding.status != "too-low")):
                 continue
-            if _is_lower(lowest[name], finding.lowest):
-                finding.lowest = lowest[name]
             finding.julia, finding.unanswered = floor.built.julia, False
             finding.flaky = testsets_of(oracle.flaky) if oracle else []
-            if not is_too_low:
-                finding.status, finding.cell = "ok", self._lab.run(floor.cell(found.starts)).result.id
-                finding.reason = _left_aside(oracle)
-                continue
-            assert oracle
-            result = oracle.failing_run(found.below.get(name, floor.cell(starts)))
-            finding.status, finding.needs, finding.cell = "too-low", passing[name], result.id
-            finding.compat = compat.raised(finding.declared, passing[name], floor.allowed[name])
-            finding.tests = testsets_of(oracle.new_in(result))
-            if name in found.below:
-                finding.reason = sentence(f"with {name} {result.packages[name]}: {oracle.summary_of(result)}")
+            if oracle and is_too_low:
+                _accuse(finding, floor, found, oracle, oracle.failing_run(found.below.get(name, floor.cell(starts))))
             else:
-                others = " and ".join(f"{other} {passing[other]}" for other in found.below)
-                finding.reason = f"It has to move together with {others}."
+                finding.status, finding.reason = "ok", _left_aside(oracle)
+                finding.cell = self._lab.run(floor.cell(found.starts)).result.id
+
+
+def _accuse(finding: Bound, floor: Floor, found: Raised, oracle: FloorOracle, failing: Result) -> None:
+    name, passing, failures = finding.package, floor.versions(found.starts), oracle.new_in(failing)
+    finding.status, finding.needs = "too-low", passing[name]
+    finding.tests, finding.cell = testsets_of(failures), failing.id
+    finding.compat = compat.raised(finding.declared, passing[name], floor.released[name])
+    if name in found.below:
+        finding.reason = sentence(f"with {name} {failing.packages[name]}: {next(iter(failures.values())).signature}")
+    else:
+        others = " and ".join(f"{other} {passing[other]}" for other in found.below)
+        finding.reason = f"It has to move together with {others}."
 
 
 def _left_aside(oracle: FloorOracle | None) -> str:

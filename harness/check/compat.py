@@ -13,6 +13,10 @@ from harness.matrix.versions import Version
 def raised(declared: str | None, needs: str, released: list[str]) -> str:
     """It allows what `declared` does from `needs` on. Without one, it allows each series that is `released`."""
     first = Version(_numbers(needs))
+    builds = [version for version in released if _numbers(version) == first.numbers]
+    later = [version for version in released if _numbers(version) > first.numbers]
+    if builds and later and builds[0] != needs:  # no bound can leave out the earlier builds of one version
+        first = Version(_numbers(later[0]))
     if declared is None:
         specifiers: list[str] = []
         for version in released:

@@ -1,8 +1,10 @@
 """Does a checkout break the packages that use it?"""
 
+from pathlib import Path
+
 from msgspec.structs import replace
 
-from harness.base.errors import HarnessError, Untestable
+from harness.base.errors import HarnessError, RuledOut, Untestable
 from harness.base.progress import Progress
 from harness.base.text import duration, plural
 from harness.bisect import axes
@@ -13,14 +15,17 @@ from harness.check.answers import Dependent
 from harness.check.checkout import CheckedPackage, sentence, testsets_of
 from harness.explain.package import PackageExplanation
 from harness.lab import failing_tests
+from harness.lab.failing_tests import FailingTest
 from harness.lab.lab import Lab
 from harness.lab.suite_oracle import steady_failures
 from harness.matrix import bounds
 from harness.matrix.cells import make_cell
 from harness.matrix.model import Bug, Cell, JuliaSpec, PackageSpec
-from harness.matrix.variations import with_packages
+from harness.matrix.variations import with_keys, with_packages
 from harness.packages import suites
+from harness.packages.pkg import Conflict
 from harness.packages.users import User
+from harness.results.record import Result
 
 _CHECKOUT = "checkout"
 _MAX_TESTSETS = 20
@@ -60,7 +65,7 @@ class OneDependent:
                 finding.reason, finding.unanswered = why, False
                 return
         except Untestable as problem:
-            finding.reason = sentence(str(problem))
+            finding.reason, finding.unanswered = sentence(str(problem)), not isinstance(problem, RuledOut)
             return
         run = self._lab.run(self._cell)
         finding.cell = run.result.id
@@ -78,28 +83,35 @@ class OneDependent:
             return f"Its compat rules out {name} {version}: it allows {', '.join(user.bound)}."
         if not user.fits_the_julia:
             return f"It does not run on Julia {self._cell.julia.name}."
-        built = self._lab.environment(
-            replace(self._cell, reproducer=replace(self._cell.reproducer, test=None)), progress
-        )
-        assert built
-        folder = self._lab.engine.store.root / built.packages[user.name].folder
+        try:
+            folder = self._folder_in(with_keys(self._cell, test=None), progress)
+        except Conflict:
+            if user.release is None:
+                raise
+            self._folder_in(with_keys(self._with_the_release(user.release), test=None), progress)
+            return f"The bounds of its dependencies rule out {name} {version}, or the other way round."
         if not (folder / suites.RUNTESTS).is_file():
             return "It has no tests."
-        return (
-            None
-            if not user.is_weak or self._is_in_its_tests(progress)
-            else f"Its tests do not have {name}, so they cannot load its extension."
-        )
+        if user.is_weak and not self._is_in_its_tests(folder, progress):
+            return f"Its tests do not have {name}, so they cannot load its extension."
+        return None
 
-    def _is_in_its_tests(self, progress: Progress) -> bool:
+    def _folder_in(self, cell: Cell, progress: Progress) -> Path:
+        built = self._lab.environment(cell, progress)
+        assert built
+        return self._lab.engine.store.root / built.packages[self._user.name].folder
+
+    def _is_in_its_tests(self, folder: Path, progress: Progress) -> bool:
         built = self._lab.environment(self._cell, progress)
         assert built
-        own = self._user.name
-        reached = [own, *suites.needs(own, self._lab.engine.store.root / built.packages[own].folder).deps]
+        reached = [self._user.name, *suites.needs(self._user.name, folder).deps]
         for name in reached:
             if name in built.packages:
                 reached += [need for need in built.packages[name].needs if need not in reached]
         return self._checkout.name in reached
+
+    def _with_the_release(self, release: str) -> Cell:
+        return with_packages(self._cell, {self._checkout.name: PackageSpec(release, release)})
 
     def _compare(self, progress: Progress) -> None:
         finding, name, release = self.finding, self._checkout.name, self._user.release
@@ -108,7 +120,7 @@ class OneDependent:
             finding.reason = f"It fails, and no release of {name} is there to compare with: {new.summary}."
             return
         finding.release = release
-        cells = {release: with_packages(self._cell, {name: PackageSpec(release, release)}), _CHECKOUT: self._cell}
+        cells = {release: self._with_the_release(release), _CHECKOUT: self._cell}
         old = self._lab.run(cells[release])
         if not old.is_judged:
             finding.reason = sentence(f"it fails, and cannot be tested with {name} {release}: {old.result.reason}")
@@ -117,40 +129,40 @@ class OneDependent:
             limit = duration(self._cell.reproducer.timeout)
             finding.reason = f"Its suite does not end within {limit}, nor with {name} {release}. Raise --timeout."
             return
-        axis = Axis("package", name, list(cells), cells.__getitem__)
-        boundaries = bisect(self._lab, axis, Method(patience=2, follows_flaky_tests=False), progress).boundaries
-        self._conclude(boundaries, cells[release])
+        steady = steady_failures(self._lab, self._cell)
+        if steady is None:
+            finding.reason = "It fails with the checkout, but its runs do not agree on how."
+            return
+        boundaries = []
+        if steady:
+            if any(failing_tests.answer(test, old.result) is None for test in steady):
+                steady_failures(self._lab, cells[release])  # a flaky failure may have cut that run short
+            axis = Axis("package", name, list(cells), cells.__getitem__)
+            boundaries = bisect(self._lab, axis, Method(patience=2, follows_flaky_tests=False), progress).boundaries
+        self._conclude(steady, boundaries, cells[release])
 
-    def _conclude(self, boundaries: list[Boundary], with_the_release: Cell) -> None:
+    def _conclude(self, steady: list[FailingTest], boundaries: list[Boundary], with_the_release: Cell) -> None:
         finding, release = self.finding, f"{self._checkout.name} {self.finding.release}"
         if any(not boundary.change.confirmed for boundary in boundaries):
             finding.reason = f"It fails differently with {release}, but its runs could not be repeated."
             return
-        if not boundaries:  # a flaky test may have failed on both sides by chance
-            steady_failures(self._lab, self._cell)
         new, old = ([run.result for run in self._lab.runs(cell)] for cell in (self._cell, with_the_release))
-        flaky = [*failing_tests.unsteady(new), *failing_tests.unsteady(old)]
-        failing = [test for test in failing_tests.failing_in(new[0], Bug()) if test not in flaky]
-        finding.flaky, finding.unanswered = testsets_of(flaky), False
+        finding.flaky = testsets_of([*failing_tests.unsteady(new), *failing_tests.unsteady(old)])
+        finding.tests, finding.unanswered = testsets_of(steady), False
         self._broke = [boundary for boundary in boundaries if boundary.edge.introduced]
         if self._broke:
-            finding.status, finding.reason = "broken", sentence(self._first_new_failure())
             finding.tests = list(dict.fromkeys(test for boundary in self._broke for test in boundary.change.tests))
-        elif not failing:
+            finding.status, finding.reason = "broken", _first_new_failure(finding.tests, new, old)
+        elif not steady:
             finding.status, finding.reason = "ok", ""
         elif boundaries:
             mended = ", ".join(test for boundary in boundaries for test in boundary.change.tests[:8])
-            finding.status, finding.tests = "fixed", testsets_of(failing)
-            finding.reason = f"It still fails, but less than with {release}. The checkout fixes {mended}."
+            finding.status, finding.reason = "fixed", f"It still fails, but the checkout fixes {mended}."
         else:
-            finding.status, finding.tests = "already-broken", testsets_of(failing)
-            finding.reason = f"It fails with {release} too."
-
-    def _first_new_failure(self) -> str:
-        old, new = (run.result for run in self._broke[0].runs)
-        failing = failing_tests.failing_in(new, Bug())
-        first = next((failure for test, failure in failing.items() if failing_tests.answer(test, old) is False), None)
-        return first.signature if first else new.summary
+            finding.status, finding.reason = "already-broken", f"It fails with {release} too."
+        unreached = [test for test in steady if all(failing_tests.answer(test, result) is None for result in old)]
+        if unreached:
+            finding.reason += f" With {release} it does not get as far as {', '.join(testsets_of(unreached)[:8])}."
 
     def find_the_commits(self, progress: Progress) -> None:
         finding, said = self.finding, dict[str, None]()
@@ -186,3 +198,11 @@ class OneDependent:
                 f"The commits of {plural(len(change.tests) - _MAX_TESTSETS, 'more testset')} were not searched."
             )
         return said
+
+
+def _first_new_failure(testsets: list[str], new: list[Result], old: list[Result]) -> str:
+    for result in reversed(new):
+        for test, failure in failing_tests.failing_in(result, Bug()).items():
+            if test.testset in testsets and not any(failing_tests.answer(test, other) for other in old):
+                return sentence(failure.signature)
+    return ""

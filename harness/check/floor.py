@@ -32,6 +32,7 @@ class Floor:
             names += project.weakdeps
         names = [name for name in dict.fromkeys(names) if name in self.built.packages]
         registries = lab.engine.registries_of(newest, names, progress) if names else []
+        self.released = {name: registry.usable(registry.releases(registries, name)) for name in names}
         self.allowed: dict[str, list[str]] = {}
         """The releases of each dependency that its bound and this Julia allow."""
         for name in names:

@@ -1,8 +1,9 @@
 """Does a package pass on every Julia that it claims?"""
 
 import contextlib
+import re
 
-from harness.base.errors import Untestable
+from harness.base.errors import RuledOut, Untestable
 from harness.base.progress import Progress
 from harness.base.text import duration
 from harness.bisect import causes
@@ -19,8 +20,9 @@ from harness.lab.failing_tests import FailingTest
 from harness.lab.lab import Lab
 from harness.lab.run import Run
 from harness.lab.suite_oracle import SuiteOracle, steady_failures
-from harness.matrix import versions
-from harness.matrix.model import Bug, Cell
+from harness.matrix import bounds, versions
+from harness.matrix.model import Cell
+from harness.matrix.variations import with_keys
 
 
 class Julias:
@@ -33,13 +35,13 @@ class Julias:
         self._findings = findings
         self._steady: set[FailingTest] = set()
 
-    def look(self, finding: OnJulia) -> None:
+    def look(self, finding: OnJulia, progress: Progress) -> None:
         run = self._run(finding)
         finding.cell = run.result.id
         if run.answer is False:
             finding.status, finding.reason, finding.unanswered = "ok", "", False
-        elif run.result.verdict == "skipped":  # like a bound that nobody can reach
-            finding.reason, finding.unanswered = f"It cannot be installed there. {sentence(run.result.reason)}", False
+        elif run.result.verdict == "skipped":
+            self._ruled_out(finding, sentence(run.result.reason), progress)
         elif run.is_judged:
             finding.reason = f"It failed once, and the check stopped before it ran again: {run.result.summary}."
         else:
@@ -71,17 +73,40 @@ class Julias:
     def _run(self, finding: OnJulia) -> Run:
         return self._lab.run(self._cell(finding.julia))
 
+    def _ruled_out(self, finding: OnJulia, reason: str, progress: Progress) -> None:
+        """A Julia bound keeps the suite from running. That is a fault if users of a claimed Julia meet it too."""
+        finding.reason, finding.unanswered = f"The suite cannot be installed there. {reason}", False
+        bound = self._checkout.project.compat.get("julia", "*")
+        if not bounds.project_accepts(bound, self._claimed.versions[finding.julia]):
+            return
+        try:
+            self._lab.environment(with_keys(self._cell(finding.julia), test=None), progress)
+        except RuledOut as ruling:
+            finding.status, finding.cause = "failing", "dependency"
+            finding.guilty = re.findall(r"the Julia bound of (\w+)$", ruling.cause)
+            finding.reason = "It cannot be installed there, as a dependency needs another Julia"
+            finding.reason += f": {finding.guilty[0]}." if finding.guilty else "."
+        except Untestable as problem:
+            finding.reason, finding.unanswered = sentence(str(problem)), True
+
     def _settle(self, finding: OnJulia) -> None:
-        run = self._run(finding)
+        run, cell = self._run(finding), self._cell(finding.julia)
         if finding.status == "ok" or not run.is_judged:
             return
-        failing = list(failing_tests.failing_in(run.result, Bug()))
+        failing = failing_tests.failing_at_all([run.result])
         # A test that fails each time on one Julia needs no repeats on the next.
-        steady = failing if self._steady.issuperset(failing) else steady_failures(self._lab, self._cell(finding.julia))
+        steady = failing if self._steady.issuperset(failing) else steady_failures(self._lab, cell)
+        results = [run.result for run in self._lab.runs(cell)]
+        finding.flaky = testsets_of(failing_tests.unsteady(results))
+        if steady is None:
+            finding.reason = "It fails, but its runs do not agree on how."
+            return
         self._steady.update(steady)
-        finding.status, finding.unanswered = "failing" if steady else "ok", False
-        finding.tests, finding.flaky = testsets_of(steady), testsets_of(test for test in failing if test not in steady)
-        finding.reason = sentence(run.result.summary) if steady else ""
+        finding.status, finding.unanswered, finding.reason = "failing" if steady else "ok", False, ""
+        if steady:
+            telling = next(result for result in results if failing_tests.answer(steady[0], result))
+            finding.tests, finding.cell = testsets_of(steady), telling.id
+            finding.reason = sentence(failing_tests.failures_like(steady[0], telling)[0].signature)
 
     def _boundaries(self, progress: Progress) -> list[Boundary]:
         names = list(self._claimed.specs)
@@ -97,7 +122,7 @@ class Julias:
         for probe in answers.probes:
             if probe.value not in self._claimed.first:
                 self._findings.append(finding := OnJulia(julia=probe.value))
-                self.look(finding)
+                self.look(finding, progress)
                 self._settle(finding)
         self._findings.sort(key=lambda finding: names.index(finding.julia))
         return [boundary for boundary in boundaries if boundary.change.confirmed]
@@ -122,8 +147,8 @@ class Julias:
         unexplained = [finding for finding in self._findings if finding.status == "failing" and finding.cause is None]
         if not unexplained:
             return
-        result = self._run(unexplained[0]).result
-        test = next(test for test in failing_tests.failing_in(result, Bug()) if test in self._steady)
+        results = [run.result for run in self._lab.runs(self._cell(unexplained[0].julia))]
+        test = next(test for test in failing_tests.failing_at_all(results) if test in self._steady)
         with contextlib.suppress(Untestable):  # the cause then stays unknown
             floor = Floor(self._lab, self._cell(unexplained[0].julia), self._checkout.project, progress)
             starts = dict.fromkeys(floor.allowed, BOTTOM)

@@ -71,9 +71,9 @@ def _passing(floor: Floor, starts: Starts, look: Callable[[Starts], Answer]) -> 
 
 def _no_higher_than_needed(floor: Floor, first: Starts, starts: Starts, look: Callable[[Starts], Answer]) -> Raised:
     """On the way down the other dependencies were higher than they are now, so each raise is tried again."""
-    lowest, below = floor.versions(first), dict[str, Cell]()
+    below: dict[str, Cell] = {}
     while name := next((name for name in starts if starts[name] != first[name] and name not in below), None):
-        lower = floor.between(name, lowest[name], starts[name])
+        lower = floor.between(name, floor.versions(starts | {name: first[name]})[name], starts[name])
         steps = [starts, *(starts | {name: version} for version in lower[:-1]), starts | {name: first[name]}]
         known: dict[int, Answer] = {0: False, 1: look(steps[1])}
         edge = Edge(0, 1, introduced=True) if known[1] else _first_edge(steps, known, look)

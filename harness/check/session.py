@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.base import interrupt
+from harness.base import files, interrupt
 from harness.base.errors import Untestable, UsageError
 from harness.base.parallel import in_parallel
 from harness.base.progress import Progress
@@ -70,6 +70,7 @@ class _Session:
         self.checked = Checked(
             package=checkout.name,
             version=checkout.project.version,
+            content=files.tree_digest(checkout.folder),
             parts=list(options.parts),
             shards=(options.shard,),
             shard_count=options.shard_count,
@@ -130,7 +131,7 @@ class _Session:
             return
         julias = Julias(self._lab, self._checkout, self._julias, findings)
         for finding in findings:
-            self._looks.append((f"Julia {finding.julia}", partial(lambda one, _: julias.look(one), finding)))
+            self._looks.append((f"Julia {finding.julia}", partial(julias.look, finding)))
         self._answers.append(("Julias", julias.follow_the_failures))
 
     def _plan_the_bounds(self) -> None:

@@ -108,8 +108,8 @@ def modules_loaded_by(code: str) -> list[str]:
     while nodes:
         node = nodes.pop()
         if node.type in ("using_statement", "import_statement"):
-            parts = (re.match(rb"\w+", part.text or b"") for part in node.named_children)
-            found += [part[0].decode() for part in parts if part]
+            parts = (re.match(r"\w+", (part.text or b"").decode()) for part in node.named_children)
+            found += [part[0] for part in parts if part]
         elif node.type != "try_statement" and not node.type.startswith("quote"):
             nodes += reversed(node.named_children)
     return list(dict.fromkeys(found))

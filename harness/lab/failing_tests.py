@@ -10,7 +10,7 @@ from harness.matrix.model import Bug
 from harness.results.record import Result
 from harness.verdict import blanking
 from harness.verdict.failure import named, same
-from harness.verdict.testsets import OUTERMOST, TestFailure
+from harness.verdict.testsets import OUTERMOST, TestFailure, Testset
 
 
 class FailingTest(NamedTuple):
@@ -22,6 +22,13 @@ class FailingTest(NamedTuple):
     times: int = 1
     is_before_all: bool = False
     """It ended the run before any testset began, as a package that does not load does."""
+    before: str = ""
+    """The signature of what later cut its testset short. Another run that ends so has got past this test."""
+
+    @property
+    def at_all(self) -> "FailingTest":
+        """However often it fails. In a loop over random inputs, the count varies."""
+        return self._replace(times=1)
 
 
 def _is_judged(result: Result) -> bool:
@@ -61,6 +68,10 @@ def _has_begun(result: Result) -> bool:
     return any(one.name != OUTERMOST or any(failure.expression for failure in one.failures) for one in result.tests)
 
 
+def _what_ended(testset: Testset) -> str:
+    return next((failure.signature for failure in testset.failures if not failure.expression), "")
+
+
 def is_cut_short(result: Result) -> bool:
     return any(testset.name == OUTERMOST and testset.cut_short for testset in result.tests)
 
@@ -71,7 +82,8 @@ def failing_in(result: Result, bug: Bug) -> dict[FailingTest, TestFailure]:
     for testset in result.tests if _is_judged(result) else ():
         for failure in filter(lambda failure: _is_the_bug(failure, result, bug), testset.failures):
             if failure.expression:
-                found[FailingTest(testset.name, _spelling(failure.expression), times=failure.count)] = failure
+                test = FailingTest(testset.name, _spelling(failure.expression), times=failure.count)
+                found[test._replace(before=_what_ended(testset))] = failure
             else:
                 found[FailingTest(testset.name, "", failure.signature, is_before_all=not _has_begun(result))] = failure
     return found
@@ -96,7 +108,8 @@ def answer(failing: FailingTest, result: Result) -> Answer:
     if own and failing.expression in map(_spelling, own.caught):
         return True
     if own:
-        return None if own.cut_short else False
+        has_got_as_far = failing.before and failing.before == _what_ended(own)
+        return None if own.cut_short and not has_got_as_far else False
     for outer in result.tests:
         if outer.cut_short and (outer.name == OUTERMOST or failing.testset.startswith(f"{outer.name}/")):
             return None
@@ -106,19 +119,24 @@ def answer(failing: FailingTest, result: Result) -> Answer:
 def differing(results: Iterable[Result], bug: Bug) -> list[FailingTest]:
     """Those that some of these runs show, and others do not or cannot."""
     judged = [result for result in results if _is_judged(result)]
-    seen = dict.fromkeys(failing for result in judged for failing in failing_in(result, bug))
-    return [failing for failing in seen if not all(answer(failing, result) for result in judged)]
+    seen = [failing for result in judged for failing in failing_in(result, bug)]
+    fewest = {failing[:3]: failing.times for failing in sorted(seen, key=lambda failing: -failing.times)}
+    followed = dict.fromkeys(failing.at_all if failing.times == fewest[failing[:3]] else failing for failing in seen)
+    return [failing for failing in followed if not all(answer(failing, result) for result in judged)]
+
+
+def failing_at_all(results: Sequence[Result]) -> list[FailingTest]:
+    return list(dict.fromkeys(failing.at_all for result in results for failing in failing_in(result, Bug())))
 
 
 def unsteady(results: Sequence[Result]) -> list[FailingTest]:
     """Those that both fail and pass among these runs of one cell."""
-    seen = dict.fromkeys(failing for result in results for failing in failing_in(result, Bug()))
-    return [failing for failing in seen if any(answer(failing, result) is False for result in results)]
+    return [failing for failing in failing_at_all(results) if any(answer(failing, one) is False for one in results)]
 
 
 def is_cured(failing: FailingTest, result: Result, good: Result, bad: Result) -> bool:
     """Whether that test ran as on the good side, and nothing fails that did not before."""
     others = {one[:3] for one in failing_in(bad, Bug()) if one[:3] != failing[:3]}
-    usual = failing_in(good, Bug())
+    usual = {one[:4] for one in failing_in(good, Bug())}
     ran, should_run = ({testset.name for testset in one.tests} & {failing.testset} for one in (result, good))
-    return ran >= should_run and all(one in usual or one[:3] in others for one in failing_in(result, Bug()))
+    return ran >= should_run and all(one[:4] in usual or one[:3] in others for one in failing_in(result, Bug()))

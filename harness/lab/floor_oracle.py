@@ -15,6 +15,7 @@ from harness.lab.oracle import FLAKY_RUNS, Answer
 from harness.matrix.model import Bug, Cell
 from harness.matrix.versions import order
 from harness.results.record import Result
+from harness.verdict.testsets import TestFailure
 
 _ODDS = 200
 _MOST_REPEATS = 4
@@ -45,12 +46,10 @@ class FloorOracle:
         self._results: dict[str, list[Result]] = {}
         """By the key of their cell."""
 
-    def new_in(self, result: Result) -> list[FailingTest]:
-        failing = [test for test in failing_tests.failing_in(result, Bug()) if not self._is_flaky(test)]
-        return [test for test in failing if failing_tests.answer(test, self._reference) is False]
-
-    def summary_of(self, result: Result) -> str:
-        return failing_tests.failing_in(result, Bug())[self.new_in(result)[0]].signature
+    def new_in(self, result: Result) -> dict[FailingTest, TestFailure]:
+        failing = {self._counted(test): failure for test, failure in failing_tests.failing_in(result, Bug()).items()}
+        steady = {test: failure for test, failure in failing.items() if not self._is_flaky(test)}
+        return {test: steady[test] for test in steady if failing_tests.answer(test, self._reference) is False}
 
     def look(self, cell: Cell) -> Answer:
         for number in range(FLAKY_RUNS):
@@ -79,6 +78,10 @@ class FloorOracle:
             if self._result(cell, self._count(cell)) is None:
                 raise Untestable("the suite fails at the floor, but the runs that show why could not be repeated")
 
+    def _counted(self, test: FailingTest) -> FailingTest:
+        """How often it fails matters only if it fails with the newest versions too."""
+        return test if any(test[:3] == other[:3] for other in self.old) else test.at_all
+
     def _is_flaky(self, test: FailingTest) -> bool:
         return any(test[:3] == other[:3] for other in self.flaky)
 
@@ -92,7 +95,9 @@ class FloorOracle:
         results = self._results.setdefault(self._lab.key(cell), [])
         if number == len(results):
             results.append(run.result)
-            self.flaky += [test for test in failing_tests.unsteady(results) if not self._is_flaky(test)]
+            for test in (self._counted(test) for one in results for test in failing_tests.failing_in(one, Bug())):
+                if not self._is_flaky(test) and any(failing_tests.answer(test, one) is False for one in results):
+                    self.flaky.append(test)
         return run.result
 
     def _to_repeat(self, name: str, failing: dict[str, Cell], passing: Cell, places: int) -> Cell | None:

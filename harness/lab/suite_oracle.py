@@ -3,19 +3,31 @@
 from harness.lab import failing_tests
 from harness.lab.failing_tests import FailingTest
 from harness.lab.lab import Lab
-from harness.lab.oracle import CONFIRMATIONS, Answer, Repeats, may_race
+from harness.lab.oracle import CONFIRMATIONS, FLAKY_RUNS, Answer, Repeats, may_race
 from harness.lab.timeouts import Timeouts
-from harness.matrix.model import Bug, Cell
+from harness.matrix.model import Cell
+from harness.results.record import Result
 
 
-def steady_failures(lab: Lab, cell: Cell) -> list[FailingTest]:
-    """The tests that fail in the cell's first run, and pass in none of its repeats."""
-    results = [lab.run(cell).result]
-    steady = list(failing_tests.failing_in(results[0], Bug()))
-    while steady and len(results) <= CONFIRMATIONS:
-        results.append(lab.run(cell, len(results)).result)
-        steady = [test for test in steady if failing_tests.answer(test, results[-1]) is not False]
-    return steady
+def steady_failures(lab: Lab, cell: Cell) -> list[FailingTest] | None:
+    """The tests that fail again and again in the cell, and never pass. None if its runs do not tell."""
+    results = []
+    for number in range(FLAKY_RUNS):
+        run = lab.run(cell, number)
+        if not run.is_judged:
+            return None
+        results.append(run.result)
+        flaky = failing_tests.unsteady(results)
+        suspects = [test for test in failing_tests.failing_at_all(results) if test not in flaky]
+        steady = [test for test in suspects if _times_failed(test, results) > CONFIRMATIONS]
+        is_whole = not any(testset.cut_short for testset in run.result.tests)  # or a flaky failure may hide others
+        if steady or (is_whole and not suspects):
+            return steady
+    return None
+
+
+def _times_failed(test: FailingTest, results: list[Result]) -> int:
+    return sum(bool(failing_tests.answer(test, result)) for result in results)
 
 
 class SuiteOracle:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from harness.base import files, toml
 from harness.base.errors import RuledOut, Untestable
 from harness.base.store import Store
-from harness.base.text import digest, redact
+from harness.base.text import ANSI, digest, redact
 from harness.julia.isolation import write_empty_registry
 from harness.matrix import versions
 from harness.matrix.model import Preferences
@@ -181,8 +181,14 @@ class Builder:
 
 
 def _bounded_package(explanation: str) -> str:
-    found = re.search(r"(\w+) \[\w+\] log:(?:(?! log:)[\s\S])*?by julia compat", explanation)
-    return found[1] if found else "a dependency"
+    """Pkg draws a tree, in which each package's restrictions hang below its name."""
+    by_column: dict[int, str] = {}
+    for line in ANSI.sub("", explanation).splitlines():
+        if heading := re.search(r"(\w+) \[\w+\] log:", line):
+            by_column[heading.start()] = heading[1]
+        elif branch := re.search(r"[\u251c\u2514]\u2500restricted by julia compat", line):
+            return by_column.get(branch.start(), "a dependency")
+    return "a dependency"
 
 
 def _origin(registries: list[Registry], uuid: str) -> Origin | None:

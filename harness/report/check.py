@@ -48,7 +48,8 @@ def why_it_blocks(finding: CheckFinding, julias: list[str] | None = None) -> str
     """`julias` all fail as this one does."""
     tests = _listed(finding.tests)
     if isinstance(finding, OnJulia):
-        return f"On Julia {_listed(julias or [finding.julia])} the suite fails in {tests}. {finding.reason}"
+        what = f"the suite fails in {tests}" if tests else "it fails"
+        return f"On Julia {_listed(julias or [finding.julia])} {what}. {finding.reason}"
     if isinstance(finding, Bound):
         allows = f'{finding.package} = "{finding.declared}" allows' if finding.declared else "With no bound, users get"
         return (

@@ -232,7 +232,9 @@ def _check(checked: Checked, runs: Sequence[Result]) -> Iterator[str]:
 
 def _prose(text: str) -> str:
     """Sentences of ours that quote a stranger's words. Only the words that could be markup go in code."""
-    is_plain = re.compile(r"\(?(?!www\.)[A-Za-z0-9][A-Za-z0-9.,;'+/-]*[):.,]*|=|\"[0-9][0-9.,]*\"").fullmatch
+    is_plain = re.compile(
+        r"(?i)\(?(?!.*(?:www\.|GH-\d))[A-Za-z0-9][A-Za-z0-9.,;'+/-]*[):.,]*|=|\"[0-9][0-9.,]*\""
+    ).fullmatch
     pieces = [(plain, " ".join(group)) for plain, group in itertools.groupby(text.split(), lambda w: bool(is_plain(w)))]
     return " ".join(piece if plain else code(piece) for plain, piece in pieces)
 

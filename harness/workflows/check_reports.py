@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from harness.base import files
 from harness.base.text import slug
-from harness.check.answers import Checked, merged
+from harness.check.answers import Checked, are_of_one_check, merged
 from harness.report import junit, markdown, page
 from harness.report.digest import Digest, digest
 from harness.results import own_files
@@ -38,14 +38,19 @@ def _answers_under(root: Path) -> Iterator[Path]:
 
 
 def found_in(roots: list[Path], problems: list[str]) -> FoundCheck | None:
-    shards, runs = [], []
+    shards: list[Checked] = []
+    runs = []
     for file in sorted((file for root in roots for file in _answers_under(root)), key=files.age):
         checked = files.recall(file, Checked)
         if checked is None:
             problems.append(f"{file} is damaged. Run that check again.")
-            continue
-        shards.append(checked)
-        runs += _runs_of(checked, file.parent)
+        elif shards and not are_of_one_check(checked, shards[0]):
+            problems.append(
+                f"{file} is of an earlier check, with other files or options. Delete it, or report it alone."
+            )
+        else:
+            shards.append(checked)
+            runs += _runs_of(checked, file.parent)
     return FoundCheck(merged(shards), runs) if shards else None
 
 

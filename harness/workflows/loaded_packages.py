@@ -22,9 +22,10 @@ def packages_loaded_by(script: Path) -> list[str]:
     if not re.search(r"\b(?:using|import)\s", text):
         return []
     pieces = transcript.at_the_prompts(text) if transcript.is_transcript(text) else [text]
-    if _FINDS_ITS_OWN.search("\n".join(map(syntax.without_comment, text.split("\n")))):
+    code = "\n".join(map(syntax.without_comment, text.split("\n")))
+    if _FINDS_ITS_OWN.search(code):
         return []
-    own = set(re.findall(r"module +(\w+)", text))
+    own = set(re.findall(r"(?m)(?:^|[;>]|@eval) *(?:bare)?module +(\w+)", code))
     names = dict.fromkeys(name for piece in pieces for name in syntax.modules_loaded_by(piece))
     return [name for name in names if name not in STANDARD and name not in own]
 

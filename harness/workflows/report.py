@@ -50,7 +50,7 @@ def report(folders: list[Path], out: Path, planned: Planned | None, previous: Pa
     content = content._replace(check=checked, check_runs=check_runs)
     write_merged(out, results, problems, checked)
     own_files.write(out, {folder.SUMMARY: markdown.render(content), folder.PAGE: page.render(content)})
-    if checked:
+    if checked and not any(out.resolve().is_relative_to(path.resolve()) for path in folders):  # or it would be an input
         own_files.write(out, {folder.CHECK: files.to_json(checked)})
     return content
 

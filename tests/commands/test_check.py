@@ -2,12 +2,14 @@
 
 import datetime
 import json
+import os
 
 import msgspec
 import pytest
 import yaml
 
 from harness.base import files
+from harness.check.answers import Checked
 from harness.matrix.projects import Project
 from harness.packages import snapshots, users
 from harness.packages.registry import Registry
@@ -101,6 +103,14 @@ def test_shards_make_one_answer_and_a_lost_one_is_never_green(project):
     assert json.loads((project.path / "results" / "check.json").read_bytes())["shards"] == [1, 2]
     project.write("shards/2/check.json", "{")
     assert "check.json is damaged" in project.jlrepro("report", "shards", status=3).stderr
+
+
+@pytest.mark.parametrize("difference", [{"content": "another commit"}, {"parts": ["bounds"]}])
+def test_a_later_answer_of_another_check_hides_no_blocker(project, difference):
+    save(project, "all/a", blocked())
+    os.utime(project.path / "all" / "a" / "check.json", (0, 0))
+    save(project, "all/b", Checked(package="Mine", version="1.1.0", status=0, **difference))
+    assert "is of an earlier check" in project.jlrepro("report", "all", status=3).stderr
 
 
 def test_only_a_package_gets_the_workflow_for_pull_requests(project):

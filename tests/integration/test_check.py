@@ -90,6 +90,7 @@ def test_bounds_that_move_together_that_nobody_can_reach_and_that_are_missing(pr
     ladder(own_registry, "Holder", 1, deps=lambda minor: {"Held": "1.2-1"})
     for version in ("0.1.0", "0.2.0", "0.2.1", "1.0.0"):
         own_registry.release("Free", version, DAY, "" if version < "0.2.1" else "new() = true")
+    own_registry.release("Free", "2.0.0", DAY, "new() = true", julia="1.12-1")
     bounds = {"Left": "1", "Right": "1", "Held": "1", "Holder": "1", "Free": None}
     folder = checkout(project.path / "Mine", bounds, suite(a="Right.level() >= 2", b="Held.level() >= 2"), "Free.new()")
     answer = check(folder, "--only", "bounds", status=1)
@@ -98,18 +99,20 @@ def test_bounds_that_move_together_that_nobody_can_reach_and_that_are_missing(pr
         "Right": ("too-low", "1.0.0", "1.2"),
         "Held": ("ok", "1.2.0", None),
         "Holder": ("ok", "1.0.0", None),
-        "Free": ("too-low", "0.1.0", "0.2.1, 1"),
+        "Free": ("too-low", "0.1.0", "0.2.1, 1, 2"),
     }
 
 
 @thorough
-def test_a_bound_that_the_floor_of_another_rules_out_is_tested_too(project, own_registry, check):
+@pytest.mark.parametrize("top", [0, 1])
+def test_a_bound_that_the_floor_of_another_rules_out_is_tested_too(project, own_registry, check, top):
     ladder(own_registry, "Leaf", 3)
     ladder(own_registry, "Top", 2, deps=lambda minor: {"Leaf": "1" if minor else "1.2-1"})
-    folder = checkout(project.path / "Mine", {"Top": "1", "Leaf": "1"}, suite(leaf="Leaf.level() >= 1"))
+    tests = suite(leaf="Leaf.level() >= 1", top=f"Top.level() >= {top}")
+    folder = checkout(project.path / "Mine", {"Top": "1", "Leaf": "1"}, tests)
     answer = check(folder, "--only", "bounds", status=1)
     assert by_package(answer["bounds"], "status", "lowest", "needs") == {
-        "Top": ("ok", "1.0.0", None),
+        "Top": ("too-low", "1.0.0", "1.1.0") if top else ("ok", "1.0.0", None),
         "Leaf": ("too-low", "1.0.0", "1.1.0"),
     }
 
@@ -223,6 +226,48 @@ def test_each_kind_of_dependent(project, own_registry, check):
     assert "The sandbox refused it something" in by_package(found, "reason")["Nosy"]
     runs = [folder.name for folder in (project.path / "results" / "check-runs").glob("Fine-*")]
     assert len(runs) == 1  # what passes is not run with the release
+
+
+@thorough
+def test_a_failure_is_seen_among_random_counts_and_before_an_old_exception(project, own_registry, check):
+    ladder(own_registry, "Leaf", 2)
+    ladder(own_registry, "Twig", 2)
+    folder = core(own_registry)
+    random = '@testset "random" begin for _ in 1:rand(2:30) @test {} end end'
+    before = '@testset "before" begin @test {}; error("old") end'
+    tests = f'@testset "all" begin\n{random}\n{before}\nend'
+    dependent(own_registry, "Theirs", tests.format("Core1.f() == 1", "Core1.g() == 1"))
+    own = tests.format("Leaf.level() >= 1", "Twig.level() >= 1")
+    checkout(folder, {"Leaf": "1", "Twig": "1"}, own, "f() = 2\ng() = 2", version="1.1.0")
+    answer = check(folder, "--only", "bounds,dependents", status=1)
+    assert by_package(answer["bounds"], "needs") == {"Leaf": "1.1.0", "Twig": "1.1.0"}
+    assert by_package(answer["dependents"], "status", "tests", "flaky") == {
+        "Theirs": ("broken", ["all/random", "all/before"], [])
+    }
+
+
+@thorough
+def test_a_first_run_that_ends_by_chance_hides_nothing(project, own_registry, check, tmp_path):
+    folder = core(own_registry)
+    tests = '{} || error("download failed")\n' + suite(f="Core1.f() == 1")
+    dependent(own_registry, "Theirs", tests.format(flaky(tmp_path / "theirs", "3:99")))
+    checkout(folder, {}, tests.format(flaky(tmp_path / "ours", "2:99")), "f() = 2", version="1.1.0")
+    answer = check(folder, "--no-sandbox", status=1)
+    assert [(one["status"], one["tests"]) for one in answer["julias"]] == [("failing", ["all/f"])]
+    assert by_package(answer["dependents"], "status", "tests") == {"Theirs": ("broken", ["all/f"])}
+
+
+@thorough
+def test_what_another_packages_bound_rules_out(project, own_registry, check):
+    own_registry.release("Modern", "1.0.0", DAY, julia="1.12-1")
+    folder = core(own_registry)
+    dependent(own_registry, "Mid", None, bound="1.0")
+    dependent(own_registry, "Via", suite(fine="true"), deps={"Mid": "1"})
+    checkout(folder, {"Modern": "1"}, suite(fine="true"), version="1.1.0")
+    answer = check(folder, "--dependent", "Via", julia="1.10.4,1.12.5", status=1)
+    assert [(one["status"], one["guilty"]) for one in answer["julias"]] == [("failing", ["Modern"]), ("ok", [])]
+    assert by_package(answer["bounds"], "status", "julia") == {"Modern": ("ok", "1.12.5")}
+    assert by_package(answer["dependents"], "status", "unanswered") == {"Via": ("untestable", False)}
 
 
 @thorough

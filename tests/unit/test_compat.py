@@ -37,6 +37,10 @@ def test_a_raised_bound_is_written_as_people_write_it(declared, needs, raised):
     assert compat.raised(declared, needs, ["0.1.0", "0.2.0", "0.2.1", "0.2.2", "0.3.0", "1.0.0", "1.1.0"]) == raised
 
 
+def test_a_bound_that_cannot_leave_out_an_earlier_build_goes_to_the_next_version():
+    assert compat.raised("1.2.3", "1.2.3+1", ["1.2.3+0", "1.2.3+1", "1.2.4+0"]) == "1.2.4"
+
+
 @given(st.lists(specifiers, min_size=1, max_size=3).map(", ".join), st.sampled_from(ALL[1:]))
 def test_a_raised_bound_loses_the_versions_before_the_needed_one_and_no_other(declared, needs):
     assume(project_accepts(declared, needs))
