@@ -12,6 +12,7 @@ from harness.intake.packages import STANDARD
 from harness.lab import failing_tests
 from harness.lab.floor_oracle import FloorOracle
 from harness.lab.lab import Lab
+from harness.lab.suite_oracle import steady_failures
 from harness.matrix import versions
 from harness.matrix.model import JuliaSpec
 from harness.matrix.variations import with_keys
@@ -124,10 +125,12 @@ class Bounds:
         self._note(floor, starts, found, oracle)
 
     def _reference(self, floor: Floor) -> Result:
-        """A run with the newest dependencies that got to the end of the suite."""
-        run = self._lab.run(floor.newest)
-        if run.is_judged and not failing_tests.is_cut_short(run.result):
-            return run.result
+        """A run with the newest dependencies that got to the end of the suite, and in which the least failed."""
+        steady_failures(self._lab, floor.newest)
+        runs = self._lab.runs(floor.newest)
+        if whole := [run.result for run in runs if run.is_judged and not failing_tests.is_cut_short(run.result)]:
+            return min(whole, key=lambda result: len(failing_tests.failing_at_all([result])))
+        run = runs[-1]
         where = f"with the newest dependencies too, on Julia {floor.built.julia}"
         raise _TryALaterJulia(Untestable(f"the suite fails {where}: {run.result.summary or run.result.reason}"))
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.base import files
+from harness.base.text import digest
 from harness.bisect.session import as_searched
 from harness.lab.failing_tests import FailingTest
 from harness.matrix import projects, targets
@@ -18,6 +20,8 @@ class CheckedPackage(NamedTuple):
     project: projects.Project
     cell: Cell
     """Its suite, with the newest packages that it allows."""
+    content: str
+    """A digest of its files. Its folders are no part of that, since the results may be in one."""
 
     @classmethod
     def of(cls, cell: Cell) -> "CheckedPackage":
@@ -25,7 +29,10 @@ class CheckedPackage(NamedTuple):
         folder = Path(cell.packages[name].path or "")
         with targets.as_usage():
             project = projects.project_in(folder) or projects.Project()
-        return cls(name, folder, project, as_searched(with_keys(cell, ignores_manifests=True)))
+        content = digest(
+            [(file.relative_to(folder).parts, files.tree_digest(file)) for file in files.walk_files(folder)]
+        )
+        return cls(name, folder, project, as_searched(with_keys(cell, ignores_manifests=True)), content)
 
     @property
     def has_tests(self) -> bool:

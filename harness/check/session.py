@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.base import files, interrupt
+from harness.base import interrupt
 from harness.base.errors import Untestable, UsageError
 from harness.base.parallel import in_parallel
 from harness.base.progress import Progress
@@ -16,7 +16,6 @@ from harness.check.bounds import Bounds, declared_by
 from harness.check.checkout import CheckedPackage, sentence
 from harness.check.dependents import OneDependent
 from harness.check.julias import Julias
-from harness.lab import scripts
 from harness.lab.lab import Lab
 from harness.lab.memory import Memory
 from harness.lab.recording import Recording, Reporter
@@ -42,7 +41,14 @@ class CheckOptions(NamedTuple):
     out: Path
 
 
-def check(engine: Engine, checkout: CheckedPackage, options: CheckOptions, reporter: Reporter) -> Checked:
+def check(
+    engine: Engine,
+    checkout: CheckedPackage,
+    options: CheckOptions,
+    reporter: Reporter,
+    save: Callable[[Checked], object],
+) -> Checked:
+    """`save` gets the answer with nothing tested yet, so that an interrupt leaves no earlier answer in its place."""
     with reporter.task("check") as progress:
         if isinstance(options.julias, Range):
             engine, julias = claimed.within(engine, checkout, options.julias, progress)
@@ -50,7 +56,7 @@ def check(engine: Engine, checkout: CheckedPackage, options: CheckOptions, repor
             julias = claimed.given(engine, options.julias, progress)
     cell, folder = checkout.cell, options.out / CHECK_RUNS
     # One run serves any check of this content that needs it, so the other options are no part of the journal's name.
-    what = (cell, scripts.content_of(cell), folder.absolute(), options.shard, options.shard_count)
+    what = (cell, checkout.content, folder.absolute(), options.shard, options.shard_count)
     memory = Memory.of_a_search(engine.store, "check", *what)
     recording = Recording.of_a_search(engine, folder, memory.run_id, reporter, Probed(cell, "julia"))
     if memory.resumed:
@@ -58,6 +64,8 @@ def check(engine: Engine, checkout: CheckedPackage, options: CheckOptions, repor
     with recording, Lab(engine, reporter, recording, memory) as lab:
         session = _Session(lab, checkout, julias, options)
         session.checked.run = recording.folder.run
+        session.plan()
+        save(session.checked)
         is_done = session.run()
     if is_done:
         memory.close()
@@ -70,7 +78,7 @@ class _Session:
         self.checked = Checked(
             package=checkout.name,
             version=checkout.project.version,
-            content=files.tree_digest(checkout.folder),
+            content=checkout.content,
             parts=list(options.parts),
             shards=(options.shard,),
             shard_count=options.shard_count,
@@ -85,16 +93,18 @@ class _Session:
         self._answers: list[Job] = []
         self._causes: list[Job] = []
 
-    def run(self) -> bool:
-        """Tells whether it got to the end."""
-        options, checked = self._options, self.checked
+    def plan(self) -> None:
+        options = self._options
         if "julias" in options.parts and self._is_ours():
             self._plan_the_julias()
         if "bounds" in options.parts and self._is_ours():
             self._plan_the_bounds()
         if "dependents" in options.parts:
             self._plan_the_dependents()
-        is_done = False
+
+    def run(self) -> bool:
+        """Tells whether it got to the end."""
+        options, checked, is_done = self._options, self.checked, False
         try:
             with interrupt.after(options.seconds):
                 for jobs in (self._looks, self._answers, self._causes):

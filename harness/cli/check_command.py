@@ -126,7 +126,7 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     own_files.check(out, check_reports.FILES)
     engine = Engine.of(settings).with_jobs(reading.jobs(args.jobs))
     with Board(settings.terminal) as board:
-        checked = check(engine, checkout, options, board)
+        checked = check(engine, checkout, options, board, lambda unfinished: check_reports.save(unfinished, out))
     github.publish(settings.github, check_reports.save(checked, out), annotates=not args.json)
     if args.json:
         terminal.show_json(checked)

@@ -241,9 +241,8 @@ def test_a_failure_is_seen_among_random_counts_and_before_an_old_exception(proje
     checkout(folder, {"Leaf": "1", "Twig": "1"}, own, "f() = 2\ng() = 2", version="1.1.0")
     answer = check(folder, "--only", "bounds,dependents", status=1)
     assert by_package(answer["bounds"], "needs") == {"Leaf": "1.1.0", "Twig": "1.1.0"}
-    assert by_package(answer["dependents"], "status", "tests", "flaky") == {
-        "Theirs": ("broken", ["all/random", "all/before"], [])
-    }
+    (theirs,) = answer["dependents"]
+    assert (theirs["status"], sorted(theirs["tests"]), theirs["flaky"]) == ("broken", ["all/before", "all/random"], [])
 
 
 @thorough
@@ -302,9 +301,9 @@ def test_shards_are_merged_and_a_lost_one_is_missed(project, own_registry, check
 def test_a_check_that_runs_out_of_time_says_so_and_resumes(project, own_registry, check, tmp_path):
     gate = tmp_path / "gate"
     tests = suite(waits=f'(while VERSION >= v"1.12" && !isfile(raw"{gate}") sleep(0.1) end; true)')
-    folder = checkout(project.path / "Mine", {}, tests)
+    folder = checkout(project.path, {}, tests)  # so that the results appear inside the package
     gate.touch()
-    check(folder, julia="1.10.4,1.12.5", status=0)  # so that the budget does not go to installing
+    check(folder, "--out", tmp_path / "first", julia="1.10.4,1.12.5", status=0)  # or installing would take the budget
     gate.unlink()
     answer = check(folder, "--time-budget", "40s", julia="1.10.4,1.12.5", status=3)
     assert [one["status"] for one in answer["julias"]] == ["ok", "untestable"]
