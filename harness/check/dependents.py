@@ -1,7 +1,5 @@
 """Does a checkout break the packages that use it?"""
 
-from pathlib import Path
-
 from msgspec.structs import replace
 
 from harness.base.errors import HarnessError, RuledOut, Untestable
@@ -21,8 +19,9 @@ from harness.lab.suite_oracle import steady_failures
 from harness.matrix import bounds
 from harness.matrix.cells import make_cell
 from harness.matrix.model import Bug, Cell, JuliaSpec, PackageSpec
-from harness.matrix.variations import with_keys, with_packages
+from harness.matrix.variations import with_packages
 from harness.packages import suites
+from harness.packages.environment import Environment
 from harness.packages.pkg import Conflict
 from harness.packages.users import User
 from harness.results.record import Result
@@ -84,27 +83,22 @@ class OneDependent:
         if not user.fits_the_julia:
             return f"It does not run on Julia {self._cell.julia.name}."
         try:
-            folder = self._folder_in(with_keys(self._cell, test=None), progress)
+            built = self._lab.environment(self._cell, progress)
+        except suites.NoTests:
+            return "It has no tests."
         except Conflict:
             if user.release is None:
                 raise
-            self._folder_in(with_keys(self._with_the_release(user.release), test=None), progress)
+            self._lab.environment(self._with_the_release(user.release), progress)  # or it conflicts anyway
             return f"The bounds of its dependencies rule out {name} {version}, or the other way round."
-        if not (folder / suites.RUNTESTS).is_file():
-            return "It has no tests."
-        if user.is_weak and not self._is_in_its_tests(folder, progress):
+        assert built
+        if user.is_weak and not self._is_in_its_tests(built):
             return f"Its tests do not have {name}, so they cannot load its extension."
         return None
 
-    def _folder_in(self, cell: Cell, progress: Progress) -> Path:
-        built = self._lab.environment(cell, progress)
-        assert built
-        return self._lab.engine.store.root / built.packages[self._user.name].folder
-
-    def _is_in_its_tests(self, folder: Path, progress: Progress) -> bool:
-        built = self._lab.environment(self._cell, progress)
-        assert built
-        reached = [self._user.name, *suites.needs(self._user.name, folder).deps]
+    def _is_in_its_tests(self, built: Environment) -> bool:
+        own = self._user.name
+        reached = [own, *suites.needs(own, self._lab.engine.store.root / built.packages[own].folder).deps]
         for name in reached:
             if name in built.packages:
                 reached += [need for need in built.packages[name].needs if need not in reached]

@@ -54,7 +54,9 @@ def _passing(floor: Floor, starts: Starts, look: Callable[[Starts], Answer]) -> 
     waiting = names
     while (fails := look(starts)) is not False:
         if fails is None:
-            raise Untestable("the suite fails at the floor, and a raised floor could not be judged")
+            raise Untestable(
+                "the suite fails at the floor, and its runs cannot be compared with those of the newest versions"
+            )
         steps = floor.way_down(starts, waiting)
         edge = _first_edge(steps, {0: False, len(steps) - 1: True}, look)
         assert edge

@@ -9,9 +9,9 @@ from harness.base import interrupt
 from harness.base.errors import Untestable, UsageError
 from harness.base.parallel import in_parallel
 from harness.base.progress import Progress
-from harness.base.text import duration, plural
+from harness.base.text import duration, plural, redact
 from harness.check import claimed
-from harness.check.answers import Checked, Dependent, OnJulia, Part, exit_status
+from harness.check.answers import Checked, OnJulia, Part, exit_status
 from harness.check.bounds import Bounds, declared_by
 from harness.check.checkout import CheckedPackage, sentence
 from harness.check.dependents import OneDependent
@@ -69,8 +69,11 @@ def check(
         is_done = session.run()
     if is_done:
         memory.close()
-    session.checked.status = exit_status(session.checked) or (0 if is_done else 3)
-    return session.checked
+    checked = session.checked
+    checked.status = exit_status(checked) or (0 if is_done else 3)
+    for finding in checked.findings:  # an error of Pkg's or git's has been in no record, where it would be masked
+        finding.reason = redact(engine.secrets.mask(finding.reason))
+    return checked
 
 
 class _Session:
@@ -88,6 +91,7 @@ class _Session:
         self._julias = julias
         self._options = options
         self._shares = 0
+        self._lacks_a_part = False
         # All the answers come before any search for a cause.
         self._looks: list[Job] = []
         self._answers: list[Job] = []
@@ -118,7 +122,7 @@ class _Session:
         tried = [self._julias.versions[finding.julia] for finding in checked.julias if finding.cell]
         if tried and (note := claimed.not_run(self._checkout, tried)):
             checked.notes.append(note)
-        return is_done
+        return is_done and not self._lacks_a_part
 
     def _do(self, job: Job) -> None:
         title, work = job
@@ -164,10 +168,10 @@ class _Session:
             try:
                 registries = self._lab.engine.registries_of(checkout.on(newest), None, progress)
             except Untestable as problem:
-                if len(options.parts) == 1:
-                    raise
-                reason = sentence(f"the registry cannot be read: {problem}")
-                checked.dependents = [Dependent(package="any", version=None, reason=reason)]
+                checked.notes.append(
+                    sentence(redact(self._lab.engine.secrets.mask(f"its dependents cannot be looked up: {problem}")))
+                )
+                self._lacks_a_part = True
                 return
         found = users.of(registries, checkout.project, self._julias.versions[newest.name])
         if found is None and options.dependents:

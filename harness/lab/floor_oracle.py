@@ -58,7 +58,11 @@ class FloorOracle:
                 return None
             if self.new_in(result):
                 return True
-            has_flaked = any(map(self._is_flaky, failing_tests.failing_in(result, Bug())))
+            failing = failing_tests.failing_in(result, Bug())
+            steady = [test for test in failing if not self._is_flaky(test)]
+            if any(failing_tests.answer(test, self._reference) is None for test in steady):
+                return None  # with the newest versions, its testset ends in another way
+            has_flaked = len(steady) < len(failing)
             if not (has_flaked and any(testset.cut_short for testset in result.tests)):  # or it may have hidden others
                 return False
         return None

@@ -20,6 +20,10 @@ _WHOLE_TEST_MANIFEST_FROM = "1.11"
 _MUST_PRECOMPILE_FROM = "1.11"
 
 
+class NoTests(Untestable):
+    """A package has no suite."""
+
+
 class Needs(NamedTuple):
     deps: dict[str, str]
     """The UUIDs of all that the tests may load, beside the package."""
@@ -28,7 +32,7 @@ class Needs(NamedTuple):
 
 def check(name: str, folder: Path) -> None:
     if not (folder / RUNTESTS).is_file():
-        raise Untestable(f"{name} has no {RUNTESTS.as_posix()}", "Add one, or run a script that uses the package.")
+        raise NoTests(f"{name} has no {RUNTESTS.as_posix()}", "Add one, or run a script that uses the package.")
 
 
 def needs(name: str, folder: Path) -> Needs:

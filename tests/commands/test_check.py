@@ -38,6 +38,15 @@ def test_a_mistake_gets_its_cause_and_runs_nothing(project, dated, words, said):
     assert project.launcher.ran == []
 
 
+def test_a_registry_that_cannot_be_read_leaves_the_check_incomplete(project):
+    checkout(project.path / "Mine", {}, "")
+    words = ["--only", "bounds,dependents", "--registry", "http://me:hunter22@127.0.0.1:9/registry"]
+    said = project.jlrepro("check", "Mine", *words, status=3).stdout
+    assert said.startswith("The check of Mine 1.0.0 is incomplete.")
+    assert "Its dependents cannot be looked up" in said
+    assert "hunter22" not in said + (project.path / "results" / "check.json").read_text()
+
+
 def test_a_file_of_the_users_stops_it_before_any_run(project, dated):
     checkout(project.path / "Mine", {}, "")
     notes = project.write("results/summary.md", "my notes")

@@ -90,6 +90,17 @@ def test_a_release_that_cannot_be_tested_is_never_the_answer():
     assert World(3, 6, needing({1: 3}), unjudged=lambda levels: levels[1] == 3).needs() == {1: 4}
 
 
+def test_a_failure_where_the_newest_versions_never_get_clears_no_bound():
+    def ended_by(signature):
+        failure = testsets.TestFailure("", signature, "")
+        return replace(RESULT, verdict="reproduced", tests=[testsets.Testset("t", "error", (failure,), cut_short=True)])
+
+    world = World(1, 2, {})
+    world.made = {((1,), 0): ended_by("error: old"), ((0,), 0): ended_by("error: UndefVarError: f not defined")}
+    with pytest.raises(Untestable, match="cannot be compared"):
+        world.needs()
+
+
 @pytest.mark.parametrize("rate", [0.3, 0.5])
 @pytest.mark.parametrize("count", [0, 1])
 def test_a_flaky_test_seldom_accuses_a_bound(rate, count):
