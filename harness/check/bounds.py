@@ -4,7 +4,7 @@ from harness.base.errors import RuledOut, Untestable
 from harness.base.progress import Progress
 from harness.check import compat
 from harness.check.answers import Bound
-from harness.check.checkout import CheckedPackage, sentence, testsets_of
+from harness.check.checkout import CheckedPackage, quoted, sentence, testsets_of
 from harness.check.claimed import Claimed
 from harness.check.floor import BOTTOM, EXTENSIONS_FROM, Floor, Starts
 from harness.check.raising import Raised, raised
@@ -161,7 +161,7 @@ def _accuse(finding: Bound, floor: Floor, found: Raised, oracle: FloorOracle, fa
     finding.tests, finding.cell = testsets_of(failures), failing.id
     finding.compat = compat.raised(finding.declared, passing[name], floor.released[name])
     if name in found.below:
-        finding.reason = sentence(f"with {name} {failing.packages[name]}: {next(iter(failures.values())).signature}")
+        finding.reason = f"With {name} {failing.packages[name]} it says {quoted(next(iter(failures.values())))}."
     else:
         others = " and ".join(f"{other} {passing[other]}" for other in found.below)
         finding.reason = f"It has to move together with {others}."

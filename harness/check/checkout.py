@@ -12,6 +12,7 @@ from harness.matrix import projects, targets
 from harness.matrix.model import Cell, JuliaSpec
 from harness.matrix.variations import on_julia, with_keys
 from harness.packages import suites
+from harness.verdict.testsets import TestFailure
 
 
 class CheckedPackage(NamedTuple):
@@ -49,3 +50,8 @@ def testsets_of(tests: Iterable[FailingTest]) -> list[str]:
 def sentence(reason: str) -> str:
     """From the reason of a record or an error, which may begin with a package's name or with a small letter."""
     return f"{reason[:1].upper()}{reason[1:].rstrip('.')}."
+
+
+def quoted(failure: TestFailure) -> str:
+    """What it said, in backticks."""
+    return "`" + failure.signature.removeprefix("error: ").replace("`", "'") + "`"

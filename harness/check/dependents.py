@@ -10,7 +10,7 @@ from harness.bisect.axes import Axis
 from harness.bisect.question import Boundary, Method
 from harness.bisect.search import bisect
 from harness.check.answers import Dependent
-from harness.check.checkout import CheckedPackage, sentence, testsets_of
+from harness.check.checkout import CheckedPackage, quoted, sentence, testsets_of
 from harness.explain.package import PackageExplanation
 from harness.lab import failing_tests
 from harness.lab.failing_tests import FailingTest
@@ -198,5 +198,5 @@ def _first_new_failure(testsets: list[str], new: list[Result], old: list[Result]
     for result in reversed(new):
         for test, failure in failing_tests.failing_in(result, Bug()).items():
             if test.testset in testsets and not any(failing_tests.answer(test, other) for other in old):
-                return sentence(failure.signature)
+                return f"It says {quoted(failure)}."
     return ""

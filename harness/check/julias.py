@@ -11,7 +11,7 @@ from harness.bisect.axes import Axis
 from harness.bisect.question import Boundary, Method
 from harness.bisect.search import bisect
 from harness.check.answers import OnJulia
-from harness.check.checkout import CheckedPackage, sentence, testsets_of
+from harness.check.checkout import CheckedPackage, quoted, sentence, testsets_of
 from harness.check.claimed import Claimed
 from harness.check.floor import BOTTOM, Floor
 from harness.julia import releases
@@ -106,7 +106,7 @@ class Julias:
         if steady:
             telling = next(result for result in results if failing_tests.answer(steady[0], result))
             finding.tests, finding.cell = testsets_of(steady), telling.id
-            finding.reason = sentence(failing_tests.failures_like(steady[0], telling)[0].signature)
+            finding.reason = f"It says {quoted(failing_tests.failures_like(steady[0], telling)[0])}."
 
     def _boundaries(self, progress: Progress) -> list[Boundary]:
         names = list(self._claimed.specs)

@@ -231,12 +231,19 @@ def _check(checked: Checked, runs: Sequence[Result]) -> Iterator[str]:
 
 
 def _prose(text: str) -> str:
-    """Sentences of ours that quote a stranger's words. Only the words that could be markup go in code."""
-    is_plain = re.compile(
-        r"(?i)\(?(?!.*(?:www\.|GH-\d))[A-Za-z0-9][A-Za-z0-9.,;'+/-]*[):.,]*|=|\"[0-9][0-9.,]*\""
-    ).fullmatch
-    pieces = [(plain, " ".join(group)) for plain, group in itertools.groupby(text.split(), lambda w: bool(is_plain(w)))]
-    return " ".join(piece if plain else code(piece) for plain, piece in pieces)
+    """Sentences of ours that may hold a stranger's words. What is in backticks, or could be markup, goes in code."""
+    pieces = []
+    for is_plain, group in itertools.groupby(re.findall(r"`[^`]*`|[^\s`]+|`", text), _is_a_plain_word):
+        joined = " ".join(group)
+        pieces.append(joined if is_plain else code(joined.replace("`", "")))
+    return " ".join(pieces).replace("` .", "`.")
+
+
+def _is_a_plain_word(word: str) -> bool:
+    is_a_link = re.search(r"(?i)www\.|GH-\d", word)
+    return (
+        not is_a_link and re.fullmatch(r"\(?[A-Za-z0-9][A-Za-z0-9.,;'+/-]*[):.,]*|[=.]|\"[0-9.,]+\"", word) is not None
+    )
 
 
 def _blocks(report: Digest) -> Iterator[str]:
