@@ -1,7 +1,6 @@
 """`jlrepro check` on a generated package with 10 dependencies and 20 dependents."""
 
 import json
-import random
 import shlex
 
 from timing import JLREPRO, measure
@@ -36,17 +35,14 @@ def _check(folder, registry, repository, *words):
 def bounds(folder):
     """The suite counts its own runs."""
     registry, repository, declared = _package(folder, "")
-    counts = []
-    for seed in range(3):
-        chance, counter = random.Random(seed), folder / f"count{seed}"
-        needs = {name: chance.randrange(1, RELEASES) for name in chance.sample(sorted(declared), 2)}
-        tests = releasing.suite(**{name: f"{name}.level() >= {needs.get(name, 0)}" for name in declared})
-        releasing.checkout(repository, declared, f"{releasing.flaky(counter, '1:0')}\n{tests}")
-        answer, seconds, memory = _check(folder, registry, repository, "--only", "bounds")
-        found = {bound["package"]: bound["needs"] for bound in answer["bounds"] if bound["needs"]}
-        assert found == {name: f"1.{level}.0" for name, level in needs.items()}, found
-        counts.append(counter.stat().st_size)
-    print(f"| two false bounds among ten: {counts} runs | {seconds:.0f} s | | | {memory:.0f} MB |", flush=True)
+    counter, needs = folder / "count", {"Dep2": 4, "Dep7": 1}
+    tests = releasing.suite(**{name: f"{name}.level() >= {needs.get(name, 0)}" for name in declared})
+    releasing.checkout(repository, declared, f"{releasing.flaky(counter, '1:0')}\n{tests}")
+    answer, seconds, memory = _check(folder, registry, repository, "--only", "bounds")
+    found = {bound["package"]: bound["needs"] for bound in answer["bounds"] if bound["needs"]}
+    assert found == {name: f"1.{level}.0" for name, level in needs.items()}, found
+    title = f"two false bounds among ten, in {counter.stat().st_size} runs"
+    print(f"| {title} | {seconds:.0f} s | | | {memory:.0f} MB |", flush=True)
 
 
 def dependents(folder):

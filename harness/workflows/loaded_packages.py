@@ -1,6 +1,7 @@
 """The packages that a script without an entry needs, by its `using` lines."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 from harness.base.text import decode
@@ -18,7 +19,7 @@ _LONGEST = 1_000_000
 def packages_loaded_by(script: Path) -> list[str]:
     """None for a script that sets up its own environment."""
     with script.open("rb") as file:
-        text = decode(file.read(_LONGEST))
+        text = unicodedata.normalize("NFKC", decode(file.read(_LONGEST)))  # Julia takes a no-break space for a space
     if not re.search(r"\b(?:using|import)\s", text):
         return []
     pieces = transcript.at_the_prompts(text) if transcript.is_transcript(text) else [text]

@@ -44,6 +44,7 @@ def test_what_is_no_date_is_refused(text):
         ('push!(LOAD_PATH, ".")\nusing Local', []),
         ('# ] add A, or Pkg.add("A")\nusing A', ["A"]),
         ("using A\nx = (1 +", ["A"]),
+        ("using\xa0A,\xa0B", ["A", "B"]),
         ("# the module A is slow\nusing A, F\xf6\xf6", ["A", "F\xf6\xf6"]),
     ],
 )
