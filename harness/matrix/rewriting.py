@@ -29,11 +29,11 @@ def _end_of(node: yaml.Node) -> int:
 
 
 def _comments(text: str, start: int, end: int) -> list[str]:
-    quoted = [
-        range(token.start_mark.index, token.end_mark.index)
-        for token in yaml.scan(text)
-        if isinstance(token, yaml.ScalarToken) and start <= token.start_mark.index < end
-    ]
+    quoted = []
+    for token in yaml.scan(text):
+        first, last = token.start_mark, token.end_mark
+        if isinstance(token, yaml.ScalarToken) and first and last and start <= first.index < end:
+            quoted.append(range(first.index, last.index))
     found, position = [], start
     for scalar in [*quoted, range(end, end)]:
         found += re.findall(r"#.*", text[position : scalar.start])
