@@ -1,18 +1,24 @@
-# Runs a bug report's code in a sandbox. The answer is in the run's summary, and nothing is posted.
+# Runs bug reports' code in a sandbox. The answer is in the run's summary, and nothing is posted.
+# To sweep this repository's open issues each week, set the repository variable JLREPRO_SWEEP to true.
 name: triage
 
 on:
+  schedule:
+    - cron: "43 1 * * 6"
   workflow_dispatch:
     inputs:
       issue:
-        description: The issue's address
-        required: true
+        description: The issue's address. Empty sweeps all open issues of this repository.
+        default: ""
       until:
         description: The last stage
         type: choice
         options: [explain, reduce, bisect, confirm]
 
 permissions: {}
+
+concurrency:
+  group: triage-${{ inputs.issue }}
 
 defaults:
   run:
@@ -25,8 +31,9 @@ env:
 jobs:
   triage:
     name: triage
+    if: github.event_name != 'schedule' || vars.JLREPRO_SWEEP == 'true'
     runs-on: ubuntu-24.04
-    timeout-minutes: 150
+    timeout-minutes: 355
     permissions:
       contents: read
       issues: read # for a private repository's own issues
@@ -44,17 +51,34 @@ jobs:
           if [ "$RUNNER_ENVIRONMENT" = github-hosted ] && [ -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns ]; then
             sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           fi
+      # The last sweep's results, so that this one runs only what has changed.
+      - if: ${{ !inputs.issue }}
+        uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        with:
+          key: jlrepro-sweep-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: jlrepro-sweep-
+          path: ${{ runner.temp }}/results
       - name: Triage
         env:
           JLREPRO_HOME: ${{ runner.temp }}/jlrepro
           GITHUB_TOKEN: ${{ github.token }}
-          ISSUE: ${{ inputs.issue }}
-          UNTIL: ${{ inputs.until }}
-        run: jlrepro triage --sandbox --until "$UNTIL" --time-budget 2h --matrix results/matrix.yaml -- "$ISSUE"
+          SOURCE: ${{ inputs.issue || format('{0}/{1}', github.server_url, github.repository) }}
+          UNTIL: ${{ inputs.until || 'explain' }}
+          BUDGET: ${{ inputs.issue && '2h' || '5h' }}
+          LABEL: ${{ !inputs.issue && vars.JLREPRO_SWEEP_LABEL || '' }}
+          OUT: ${{ runner.temp }}/results
+        run: |
+          jlrepro triage --sandbox --until "$UNTIL" --time-budget "$BUDGET" ${LABEL:+"--label=$LABEL"} \
+            --out "$OUT" --matrix "$OUT/matrix.yaml" -- "$SOURCE"
       - if: always()
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: triage
-          path: results
+          path: ${{ runner.temp }}/results
           overwrite: true
           include-hidden-files: true
+      - if: ${{ always() && !inputs.issue }}
+        uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        with:
+          key: jlrepro-sweep-${{ github.run_id }}-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/results

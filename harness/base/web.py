@@ -11,10 +11,12 @@ if TYPE_CHECKING:  # importing it takes a tenth of a second
 class Refused(Exception):
     """The server answered with an error status."""
 
-    def __init__(self, status: int, headers: Mapping[str, str]) -> None:
+    def __init__(self, status: int, headers: Mapping[str, str], text: bytes) -> None:
         super().__init__(status)
         self.status = status
         self.headers = headers
+        self.text = text
+        """The start of its body."""
 
 
 class NoAnswer(Exception):
@@ -53,9 +55,9 @@ def request(
             response = held.enter_context(client.stream(method, url, headers=sent, timeout=timeout))
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
             raise NoAnswer(error) from error
-        if not response.is_success:
-            raise Refused(response.status_code, response.headers)
         try:
+            if not response.is_success:
+                raise Refused(response.status_code, response.headers, next(response.iter_raw(2000), b""))
             yield response
         except httpx.HTTPError as error:
             raise NoAnswer(error) from error

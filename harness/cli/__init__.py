@@ -13,7 +13,7 @@ from harness.base.errors import UsageError, close_match, did_you_mean
 from harness.base.settings import Settings, read_settings
 
 COMMANDS = {
-    "triage": "confirm, bisect, reduce and explain a bug report",
+    "triage": "confirm, bisect and explain a bug report, or sort a whole tracker",
     "check": "tell whether a package is safe to release",
     "run": "run cells and judge them",
     "list": "list cells, without starting Julia",

@@ -15,13 +15,13 @@ from harness.bisect.answers import Answers
 from harness.bisect.manifests import Manifests
 from harness.bisect.question import Boundary, Method
 from harness.bisect.session import Session, open_session
-from harness.cli import arguments, bisect_range, pasting, reading, selecting
+from harness.cli import arguments, bisect_range, reading, selecting
 from harness.cli.options import Options
 from harness.cli.writing_back import offer_to_write
 from harness.explain.changes import explain, with_its_conditions
 from harness.matrix import values
 from harness.report import bisect as words
-from harness.report import github, terminal, write_ups
+from harness.report import github, pasting, terminal, write_ups
 from harness.report.live import Board
 from harness.results import answer
 from harness.runner.engine import Engine

@@ -15,7 +15,9 @@ from harness.workflows.import_report import add_to_matrix, read_report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    report_options.add(parser, "a Julia that has the bug")
+    report_options.add(
+        parser, "a Julia that has the bug", "a file, a GitHub issue or other page, or - for standard input"
+    )
     parser.add_argument("--json", action="store_true", help="only print the draft, as JSON; write nothing")
 
 

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from harness.base.errors import UsageError
 from harness.base.settings import Settings
-from harness.cli import arguments, pasting, reading, selecting
+from harness.cli import arguments, reading, selecting
 from harness.cli.options import Options
 from harness.matrix import paths, values
-from harness.report import terminal, wording, write_ups
+from harness.report import pasting, terminal, wording, write_ups
 from harness.report.live import Board
 from harness.results import own_files
 from harness.results.record import exit_status

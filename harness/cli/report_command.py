@@ -1,5 +1,6 @@
 """Merge result folders into results.json, junit.xml, summary.md and report.html, with the newest record of each
-cell. Exits as a run would. On GitHub Actions it also writes the step summary and annotations."""
+cell. Exits as a run would. On GitHub Actions it also writes the step summary and annotations.
+The shards of a sweep are merged into one sweep.html."""
 
 import argparse
 import sys
@@ -10,7 +11,9 @@ from harness.base.text import one_line
 from harness.cli import arguments
 from harness.report import github, terminal
 from harness.results.record import exit_status
-from harness.workflows.report import Planned, report
+from harness.sweep import markdown, saving, wording
+from harness.sweep.answers import Swept
+from harness.workflows.report import NoResults, Planned, report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +32,27 @@ def _warn(text: str) -> None:
     terminal.show(f"jlrepro: {one_line(text, 600)}", sys.stderr)
 
 
+def _of_a_sweep(swept: Swept, missing: list[int], out: Path, settings: Settings) -> int:
+    saving.save(swept, out)
+    github.add_to_summary(settings.github, lambda room: markdown.render(swept, room))
+    if missing:
+        _warn(f"the page lacks the reports of shard {', '.join(map(str, missing))}. Give those folders too.")
+    terminal.show(f"{wording.text(swept)}\n\nThe page is {out / saving.PAGE}")
+    return 3 if missing else swept.status
+
+
 def main(args: argparse.Namespace, settings: Settings) -> int:
+    shards = None if args.plan else saving.merged_shards(args.folders)
+    status = _of_a_sweep(*shards, args.out, settings) if shards else 0
+    try:
+        return _of_runs(args, settings) or status
+    except NoResults:
+        if not shards:
+            raise
+        return status
+
+
+def _of_runs(args: argparse.Namespace, settings: Settings) -> int:
     run = settings.run if settings.run_is_shared else None
     planned = Planned(args.plan, args.matrix, run) if args.plan else None
     content = report(args.folders, args.out, planned, args.previous, _warn)

@@ -8,10 +8,8 @@ from harness.matrix import paths
 from harness.workflows.import_report import Given
 
 
-def add(parser: argparse.ArgumentParser, about_julia: str) -> argparse._ArgumentGroup:
-    parser.add_argument(
-        "source", metavar="FILE|URL|-", help="a file, a GitHub issue or other page, or - for standard input"
-    )
+def add(parser: argparse.ArgumentParser, about_julia: str, about_the_source: str) -> argparse._ArgumentGroup:
+    parser.add_argument("source", metavar="FILE|URL|-", help=about_the_source)
     parser.add_argument("--name", help="the reproducer's name (default: from the file or the issue)")
     arguments.add_matrix(parser)
     group = parser.add_argument_group("filling in what the report lacks")

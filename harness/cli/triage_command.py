@@ -1,15 +1,18 @@
 """Take a bug report to its verified answer: confirm it, bisect it, reduce it, explain it, and write that up for the
-thread. Exits 0 if it is confirmed, 1 if the reported symptom never showed, and 3 if the report lacks something."""
+thread. Exits 0 if it is confirmed, 1 if the reported symptom never showed, and 3 if the report lacks something.
+Given a folder of reports or a GitHub repository, it tells which open reports are already fixed, and by which commit.
+It then exits 0, or 3 if time or a fault left some unsorted."""
 
 import argparse
 import sys
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from harness.base.errors import UsageError
 from harness.base.settings import Settings
 from harness.base.text import one_line, printable
-from harness.cli import arguments, pasting, reading, report_options, selecting
+from harness.cli import arguments, reading, report_options, selecting, sweeping
 from harness.cli.options import Options
 from harness.intake.draft import Draft
 from harness.intake.symptom import COMMAND_LINE, Symptom
@@ -17,20 +20,24 @@ from harness.matrix import values
 from harness.matrix.selection import DEFAULT_MATRIX
 from harness.matrix.versions import Range
 from harness.process import sandbox
-from harness.report import github, terminal
+from harness.report import github, pasting, terminal
 from harness.report import triage as words
 from harness.report.live import Board
 from harness.runner.engine import Engine
 from harness.triage.findings import EXIT_STATUS, STAGES
 from harness.triage.stages import TriageOptions, triage
-from harness.workflows.import_report import read_report
+from harness.workflows.import_report import Given, read_report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    group = report_options.add(parser, "a Julia that has the bug, or the range A..B of those to try")
+    group = report_options.add(
+        parser,
+        "a Julia that has the bug, or the range A..B of those to try",
+        "a report's file or address, - for standard input, a folder of reports, or a GitHub repository",
+    )
     group.add_argument("--match", metavar="REGEX", help="what the error's message holds")
     parser.add_argument("--until", choices=STAGES, default=STAGES[-1], help="stop after this stage")
-    parser.add_argument("--time-budget", default="30m", metavar="T", help="then write up what is known (default: 30m)")
+    parser.add_argument("--time-budget", metavar="T", help="then write up what is known (default: 30m, or 8h for many)")
     parser.add_argument("--timeout", metavar="T", help="the limit for a run (default: 60s, or 5m with packages)")
     parser.add_argument(
         "--explain-budget", metavar="N", help="sets of definitions to try (default: 24, or 8 across series)"
@@ -38,8 +45,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_env(parser)
     arguments.add_sandbox(parser)
     arguments.add_jobs(parser)
-    arguments.add_out(parser)
+    arguments.add_out(parser, None, "default: results, or results/shard-I")
     arguments.add_json(parser)
+    sweeping.configure(parser)
 
 
 def _julias(texts: list[str]) -> tuple[list[str], Range]:
@@ -72,31 +80,44 @@ def _ask_to_go_on(draft: Draft, lack: sandbox.Lack, settings: Settings) -> None:
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
+    is_a_sweep = sweeping.is_wanted(args, settings)
     named, span = _julias(args.julia)
-    seconds = reading.read("--time-budget", values.seconds, args.time_budget)
-    timeout = reading.optional("--timeout", values.seconds, args.timeout)
+    variables, jobs = selecting.variables(Options.of(args, settings)), reading.jobs(args.jobs)
+    options = TriageOptions(
+        matrix=args.matrix or DEFAULT_MATRIX,
+        out=args.out or Path("results"),
+        julias=span,
+        until=args.until,
+        seconds=reading.read("--time-budget", values.seconds, args.time_budget or ("8h" if is_a_sweep else "30m")),
+        timeout=reading.optional("--timeout", values.seconds, args.timeout),
+        sandbox=args.sandbox is not False,
+        explain_budget=reading.optional("--explain-budget", values.count, args.explain_budget),
+        env=variables.env,
+        pass_env=variables.pass_env,
+    )
+    given = report_options.given(args, named)
+    if is_a_sweep:
+        return sweeping.main(args, Engine.of(settings).with_jobs(jobs), given, options)
+    return _triage_one(args, settings, given, options, jobs)
+
+
+def _triage_one(args: argparse.Namespace, settings: Settings, given: Given, options: TriageOptions, jobs: int) -> int:
     match = reading.optional("--match", values.pattern, args.match)
-    budget = reading.optional("--explain-budget", values.count, args.explain_budget)
-    jobs, variables = reading.jobs(args.jobs), selecting.variables(Options.of(args, settings))
     # Not a live board, which would draw over a report that is being pasted.
     with Board(settings.terminal).task("triage") as progress:
-        drafted = read_report(args.source, report_options.given(args, named), settings, progress)
+        drafted = read_report(args.source, given, settings, progress)
     if match:
         symptom = Symptom("error", match, COMMAND_LINE, is_exact=True)
         drafted = drafted._replace(draft=replace(drafted.draft, symptom=symptom))
-    is_confined = args.sandbox is not False
-    if is_confined and drafted.draft.scripts and (lack := sandbox.what_is_lacking()):
+    if options.sandbox and drafted.draft.scripts and (lack := sandbox.what_is_lacking()):
         if not (lack.can_confine_partly and settings.accepts_partial_confinement):
             _ask_to_go_on(drafted.draft, lack, settings)
-        is_confined, settings = lack.can_confine_partly, replace(settings, accepts_partial_confinement=True)
+        options = options._replace(sandbox=lack.can_confine_partly)
+        settings = replace(settings, accepts_partial_confinement=True)
     engine = Engine.of(settings).with_jobs(jobs)
-    matrix = args.matrix or DEFAULT_MATRIX
-    options = TriageOptions(
-        matrix, args.out, span, args.until, seconds, timeout, is_confined, budget, variables.env, variables.pass_env
-    )
     with Board(settings.terminal) as board:
         findings, folder, name = triage(engine, drafted, options, board)
-    markdown = pasting.markdown(words.write_up(findings), engine, args.out)
+    markdown = pasting.markdown(words.write_up(findings), engine, options.out)
     write_up = folder.save_the_write_up(markdown)
     github.add_to_summary(settings.github, lambda room: markdown if len(markdown.encode()) <= room else "")
     if args.json:
@@ -106,5 +127,5 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     if not args.json:
         terminal.show(f"\n{engine.secrets.mask(words.text(findings))}\n\nTo paste into the thread: {write_up}")
         if name:
-            terminal.show(f"For the nightly: '{name}' in {matrix}")
+            terminal.show(f"For the nightly: '{name}' in {options.matrix}")
     return EXIT_STATUS[findings.status]

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -32,11 +32,10 @@ class Slot:
 
 
 class Memory:
-    def __init__(self, journal: Path | None = None) -> None:
+    def __init__(self, journal: Path | None = None, remembered: Sequence[tuple[str, Run]] = ()) -> None:
         self._journal = journal
         self._slots: dict[str, list[Slot]] = {}
         self._lock = threading.Lock()
-        remembered = _read(journal) if journal and files.age(journal) < RESUMABLE_FOR else []
         for key, run in remembered:
             self._slots.setdefault(key, []).append(Slot(run, is_used=False))
         self.resumed = len(remembered)
@@ -51,7 +50,14 @@ class Memory:
         for other in journal.parent.glob(f"{_JOURNAL}*"):
             if files.age(other) >= RESUMABLE_FOR:
                 files.remove(other)
-        return cls(journal)
+        return cls(journal, _read(journal))
+
+    @classmethod
+    def lasting(cls, journal: Path) -> "Memory":
+        """For a search that is repeated as new versions come out. Only the runs that are still there stay in it."""
+        remembered = _read(journal)
+        files.write_atomically(journal, b"\n".join(map(msgspec.json.encode, remembered)))
+        return cls(journal, remembered)
 
     def slots(self, key: str) -> list[Slot]:
         with self._lock:
@@ -83,7 +89,7 @@ class Memory:
 
 def _read(journal: Path) -> list[tuple[str, Run]]:
     remembered = []
-    for line in journal.read_bytes().split(b"\n"):
+    for line in journal.read_bytes().split(b"\n") if journal.is_file() else ():
         with contextlib.suppress(msgspec.DecodeError, ValueError):
             remembered.append(msgspec.json.decode(line, type=tuple[str, Run]))
     # A run goes with its folder, which may have been deleted, or given to another run.

@@ -36,7 +36,8 @@ def telling_all(settings: Settings) -> contextlib.AbstractContextManager[None]:
 
 
 class Board:
-    def __init__(self, screen: Terminal) -> None:
+    def __init__(self, screen: Terminal, *, logs_each_step: bool = True) -> None:
+        self._logs_each_step = logs_each_step
         self._screen = screen
         self._lock = threading.Lock()
         self._told: set[str] = set()
@@ -97,6 +98,8 @@ class Board:
             nonlocal counted_at
             if live and row is not None:
                 live.update(row, description=_fitting(name, f": {one_line(text)}"))
+            elif not self._logs_each_step:
+                return
             elif re.match(r"\w+ \d+ of \d+", text):
                 if time.monotonic() > counted_at + _COUNT_INTERVAL:
                     counted_at = time.monotonic()

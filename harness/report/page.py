@@ -150,17 +150,17 @@ def _data(report: Digest) -> dict[str, object]:
     }
 
 
-def _asset(name: str) -> bytes:
+def asset(name: str) -> bytes:
     # Read as text, so that the script's hash is of the line ends that a browser sees.
     return Path(__file__).with_name(name).read_text("utf-8").encode()
 
 
 def render(report: Digest) -> bytes:
-    script = _asset("page.js") + _asset("plot.js")
+    script = asset("page.js") + asset("plot.js")
     script_hash = base64.b64encode(hashlib.sha256(script).digest())
     data = msgspec.json.encode(_data(report)).replace(b"<", b"\\u003c")
-    page = _asset("page.html")
+    page = asset("page.html")
     page = (
-        page.replace(b"{{hash}}", script_hash).replace(b"{{style}}", _asset("page.css")).replace(b"{{script}}", script)
+        page.replace(b"{{hash}}", script_hash).replace(b"{{style}}", asset("page.css")).replace(b"{{script}}", script)
     )
     return page.replace(b"{{data}}", data)  # last, since the data may hold a placeholder

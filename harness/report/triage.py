@@ -33,7 +33,7 @@ def _own_packages(run: Trial) -> dict[str, str]:
     return {name: run.result.packages[name] for name in named[:8]}
 
 
-def _versions(run: Trial) -> str:
+def versions_in(run: Trial) -> str:
     packages = ", ".join(f"{name} {version}" for name, version in _own_packages(run).items())
     julia = f"Julia {run.result.julia.version or run.result.julia.requested}"
     return f"{julia} with {packages}" if packages else julia
@@ -81,7 +81,7 @@ def _has_part_of_it(newest: Trial, shown: Trial) -> str | None:
         return None
     return (
         f"is better, but still takes {measure_words.number(now)} times as much as the baseline. "
-        f"{_versions(shown)} takes {measure_words.number(then)} times as much."
+        f"{versions_in(shown)} takes {measure_words.number(then)} times as much."
     )
 
 
@@ -94,10 +94,22 @@ def _state_of(newest: Trial, findings: Findings) -> str:
     return _has_part_of_it(newest, findings.shown) or _has_it(newest)
 
 
+def branch_of(findings: Findings) -> str:
+    assert findings.branch
+    if findings.branch_of is None:
+        return "Julia's nightly build"
+    commit = findings.branch.subject.keys["packages"][findings.branch_of]["rev"]
+    return f"The default branch of {findings.branch_of}, at {commit[:10]},"
+
+
 def _about_the_newest(findings: Findings) -> Iterator[str]:
     if findings.newest and findings.shown:
         which = "in the range" if findings.is_capped else "on offer"
-        yield f"The newest {which}, {_versions(findings.newest)}, {_state_of(findings.newest, findings)}"
+        yield f"The newest {which}, {versions_in(findings.newest)}, {_state_of(findings.newest, findings)}"
+    if trial := findings.on_its_own_julia:
+        yield f"On the series of Julia where it showed, {versions_in(trial)} {_has_it(trial)}"
+    if findings.branch and findings.shown:
+        yield f"{branch_of(findings)} {_has_part_of_it(findings.branch, findings.shown) or _has_it(findings.branch)}"
     if findings.checkout:
         (name, checkout), *_ = findings.checkout.result.checkouts.items() or [("the package", None)]
         commit = f" at {checkout.commit[:10]}" if checkout and checkout.commit else ""
@@ -119,13 +131,13 @@ def _unconfirmed(findings: Findings) -> list[str]:
     if seen := findings.seen:
         did = "did not end" if seen.result.outcome == "hang" else "failed"
         return [
-            f"Not confirmed: the script {did} with {_versions(seen)}, but that may not be the reporter's bug.",
+            f"Not confirmed: the script {did} with {versions_in(seen)}, but that may not be the reporter's bug.",
             "The report shows nothing to compare it with, and no version that was tried runs the script cleanly.",
         ]
     if findings.status == "unconfirmed" and findings.outcome == "slow":
         has_a_duel = any(run.cell.reproducer.bug.baseline for run in findings.tries)
         if not has_a_duel:
-            took = f"{findings.tries[0].result.run_seconds or 0:.1f} s with {_versions(findings.tries[0])}"
+            took = f"{findings.tries[0].result.run_seconds or 0:.1f} s with {versions_in(findings.tries[0])}"
             return [f"Not confirmed: the script took {took}, and the report names no quicker version to compare with."]
     if findings.status == "unconfirmed":
         return [f"Not confirmed: the reported {kind} showed in none of {ran} on {OS_NAMES[THIS_OS]}."]
@@ -147,7 +159,7 @@ def answer(findings: Findings) -> list[str]:
     shown = findings.shown
     if shown is None:
         return _unconfirmed(findings)
-    where = f"{_versions(shown)} on {OS_NAMES[THIS_OS]}"
+    where = f"{versions_in(shown)} on {OS_NAMES[THIS_OS]}"
     beside = _beside_the_report(findings, shown.result.julia.requested)
     lines = [f"Confirmed: the reported {_kind(findings)} shows with {where}.{beside}"]
     if findings.followed:
@@ -210,13 +222,13 @@ def as_json(findings: Findings) -> dict[str, object]:
         "missing": list(findings.missing),
         "host": run.subject.keys["host"] if run else None,
         "flags": run.subject.keys["flags"] if run else [],
-        "answer": [*answer(findings), *_obstacles(findings)],
+        "answer": [*answer(findings), *obstacles(findings)],
         "notes": findings.notes,
         "untried": findings.untried,
     }
 
 
-def _obstacles(findings: Findings) -> list[str]:
+def obstacles(findings: Findings) -> list[str]:
     """What kept it from running. That is for the user, and not for the thread."""
     if findings.fault:
         return [str(findings.fault)]
@@ -226,7 +238,7 @@ def _obstacles(findings: Findings) -> list[str]:
 
 
 def text(findings: Findings) -> str:
-    lines = [one_line(line, 900) for line in [*answer(findings), *_obstacles(findings)]]
+    lines = [one_line(line, 900) for line in [*answer(findings), *obstacles(findings)]]
     if findings.seen and not findings.shown:
         lines.append(one_line(f"What it did: {findings.seen.result.summary}"))
     if findings.shown:

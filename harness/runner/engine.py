@@ -29,6 +29,9 @@ if TYPE_CHECKING:
     from harness.packages.request import Request
     from harness.packages.resolver import Resolver
 
+_REGISTRIES_KEPT = 3
+"""Reading General takes seconds, and each search of a sweep asks for it. A reading takes megabytes."""
+
 
 class Engine:
     def __init__(
@@ -43,6 +46,7 @@ class Engine:
         self.secrets = settings.secrets
         pins = Pins(store, settings.run) if settings.run_is_shared else None
         self.julias = Julias(installer, Checker(store, settings.inherited, settings.run), pins)
+        self._read_registries: dict[object, list[Registry]] = {}
 
     @classmethod
     def of(cls, settings: Settings) -> "Engine":
@@ -50,6 +54,8 @@ class Engine:
         return cls(settings, store, choose_installer(store, settings), run)
 
     def with_installer(self, installer: Installer) -> "Engine":
+        if installer is self.installer:  # what it knows of Julias and registries stays known
+            return self
         return Engine(self.settings, self.store, installer, self.launch, self.cores)
 
     def with_jobs(self, jobs: int) -> "Engine":
@@ -95,8 +101,12 @@ class Engine:
             return self.julias.get(cell.julia, step, progress)
 
         states = self.resolver.snapshots.of(entry.registries, entry.as_of, julia, step, progress)
-        with self.store.scratch() as scratch:
-            return snapshots.read(states, names, scratch, step, progress)
+        key = (tuple(state.id for state in states), None if names is None else tuple(names))
+        if (known := self._read_registries.get(key)) is None:
+            with self.store.scratch() as scratch:
+                known = snapshots.read(states, names, scratch, step, progress)
+            self._read_registries = dict([*list(self._read_registries.items())[-_REGISTRIES_KEPT:], (key, known)])
+        return known
 
     def registries_depot(self, recipe: Recipe, julia: Julia, progress: Progress) -> Path:
         step = Step("resolve", recipe.setup_timeout)

@@ -26,12 +26,14 @@ class AmongJulias:
         wanted = [self._julia, *self._mentioned, *tried, *versions.newest_of_each_series(offered)]
         self._wanted = sorted(dict.fromkeys(wanted), key=versions.order)
 
-    def find_the_fix(self) -> None:
+    def try_the_newest(self) -> None:
         findings, newest = self._findings, self._offered[-1]
         findings.left["fix"] = _left("a fix", self._julia, newest)
-        findings.left.setdefault("origin", _left("its origin", self._offered[0], self._julia))
-        if findings.newest is None:
-            (findings.newest,) = self._searches.verdicts([self._subject.on("julia", newest)])
+        findings.left["origin"] = _left("its origin", self._offered[0], self._julia)
+        (findings.newest,) = self._searches.verdicts([self._subject.on("julia", newest)])
+
+    def find_the_fix(self) -> None:
+        self._findings.left["fix"] = _left("a fix", self._julia, self._offered[-1])
         self._search("fix", self._survey(self._wanted[self._wanted.index(self._julia) :]))
 
     def find_the_origin(self) -> None:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from harness.bisect import axes
 from harness.bisect.question import Method
-from harness.intake.draft import Draft
+from harness.intake.draft import Checkout, Draft
 from harness.intake.packages import STANDARD
 from harness.matrix import versions
 from harness.matrix.versions import Range
@@ -44,20 +44,23 @@ class AmongPackages:
         trial = self._searches.trials.look(self._floating, self._findings.repeat or 1)
         return self._floating if trial.result.verdict == "reproduced" else self._of_its_day
 
-    def find_the_fix(self) -> None:
-        findings, searches = self._findings, self._searches
+    def try_the_newest(self) -> None:
+        findings = self._findings
         findings.left["fix"] = self._left("a fix", "{name} {ran}..{last}")
         findings.left["origin"] = self._left("its origin", "{name} {first}..{ran}")
         if others := [name for name in self._ran if name not in self._searched]:
             findings.untried.append(f"Other versions of {', '.join(others)}.")
-        (findings.newest,) = searches.verdicts([self._latest.on("julia", self._places.offered[-1])])
-        if checkout := self._draft.checkout:
-            subject = self._latest.on(checkout.name, {"path": checkout.path, "label": "checkout"})
-            findings.checkout = searches.trials.verdict(subject)
+        (findings.newest,) = self._searches.verdicts([self._latest.on("julia", self._places.offered[-1])])
+
+    def try_the_checkout(self, checkout: Checkout) -> None:
+        subject = self._latest.on(checkout.name, {"path": checkout.path, "label": "checkout"})
+        self._findings.checkout = self._searches.trials.verdict(subject)
+
+    def find_the_fix(self) -> None:
         for name in self._searched:
-            if findings.lacks_its_fix and self._subject == self._floating:
+            if self._findings.lacks_its_fix and self._subject == self._floating:
                 self._find_the_release_that_fixed_it(name)
-        del findings.left["fix"]
+        del self._findings.left["fix"]
 
     def _find_the_release_that_fixed_it(self, name: str) -> None:
         """The reported Julia may be too old for that release. The search then goes on with the newest."""

@@ -10,6 +10,7 @@ from harness.base.text import digest
 from harness.bisect.answers import Answers, Change
 from harness.bisect.question import Boundary
 from harness.lab.oracle import FLAKY_RUNS
+from harness.matrix import versions
 from harness.matrix.editing import Keys
 from harness.matrix.model import Cell, Outcome
 from harness.results.explanation import Condition
@@ -18,7 +19,11 @@ from harness.results.record import Result
 Status = Literal["confirmed", "unconfirmed", "incomplete"]
 Stage = Literal["confirm", "bisect", "reduce", "explain"]
 Question = Literal["fix", "origin"]
+Depth = Literal["newest", "fix", "origin"]
+"""The last question that a sweep's turn answers."""
 STAGES: tuple[Stage, ...] = get_args(Stage)
+HEAD = "HEAD"
+"""A package's default branch, as a value of its axis."""
 EXIT_STATUS: dict[Status, int] = {"confirmed": 0, "unconfirmed": 1, "incomplete": 3}
 
 
@@ -52,6 +57,12 @@ class Trial(NamedTuple):
     @property
     def is_flaky(self) -> bool:
         return 0 < self.result.reproductions < self.result.runs
+
+    def has_nothing_older_than(self, other: "Trial") -> bool:
+        """Of the packages that it asks for. `latest` is an old release where the newer ones rule out its Julia."""
+        ours, theirs = self.result.packages, other.result.packages
+        names = self.subject.keys["packages"].keys() & ours.keys() & theirs.keys()
+        return all(versions.order(ours[name]) >= versions.order(theirs[name]) for name in names)
 
 
 class Bisect(NamedTuple):
@@ -87,9 +98,20 @@ class Findings(Struct, kw_only=True):
     bisects: list[Bisect] = []
     is_located: bool = False
     """The bisect stage came to its end."""
+    is_finished: bool = False
+    """So did every step that was wanted."""
     newest: Trial | None = None
+    on_its_own_julia: Trial | None = None
+    """The newest packages, on the series of Julia on which the bug showed."""
+    branch: Trial | None = None
+    """The default branch of a package, or else Julia's nightly build. Only a sweep runs these two."""
+    branch_of: str | None = None
+    repository: str | None = None
+    """That package, and its address."""
+    has_tried_the_newest: bool = False
     followed: str | None = None
     """Of a transcript's values, the expression of the one that is searched."""
+    is_the_last_followed: bool = False
     is_displayed_otherwise: bool = False
     """The newest has the reported values, and displays them in another way."""
     displays: Answers | None = None
@@ -109,6 +131,27 @@ class Findings(Struct, kw_only=True):
     @property
     def changes(self) -> list[Change]:
         return [change for found in self.bisects for change in found.answers.changes]
+
+    @property
+    def release(self) -> Trial | None:
+        """The run that speaks for the newest release. One that has the bug counts for more than one that has not."""
+        assert self.shown
+        trials = [trial for trial in (self.newest, self.on_its_own_julia) if trial]
+        for trial in trials:
+            if trial.result.verdict == "reproduced":
+                return trial
+        if not versions.parse(self.shown.subject.keys["julia"]):  # a release may not have the bug of a nightly yet
+            return self.on_its_own_julia
+        trials = [trial for trial in trials if trial.has_nothing_older_than(self.shown)]
+        return min(trials, key=lambda trial: trial.result.verdict != "clean", default=None)
+
+    @property
+    def deciding(self) -> Trial | None:
+        """The newest run that either has the bug or is clean."""
+        for trial in (self.branch, self.release):
+            if trial and trial.result.verdict in ("reproduced", "clean"):
+                return trial
+        return None
 
     @property
     def lacks_its_fix(self) -> bool:

@@ -30,7 +30,6 @@ class Ledger(Struct):
 class TriageFolder:
     def __init__(self, out: Path, drafted: Drafted) -> None:
         """It is `triage-NAME`, or `triage-NAME-2` and so on if that is another report's or the user's."""
-        own_files.check(out, [WRITE_UP])
         self._drafted = drafted
         name = f"triage-{slug(drafted.name)}"
         out.mkdir(parents=True, exist_ok=True)
@@ -48,6 +47,11 @@ class TriageFolder:
     @property
     def runs(self) -> Path:
         return self.path / "runs"
+
+    @property
+    def journal(self) -> Path:
+        """Of a sweep's runs. It lies with their folders, so that whatever keeps the results keeps it too."""
+        return self.path / ".jlrepro-journal"
 
     def save(self, ledger: Ledger) -> None:
         ledger.report = self._drafted.identity

@@ -6,7 +6,7 @@ from harness.bisect.affects import as_a_range, stretches
 from harness.bisect.answers import Change
 from harness.matrix import versions
 from harness.matrix.editing import Keys
-from harness.triage.findings import Bisect, Findings, Subject
+from harness.triage.findings import HEAD, Bisect, Findings, Subject
 from harness.verdict.finding import Verdict
 
 
@@ -32,7 +32,7 @@ def moves(bisects: list[Bisect]) -> list[Move]:
                 old, new = change.packages.get(axis, (None, None))
                 before, after = old or "", new or ""
             good, bad = (after, before) if change.ends_the_bug else (before, after)
-            if good and bad and change.confirmed:
+            if good and bad and change.confirmed and good != HEAD:
                 found.append(Move(change, subject, axis, good, bad))
     return found
 

@@ -15,10 +15,29 @@ def _bounds_error(trials: Trials, subject: Subject) -> str | None:
     return result.summary if (result.signature or "").startswith("error: BoundsError") else None
 
 
-def doubt_the_survivors(trials: Trials, findings: Findings) -> None:
-    """A clean version on which the answer rests is not clean, if it throws once its bounds are checked."""
+def _goes_out_of_bounds(trials: Trials, findings: Findings) -> bool:
     assert findings.shown
-    if findings.outcome != "crash" or _bounds_error(trials, findings.shown.subject) is None:
+    return findings.outcome == "crash" and _bounds_error(trials, findings.shown.subject) is not None
+
+
+def doubt_the_newest(trials: Trials, findings: Findings) -> None:
+    """A clean version on which the answer rests is not clean, if it throws once its bounds are checked."""
+
+    def doubted(trial: Trial | None) -> Trial | None:
+        if trial and trial.result.verdict == "clean" and (said := _what_it_survives(trials, trial.subject)):
+            trial = _as_failing_otherwise(trial, said)
+            findings.keep([trial])
+        return trial
+
+    if _goes_out_of_bounds(trials, findings):
+        findings.newest = doubted(findings.newest)
+        findings.on_its_own_julia = doubted(findings.on_its_own_julia)
+        findings.branch = doubted(findings.branch)
+
+
+def doubt_the_changes(trials: Trials, findings: Findings) -> None:
+    """The same holds for the good side of a change."""
+    if not _goes_out_of_bounds(trials, findings):
         return
     for move in measured.moves(findings.bisects):
         good = move.subject.on(move.axis, move.good)
@@ -29,10 +48,8 @@ def doubt_the_survivors(trials: Trials, findings: Findings) -> None:
         for _, answers, _ in findings.bisects:
             answers.changes[:] = [doubted if change is move.change else change for change in answers.changes]
         findings.keep([_as_failing_otherwise(trials.so_far(good), said)])
-    newest = findings.newest
-    if newest and newest.result.verdict == "clean" and (said := _what_it_survives(trials, newest.subject)):
-        findings.newest = _as_failing_otherwise(newest, said)
-        findings.keep([findings.newest])
+    # The searches have kept their own verdicts on these since.
+    findings.keep([trial for trial in (findings.newest, findings.on_its_own_julia, findings.branch) if trial])
 
 
 def _what_it_survives(trials: Trials, subject: Subject) -> str | None:

@@ -99,6 +99,7 @@ class Searches:
                 subject = displays.allowing_for(self.trials, subject, look)
             elif narrowed := displays.with_one_value(self.trials, self.shown, look):
                 self.findings.followed = displays.last_displayed(narrowed.script)
+                self.findings.is_the_last_followed = self.findings.followed == displays.last_displayed(subject.script)
                 self._as_reported, self._displayed_otherwise = self.trials.look(narrowed), []
                 return narrowed
         return subject
@@ -127,17 +128,16 @@ class Searches:
         self.verdicts([side for side in sides if side not in by_the_odds])
         findings.bisects.append(found)
 
+    def see_how_the_newest_displays_it(self) -> None:
+        findings, newest = self.findings, self.findings.newest
+        if self._displayed_otherwise and newest and newest.result.verdict == "reproduced":
+            as_reported = self.trials.look(newest.subject.with_bug(**self._as_reported.subject.keys["bug"]))
+            findings.is_displayed_otherwise = as_reported.result.verdict != "reproduced"
+
     def find_where_the_display_changed(self) -> None:
         """Where no version has another value, the display may be what the report is about."""
-        findings, reported = self.findings, self._as_reported
-        for other in self._displayed_otherwise[:1]:
-            if findings.newest:
-                findings.is_displayed_otherwise = findings.newest.result.verdict == "reproduced" and (
-                    self.trials.look(findings.newest.subject.with_bug(**reported.subject.keys["bug"])).result.verdict
-                    != "reproduced"
-                )
-            if not findings.changes:
-                self._bisect_the_display(reported, other)
+        if self._displayed_otherwise and not self.findings.changes:
+            self._bisect_the_display(self._as_reported, self._displayed_otherwise[0])
 
     def _bisect_the_display(self, reported: Trial, other: Trial) -> None:
         ours, theirs = ({"julia": one.result.julia.requested, **one.result.packages} for one in (reported, other))

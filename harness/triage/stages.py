@@ -15,10 +15,12 @@ from harness.matrix.editing import Keys
 from harness.matrix.model import THIS_OS
 from harness.matrix.variations import Probed
 from harness.matrix.versions import Range
+from harness.results import own_files
 from harness.runner.engine import Engine
 from harness.triage import candidates, entry, questions
 from harness.triage.findings import Findings, Stage, Subject, versions_of
-from harness.triage.folder import TriageFolder
+from harness.triage.folder import WRITE_UP, TriageFolder
+from harness.triage.locate import Turn
 from harness.triage.packages import as_it_can_be_had, loads_packages, registered_releases, unknown_packages
 from harness.triage.places import Places
 from harness.triage.steps import Steps
@@ -38,6 +40,8 @@ class TriageOptions(NamedTuple):
     explain_budget: int | None
     env: dict[str, str]
     pass_env: tuple[str, ...]
+    turn: Turn | None = None
+    """If it is part of a sweep."""
 
 
 class Triaged(NamedTuple):
@@ -47,18 +51,27 @@ class Triaged(NamedTuple):
     """Its name, if it is now in the matrix."""
 
 
-def triage(engine: Engine, drafted: Drafted, options: TriageOptions, reporter: Reporter) -> Triaged:
+def findings_on(
+    engine: Engine, drafted: Drafted, options: TriageOptions, folder: TriageFolder, reporter: Reporter
+) -> Findings:
     draft = drafted.draft
-    editing.entries_in(options.matrix)  # one that cannot be read is refused before the work, and not after it
     findings = Findings(notes=list(draft.notes), reported=_reported(draft))
     findings.outcome = draft.symptom.outcome if draft.symptom else None
     findings.missing = questions.before_running(draft)
-    folder, name = TriageFolder(options.out, drafted), None
+    findings.is_finished = bool(findings.missing)
     if not findings.missing:
         try:
             _investigate(engine, drafted, options, folder, findings, reporter)
         except Untestable as problem:  # once a bug is confirmed, each step catches its own
             findings.fault = problem
+    return findings
+
+
+def triage(engine: Engine, drafted: Drafted, options: TriageOptions, reporter: Reporter) -> Triaged:
+    editing.entries_in(options.matrix)  # one that cannot be read is refused before the work, and not after it
+    own_files.check(options.out, [WRITE_UP])
+    folder, name = TriageFolder(options.out, drafted), None
+    findings = findings_on(engine, drafted, options, folder, reporter)
     if findings.shown:
         try:
             name = entry.add_to_matrix(drafted, findings, options.matrix, folder)
@@ -95,8 +108,11 @@ def _investigate(
     reporter: Reporter,
 ) -> None:
     common = _common_keys(drafted, options)
-    memory = Memory.of_a_search(engine.store, "triage", folder.path.absolute(), options.timeout)
-    if memory.resumed:
+    if options.turn:
+        memory = Memory.lasting(folder.journal)
+    else:
+        memory = Memory.of_a_search(engine.store, "triage", folder.path.absolute(), options.timeout)
+    if memory.resumed and not options.turn:
         reporter.notice(f"Resuming an unfinished triage of this report, with its {memory.resumed} runs.")
     findings.is_capped = options.julias.high is not None
     with reporter.task("triage") as progress:
@@ -109,18 +125,19 @@ def _investigate(
         found = [one for one in every if not unknown_packages(one.subject, registered, draft)]
         if not found:
             findings.missing = questions.about_unknown_packages(unknown_packages(every[0].subject, registered, draft))
+            findings.is_finished = True
             return
         recording = Recording.of_a_search(engine, folder.runs, memory.run_id, reporter, Probed(first, "julia"))
         with recording, Lab(engine, reporter, recording, memory) as lab:
             trials = Trials(lab, drafted.name, folder, progress)
-            steps = Steps(trials, findings, options.until, options.explain_budget)
-            is_finished = steps.take_all(draft, Places(draft, offered, registered), found, options.seconds)
+            steps = Steps(trials, findings, options.until, options.explain_budget, options.turn)
+            findings.is_finished = steps.take_all(draft, Places(draft, offered, registered), found, options.seconds)
             _keep_the_other_runs(trials, findings)
-    if is_finished:
+    if findings.is_finished and not options.turn:
         memory.close()
     if findings.shown is None:
         findings.status = questions.status_without_a_symptom(findings)
-        if is_finished:
+        if findings.is_finished:
             questions.after_failing(draft, findings)
 
 

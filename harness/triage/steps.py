@@ -12,7 +12,7 @@ from harness.triage import refine, testset
 from harness.triage.candidates import Candidate
 from harness.triage.confirm import Confirmation
 from harness.triage.findings import STAGES, Findings, Stage
-from harness.triage.locate import locate
+from harness.triage.locate import Turn, locate
 from harness.triage.places import Places
 from harness.triage.trials import Trials
 
@@ -24,7 +24,10 @@ class _Step(NamedTuple):
 
 
 class Steps:
-    def __init__(self, trials: Trials, findings: Findings, until: Stage, explain_budget: int | None) -> None:
+    def __init__(
+        self, trials: Trials, findings: Findings, until: Stage, explain_budget: int | None, turn: Turn | None
+    ) -> None:
+        self._turn = turn
         self._trials = trials
         self._findings = findings
         self._stages = STAGES[: STAGES.index(until) + 1]
@@ -40,13 +43,20 @@ class Steps:
         confirmation = Confirmation(trials, draft, draft.symptom, places, findings)
         finding = [
             _Step("confirm", "confirm it", lambda: confirmation.run(candidates)),
-            _Step("bisect", "find the releases", lambda: locate(trials, draft, places, findings, self._explain)),
+            _Step(
+                "bisect",
+                "find the releases",
+                lambda: locate(trials, draft, places, findings, self._turn, self._explain),
+            ),
         ]
         explaining = [_Step("explain", "find the commits", self._explain)]
         reducing = [_Step("reduce", "reduce the script", lambda: refine.reduce(trials, findings))]
         if draft.checkout:
             reducing.append(_Step("confirm", "write a testset", lambda: testset.offer(trials, findings, trials.name)))
         reducing.append(_Step("explain", "try other flags", lambda: refine.try_conditions(trials, findings)))
+        if self._turn:  # a sweep spends its time on the next report
+            reducing = []
+            explaining = explaining if self._turn.depth != "newest" and "explain" in self._stages else []
         self._pending = [*finding, *explaining, *reducing]
         self._wanted = [step for step in self._pending if step.stage in self._stages]
 

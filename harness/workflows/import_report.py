@@ -32,7 +32,10 @@ def read_report(origin: str, given: Given, settings: Settings, progress: Progres
     """`origin` is a file, a URL, or `-`."""
     if given.name and given.name.lower().endswith(".jl"):
         raise UsageError(f"--name '{given.name}' would be taken for a file", f"Did you mean '{given.name[:-3]}'?")
-    report = source.load(origin, settings.github)
+    return draft_of(source.load(origin, settings.github), given, settings, progress)
+
+
+def draft_of(report: source.Report, given: Given, settings: Settings, progress: Progress) -> Drafted:
     draft = drafting.read(
         report.posts, lambda names: _look_up(names, given.registries, settings, progress), report.tracker, _checkout()
     )

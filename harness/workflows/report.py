@@ -20,6 +20,10 @@ from harness.workflows import check_reports
 Warn = Callable[[str], None]
 
 
+class NoResults(Untestable):
+    """The folders hold neither a cell nor a check."""
+
+
 class Planned(NamedTuple):
     """The cells that the folders should hold."""
 
@@ -42,7 +46,7 @@ def report(folders: list[Path], out: Path, planned: Planned | None, previous: Pa
     for problem in problems:
         warn(problem)
     if not (results or checked):
-        raise Untestable(f"no results were found in {', '.join(map(str, folders))}", "Run some cells first.")
+        raise NoResults(f"no results were found in {', '.join(map(str, folders))}", "Run some cells first.")
     answers = [found for path in folders if path.is_dir() and (found := answer.load(path))]
     shown = replays.on_the_same_axes(probes.by_value(results, answers))
     content = digest(shown, _changes(previous, shown, warn) if previous else None, problems, answers)

@@ -1,0 +1,147 @@
+"""From a triage's findings to a report's state, its fix and its fingerprint."""
+
+from msgspec.structs import replace
+
+from harness.base.text import digest, one_line
+from harness.bisect.answers import Answers, Change
+from harness.intake.draft import Draft
+from harness.report import triage as words
+from harness.sweep.answers import Answer, Fingerprint, State
+from harness.triage import displays
+from harness.triage.findings import HEAD, Findings, Trial
+from harness.verdict import failure
+
+
+def _hides_a_wrong_value(findings: Findings, draft: Draft) -> bool:
+    """Of several values that a report shows, it is the last that it is about. Another one may change for no reason."""
+    assert findings.shown
+    shows_several = findings.outcome == "wrong-output" and draft.symptom and len(draft.symptom.values) > 1
+    knows_the_right_one = findings.shown.subject.keys["bug"].get("expect")
+    return bool(shows_several and not knows_the_right_one and not findings.is_the_last_followed)
+
+
+def state_of(findings: Findings, draft: Draft) -> State:
+    if findings.shown is None:
+        return "unconfirmed" if findings.status == "unconfirmed" and findings.is_finished else "incomplete"
+    if not findings.has_tried_the_newest:
+        return "incomplete"
+    if findings.deciding is None:
+        fails_otherwise = findings.release is not None and findings.release.result.had_its_chance
+        return "open" if fails_otherwise else "incomplete"
+    if findings.deciding.result.verdict == "reproduced" or _hides_a_wrong_value(findings, draft):
+        return "open"
+    return "fixed"
+
+
+def _changes(findings: Findings) -> list[tuple[Answers, Change]]:
+    return [(answers, change) for _, answers, _ in findings.bisects for change in answers.changes if change.confirmed]
+
+
+def _is_unreleased(findings: Findings) -> bool:
+    return findings.release is None or findings.release.result.verdict != "clean"
+
+
+def _commit_of(change: Change) -> tuple[str | None, str | None]:
+    """And its link, if runs have confirmed one."""
+    found = change.explanation
+    if found is None or not found.confirmed or len(found.commits) != 1:
+        return None, None
+    return found.commits[0].hash, found.commits[0].link
+
+
+def _release_of(answers: Answers, change: Change) -> str | None:
+    if len(change.guilty) == 1:
+        (name,) = change.guilty
+        return f"{name} {change.packages[name][1]}"
+    if change.guilty or answers.axis == "as-of" or change.after == HEAD:
+        return None
+    return f"{answers.subject} {change.after}"
+
+
+def _as_fixed(answer: Answer, findings: Findings) -> Answer:
+    assert findings.shown
+    assert findings.deciding
+    fixes = [(answers, change) for answers, change in _changes(findings) if change.kind == "fixed"]
+    fixes = [(answers, change) for answers, change in fixes if (change.after == HEAD) == _is_unreleased(findings)]
+    release = _release_of(*fixes[-1]) if fixes else None
+    commit, link = _commit_of(fixes[-1][1]) if fixes else (None, None)
+    if _is_unreleased(findings):
+        is_still_released = findings.release is not None and findings.release.result.verdict == "reproduced"
+        place = "on the default branch" if findings.branch_of else "in Julia's nightly build"
+        summary = f"Fixed {place}, but not yet released." if is_still_released else f"Fixed {place}."
+    elif release:
+        summary = f"Fixed no later than {release}." if fixes[-1][1].untested else f"Fixed in {release}."
+    else:
+        assert findings.release
+        summary = f"It shows on {words.versions_in(findings.shown)}, and not on {words.versions_in(findings.release)}."
+    caution = None
+    if findings.outcome == "wrong-output" and not findings.shown.subject.keys["bug"].get("expect"):
+        now = one_line(findings.deciding.result.summary, 200)
+        caution = f"The report does not say which value is right, so look at the new one: {now}"
+    return replace(answer, summary=summary, release=release, commit=commit, commit_link=link, caution=caution)
+
+
+def _why_it_stays(findings: Findings) -> str:
+    """Of a confirmed report that is not fixed."""
+    assert findings.shown
+    release, deciding = findings.release, findings.deciding
+    if not findings.has_tried_the_newest:
+        return f"It shows on {words.versions_in(findings.shown)}. The newest versions were not tried."
+    if deciding and deciding.result.verdict == "clean":
+        return "One of the values that it shows has changed, but that may not be the wrong one."
+    if deciding and deciding is findings.branch:
+        return f"{words.branch_of(findings)} still has it."
+    if deciding:
+        return f"{words.versions_in(deciding)} still has it."
+    if release is None or release.result.verdict != "other":
+        return f"It shows on {words.versions_in(findings.shown)}. The newest versions could not be tested."
+    what = "It fails in another way" if release.result.had_its_chance else "Its script no longer runs"
+    return f"{what} on {words.versions_in(release)}: {one_line(release.result.summary, 200)}"
+
+
+def _detail(trial: Trial, *, has_a_boundary: bool, is_the_newest: bool) -> str:
+    """What tells two failures with one signature apart."""
+    result = trial.result
+    if result.outcome in ("wrong-output", "slow"):
+        # Many bugs give `false` or `0`. Without a boundary, only the same code makes them the same.
+        code = "" if has_a_boundary else displays.last_displayed(trial.subject.script)
+        return digest(result.evidence if result.outcome == "wrong-output" else "", code)
+    places = [(file.replace("\\", "/"), line) for file, line in failure.read(result.evidence).places]
+    in_a_package = [(file.rpartition("/src/")[2], line) for file, line in places if "/src/" in file]
+    return digest(in_a_package[:1]) if is_the_newest else ""  # on other versions the lines have moved
+
+
+def _fingerprint(findings: Findings, state: State) -> Fingerprint | None:
+    trial = findings.deciding if state == "open" else findings.shown
+    if trial is None or trial.result.verdict != "reproduced":
+        return None
+    ends, starts = list[str](), list[str]()
+    for answers, change in _changes(findings):
+        if change.kind != "changed":  # where a script starts to work says nothing of the bug
+            boundary = f"{answers.subject} {change.before}..{change.after} {_commit_of(change)[0] or ''}"
+            (ends if change.ends_the_bug else starts).append(boundary)
+    if state == "fixed" and not ends:
+        return None
+    detail = _detail(trial, has_a_boundary=bool(ends or starts), is_the_newest=state == "open")
+    signature = trial.result.signature or trial.result.outcome or ""
+    return Fingerprint(signature, detail, ends, starts if findings.is_located and findings.is_finished else None)
+
+
+def answer_of(blank: Answer, findings: Findings, draft: Draft) -> Answer:
+    """`blank` has the report's source and title."""
+    state = state_of(findings, draft)
+    is_sorted = findings.has_tried_the_newest if findings.shown else findings.is_finished
+    answer = replace(blank, state=state, is_pending=not is_sorted, questions=list(findings.missing.values()))
+    if state in ("open", "fixed"):
+        answer = replace(answer, fingerprint=_fingerprint(findings, state))
+    if state == "fixed":
+        return _as_fixed(answer, findings)
+    if findings.shown:
+        return replace(answer, summary=_why_it_stays(findings))
+    if findings.fault:
+        return replace(answer, summary=one_line(f"It could not be run: {findings.fault}", 600))
+    if not findings.tries and is_sorted:
+        return replace(answer, summary="It lacks something that a run needs.")
+    if not is_sorted:
+        return replace(answer, summary="Its time ran out before it was confirmed.")
+    return replace(answer, summary=one_line(" ".join([words.answer(findings)[0], *words.obstacles(findings)]), 600))
