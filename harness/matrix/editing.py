@@ -2,7 +2,6 @@
 
 import codecs
 import contextlib
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -28,7 +27,8 @@ def _scalar(text: str) -> str:
         return text
     if text.isprintable():
         return "'" + text.replace("'", "''") + "'"
-    return json.dumps(text)
+    # JSON's escapes would split a character beyond U+FFFF in two, which YAML refuses.
+    return '"' + text.encode("unicode_escape").decode().replace('"', '\\"') + '"'
 
 
 def flow(value: object, *, is_bare: bool = True) -> str:

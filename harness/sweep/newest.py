@@ -37,7 +37,8 @@ class Basis(Struct, frozen=True):
         trials = [*findings.tries, *findings.trials]
         names = {name for script in draft.scripts for name in drafting.needed_by(script.text, draft.symptom)}
         names.update(name for trial in trials for name in trial.result.packages)
-        folders = {spec.path for trial in trials for spec in trial.cell.packages.values() if spec.path}
+        specs = [spec for trial in trials for spec in trial.cell.packages.values()]
+        folders = {spec.path for spec in specs if spec.path and not spec.untrusted}
         has_nightly = any(trial.cell.julia.name == NIGHTLY for trial in trials)
         has_nightly |= findings.shown is not None and not (findings.is_capped or findings.shown.result.packages)
         # No registry is read for a package that no run came to need.
@@ -67,9 +68,9 @@ class Newest:
         if basis.packages:
             releases = self._releases.get("", self._read_the_registries, _step().deadline)
             parts += [releases.get(name) for name in basis.packages]
-        parts += [files.tree_digest(Path(folder)) for folder in basis.folders]
         # One that cannot be had is left out, so the answer is renewed once it can.
-        with contextlib.suppress(Untestable):
+        with contextlib.suppress(Untestable, OSError):
+            parts += [files.tree_digest(Path(folder)) for folder in basis.folders]
             if basis.repository:
                 parts.append(self.branches.tip(engine, basis.repository, self._progress))
             if basis.has_nightly:

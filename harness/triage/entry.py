@@ -60,12 +60,21 @@ class OwnEntry:
         file = self._matrix.parent / keys.script_path(self.name)
         return digest(editing.text_of(self._matrix, self.name), file.exists() and file.read_bytes(), self._basis)
 
+    def _is_written(self, entry: Keys) -> bool:
+        lines = (editing.text_of(self._matrix, self.name) or "").split("\n")
+        if list(map(str.strip, lines)) != list(map(str.strip, editing.render(self.name, entry))):
+            return False
+        files = {self._matrix.parent / path: text.encode() for path, text in self._files().items()}
+        return all(file.is_file() and file.read_bytes() == data for file, data in files.items())
+
     def write(self, entry: Keys) -> None:
         name, ledger = self.name, self._folder.ledger
         entry = entry | {"script": keys.script_path(name), "project": entry["project"] and keys.project_path(name)}
         entry["sandbox"] = True  # --no-sandbox holds for this triage, and not for every later run
         if not (entry["packages"] or entry["project"]):
             entry["registries"] = None
+        if self.exists and self._is_written(entry):  # a sweep comes here each night, and should leave no diff
+            return
         editing.add(self._matrix, name, entry, self._files(), replaces=self.exists)
         ledger.written[name] = self._state()
         self._folder.save(ledger)

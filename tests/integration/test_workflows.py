@@ -7,10 +7,11 @@ import tomllib
 
 import pytest
 
-from support import releasing
+from support import releasing, trackers
 from support.act import TOKEN, Actions
 from support.http import Server
 from support.project import ROOT
+from support.registry import git
 
 
 @pytest.fixture(scope="session")
@@ -80,6 +81,25 @@ def test_the_triage_workflow(project, venv):
     assert run.passed, run.log
     assert run.summary.startswith("**Confirmed: the reported error shows with Julia 1.10.4")
     assert issues.requests == ["/repos/o/r/issues/1", "/repos/o/r/issues/1/comments?per_page=100"]
+
+
+@pytest.mark.thorough
+def test_the_triage_workflow_sweeps_only_if_asked_and_only_what_has_changed(project, venv):
+    issues = trackers.Issues()
+    body = 'On Julia 1.10.4:\n```julia\njulia> error("no luck at all")\nERROR: no luck at all\n```'
+    issues.add(1, f"`$(touch ran)` @someone\n{body}", ["a bug"])
+    issues.add(2, f"Another\n{body}")
+    project.env["GITHUB_API_URL"] = issues.url
+    actions, wanted = Actions(project, venv), {"JLREPRO_SWEEP": "true", "JLREPRO_SWEEP_LABEL": "a bug"}
+    git(project.path, "init", "-q", "-b", "main")
+    git(project.path, "remote", "add", "origin", "https://github.com/o/New")
+    assert (actions.run("schedule", "triage.yml", {}).summary, issues.requests) == ("", [])
+    first, second = (actions.run("schedule", "triage.yml", wanted) for _ in range(2))
+    issues.close()
+    assert first.passed, first.log
+    assert first.summary.startswith("# jlrepro sweep\n\n**1 report: 0 fixed, 1 open")
+    assert (second.summary, "Unchanged since the last sweep: 1 report" in second.log) == (first.summary, True)
+    assert (actions.artifacts / "triage" / "sweep.html").exists()
 
 
 @pytest.mark.thorough

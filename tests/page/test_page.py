@@ -9,6 +9,8 @@ from playwright.sync_api import sync_playwright
 from harness.report import page
 from harness.report.digest import digest
 from harness.results.measures import Comparison, Measures
+from harness.sweep import page as sweep_page
+from harness.sweep.answers import Answer, Swept
 from harness.verdict import testsets
 from support import checks
 from support.results import result
@@ -137,3 +139,27 @@ def test_a_check_leads_with_its_blockers_and_opens_their_runs(show):
     assert tab.locator(".check tbody th").all_inner_texts() == ["Theirs"]
     tab.get_by_role("button", name="Theirs: broken").click()
     assert "Expression: f() == 1" in tab.locator("dialog").inner_text()
+
+
+def test_a_sweep_of_300_reports(browser, tmp_path):
+    comment = f"**Confirmed**\n\n```julia\n{HOSTILE}</pre>&amp;\n```\n"
+    answers = []
+    for number in range(300):
+        state = ("open", "incomplete", "fixed", "unconfirmed")[number % 4]
+        texts = {"title": f"n{number}n {HOSTILE}", "summary": HOSTILE, "questions": [HOSTILE], "comment": comment}
+        texts |= {"commit": "abc", "commit_link": "javascript:alert(1)", "caution": HOSTILE}
+        answers.append(Answer(source=f'https://github.com/o/r"onclick="x/issues/{number}', state=state, **texts))
+    (path := tmp_path / "sweep.html").write_text(sweep_page.render(Swept(tracker=HOSTILE, day="", answers=answers)))
+    context = browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
+    tab, trouble = context.new_page(), []
+    tab.on("pageerror", lambda error: trouble.append(error))
+    tab.goto(path.as_uri())
+    assert tab.inner_text("#tally") == "300 reports: 75 fixed, 75 open, 75 unconfirmed, 75 incomplete."
+    assert tab.locator("article h3").first.inner_text() == f"#2 n2n {HOSTILE}"
+    assert tab.locator("img, [onclick], a[href^=javascript]").count() == 0
+    tab.fill("#text", "N299N")
+    assert (tab.inner_text("#count"), tab.locator("section:visible").count()) == ("1 of 300 reports", 1)
+    tab.locator("article:visible button").click()
+    tab.get_by_text("Copied").wait_for()
+    assert (tab.evaluate("navigator.clipboard.readText()"), trouble) == (comment, [])
+    context.close()

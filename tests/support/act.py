@@ -57,9 +57,12 @@ class Actions:
         self._given = {"TEST_VENV": venv, "TEST_ARTIFACTS": self.artifacts, "TEST_CACHES": self.caches}
 
     def dispatch(self, workflow, **inputs):
+        return self.run("workflow_dispatch", workflow, {}, **inputs)
+
+    def run(self, event, workflow, variables, **inputs):
         project, file = self.project, self.project.path / ".github" / "workflows" / workflow
         commit(project.path, "dispatch")
-        words = [program(), "workflow_dispatch", "--json", "-W", file, "-P", "ubuntu-24.04=-self-hosted", *_APART]
+        words = [program(), event, "--json", "-W", file, "-P", "ubuntu-24.04=-self-hosted", *_APART]
         words += ["--artifact-server-addr=127.0.0.1", "--cache-server-addr=127.0.0.1", f"--secret=GITHUB_TOKEN={TOKEN}"]
         # act would give all jobs of a matrix the runner of whichever starts first.
         words.append("--matrix=runner:ubuntu-24.04")
@@ -69,6 +72,7 @@ class Actions:
         given = self._given | {"GITHUB_API_URL": project.env["GITHUB_API_URL"], "RUNNER_ENVIRONMENT": "self-hosted"}
         words += [f"--env={name}={value}" for name, value in given.items()]
         words += [f"--input={name}={value}" for name, value in inputs.items()]
+        words += [f"--var={name}={value}" for name, value in variables.items()]
         # The jobs must find no jlrepro but the one that they install.
         path = [folder for folder in project.env["PATH"].split(os.pathsep) if not shutil.which("jlrepro", path=folder)]
         env = project.env | {"ACT_DISABLE_VERSION_CHECK": "1", "PATH": os.pathsep.join([f"{project.path}/bin", *path])}

@@ -227,6 +227,8 @@ class FakeLauncher:
         self.commands = []
         self.stop_after = None
         """After so many runs, a triage's budget ends, and any other command is interrupted."""
+        self.is_interrupted = False
+        """A triage is then interrupted too."""
         self.budget = None
 
     def __call__(self, command, limits, log, scan, dumps):
@@ -258,7 +260,7 @@ class FakeLauncher:
     def _stop_if_it_is_time(self):
         if self.stop_after is None or len(self.ran) < self.stop_after:
             return
-        if self.budget is None:
+        if self.budget is None or self.is_interrupted:
             _press_ctrl_c()
         self.budget.function()
         _wait_for_an_interrupt()

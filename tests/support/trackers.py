@@ -72,15 +72,16 @@ def generate(registry, folder, kinds):
 
 
 class Issues(Server):
-    """The repository o/Old.jl has been renamed to o/New.jl, so GitHub redirects to its id.
+    """The repository o/Old has been renamed, so GitHub redirects to its id.
 
     `limits` says what meets each next request: "primary", "secondary", "last" or None.
     """
 
     PER_PAGE = 3
 
-    def __init__(self):
+    def __init__(self, name="New"):
         super().__init__()
+        self.name = name
         self.issues, self.comments, self.limits = {}, {}, []
         self.too_early = []
         """The requests that came while a limit held."""
@@ -93,7 +94,7 @@ class Issues(Server):
         self.issues[number] = {
             "number": number,
             "url": f"{self.url}/repositories/7/issues/{number}",
-            "html_url": f"https://github.com/o/New.jl/issues/{number}",
+            "html_url": f"https://github.com/o/{self.name}/issues/{number}",
             "state": "open",
             "title": title.removeprefix("# "),
             "body": body,
@@ -119,9 +120,9 @@ class Issues(Server):
 
     def _page(self, path):
         place, _, query = path.partition("?")
-        if place.startswith("/repos/o/Old.jl/"):
-            return 301, {"Location": f"{self.url}/repositories/7/{path.removeprefix('/repos/o/Old.jl/')}"}, b"{}"
-        place, given = place.replace("/repos/o/New.jl/", "/repositories/7/"), dict(urllib.parse.parse_qsl(query))
+        if place.startswith("/repos/o/Old/"):
+            return 301, {"Location": f"{self.url}/repositories/7/{path.removeprefix('/repos/o/Old/')}"}, b"{}"
+        place, given = place.replace(f"/repos/o/{self.name}/", "/repositories/7/"), dict(urllib.parse.parse_qsl(query))
         if place == "/repositories/7/issues":
             labels = set(filter(None, given.get("labels", "").lower().split(",")))
             entries = [issue for _, issue in sorted(self.issues.items(), reverse=True)]
