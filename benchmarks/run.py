@@ -17,6 +17,7 @@ from timing import ENV, JLREPRO, NOX, ROOT, compare, declare, measure
 # isort: split
 from releasing import bounds, dependents
 from sizes import commits, general, loading
+from sweeps import sweep
 
 from harness.matrix import versions
 from support import julias, planted, registry, stack
@@ -248,7 +249,7 @@ def noise(folder):
 
 if __name__ == "__main__":
     every = (grid, mixed, packages, stacks, bisect, listing, scale, reduce, into, explain, noise)
-    every += (general, loading, commits, bounds, dependents)
+    every += (general, loading, commits, bounds, dependents, sweep)
     known = {work.__name__: work for work in every}
     if unknown := set(sys.argv[1:]) - set(known):
         sys.exit(f"No such benchmark: {', '.join(unknown)}. Choose from: {', '.join(known)}.")

@@ -83,7 +83,7 @@ def main(args: argparse.Namespace, engine: Engine, given: Given, options: Triage
         options = options._replace(out=options.out / f"shard-{shard[0]}")
     if options.sandbox:
         _with_a_sandbox(settings)
-    editing.entries_in(options.matrix)  # one that cannot be read is refused before the work, and not after it
+    entries = list(editing.entries_in(options.matrix))
     own_files.check(options.out, saving.FILES)
     board = Board(settings.terminal, logs_each_step=False)
     with board, board.task("sweep") as progress, engine.store.scratch() as scratch:
@@ -97,7 +97,7 @@ def main(args: argparse.Namespace, engine: Engine, given: Given, options: Triage
         def save() -> None:
             saving.save(replace(blank, answers=sweep.answers), options.out)
 
-        sweep.recall()
+        sweep.recall(entries)
         save()
         try:
             sweep.run(save)

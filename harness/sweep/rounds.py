@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 import msgspec
 
@@ -69,11 +69,15 @@ class Sweep:
             return known.answer
         return Answer(source=report.source, title=report.title, summary=_NOT_REACHED, is_pending=True)
 
-    def recall(self) -> None:
-        """Takes over each answer of an earlier sweep whose report and versions have not changed."""
+    def recall(self, entries: Collection[str]) -> None:
+        """Takes over each answer of an earlier sweep whose report and versions have not changed.
+
+        `entries` are those that the matrix has now. A report that has lost its own gets it back."""
         for report in self._reports:
             record = self._records.get(report.source)
             if record is None or record.stamp != self._turns.stamp(report):
+                continue
+            if record.answer.state == "open" and record.answer.entry not in entries:
                 continue
             if record.basis is None or record.versions == self._newest.stamp(record.basis):
                 self._known[report.source] = Known(record.answer, record.depth)

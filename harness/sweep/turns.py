@@ -93,7 +93,7 @@ class Turns:
         self._options = options._replace(until="explain" if options.until == "explain" else "bisect")
         self._newest = newest
         self._reporter = reporter
-        settings = self._options._replace(seconds=0, out=Path())
+        settings = self._options._replace(seconds=0, out=Path(), matrix=Path())
         passed = engine.digest_of_passed(options.pass_env)
         self._settings = digest(version("jlrepro"), given, settings, passed, engine.settings.installer)
 

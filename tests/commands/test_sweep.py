@@ -197,6 +197,8 @@ def test_a_second_sweep_runs_only_what_has_changed(project):
     file(project, "3", NEVER, error="DomainError with 3")
     first = sweep(project)
     assert (sweep(project), project.launcher.ran) == (first, [])
+    sweep(project, "-m", "other/matrix.yaml")
+    assert (list(load(project.path / "other" / "matrix.yaml").reproducers), project.launcher.ran) == (["1"], [])
 
     file(project, "3", ALWAYS, error="DomainError with 3")
     assert states(sweep(project)) == {"1": "open", "2": "fixed", "3": "open"}

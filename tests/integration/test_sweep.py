@@ -68,10 +68,10 @@ THROWS = 'throw(ArgumentError("f1 cannot take $x"))'
         (f'VERSION < v"1.11" ? {THROWS} : x', ("1", "1"), "open"),
         ("x", ("1", "1.12-1"), "fixed"),
         ('VERSION < v"1.11" ? x : error("unsupported")', ("1", "1"), "fixed"),
-        ("x; Base.delete_method(first(methods(f1)))", ("1", "1.12-1"), "open"),
+        ("error()", ("1", "1.12-1"), "open"),
     ],
 )
-def test_the_report_s_own_julia_counts_while_the_newest_release_supports_it(
+def test_its_own_julia_counts_while_the_newest_release_supports_it(
     project, own_registry, newest, bounds, state
 ):
     releases(own_registry, THROWS, newest, julias=bounds)
