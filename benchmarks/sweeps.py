@@ -4,6 +4,7 @@
 
 FOLDER has `reports/NUMBER.md`, a `registry` as of some day, and `truth.json`, which is
 `{"package": NAME, "reports": {NUMBER: {"runnable", "state", "release", "commit", "same_as"}}}`.
+A report has three parts, with an empty line between them: `# TITLE`, `Date: YYYY-MM-DD`, and its text.
 The reports are served as that package's issues, and the results go to FOLDER/results.
 """
 
@@ -69,7 +70,8 @@ def score(folder, options):
     truth = json.loads((folder / "truth.json").read_bytes())
     issues = trackers.Issues(f"{truth['package']}.jl")
     for number in truth["reports"]:
-        issues.add(int(number), (folder / "reports" / f"{number}.md").read_text("utf-8"))
+        title, date, body = (folder / "reports" / f"{number}.md").read_text("utf-8").split("\n\n", 2)
+        issues.add(int(number), f"{title}\n{body}", created_at=f"{date.removeprefix('Date: ')}T12:00:00Z")
     words = [f"https://github.com/o/{issues.name}", "--registry", "registry", "-m", "results/matrix.yaml", "--json"]
     env = {name: value for name, value in ENV.items() if name != "GITHUB_TOKEN"} | {"GITHUB_API_URL": issues.url}
     command = [*shlex.split(JLREPRO), "triage", *words, *options]

@@ -1,10 +1,10 @@
 # Runs bug reports' code in a sandbox. The answer is in the run's summary, and nothing is posted.
-# To sweep this repository's open issues each week, set the repository variable JLREPRO_SWEEP to true.
+# To sweep this repository's open issues twice a week, set the repository variable JLREPRO_SWEEP to true.
 name: triage
 
 on:
   schedule:
-    - cron: "43 1 * * 6"
+    - cron: "43 1 * * 3,6" # a cache is dropped after seven unused days
   workflow_dispatch:
     inputs:
       issue:

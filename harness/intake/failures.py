@@ -44,7 +44,9 @@ CRASH_WORDS = re.compile(
     rf"{_SEGFAULT.pattern}|\b(?:core dump|(?<![:`])aborts?\b|unreachable|SIG(?:ILL|ABRT|BUS))|{_CRASH}", re.IGNORECASE
 )
 _WISHED_FOR = re.compile(
-    rf"(?:should|ought to|expect\w*|instead of|rather than)(?:(?! not\b|n't\b)[^.]){{0,50}}?({EXCEPTION_NAME})", re.I
+    rf"(?:should|ought to|expect\w*|instead of|in place of|rather than)"
+    rf"(?:(?! not\b|n't\b)[^.]){{0,50}}?({EXCEPTION_NAME})",
+    re.I,
 )
 
 
@@ -238,7 +240,8 @@ def hang(post: Post) -> Symptom | None:
     interrupts = [place for place, line in enumerate(post.lines) if re.match(r"\s*\^C|.*InterruptException", line.text)]
     if found is None or not interrupts:
         return found
-    trace = [line.text for line in post.lines[interrupts[0] + 1 :][:40]]
+    last = max(place for place in interrupts if place <= interrupts[0] + 5)  # the keys, and then the exception
+    trace = [line.text for line in post.lines[last + 1 :][:40]]
     return found._replace(place=found.place or interrupts[0], accused=(*found.accused, *_thrown_in(trace)))
 
 

@@ -7,7 +7,8 @@ Guess = Literal["works", "fails"] | None
 
 HANG = re.compile(
     r"(?<![\w-])(?:hang(?:s|ing|ed)?|hung|freez(?:es?|ing)|frozen?|dead-?lock\w{0,3}|stuck|forever|indefinitely"
-    r"|infinite loop|stalls?|never (?:returns?|ends?)(?! (?:an?|the|`))|non-?terminat\w+)(?![\w-])"
+    r"|(?:infinite|endless) loop|(?:loop|iterat|run|repeat)\w{0,4} (?:infinitely|endlessly)"
+    r"|stalls?|never (?:returns?|ends?)(?! (?:an?|the|`))|non-?terminat\w+)(?![\w-])"
     r"|(?:never|not|n't) (?:finish|terminat|complet)(?:e|es|ed|ing)?\b|(?:not|n't) return(?: at all)?(?:[.,:]|$)",
     re.IGNORECASE,
 )
@@ -27,7 +28,9 @@ WRONG = re.compile(
     re.IGNORECASE,
 )
 WISH = re.compile(
-    r"should|(?<!un)expect|instead of|rather than|ought|would|used to|previously|^\W*not\b|(?<!in)correct", re.I
+    r"should|(?<!un)expect|instead of|in place of|rather than|ought|would|used to|previously"
+    r"|^\W*not\b|(?<!in)correct",
+    re.I,
 )
 ASKS = re.compile(r"\bhow (?:do|can|to)\b|feature request|propos|would be (?:nice|useful)", re.IGNORECASE)
 WANTS_AN_ERROR = re.compile(

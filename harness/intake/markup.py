@@ -26,6 +26,8 @@ _LAYOUT = re.compile(rf"</?(?:details|summary|p|br|b|strong|em|div){_ATTRIBUTES}
 _CODE_TAG = re.compile(rf"<pre{_ATTRIBUTES}>(?:<code{_ATTRIBUTES}>)?|(?:</code>)?</pre>", re.IGNORECASE)
 _FENCE_ALONE = re.compile(r"[\s>]{0,12}(?:[-*] |\d\. )?`{3,}\s{0,3}[\w+-]{0,20}\s*")
 _FENCE = re.compile(r"(`{3,}(?:(?:julia|jl)(?![\w>]))?)")
+# Three backticks around a few words inside a sentence are inline code, as one would be.
+_IN_A_SENTENCE = re.compile(r"(?<=[\w,] )```(?!julia|jl)([^`]{1,60})```(?=[,.]? \w|[,.]$)")
 # A copy of a web page may have lost its line breaks. These show that, and where some of them were.
 _RUN_TOGETHER = re.compile(r"^[^`]{0,4000}?\w[^`]{0,4000}?julia> |Julia Version .*Platform Info|ERROR: .*Stacktrace:")
 _STARTS_A_LINE = re.compile(
@@ -85,6 +87,7 @@ def _with_its_line_breaks(line: str) -> Iterator[str]:
 
 def _pieces(line: str) -> list[str]:
     """The line in pieces of a bounded length, with each fence and each <pre> as a fence on a line of its own."""
+    line = _IN_A_SENTENCE.sub(r"`\1`", line) if "```" in line else line
     pieces = [line]
     if "<" in line and _CODE_TAG.search(line):
         pieces = list(filter(None, _CODE_TAG.sub("\n```\n", line).split("\n")))

@@ -27,7 +27,7 @@ _VARYING = {
     r"\s{2,}|\t": r"\s+",
 }
 _TOKEN = re.compile("|".join(f"({pattern})" for pattern in _VARYING))
-_OLD_ARRAY = re.compile(r"\bArray\{((?:[^{}]|\{[^{}]*\}){1,80}),([12])\}")
+_IN_A_TYPE = re.compile(r"(\bArray\{|\{|,[12]\}|\})")
 # In a pattern: a type's name, with the module before it.
 _TYPE = re.compile(r"(?<![\w.\\])(?:([A-Z]\w+)\\\.)?([A-Z]\w+)(?=\\[{(])")
 _LONGEST = 200
@@ -39,7 +39,13 @@ def _escaped(text: str) -> str:
 
 def _with_new_arrays(text: str) -> str:
     """As Julia names them from 1.6."""
-    return _OLD_ARRAY.sub(lambda old: f"{'Vector' if old[2] == '1' else 'Matrix'}{{{old[1]}}}", text)
+    pieces, opened = _IN_A_TYPE.split(text), list[int]()
+    for place in range(1, len(pieces), 2):
+        if pieces[place].endswith("{"):
+            opened.append(place)
+        elif opened and pieces[start := opened.pop()] == "Array{" and pieces[place] != "}":
+            pieces[start], pieces[place] = "Vector{" if pieces[place] == ",1}" else "Matrix{", "}"
+    return "".join(pieces)
 
 
 def _loaded_or_not(found: re.Match[str]) -> str:

@@ -11,6 +11,7 @@ from harness.intake.symptom import COMMAND_LINE, Symptom
 from harness.intake.wrong import RANDOM
 from harness.lab.oracle import CONFIRMATIONS, FLAKY_RUNS
 from harness.matrix import versions
+from harness.packages import registry
 from harness.results.record import Result
 from harness.triage import bare, candidates, hosts, julias
 from harness.triage.candidates import Candidate
@@ -129,7 +130,9 @@ class Confirmation:
             return True
         controls = [place for place in places.mentioned() if place.julia != NIGHTLY]
         if symptom.outcome == "hang":  # a script that ends anywhere is not waiting for its user
-            likeliest = [*filter(places.is_called_good, controls), Place(places.offered[-1])]
+            loaded = drafting.needed_by(unplaced.script, symptom)
+            newest = [Place(places.offered[-1], name, "latest") for name in loaded]
+            likeliest = [*filter(places.is_called_good, controls), *newest[:1], Place(places.offered[-1])]
             controls = [*likeliest, *controls, Place(places.offered[0])]
         for place in dict.fromkeys(controls):
             subject = self._placed(unplaced, place)
@@ -222,15 +225,26 @@ class Confirmation:
             yield from candidates.mended(subject, result, self._draft)
 
     def _with_other_versions(self, subject: Subject) -> Iterator[Subject]:
-        """The nearest of the script's own packages that the registry has, and failing that the newest."""
+        """With today's registry: the releases nearest to those of the report, and failing that the newest."""
         own = {name: subject.keys["packages"].get(name) for name in drafting.needed_by(subject.script, self._symptom)}
         pinned = {name: value for name, value in own.items() if isinstance(value, str) and value != "latest"}
         free = subject.with_keys(
             packages={name: value or "latest" for name, value in own.items()}, as_of=None, project=None
         )
-        nearest = {}
+        nearest = self._of_its_day(subject, [name for name, value in own.items() if value == "latest"])
         for name, wanted in pinned.items():
             usable = self._places.registered.get(name)
             nearest[name] = versions.nearest(wanted, usable)[0] if usable else wanted
         yield free.with_keys(packages=free.keys["packages"] | nearest)
         yield free.with_keys(packages=free.keys["packages"] | dict.fromkeys(pinned, "latest"))
+
+    def _of_its_day(self, subject: Subject, names: list[str]) -> dict[str, str]:
+        """The newest release that each had on the report's day."""
+        if not (names and subject.keys["as_of"]):
+            return {}
+        try:
+            registries = self._trials.lab.engine.registries_of(self._trials.cell(subject), names, self._trials.progress)
+        except Untestable:
+            return {}
+        releases = {name: registry.usable(registry.releases(registries, name)) for name in names}
+        return {name: known[-1] for name, known in releases.items() if known}

@@ -53,9 +53,8 @@ class Places:
 
     def is_called_good(self, place: Place) -> bool:
         if place.package:
-            return any(
-                one.guess == "works" for one in self._draft.packages[place.package] if one.value == place.version
-            )
+            mentions = self._draft.packages.get(place.package, ())
+            return any(one.guess == "works" for one in mentions if one.value == place.version)
         good, bad = (
             self.near([one for one in self._draft.julias if one.guess == guess]) for guess in ("works", "fails")
         )

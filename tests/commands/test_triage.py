@@ -425,3 +425,21 @@ def test_one_write_up_can_be_pasted_as_it_is(project):
         assert not re.search(r"(?m)^###.*\n\n(?:###|\Z)|```\w*\n```", text)
         assert not re.search(r"'match'|'expect'|signature|no-match|\(\?|\\[sw]|--explain|jlrepro", text)
         assert str(project.path.parent) not in text
+
+
+def test_a_hang_is_borne_out_by_a_release_on_which_the_script_ends(project, dated):
+    code = '"""\nusing Leaf\n"""\nprintln(PACKAGES["Leaf"] != "1.4.0" and hang())'
+    report(project, code, "Date: 2024-03-25\n\nIt hangs.", "")
+    found = triage(project, "--registry", dated.path, until="bisect")
+    assert changes(found)[-1] == ("fixed", "1.3.0", "1.4.0", [])
+
+
+def test_where_its_day_s_registry_does_not_resolve_its_day_s_release_is_still_tried(project, own_registry):
+    own_registry.release("Leaf", "1.0.0", "2024-01-01", deps={"Late": "1"})
+    own_registry.release("Late", "1.0.0", "2024-03-01")
+    own_registry.release("Leaf", "2.0.0", "2024-04-01")
+    code = '"""\nusing Leaf\n"""\nprintln(PACKAGES["Leaf"] == "1.0.0" and error("no luck"))'
+    report(project, code, "Date: 2024-02-01\n\nIt throws an ErrorException.", "")
+    found = triage(project, "--registry", own_registry.path, "--match", "no luck", until="confirm")
+    assert "with Leaf 1.0.0" in found["answer"][0]
+    assert len(set(project.launcher.ran)) == 1

@@ -71,9 +71,7 @@ THROWS = 'throw(ArgumentError("f1 cannot take $x"))'
         ("error()", ("1", "1.12-1"), "open"),
     ],
 )
-def test_its_own_julia_counts_while_the_newest_release_supports_it(
-    project, own_registry, newest, bounds, state
-):
+def test_its_own_julia_counts_while_the_newest_release_supports_it(project, own_registry, newest, bounds, state):
     releases(own_registry, THROWS, newest, julias=bounds)
     project.write("reports/1.md", trackers.report(1, "open"))
     (found,) = sweep(project, own_registry, "--until=confirm", julias="1.10.4..1.12.5")

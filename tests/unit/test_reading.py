@@ -222,6 +222,7 @@ def test_scripts_in_parts(text, script, host):
     [
         ("When started with 2 threads, it fails.", ["-t2"]),
         ("It only fails with `--check-bounds=no`.", ["--check-bounds=no"]),
+        ("If run with ```--check-bounds=yes```, this throws:", ["--check-bounds=yes"]),
         ("It works with -O0.", []),
         ("It fails without --inline=no.", []),
     ],
@@ -333,6 +334,8 @@ def test_generated_code_and_definitions_are_no_values():
     ("shown", "here"),
     [
         ("1-element SparseVector{Int64, Int64}", "1-element SparseArrays.SparseVector{Int64, Int64}"),
+        ("2-element Array{Pair{Int64,Array{Int64,2}},1}:", "2-element Vector{Pair{Int64, Matrix{Int64}}}:"),
+        ("Array{Array{Int64,1},3}", "Array{Vector{Int64}, 3}"),
         ("LinearAlgebra.Adjoint{Int64, Own{1}}", "Adjoint{Int64, Own{1}}"),
         ("quote\n    #= REPL[12]:1 =#\n    q\nend", "quote\n    #= /work/bug.jl:3 =#\n    q\nend"),
     ],
@@ -452,6 +455,7 @@ def test_the_values_of_another_session_are_not_compared():
             "OverflowError",
         ),
         (FAILS + "It should be an `OutOfMemoryError`.", "OutOfMemoryError"),
+        ("# It is thrown in place of DomainError" + FAILS, "DomainError"),
         (FAILS + "It should not be a `BoundsError` either.", None),
         (FAILS + "I expected no ArgumentError.", None),
         (
@@ -516,3 +520,14 @@ def test_a_package_that_the_report_names_may_export_a_standard_library_s_name(pr
     text = f"{prose}\n```julia\njulia> middle([])\nERROR: ArgumentError: Collection is empty\n```"
     scripts = draft.filled_in(read(text, tracker="Leaf"), [], {}, {}).scripts
     assert [script.text.partition("\n")[0] for script in scripts] == first_lines
+
+
+@pytest.mark.parametrize("text", [block("sum(1) # endless loop"), "# sum loops infinitely" + block("sum(1)")])
+def test_other_words_for_a_hang(text):
+    assert read(text).symptom.outcome == "hang"
+
+
+def test_the_trace_of_an_interrupt_accuses_its_functions():
+    trace = "^C^CWARNING: Force throwing a SIGINT\nERROR: InterruptException:\nStacktrace:\n"
+    trace += " [1] spin(n::Int64)\n   @ M a.jl:2"
+    assert read("It is stuck:" + block(f"julia> spin(1)\n{trace}")).symptom.accused == ("spin",)
