@@ -32,18 +32,21 @@ def _warn(text: str) -> None:
     terminal.show(f"jlrepro: {one_line(text, 600)}", sys.stderr)
 
 
-def _of_a_sweep(swept: Swept, missing: list[int], out: Path, settings: Settings) -> int:
+def _of_a_sweep(swept: Swept, out: Path, settings: Settings) -> int:
     saving.save(swept, out)
     github.add_to_summary(settings.github, lambda room: markdown.render(swept, room))
-    if missing:
-        _warn(f"the page lacks the reports of shard {', '.join(map(str, missing))}. Give those folders too.")
+    is_whole = len(swept.answers) == swept.count
+    if not is_whole:
+        _warn(
+            f"the shards have {len(swept.answers)} reports, and the tracker {swept.count}. Give all shards of one sweep."
+        )
     terminal.show(f"{wording.text(swept)}\n\nThe page is {out / saving.PAGE}")
-    return 3 if missing else swept.status
+    return swept.status if is_whole else 3
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
     shards = None if args.plan else saving.merged_shards(args.folders)
-    status = _of_a_sweep(*shards, args.out, settings) if shards else 0
+    status = _of_a_sweep(shards, args.out, settings) if shards else 0
     try:
         return _of_runs(args, settings) or status
     except NoResults:

@@ -63,7 +63,8 @@ def _listing(
     wanted = tracker.Wanted(reading.split(args.label), reading.optional("--limit", values.count, args.limit))
     repository = tracker.repository_at(args.source, settings.github)
     if repository is None:
-        return printable(str(Path(args.source))), tracker.of_a_folder(Path(args.source), wanted, options.matrix)
+        folder, written = Path(args.source), [options.matrix, *(options.out / name for name in saving.FILES)]
+        return printable(str(folder)), tracker.of_a_folder(folder, wanted, written)
     progress.doing("listing the open issues")
     api = github_api.Api(settings.github, github_api.Patience(time.monotonic() + options.seconds, progress))
     return repository.geturl(), tracker.of_a_repository(repository, wanted, api, scratch)
@@ -88,11 +89,12 @@ def main(args: argparse.Namespace, engine: Engine, given: Given, options: Triage
     board = Board(settings.terminal, logs_each_step=False)
     with board, board.task("sweep") as progress, engine.store.scratch() as scratch:
         name, reports = _listing(args, settings, options, scratch, progress)
+        now = datetime.datetime.now(datetime.UTC).isoformat()
+        blank = Swept(tracker=name, started=now, shard=shard, count=len(reports), answers=[])
         if shard:
             reports = [report for report in reports if report.number % shard[1] == shard[0] - 1]
         options = options._replace(seconds=options.seconds - (time.monotonic() - began))
         sweep = Sweep(engine, reports, given, options, board, progress)
-        blank = Swept(tracker=name, day=datetime.datetime.now(datetime.UTC).date().isoformat(), shard=shard, answers=[])
 
         def save() -> None:
             saving.save(replace(blank, answers=sweep.answers), options.out)

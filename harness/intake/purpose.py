@@ -22,7 +22,7 @@ _TAGS: dict[Purpose, str] = {
     "question": r"^\W*(?:question\b|(?:q|help) ?[\]):])",
 }
 _TITLES: dict[Purpose, str] = {
-    "request": r"^(?:please |consider )?(?:add|adding|support|implement|allow|provide|define|export) ",
+    "request": r"^(?:please )?(?:add|support|implement|allow|provide) ",
     "question": r"^(?:how (?:to|do|can|should)|is (?:there|it possible)|what is|what's|can I|should I) ",
 }
 _PROSE: dict[Purpose, str] = {

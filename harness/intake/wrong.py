@@ -142,6 +142,17 @@ def _first_session(found: list[Statement]) -> Iterator[Statement]:
         yield statement
 
 
+def _right_value_below(post: Post, statement: Statement) -> str | None:
+    """As in "I expected 5.", just below a transcript that ends in another number."""
+    last_line = statement.shown[-1].number
+    below = next((line for line in post.lines[statement.stop :] if line.number > last_line and line.text), None)
+    if below is None or below.fence is not None:
+        return None
+    right, shown = stated.values_in(below.text).right or "", "\n".join(_output(statement)).strip()
+    is_alike = any(re.fullmatch(form, right) and re.fullmatch(form, shown) for form in (r"-?\d+", "true|false"))
+    return right if is_alike and right != shown else None
+
+
 def as_shown(post: Post, found: list[Statement]) -> Symptom | None:
     """Where nothing picks one out, any may be the wrong one. So it takes all the values of the post's first session."""
     results: list[Statement] = []
@@ -156,6 +167,8 @@ def as_shown(post: Post, found: list[Statement]) -> Symptom | None:
     suspects = [statement for statement in results if not statement.is_called_right] or results
     if not suspects:
         return None
+    if right := _right_value_below(post, suspects[-1]):
+        return _displayed(post, suspects[-1:], right)
     first_julia = sides.julia_of(suspects[0], post.lines)
     symptom = _displayed(post, [one for one in suspects if sides.julia_of(one, post.lines) in (first_julia, None)])
     return symptom and symptom._replace(may_be_right=suspects[0].is_called_right)

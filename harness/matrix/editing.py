@@ -180,14 +180,16 @@ def is_free(matrix: Path, name: str, paths: Iterable[str]) -> bool:
     return not is_known and not any(os.path.lexists(matrix.parent / path) for path in paths)
 
 
-def add(matrix: Path, name: str, keys: Keys, texts: dict[str, str], *, replaces: bool = False) -> None:
+def add(
+    matrix: Path, name: str, keys: Keys, texts: dict[str, str], *, replaces: bool = False, remark: str = ""
+) -> None:
     """`texts` are its files, by their paths from the matrix. That is written only once the new one is known to load
     with its old entries. The caller holds `lock`."""
     text = read_text(matrix) if matrix.exists() else ""
     if not replaces and not is_free(matrix, name, texts):
         raise UsageError(f"{name!r} exists already, as an entry or a file", "Choose another with --name.")
     before = {known: entry for known, entry in entries_in(matrix).items() if known != name}
-    entry = render(name, keys)
+    entry = render(name, keys) + ([f"  # {remark}"] if remark else [])
     places = [matrix.parent / path for path in texts]
     old_files = {file: file.read_bytes() for file in places if file.exists()}
     try:

@@ -99,7 +99,10 @@ def branch_of(findings: Findings) -> str:
     if findings.branch_of is None:
         return "Julia's nightly build"
     commit = findings.branch.subject.keys["packages"][findings.branch_of]["rev"]
-    return f"The default branch of {findings.branch_of}, at {commit[:10]},"
+    julia = findings.branch.result.julia.requested
+    is_on_the_newest = findings.newest is not None and julia == findings.newest.result.julia.requested
+    where = "" if is_on_the_newest else f" on Julia {julia}"
+    return f"The default branch of {findings.branch_of}, at {commit[:10]}{where},"
 
 
 def _about_the_newest(findings: Findings) -> Iterator[str]:
@@ -110,6 +113,8 @@ def _about_the_newest(findings: Findings) -> Iterator[str]:
         yield f"On the series of Julia where it showed, {versions_in(trial)} {_has_it(trial)}"
     if findings.branch and findings.shown:
         yield f"{branch_of(findings)} {_has_part_of_it(findings.branch, findings.shown) or _has_it(findings.branch)}"
+    if trial := findings.other_script:
+        yield f"But another script of the report still shows it on {versions_in(trial)}: {trial.origin}."
     if findings.checkout:
         (name, checkout), *_ = findings.checkout.result.checkouts.items() or [("the package", None)]
         commit = f" at {checkout.commit[:10]}" if checkout and checkout.commit else ""
@@ -165,7 +170,7 @@ def answer(findings: Findings) -> list[str]:
     if findings.followed:
         expression = one_line(findings.followed.replace("`", ""), 200)
         lines.append(
-            f"The report shows several values. What follows is only about `{expression}`, the last one that changes, "
+            f"The report shows several values. What follows is only about `{expression}`, "
             "so another may still be wrong."
         )
     lines += _about_the_newest(findings)

@@ -47,9 +47,15 @@ class Answer(Struct, frozen=True, kw_only=True):
 class Swept(Struct, frozen=True, kw_only=True):
     format: int = 1
     tracker: str
-    day: str
+    started: str
     shard: tuple[int, int] | None = None
+    count: int = 0
+    """Of the reports of all shards."""
     answers: list[Answer]
+
+    @property
+    def day(self) -> str:
+        return self.started[:10]
 
     @property
     def counts(self) -> Counter[State]:

@@ -35,7 +35,7 @@ class Known(NamedTuple):
 
 
 class Records:
-    """On disk, so that memory does not grow with the tracker."""
+    """On disk, since a triage's JSON is many times the size of its answer."""
 
     def __init__(self, out: Path) -> None:
         self._folder = out / RUNS / "sweep"

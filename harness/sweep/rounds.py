@@ -1,11 +1,13 @@
 """The rounds of a sweep: first the cheap one for all reports, and then the searches, for the fixed ones first."""
 
+import contextlib
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
 
 import msgspec
 
+from harness.base.errors import Untestable
 from harness.base.parallel import in_parallel
 from harness.base.progress import Progress
 from harness.base.text import plural
@@ -77,10 +79,11 @@ class Sweep:
             record = self._records.get(report.source)
             if record is None or record.stamp != self._turns.stamp(report):
                 continue
-            if record.answer.state == "open" and record.answer.entry not in entries:
+            if record.answer.state == "open" and record.answer.entry not in (None, *entries):
                 continue
-            if record.basis is None or record.versions == self._newest.stamp(record.basis):
-                self._known[report.source] = Known(record.answer, record.depth)
+            with contextlib.suppress(Untestable):  # its turn will tell of that
+                if record.basis is None or record.versions == self._newest.stamp(record.basis):
+                    self._known[report.source] = Known(record.answer, record.depth)
         if self._known:
             self._reporter.say(f"Unchanged since the last sweep: {plural(len(self._known), 'report')}.")
 

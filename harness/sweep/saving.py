@@ -22,27 +22,26 @@ def save(swept: Swept, out: Path) -> None:
     own_files.write(out, {ANSWERS: files.to_json(swept), MARKDOWN: markdown.render(swept), PAGE: page.render(swept)})
 
 
-def _shards_under(root: Path) -> Iterator[Swept]:
+def _sweeps_under(root: Path) -> Iterator[Swept]:
     for place, folders, names in os.walk(root):
         if RECORD in names or TRIAGE in names:
             folders.clear()
-        elif ANSWERS in names:
-            swept = files.recall(Path(place, ANSWERS), Swept)
-            if swept and swept.shard:
-                yield swept
+        elif ANSWERS in names and (swept := files.recall(Path(place, ANSWERS), Swept)):
+            yield swept
 
 
-def merged_shards(roots: list[Path]) -> tuple[Swept, list[int]] | None:
-    """With the numbers of the shards that are missing. None if these folders hold no shard of a sweep."""
-    shards = sorted((shard for root in roots for shard in _shards_under(root)), key=lambda shard: shard.day)
-    by_number = {shard.shard[0]: shard for shard in shards if shard.shard}
-    sweeps = {(shard.tracker, shard.shard[1]) for shard in shards if shard.shard}
-    if not sweeps:
+def merged_shards(roots: list[Path]) -> Swept | None:
+    """None if these folders hold no shards, or a whole sweep that came after them."""
+    found = [swept for root in roots for swept in _sweeps_under(root)]
+    found.sort(key=lambda swept: (swept.started, swept.shard is not None))  # a merge has the time of its last shard
+    if not found or found[-1].shard is None:
         return None
-    if len(sweeps) > 1:
+    last = found[-1]
+    assert last.shard
+    shards = {swept.shard: swept for swept in found if swept.shard}
+    if any((shard.tracker, count) != (last.tracker, last.shard[1]) for (_, count), shard in shards.items()):
         raise UsageError("these folders hold the shards of different sweeps", "Give only the folders of one sweep.")
-    ((_, count),) = sweeps
-    by_source = {answer.source: answer for shard in by_number.values() for answer in shard.answers}
+    in_time = sorted(shards.values(), key=lambda shard: shard.started)
+    by_source = {answer.source: answer for shard in in_time for answer in shard.answers}
     every = [by_source[source] for source in sorted(by_source, key=in_order)]
-    missing = [number for number in range(1, count + 1) if number not in by_number]
-    return replace(shards[-1], shard=None, answers=answers.paired(every)), missing
+    return replace(last, shard=None, answers=answers.paired(every))

@@ -11,13 +11,16 @@ from harness.triage import displays
 from harness.triage.findings import HEAD, Findings, Trial
 from harness.verdict import failure
 
+_WORDS_OF_A_MESSAGE = 4
 
-def _hides_a_wrong_value(findings: Findings, draft: Draft) -> bool:
-    """Of several values that a report shows, it is the last that it is about. Another one may change for no reason."""
+
+def may_hide_a_wrong_value(findings: Findings, draft: Draft) -> bool:
+    """The report's several values could only be compared as a whole. Any of them may change, bug or no bug."""
     assert findings.shown
     shows_several = findings.outcome == "wrong-output" and draft.symptom and len(draft.symptom.values) > 1
     knows_the_right_one = findings.shown.subject.keys["bug"].get("expect")
-    return bool(shows_several and not knows_the_right_one and not findings.is_the_last_followed)
+    is_clean = findings.deciding and findings.deciding.result.verdict == "clean"
+    return bool(shows_several and is_clean and not knows_the_right_one and not findings.followed)
 
 
 def state_of(findings: Findings, draft: Draft) -> State:
@@ -28,7 +31,7 @@ def state_of(findings: Findings, draft: Draft) -> State:
     if findings.deciding is None:
         fails_otherwise = findings.release is not None and findings.release.result.had_its_chance
         return "open" if fails_otherwise else "incomplete"
-    if findings.deciding.result.verdict == "reproduced" or _hides_a_wrong_value(findings, draft):
+    if findings.deciding.result.verdict == "reproduced" or may_hide_a_wrong_value(findings, draft):
         return "open"
     return "fixed"
 
@@ -74,11 +77,23 @@ def _as_fixed(answer: Answer, findings: Findings) -> Answer:
     else:
         assert findings.release
         summary = f"It shows on {words.versions_in(findings.shown)}, and not on {words.versions_in(findings.release)}."
-    caution = None
+    return replace(answer, summary=summary, release=release, commit=commit, commit_link=link)
+
+
+def _caution(findings: Findings, state: State) -> str | None:
+    assert findings.shown
+    branch, deciding = findings.branch, findings.deciding
+    if state == "open" and findings.followed:
+        return f"Only its last value was followed, {one_line(findings.followed, 100)}. Another may be the wrong one."
+    if state != "fixed" or deciding is None:
+        return None
+    if branch and branch.result.verdict == "other":
+        return f"{words.branch_of(findings)} fails in another way: {one_line(branch.result.summary, 200)}"
     if findings.outcome == "wrong-output" and not findings.shown.subject.keys["bug"].get("expect"):
-        now = one_line(findings.deciding.result.summary, 200)
-        caution = f"The report does not say which value is right, so look at the new one: {now}"
-    return replace(answer, summary=summary, release=release, commit=commit, commit_link=link, caution=caution)
+        return (
+            f"No right value was found in the report, so check the new one. It {one_line(deciding.result.summary, 200)}"
+        )
+    return None
 
 
 def _why_it_stays(findings: Findings) -> str:
@@ -89,6 +104,8 @@ def _why_it_stays(findings: Findings) -> str:
         return f"It shows on {words.versions_in(findings.shown)}. The newest versions were not tried."
     if deciding and deciding.result.verdict == "clean":
         return "One of the values that it shows has changed, but that may not be the wrong one."
+    if trial := findings.other_script:
+        return f"One of its scripts is fixed, but another still shows it on {words.versions_in(trial)}."
     if deciding and deciding is findings.branch:
         return f"{words.branch_of(findings)} still has it."
     if deciding:
@@ -102,13 +119,22 @@ def _why_it_stays(findings: Findings) -> str:
 def _detail(trial: Trial, *, has_a_boundary: bool, is_the_newest: bool) -> str:
     """What tells two failures with one signature apart."""
     result = trial.result
+    # Many bugs give `false`, or overflow the stack. Without a boundary, only the same code makes those the same.
+    code = "" if has_a_boundary else displays.last_displayed(trial.subject.script)
     if result.outcome in ("wrong-output", "slow"):
-        # Many bugs give `false` or `0`. Without a boundary, only the same code makes them the same.
-        code = "" if has_a_boundary else displays.last_displayed(trial.subject.script)
         return digest(result.evidence if result.outcome == "wrong-output" else "", code)
+    if not is_the_newest:  # on other versions the lines have moved
+        return ""
+    script = trial.subject.keys["script"].rpartition("/")[2]
     places = [(file.replace("\\", "/"), line) for file, line in failure.read(result.evidence).places]
-    in_a_package = [(file.rpartition("/src/")[2], line) for file, line in places if "/src/" in file]
-    return digest(in_a_package[:1]) if is_the_newest else ""  # on other versions the lines have moved
+    places = [
+        (file.rpartition("/src/")[2], line, "/src/" in file) for file, line in places if not file.endswith(script)
+    ]
+    for file, line, is_in_a_package in places:
+        if is_in_a_package:
+            return digest(file, line)
+    says_little = len((result.signature or "").split()) < _WORDS_OF_A_MESSAGE
+    return digest(places, code if says_little else "")
 
 
 def _fingerprint(findings: Findings, state: State) -> Fingerprint | None:
@@ -133,7 +159,7 @@ def answer_of(blank: Answer, findings: Findings, draft: Draft) -> Answer:
     is_sorted = findings.has_tried_the_newest if findings.shown else findings.is_finished
     answer = replace(blank, state=state, is_pending=not is_sorted, questions=list(findings.missing.values()))
     if state in ("open", "fixed"):
-        answer = replace(answer, fingerprint=_fingerprint(findings, state))
+        answer = replace(answer, fingerprint=_fingerprint(findings, state), caution=_caution(findings, state))
     if state == "fixed":
         return _as_fixed(answer, findings)
     if findings.shown:

@@ -23,6 +23,8 @@ _FIELD = re.compile(r"(?i)\W{0,4}(title|state|labels?)\W{0,2}:[*\s]*(.*)")
 class Listed(NamedTuple):
     source: str
     """Its file or its address."""
+    identity: str
+    """The same, however the user has spelled it."""
     number: int
     """It decides the shard. An issue has its own, and so stays in its shard as others come and go."""
     title: str
@@ -75,16 +77,25 @@ def of_a_repository(place: urllib.parse.SplitResult, wanted: Wanted, api: github
     def listed(issue: github.Issue) -> Listed:
         link = f"{place.geturl()}/issues/{issue.number}"
         stamp = digest(issue.title, issue.opening, issue.labels, issue.comment_count, issue.updated)
-        return Listed(link, issue.number, one_line(issue.title, 300), issue.labels, stamp, partial(load, issue, link))
+        return Listed(
+            link,
+            link.lower(),
+            issue.number,
+            one_line(issue.title, 300),
+            issue.labels,
+            stamp,
+            partial(load, issue, link),
+        )
 
     reports = filter(wanted.has_its_labels, map(listed, api.open_issues(place.path[1:], wanted.labels)))
     return sorted(itertools.islice(reports, wanted.limit), key=lambda report: report.number)
 
 
-def of_a_folder(folder: Path, wanted: Wanted, matrix: Path) -> list[Listed]:
-    """The first ones by name, up to the limit."""
+def of_a_folder(folder: Path, wanted: Wanted, own_files: list[Path]) -> list[Listed]:
+    """The first ones by name, up to the limit. `own_files` are those that the sweep writes."""
+    written = {path.resolve() for path in own_files}
     paths = [path for path in folder.iterdir() if path.is_file() and not path.name.startswith(".")]
-    paths = sorted((path for path in paths if path.resolve() != matrix.resolve()), key=lambda path: in_order(path.name))
+    paths = sorted((path for path in paths if path.resolve() not in written), key=lambda path: in_order(path.name))
     if not paths:
         raise UsageError(f"{folder} holds no files", "Save each report there as a text file of its own.")
     reports = [report for number, path in enumerate(paths) if (report := _of_a_file(path, number))]
@@ -114,4 +125,6 @@ def _of_a_file(path: Path, number: int) -> Listed | None:
     def load() -> Report:
         return Report(thread.split(source.text_of(str(path))), printable(path.stem))
 
-    return Listed(printable(str(path)), number, one_line(title, 300), labels, digest(text), load)
+    place, here = path.parent.resolve() / path.name, Path.cwd().resolve()
+    identity = (place.relative_to(here) if place.is_relative_to(here) else place).as_posix()
+    return Listed(printable(str(path)), identity, number, one_line(title, 300), labels, digest(text), load)

@@ -66,21 +66,26 @@ def without_a_triage(answer: Answer, stamp: str = "") -> Record:
     return Record(answer=answer, triage=msgspec.Raw(msgspec.json.encode(triage)), stamp=stamp)
 
 
-def _may_go_better(findings: Findings) -> bool:
-    """A Julia or a package could not be had. The network may be back next time."""
-    trials = findings.tries
-    if findings.shown:
-        trials = [trial for trial in (findings.release or findings.newest, findings.branch) if trial]
-    elif any(trial.result.had_its_chance for trial in trials[:1]):
-        return False
-    return any(one.result.verdict == "untestable" and one.result.phase in ("install", "resolve") for one in trials)
+def _lacked_something(findings: Findings) -> bool:
+    """A Julia or a package could not be had, and the network may be back next time."""
+    every = [*(trial.result for trial in (*findings.tries, *findings.trials)), *findings.unsettled]
+    if any(result.verdict == "untestable" and result.phase == "install" for result in every):
+        return True
+    # Old releases often cannot be resolved at all, so that counts only where the state rests on it.
+    needed = [findings.newest, findings.on_its_own_julia, findings.branch]
+    if not any(trial.result.had_its_chance for trial in findings.tries):
+        needed += findings.tries
+    return any(trial and trial.result.verdict == "untestable" and trial.result.phase == "resolve" for trial in needed)
 
 
 def _adds_to(earlier: Answer, answer: Answer, findings: Findings) -> bool:
-    if answer.is_pending:  # if the bug has only now proved flaky, too few runs had shown it to be gone
+    """Whether the answer of a turn that was cut short is to replace the earlier one."""
+    if answer.is_pending:
+        # If the bug has only now proved flaky, too few runs had shown it to be gone.
         return findings.is_flaky and earlier.state == "fixed"
-    gains_a_fix = (answer.commit and not earlier.commit) or (answer.release and not earlier.release)
-    return answer.state != earlier.state or bool(gains_a_fix)
+    if answer.state != earlier.state:
+        return True
+    return bool((answer.commit and not earlier.commit) or (answer.release and not earlier.release))
 
 
 class Turns:
@@ -108,7 +113,7 @@ class Turns:
             drafted = draft_of(loaded, self._given, self._engine.settings, progress)
             kind = kind or purpose.implied(loaded.posts[0], drafted.draft.symptom)
             if kind == "bug":  # an edited file is still the same report
-                return drafted._replace(identity=digest(report.source))
+                return drafted._replace(identity=digest(report.identity))
         assert kind
         answer = Answer(source=report.source, title=report.title, purpose=kind, summary=_NOT_RUN[kind])
         return without_a_triage(answer, self.stamp(report))
@@ -135,8 +140,13 @@ class Turns:
             return None
         comment = pasting.markdown(words.write_up(findings), engine, options.out)
         own_files.write(folder.path, {WRITE_UP: comment})
-        entry = self._watch(drafted, findings, folder, answer)
-        answer = replace(answer, summary=engine.secrets.mask(answer.summary), entry=entry)
+        entry, is_written = self._watch(drafted, findings, answer)
+        answer = replace(
+            answer,
+            summary=pasting.sentence(answer.summary, engine, options.out),
+            caution=answer.caution and pasting.sentence(answer.caution, engine, options.out),
+            entry=entry,
+        )
         triage = words.as_json(findings) | {"entry": entry, "write_up": str(folder.path / WRITE_UP)}
         record = Record(answer=answer, triage=msgspec.Raw(msgspec.json.encode(triage)))
         if answer.is_pending:
@@ -145,17 +155,18 @@ class Turns:
         return replace(
             record,
             answer=replace(answer, comment=comment),
-            stamp="" if _may_go_better(findings) else self.stamp(report),
+            stamp="" if _lacked_something(findings) or not is_written else self.stamp(report),
             basis=basis,
             versions=self._newest.stamp(basis) if basis else "",
             depth=earlier.depth if earlier and not findings.is_finished else depth,
         )
 
-    def _watch(self, drafted: Drafted, findings: Findings, folder: TriageFolder, answer: Answer) -> str | None:
-        if answer.state not in ("open", "fixed"):
-            return None
+    def _watch(self, drafted: Drafted, findings: Findings, answer: Answer) -> tuple[str | None, bool]:
+        """The name of its entry, if it gets one, and whether that could be written."""
+        if answer.state not in ("open", "fixed") or sorting.may_hide_a_wrong_value(findings, drafted.draft):
+            return None, True
         try:
-            return watching.watch(drafted, findings, self._options.matrix, folder, is_open=answer.state == "open")
+            return watching.watch(drafted, findings, self._options.matrix, is_open=answer.state == "open"), True
         except UsageError as problem:  # the answer stands
             self._reporter.notice(f"{drafted.name}: {problem.cause}.")
-            return None
+            return None, False

@@ -2,18 +2,14 @@
 
 from pathlib import Path
 
-from harness.base.text import redact
+from harness.base.text import decode, digest, redact
 from harness.intake import keys
 from harness.intake.draft import Drafted
 from harness.intake.mentions import NIGHTLY
 from harness.matrix import editing, versions
 from harness.matrix.editing import Keys
-from harness.triage.entry import OwnEntry
-from harness.triage.findings import HEAD, Findings, Trial
-from harness.triage.folder import TriageFolder
-
-_BASIS = "a sweep"
-"""Its entry is replaced also when the report's script has changed."""
+from harness.triage.entry import names_for, under_its_name
+from harness.triage.findings import HEAD, Findings, Subject, Trial
 
 
 def _moving_julia(trial: Trial, findings: Findings) -> str:
@@ -31,44 +27,74 @@ def _failing_otherwise(trial: Trial) -> Keys:
     return {"outcome": outcome, "expect": trial.subject.keys["bug"].get("expect")}
 
 
-def _entry(drafted: Drafted, findings: Findings, matrix: Path) -> Keys | None:
+def _moving_package(value: str | Keys, drafted: Drafted, matrix: Path) -> str | Keys:
+    checkout = drafted.draft.checkout
+    if isinstance(value, dict) and value.get("label") == HEAD:
+        return {"url": redact(value["url"]), "subdir": value.get("subdir"), "label": HEAD}
+    if isinstance(value, dict) and checkout and value.get("path") == checkout.path:
+        return keys.of_the_checkout(checkout, matrix.parent)
+    return value
+
+
+def _moving(trial: Trial, findings: Findings, drafted: Drafted, matrix: Path) -> Subject:
+    """With names in place of today's versions."""
+    packages = {name: _moving_package(value, drafted, matrix) for name, value in trial.subject.keys["packages"].items()}
+    return trial.subject.with_keys(julia=_moving_julia(trial, findings), packages=packages, repeat=findings.repeat)
+
+
+def _watched(drafted: Drafted, findings: Findings, matrix: Path) -> Subject:
     """It has the newest release and the default branch. Each is expected to do what it does now."""
-    release, branch, name = findings.release, findings.branch, findings.branch_of
-    base = release or branch
-    if base is None:
-        return None
-    subject, axis = base.subject.on("julia", _moving_julia(base, findings)), name or "julia"
-    if (checkout := drafted.draft.checkout) and subject.keys["packages"].get(checkout.name):
-        value = subject.keys["packages"][checkout.name]
-        if isinstance(value, dict) and value.get("path") == checkout.path:
-            subject = subject.on(checkout.name, keys.of_the_checkout(checkout, matrix.parent))
-    released = subject.keys["packages"].get(name, "latest") if name else subject.keys["julia"]
-    cells: list[tuple[Trial, str | Keys]] = [(release, released)] if release else []
-    if branch and name:
-        source = branch.subject.keys["packages"][name]
-        cells.append((branch, {"url": redact(source["url"]), "subdir": source.get("subdir"), "label": HEAD}))
-    elif branch:
-        cells.append((branch, NIGHTLY))
-    if findings.deciding is None:
-        return subject.with_keys(bug=_failing_otherwise(base) | {"affects": [{"os": subject.keys["os"]}]}).keys
-    judged = [(trial, value) for trial, value in cells if trial.result.verdict in ("reproduced", "clean")]
-    affected = []
-    for trial, value in judged:
+    deciding, name = findings.deciding, findings.branch_of
+    if deciding is None:
+        assert findings.release
+        subject = _moving(findings.release, findings, drafted, matrix)
+        return subject.with_keys(bug=_failing_otherwise(findings.release) | {"affects": [{"os": subject.keys["os"]}]})
+    trials = [deciding]
+    if deciding is findings.branch and (release := findings.release):
+        is_on_one_axis = name is None or release.subject.keys["julia"] == deciding.subject.keys["julia"]
+        if is_on_one_axis and release.result.verdict in ("reproduced", "clean"):
+            trials.insert(0, release)
+    values, affected = [], []
+    for trial in trials:
+        subject = _moving(trial, findings, drafted, matrix)
+        value = subject.keys["packages"].get(name, "latest") if name else subject.keys["julia"]
+        values.append(value)
         if trial.result.verdict == "reproduced":
-            affected.append(value if isinstance(value, str) else value.get("label", "latest"))
-    watched = subject.on(axis, [value for _, value in judged])
-    return watched.with_bug(affects=[{axis: affected}] if affected else None).keys | {"repeat": findings.repeat}
+            affected.append(value if isinstance(value, str) else value["label"])
+    axis = name or "julia"
+    return subject.on(axis, values).with_bug(affects=[{axis: affected}] if affected else None)
 
 
-def watch(drafted: Drafted, findings: Findings, matrix: Path, folder: TriageFolder, *, is_open: bool) -> str | None:
-    """Gives the entry's name. A report that has been fixed since keeps its entry, which then guards the fix."""
-    assert findings.shown
-    entry = _entry(drafted, findings, matrix)
-    if entry is None or not (is_open or folder.ledger.written):
+def _remark(drafted: Drafted, lines: list[str], script: str) -> str:
+    """By this a sweep knows its entry, also in another clone, and knows whether anyone has edited it."""
+    seal = digest(drafted.identity, [line.strip() for line in lines], script, length=8)
+    return f"A sweep keeps this entry current, until you edit it or its script ({seal})."
+
+
+def _written_remark(drafted: Drafted, name: str, matrix: Path) -> str | None:
+    """None unless the entry of that name is the sweep's own."""
+    file = matrix.parent / keys.script_path(name)
+    if not file.is_file():
         return None
+    *lines, last = (editing.text_of(matrix, name) or "").split("\n")
+    remark = _remark(drafted, lines, decode(file.read_bytes()))
+    return remark if last.strip() == f"# {remark}" else None
+
+
+def watch(drafted: Drafted, findings: Findings, matrix: Path, *, is_open: bool) -> str | None:
+    """Gives the entry's name. A report that has been fixed since keeps its entry, which then guards the fix."""
+    if not (is_open or matrix.exists()):
+        return None
+    script, entry = _watched(drafted, findings, matrix)
     with editing.lock(matrix):
-        own = OwnEntry(drafted, findings.shown.subject.script, matrix, folder, _BASIS)
-        if not (is_open or own.exists):
+        for name in names_for(drafted):
+            texts, written = keys.files_of(name, drafted.draft, script), _written_remark(drafted, name, matrix)
+            if written or editing.is_free(matrix, name, texts):
+                break
+        if not (written or is_open):
             return None
-        own.write(entry)
-    return own.name
+        entry = under_its_name(entry, name)
+        remark = _remark(drafted, editing.render(name, entry), script)
+        if remark != written:  # a night on which nothing has changed leaves no diff
+            editing.add(matrix, name, entry, texts, replaces=written is not None, remark=remark)
+    return name

@@ -5,13 +5,13 @@ from typing import NamedTuple, get_args
 
 from harness.base.text import plural
 from harness.intake.source import is_an_address
-from harness.report.markdown import code
+from harness.report.markdown import code, sentence
 from harness.sweep.answers import Answer, State, Swept
 
 _GROUPS = {
     "fixed": ("Fixed", "Each showed on its old versions and is gone on the newest, so it can be closed."),
     "duplicate": ("Likely duplicates", "Each is open, and has an earlier report's failure between the same versions."),
-    "open": ("Still open", "The nightly can watch these: each has an entry in the matrix."),
+    "open": ("Still open", "The nightly can watch these, by their entries in the matrix."),
     "unconfirmed": ("Unconfirmed", "The script ran, and did not show what the report describes."),
     "incomplete": ("Incomplete", "These lack something, or could not be run here."),
     "pending": ("Not sorted yet", "The same command goes on with these."),
@@ -42,7 +42,7 @@ def _group_of(answer: Answer) -> str:
 
 def groups(swept: Swept) -> list[Group]:
     """What can be closed comes first, and of that what needs no second look."""
-    ordered = sorted(swept.answers, key=lambda answer: answer.caution is not None)
+    ordered = sorted(swept.answers, key=lambda answer: answer.state == "fixed" and answer.caution is not None)
     found = []
     for key, (title, about) in _GROUPS.items():
         if answers := [answer for answer in ordered if _group_of(answer) == key]:
@@ -71,12 +71,15 @@ def heading(swept: Swept) -> str:
 
 def comment(answer: Answer) -> str:
     """To paste into its thread."""
-    if not answer.same_as:
-        return answer.comment
-    name = short_name(answer.same_as)
-    first = name if re.fullmatch(r"#\d+", name) else code(name)  # GitHub makes that a link
-    lead = f"This looks like a duplicate of {first}: it is the same failure, between the same versions."
-    return f"{lead}\n\n{answer.comment}"
+    paragraphs = []
+    if answer.state == "fixed":
+        commit = f" The commit is {answer.commit[:10]}." if answer.commit else ""
+        paragraphs.append(sentence(answer.summary) + commit)
+    if answer.same_as:
+        name = short_name(answer.same_as)
+        first = name if re.fullmatch(r"#\d+", name) else code(name)  # GitHub makes that a link
+        paragraphs.append(f"This looks like a duplicate of {first}: it is the same failure, between the same versions.")
+    return "\n\n".join([*paragraphs, answer.comment])
 
 
 def text(swept: Swept) -> str:
@@ -86,7 +89,7 @@ def text(swept: Swept) -> str:
         said = answer.summary if answer.state == "fixed" else ""
         commit = f" The commit is {answer.commit[:10]}." if answer.commit else ""
         twin = f" Likely the same as {short_name(answer.same_as)}." if answer.same_as else ""
-        caution = " Check its new value." if answer.caution else ""
+        caution = " Check it on the page first." if answer.caution else ""
         lines.append(f"  {short_name(answer.source)}: {f'{said}{commit}{twin}{caution}'.strip()}")
     if rest := closable[_MAX_IN_A_TERMINAL:]:
         lines.append(f"  and {len(rest)} more")

@@ -58,22 +58,25 @@ def last_displayed(script: str) -> str:
     return last_statement.removeprefix("display(").removesuffix(")")
 
 
-def with_one_value(trials: Trials, shown: Trial, other: Trial) -> Subject | None:
+def with_one_value(trials: Trials, shown: Trial, other: Trial, *, only_the_last: bool) -> Subject | None:
     """Of several values, the last that `other` changes.
 
     Were they all compared, a version on which any one differed would pass for clean, whatever the wrong one did.
+    With `only_the_last` it is the last of all, since an earlier one that changes is too little to close a report.
     """
     statements = syntax.top_level(shown.subject.script)
     places = [at for at, one in enumerate(statements) if syntax.split_off_the_last(one)[1].startswith("display(")]
     both = _on_both(trials, shown, other) if len(places) > 1 else None
     if both is None or not len(both[0]) == len(both[1]) == len(places):
         return None
-    for place, ours, theirs in reversed(list(zip(places, *both, strict=True))):
-        if ours != theirs:
-            script = _displaying_only(statements, place)
-            subject = Subject(script, shown.subject.keys)
-            subject = subject.with_bug(match=_pattern_of(trials, subject))
-            there = Subject(script, other.subject.keys).with_keys(bug=subject.keys["bug"])
-            if trials.look(subject).result.verdict == "reproduced" and trials.look(there).result.outcome == "pass":
+    changed = [place for place, ours, theirs in zip(places, *both, strict=True) if ours != theirs]
+    for place in places[-1:] if only_the_last else reversed(changed):
+        script = _displaying_only(statements, place)
+        subject = Subject(script, shown.subject.keys)
+        subject = subject.with_bug(match=_pattern_of(trials, subject))
+        there = Subject(script, other.subject.keys).with_keys(bug=subject.keys["bug"])
+        if trials.look(subject).result.verdict == "reproduced":
+            outcome = trials.look(there).result.outcome
+            if outcome == "pass" or (only_the_last and outcome == "wrong-output"):
                 return subject
     return None

@@ -108,10 +108,11 @@ class Findings(Struct, kw_only=True):
     branch_of: str | None = None
     repository: str | None = None
     """That package, and its address."""
+    other_script: Trial | None = None
+    """Another script of the thread, which still shows the symptom where the confirming one is clean."""
     has_tried_the_newest: bool = False
     followed: str | None = None
     """Of a transcript's values, the expression of the one that is searched."""
-    is_the_last_followed: bool = False
     is_displayed_otherwise: bool = False
     """The newest has the reported values, and displays them in another way."""
     displays: Answers | None = None
@@ -134,21 +135,25 @@ class Findings(Struct, kw_only=True):
 
     @property
     def release(self) -> Trial | None:
-        """The run that speaks for the newest release. One that has the bug counts for more than one that has not."""
+        """The run that speaks for the newest release."""
         assert self.shown
-        trials = [trial for trial in (self.newest, self.on_its_own_julia) if trial]
-        for trial in trials:
-            if trial.result.verdict == "reproduced":
+        own, newest = self.on_its_own_julia, self.newest
+        for trial in (own, newest):
+            if trial and trial.result.verdict == "reproduced":
                 return trial
-        if not versions.parse(self.shown.subject.keys["julia"]):  # a release may not have the bug of a nightly yet
-            return self.on_its_own_julia
-        trials = [trial for trial in trials if trial.has_nothing_older_than(self.shown)]
-        return min(trials, key=lambda trial: trial.result.verdict != "clean", default=None)
+        # Only there is the bug known to have shown. So a pass on another Julia cannot make up for a failure there.
+        if own and own.result.verdict != "clean":
+            return own
+        # A release from before the bug says nothing of a fix.
+        is_of_a_nightly = not versions.parse(self.shown.subject.keys["julia"])
+        if newest is None or is_of_a_nightly or not newest.has_nothing_older_than(self.shown):
+            return own
+        return newest if own is None or newest.result.verdict == "clean" else own
 
     @property
     def deciding(self) -> Trial | None:
         """The newest run that either has the bug or is clean."""
-        for trial in (self.branch, self.release):
+        for trial in (self.other_script, self.branch, self.release):
             if trial and trial.result.verdict in ("reproduced", "clean"):
                 return trial
         return None

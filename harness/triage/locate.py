@@ -25,7 +25,7 @@ class Turn(NamedTuple):
 def locate(
     trials: Trials, draft: Draft, places: Places, findings: Findings, turn: Turn | None, explain: Callable[[], None]
 ) -> None:
-    searches, untried = Searches(trials, draft, findings), list(findings.untried)
+    searches, untried = Searches(trials, draft, findings, is_a_sweeps=turn is not None), list(findings.untried)
     while True:
         try:
             searches.learn_its_rate()
@@ -33,7 +33,7 @@ def locate(
             return
         except Reconsidered:
             findings.bisects, findings.untried, findings.has_tried_the_newest = [], list(untried), False
-            findings.newest = findings.on_its_own_julia = findings.branch = None
+            findings.newest = findings.on_its_own_julia = findings.branch = findings.other_script = None
             findings.trials = [trial for trial in findings.trials if trial.result.verdict == "reproduced"]
 
 
@@ -78,6 +78,7 @@ class _Questions:
         searches.see_how_the_newest_displays_it()
         out_of_bounds.doubt_the_newest(searches.trials, findings)
         if self._turn:
+            newest.try_the_other_scripts(searches, self._draft)
             newest.ask_for_a_script_that_runs(findings)
         findings.has_tried_the_newest = True
 
@@ -89,7 +90,7 @@ class _Questions:
         ran = self._searches.shown.result.packages
         names = [name for name in [*self._draft.likely_packages, *self._own] if name in ran and name not in STANDARD]
         if names and self._findings.release:
-            newest.try_the_default_branch(self._searches, names[0], branches)
+            newest.try_the_default_branch(self._searches, names[0], self._offered, branches)
 
     def _find_the_fix(self) -> None:
         """Each Julia compiles all packages anew, so the packages come first."""

@@ -12,14 +12,18 @@ from harness.base.progress import Progress
 from harness.bisect import axes
 from harness.bisect.axes import Axis
 from harness.bisect.question import Method
+from harness.intake.draft import Draft
 from harness.intake.mentions import NIGHTLY
 from harness.matrix import versions
 from harness.matrix.model import SETUP_TIMEOUT, Cell
 from harness.packages.repository import Repository
 from harness.process.step import Step
 from harness.runner.engine import Engine
-from harness.triage.findings import HEAD, Findings, Trial
+from harness.triage import candidates
+from harness.triage.findings import HEAD, Findings, Subject, Trial
 from harness.triage.searches import Searches
+
+_OTHER_SCRIPTS = 6
 
 
 class Branches:
@@ -37,16 +41,22 @@ def _repository(engine: Engine, address: str, progress: Progress) -> Repository:
     return engine.resolver.git.open(address, Step("resolve", SETUP_TIMEOUT), progress)
 
 
+def _its_own_julia(searches: Searches, offered: list[str]) -> str:
+    """The last release of the series on which the bug showed."""
+    julia: str = searches.shown.subject.keys["julia"]
+    return next((one for one in reversed(offered) if versions.series(one) == versions.series(julia)), julia)
+
+
 def try_its_own_julia(searches: Searches, offered: list[str]) -> None:
-    """The newest packages, on the last release of the series on which the bug showed."""
-    findings, julia = searches.findings, searches.shown.subject.keys["julia"]
+    """With the newest packages, unless they no longer support that Julia."""
+    findings = searches.findings
     assert findings.newest
-    last = [one for one in offered if versions.series(one) == versions.series(julia)][-1:] or [julia]
-    subject = findings.newest.subject.on("julia", last[0])
+    subject = findings.newest.subject.on("julia", _its_own_julia(searches, offered))
     if findings.newest.result.verdict == "reproduced" or subject == findings.newest.subject:
         return
     (trial,) = searches.verdicts([subject])
-    if trial.has_nothing_older_than(findings.newest):  # the newest release may no longer support that Julia
+    is_the_newest = trial.has_nothing_older_than(findings.newest) and trial.has_nothing_older_than(searches.shown)
+    if is_the_newest and trial.result.verdict != "skipped":
         findings.on_its_own_julia = trial
 
 
@@ -63,8 +73,8 @@ def try_nightly(searches: Searches) -> None:
     (findings.branch,) = searches.verdicts([findings.newest.subject.on("julia", NIGHTLY)])
 
 
-def try_the_default_branch(searches: Searches, name: str, branches: Branches) -> None:
-    """On the Julia of the release that it is set against, so that only the package differs."""
+def try_the_default_branch(searches: Searches, name: str, offered: list[str], branches: Branches) -> None:
+    """On the Julia of the release that it is set against. If it is clean there, also on the report's own."""
     findings, trials, engine = searches.findings, searches.trials, searches.trials.lab.engine
     assert findings.release
     subject = findings.release.subject
@@ -83,6 +93,25 @@ def try_the_default_branch(searches: Searches, name: str, branches: Branches) ->
     source = {"url": origin.repo, "rev": tip, "label": HEAD} | ({"subdir": origin.subdir} if origin.subdir else {})
     (findings.branch,) = searches.verdicts([subject.on(name, source)])
     findings.branch_of = name
+    if findings.branch.result.verdict == "clean":
+        (trial,) = searches.verdicts([findings.branch.subject.on("julia", _its_own_julia(searches, offered))])
+        # If it cannot be resolved there, it no longer supports that Julia.
+        if trial.result.verdict != "clean" and trial.result.phase != "resolve":
+            findings.branch = trial
+
+
+def try_the_other_scripts(searches: Searches, draft: Draft) -> None:
+    """A reply may show that the fix was not complete."""
+    findings, symptom = searches.findings, draft.symptom
+    clean = findings.deciding
+    if clean is None or clean.result.verdict != "clean" or symptom is None or not symptom.is_exact:
+        return
+    for script in [script for script in draft.scripts if not script.is_a_guess][:_OTHER_SCRIPTS]:
+        subject = Subject(script.text, clean.subject.keys).with_keys(host=script.host)
+        trial = searches.trials.look(subject, findings.repeat or 1)
+        if candidates.shows(symptom, trial):
+            findings.other_script = trial._replace(origin=script.origin)
+            return
 
 
 class _ToTheBranch(NamedTuple):

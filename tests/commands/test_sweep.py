@@ -113,7 +113,91 @@ def test_of_several_values_only_a_change_of_the_last_is_a_fix(project, first, la
     project.write("reports/1.md", f"# Wrong result\nOn Julia 1.10.2:\n```julia\n{session}\n```")
     assert states(sweep(project)) == {"1": state}
     page = (project.path / "results" / "sweep.md").read_text("utf-8")
-    assert ("does not say which value is right" in page) == (state == "fixed")
+    assert ("No right value was found in the report" in page) == (state == "fixed")
+    if state == "open":
+        assert "Only its last value was followed" in page
+        assert [cell["verdict"] for cell in project.run("--no-sandbox", status=0)] == ["reproduced"]
+
+
+@pytest.mark.parametrize("words", ["I expected 5.", "It should be 5.", "The correct result is 5.", "Expected: 5"])
+@pytest.mark.parametrize(("later", "state"), [(3, "open"), (5, "fixed")])
+def test_a_wrong_value_must_become_the_right_one_if_the_report_gives_that(project, words, later, state):
+    session = f"julia> abs(2 if {UNTIL_1_10_3} else {later})\n2"
+    project.write("reports/1.md", f"# Wrong result\nOn Julia 1.10.2:\n```julia\n{session}\n```\n{words}")
+    assert states(sweep(project, until="confirm")) == {"1": state}
+
+
+def test_another_script_of_the_thread_keeps_it_open(project):
+    reply = f'@someone wrote:\nHere is a smaller example:\n```julia\nprintln(error("{ERROR}"))\n```'
+    project.write("reports/1.md", f"{text(UNTIL_1_10_3)}\n{reply}")
+    (found,) = sweep(project).values()
+    assert (found["state"], found["release"]) == ("open", None)
+    assert any(line.startswith("But another script of the report still shows it") for line in found["answer"])
+    assert [cell["verdict"] for cell in project.run("--no-sandbox", status=0)] == ["reproduced"]
+
+
+def about_leaf(project, when, otherwise="None"):
+    """The fake runner's Python takes the `using` line for a text."""
+    project.write("reports/1.md", text(when, otherwise=otherwise).replace("println", '"""\nusing Leaf\n"""\nprintln'))
+
+
+def test_a_pass_on_the_newest_julia_does_not_make_up_for_the_report_s_own(project, dated):
+    about_leaf(project, 'before("1.11")')
+    project.installer.failing.add("1.10.4")
+    assert states(sweep(project, "--registry", dated.path, until="confirm")) == {"1": "incomplete"}
+    project.installer.failing.clear()
+    (found,) = sweep(project, "--registry", dated.path, until="confirm").values()
+    assert (found["state"], "on Julia 1.10.4, still has it" in found["summary"]) == ("open", True)
+    assert entries(project)["1"].julia[0].name == "1.10"
+
+    about_leaf(project, UNTIL_1_10_3, otherwise='before("1.11") and crash()')
+    (found,) = sweep(project, "--registry", dated.path, until="confirm").values()
+    assert (found["state"], found["summary"][:40]) == ("open", "It fails in another way on Julia 1.10.4 ")
+
+
+def test_a_release_that_could_not_be_had_is_searched_later(project):
+    file(project, "1", UNTIL_1_10_3)
+    project.installer.failing.add("1.10.3")
+    assert sweep(project)["1"]["summary"] == "Fixed no later than Julia 1.10.4."
+    project.installer.failing.clear()
+    assert sweep(project)["1"]["summary"] == "Fixed in Julia 1.10.3."
+
+
+def test_errors_that_say_little_are_duplicates_only_with_the_same_code(project):
+    for name, when in enumerate([ALWAYS, "1 + 1", ALWAYS]):
+        file(project, name, when, error="StackOverflowError: here")
+    assert [bool(one["same_as"]) for one in sweep(project).values()] == [False, False, True]
+
+
+def test_a_sweep_knows_its_entries_without_its_results(project):
+    file(project, "1", ALWAYS)
+    sweep(project, "--out", "reports")
+    before = (project.path / "matrix.yaml").read_bytes()
+    assert list(sweep(project, "--out", "reports")) == ["1"]
+    for name in ("sweep.md", "sweep.html", "sweep.json"):
+        (project.path / "reports" / name).unlink()
+    sweep(project, source=project.path / "reports")
+    assert (project.path / "matrix.yaml").read_bytes() == before
+    file(project, "1", UNTIL_1_10_3)
+    sweep(project, "--out", "elsewhere")
+    assert [(name, entry.bug.affects) for name, entry in entries(project).items()] == [("1", ())]
+
+
+def test_a_registry_that_is_gone_stops_only_the_reports_that_need_it(project, own_registry):
+    own_registry.release("Leaf", "1.0.0", "2024-01-01")
+    about_leaf(project, ALWAYS)
+    sweep(project, "--registry", own_registry.path, until="confirm")
+    file(project, "2", UNTIL_1_10_3)
+    (own_registry.path / ".git" / "HEAD").write_text("damaged")
+    found = sweep(project, "--registry", own_registry.path, until="confirm", status=3)
+    assert states(found) == {"1": "incomplete", "2": "fixed"}
+
+
+def test_no_path_of_this_machine_is_on_the_page(project):
+    file(project, "1", UNTIL_1_10_3, otherwise='error("cannot use " + str(WORK))')
+    sweep(project, until="confirm")
+    page = (project.path / "results" / "sweep.md").read_text("utf-8")
+    assert ("cannot use" in page, str(project.store) in page) == (True, False)
 
 
 def test_a_bug_in_nightly_alone_is_not_fixed_by_an_older_release(project):
@@ -260,11 +344,19 @@ def test_shards_are_merged_into_one_page(project):
         file(project, number, ALWAYS if number < 2 else NEVER)
     shards = [sweep(project, "--shard", f"{number}/2") for number in (1, 2)]
     assert [list(shard) for shard in shards] == [["0", "2", "4"], ["1", "3"]]
-    assert "shard 2" in project.jlrepro("report", "results/shard-1", "--out", "part", status=3).stderr
+    assert (
+        "have 3 reports, and the tracker 5"
+        in project.jlrepro("report", "results/shard-1", "--out", "part", status=3).stderr
+    )
     for _ in range(2):
         said = project.jlrepro("report", "results").stdout
         assert "5 reports: 0 fixed, 2 open, 3 unconfirmed" in said
         assert "1.md: Likely the same as 0.md." in said
+    file(project, "0", UNTIL_1_10_3)
+    sweep(project)
+    project.jlrepro("report", "results", status=3)
+    assert "5 reports: 1 fixed" in (project.path / "results" / "sweep.md").read_text("utf-8")
+    assert sorted(entries(project)) == ["0", "1"]
 
 
 def test_labels_and_a_limit_in_a_folder(project):

@@ -96,3 +96,14 @@ def test_a_bug_that_is_back_on_the_default_branch_is_open(project, own_registry)
     (found,) = sweep(project, own_registry, "--until=confirm")
     assert (found["state"], found["newest"]["verdict"]) == ("open", "clean")
     assert sorted(cell["verdict"] for cell in project.run(status=0)) == ["clean", "reproduced"]
+
+
+@pytest.mark.thorough
+def test_a_fix_on_the_branch_must_hold_on_the_report_s_own_julia(project, own_registry):
+    releases(own_registry, THROWS, THROWS + " # later")
+    code = f'export f1\nf1(x) = VERSION < v"1.11" ? {THROWS} : x'
+    commit(write_package(own_registry.repository("Leaf"), "Leaf", "1.1.0", code), "Mend it for new Julias")
+    project.write("reports/1.md", trackers.report(1, "open"))
+    (found,) = sweep(project, own_registry, "--until=confirm", julias="1.10.4..1.12.5")
+    assert (found["state"], "on Julia 1.10.4, still has it" in found["summary"]) == ("open", True)
+    assert [cell["verdict"] for cell in project.run(status=0)] == ["reproduced"]

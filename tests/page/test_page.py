@@ -149,7 +149,7 @@ def test_a_sweep_of_300_reports(browser, tmp_path):
         texts = {"title": f"n{number}n {HOSTILE}", "summary": HOSTILE, "questions": [HOSTILE], "comment": comment}
         texts |= {"commit": "abc", "commit_link": "javascript:alert(1)", "caution": HOSTILE}
         answers.append(Answer(source=f'https://github.com/o/r"onclick="x/issues/{number}', state=state, **texts))
-    (path := tmp_path / "sweep.html").write_text(sweep_page.render(Swept(tracker=HOSTILE, day="", answers=answers)))
+    (path := tmp_path / "sweep.html").write_text(sweep_page.render(Swept(tracker=HOSTILE, started="", answers=answers)))
     context = browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
     tab, trouble = context.new_page(), []
     tab.on("pageerror", lambda error: trouble.append(error))

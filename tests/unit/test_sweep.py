@@ -26,6 +26,7 @@ FAILURE = "```julia\njulia> f(1)\nERROR: MethodError: no method matching f(::Int
         ("Is it possible to call f?", (), FAILURE, "question"),
         ("A wider type", (), f"It would be really nice to get a float.\n{VALUES}", "request"),
         ("A wider type", (), f"How can I get a float?\n{VALUES}", "question"),
+        ("Adding two empty matrices", (), FAILURE, "bug"),
         ("Request hangs on a redirect", (), FAILURE, "bug"),
         ("add throws for numbers", (), FAILURE, "bug"),
         ("Feature detection on ARM", (), FAILURE, "bug"),
@@ -93,7 +94,7 @@ MARKUP = ["`", "```", "|", "\\", "\n", " ", "<img src=x>", "</details>", "[a](b)
 def test_a_title_and_a_comment_stay_text_in_markdown(text):
     line = one_line(text)
     answer = Answer(source=f"{line}.md", title=line, summary=f"So {line}", questions=[line], comment=f"x{text}x")
-    page = markdown.render(Swept(tracker=line, day="2024-01-01", answers=[answer]))
+    page = markdown.render(Swept(tracker=line, started="2024-01-01", answers=[answer]))
     tokens = MarkdownIt("commonmark").enable("table").parse(page)
     inline = [child for token in tokens for child in token.children or ()]
     assert [token.content for token in tokens if token.type == "fence"] == [f"x{text}x\n"]
@@ -104,6 +105,6 @@ def test_a_title_and_a_comment_stay_text_in_markdown(text):
 
 def test_a_summary_that_is_too_long_loses_its_comments_first():
     answers = [Answer(source=f"{number}.md", title="t", summary="s", comment="c" * 5000) for number in range(300)]
-    text = markdown.render(Swept(tracker="t", day="2024-01-01", answers=answers), 1_000_000)
+    text = markdown.render(Swept(tracker="t", started="2024-01-01", answers=answers), 1_000_000)
     assert (900_000 < len(text.encode()) <= 1_000_000, "| `299.md` |" in text) == (True, True)
     assert text.endswith("It is in sweep.md and sweep.html.\n")
