@@ -37,9 +37,8 @@ def _of_a_sweep(swept: Swept, out: Path, settings: Settings) -> int:
     github.add_to_summary(settings.github, lambda room: markdown.render(swept, room))
     is_whole = len(swept.answers) == swept.count
     if not is_whole:
-        _warn(
-            f"the shards have {len(swept.answers)} reports, and the tracker {swept.count}. Give all shards of one sweep."
-        )
+        found = len(swept.answers)
+        _warn(f"the shards have {found} reports, and the tracker {swept.count}. Give all shards of one sweep.")
     terminal.show(f"{wording.text(swept)}\n\nThe page is {out / saving.PAGE}")
     return swept.status if is_whole else 3
 

@@ -90,7 +90,7 @@ def _julia(version: str, origin: str, guess: Guess) -> Mention:
 def _in_output(post: Post, place: int) -> Iterator[Mention]:
     text, where = post.lines[place].text, post.place(post.lines[place])
     for pattern, kind in _JULIA_IN_OUTPUT if re.search(r"\d(?:\.|-dot-)\d", text) else ():
-        if found := pattern.search(text):
+        if (found := pattern.search(text)) and "pkgversion(" not in post.lines[place - 1].text:
             is_right = "path" not in kind and statements.is_called_right(post.lines, place)
             version = found[found.lastindex or 1].replace("-dot-", ".")
             mention = _julia(version, f"{kind}, {where}", "works" if is_right else None)

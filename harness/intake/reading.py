@@ -36,6 +36,8 @@ class Reading:
         symptom = next((symptom for symptom in found if _is_named_in(self._title, symptom)), found[0])
         if symptom.outcome == "wrong-output" and _ABOUT_A_DISPLAY.search(self._title):
             symptom = symptom._replace(is_of_a_display=True)
+        if len(symptom.values) > 1:
+            symptom = symptom._replace(accused=tuple(re.findall(r"[^\W\d][\w!]*", self._title)[:40]))
         right = failures.exception_of(wanted[0]) if wanted else failures.wished_for(self.post)
         has_another_result = symptom.expect or symptom.outcome == "slow" or (right or "") in symptom.message
         is_its_own = right == failures.exception_of(symptom)

@@ -25,7 +25,7 @@ class Symptom(NamedTuple):
     is_bare: bool = False
     """The report only says that it fails, hangs or is slow, which a broken script does too."""
     accused: tuple[str, ...] = ()
-    """The functions that it blames for that."""
+    """The functions that it blames for that. Of several wrong values, the words of its title."""
     signal: int | None = None
     functions: tuple[str, ...] = ()
     """The innermost of its backtrace."""

@@ -22,7 +22,8 @@ _CALLS = ("call_expression", "broadcast_call_expression", "index_expression", "b
 _TIMES = re.compile(r"\s*[\d.]+ (?:seconds|[mn\u03bc]?s \()")
 # What these give differs between sessions or Julias, bug or no bug.
 _NO_VALUE = re.compile(
-    r"^VERSION\b|versioninfo|\bcode_(?:typed|ircode|lowered|llvm|native|warntype)|@(?:which|less|edit|macroexpand|lower)"
+    r"^VERSION\b|^Sys\.|versioninfo|pkgversion|\bcode_(?:typed|ircode|lowered|llvm|native|warntype)"
+    r"|@(?:which|less|edit|macroexpand|lower)"
     r"|Pkg\.|Meta\.lower|\b(?:methods|pointer|objectid|pathof|pwd|seed!|nthreads)\(|@b(?:enchmark|elapsed)|@elapsed"
 )
 
@@ -160,7 +161,7 @@ def as_shown(post: Post, found: list[Statement]) -> Symptom | None:
     for statement in _first_session(found[:400]):
         if RANDOM.search(statement.code) or random & names.used(statement.code):
             random |= (provided := names.provided(statement.code))
-            if provided:
+            if provided or re.search(r"\d\.\d{4}", "\n".join(_output(statement))):  # a size or a type is steady
                 continue
         if _shows_a_value(statement):
             results.append(statement)

@@ -84,15 +84,17 @@ def _caution(findings: Findings, state: State) -> str | None:
     assert findings.shown
     branch, deciding = findings.branch, findings.deciding
     if state == "open" and findings.followed:
-        return f"Only its last value was followed, {one_line(findings.followed, 100)}. Another may be the wrong one."
+        followed = one_line(findings.followed, 100)
+        return (
+            f"Of its values, only {followed} was followed. Another differs between versions, and may be the wrong one."
+        )
     if state != "fixed" or deciding is None:
         return None
     if branch and branch.result.verdict == "other":
         return f"{words.branch_of(findings)} fails in another way: {one_line(branch.result.summary, 200)}"
     if findings.outcome == "wrong-output" and not findings.shown.subject.keys["bug"].get("expect"):
-        return (
-            f"No right value was found in the report, so check the new one. It {one_line(deciding.result.summary, 200)}"
-        )
+        now = one_line(deciding.result.summary, 200)
+        return f"No right value was found in the report, so check the new one. It {now}"
     return None
 
 
@@ -125,16 +127,15 @@ def _detail(trial: Trial, *, has_a_boundary: bool, is_the_newest: bool) -> str:
         return digest(result.evidence if result.outcome == "wrong-output" else "", code)
     if not is_the_newest:  # on other versions the lines have moved
         return ""
-    script = trial.subject.keys["script"].rpartition("/")[2]
-    places = [(file.replace("\\", "/"), line) for file, line in failure.read(result.evidence).places]
-    places = [
-        (file.rpartition("/src/")[2], line, "/src/" in file) for file, line in places if not file.endswith(script)
-    ]
-    for file, line, is_in_a_package in places:
-        if is_in_a_package:
-            return digest(file, line)
+    script, in_julia = trial.subject.keys["script"].rpartition("/")[2], []
+    for path, line in failure.read(result.evidence).places:
+        file = path.replace("\\", "/")
+        if "/src/" in file:  # a package's or a standard library's
+            return digest(file.rpartition("/src/")[2], line)
+        if not file.endswith(script):
+            in_julia.append((file, line))
     says_little = len((result.signature or "").split()) < _WORDS_OF_A_MESSAGE
-    return digest(places, code if says_little else "")
+    return digest(in_julia, code if says_little else "")
 
 
 def _fingerprint(findings: Findings, state: State) -> Fingerprint | None:

@@ -1,9 +1,10 @@
 """Comparing the values that a script displays on two versions, and not the text of their display."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
-from harness.intake import patterns, syntax
+from harness.intake import names, patterns, syntax
 from harness.triage.findings import Subject, Trial
 from harness.triage.trials import Trials
 
@@ -58,11 +59,20 @@ def last_displayed(script: str) -> str:
     return last_statement.removeprefix("display(").removesuffix(")")
 
 
-def with_one_value(trials: Trials, shown: Trial, other: Trial, *, only_the_last: bool) -> Subject | None:
+def _deciding(statements: list[str], places: list[int], changed: list[int], accused: Collection[str]) -> int:
+    """Two may well be the wrong one: the last, and the last that calls a function which the title names. It is one
+    that has not changed, if either has not."""
+    for place in reversed(places):
+        if any(names.is_called(name, last_displayed(statements[place])) for name in accused):
+            return places[-1] if place in changed else place
+    return places[-1]
+
+
+def with_one_value(trials: Trials, shown: Trial, other: Trial, accused: Collection[str] | None) -> Subject | None:
     """Of several values, the last that `other` changes.
 
     Were they all compared, a version on which any one differed would pass for clean, whatever the wrong one did.
-    With `only_the_last` it is the last of all, since an earlier one that changes is too little to close a report.
+    With `accused` it may be one that has not changed, since a sweep must not close a report for just any change.
     """
     statements = syntax.top_level(shown.subject.script)
     places = [at for at, one in enumerate(statements) if syntax.split_off_the_last(one)[1].startswith("display(")]
@@ -70,13 +80,13 @@ def with_one_value(trials: Trials, shown: Trial, other: Trial, *, only_the_last:
     if both is None or not len(both[0]) == len(both[1]) == len(places):
         return None
     changed = [place for place, ours, theirs in zip(places, *both, strict=True) if ours != theirs]
-    for place in places[-1:] if only_the_last else reversed(changed):
+    for place in reversed(changed) if accused is None else [_deciding(statements, places, changed, accused)]:
         script = _displaying_only(statements, place)
         subject = Subject(script, shown.subject.keys)
         subject = subject.with_bug(match=_pattern_of(trials, subject))
         there = Subject(script, other.subject.keys).with_keys(bug=subject.keys["bug"])
         if trials.look(subject).result.verdict == "reproduced":
             outcome = trials.look(there).result.outcome
-            if outcome == "pass" or (only_the_last and outcome == "wrong-output"):
+            if outcome == "pass" or (accused is not None and outcome == "wrong-output"):
                 return subject
     return None

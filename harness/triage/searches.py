@@ -24,7 +24,7 @@ class Reconsidered(Exception):
 
 class Searches:
     def __init__(self, trials: Trials, draft: Draft, findings: Findings, *, is_a_sweeps: bool) -> None:
-        self._is_a_sweeps = is_a_sweeps
+        self._accused = draft.symptom.accused if is_a_sweeps and draft.symptom else None
         self.trials = trials
         self.findings = findings
         self._symptom = draft.symptom
@@ -98,7 +98,7 @@ class Searches:
             if displays.has_the_same_values(self.trials, self.shown, look):
                 self._displayed_otherwise.append(look)
                 subject = displays.allowing_for(self.trials, subject, look)
-            elif narrowed := displays.with_one_value(self.trials, self.shown, look, only_the_last=self._is_a_sweeps):
+            elif narrowed := displays.with_one_value(self.trials, self.shown, look, self._accused):
                 self.findings.followed = displays.last_displayed(narrowed.script)
                 self._as_reported, self._displayed_otherwise = self.trials.look(narrowed), []
                 return narrowed

@@ -115,8 +115,15 @@ def test_of_several_values_only_a_change_of_the_last_is_a_fix(project, first, la
     page = (project.path / "results" / "sweep.md").read_text("utf-8")
     assert ("No right value was found in the report" in page) == (state == "fixed")
     if state == "open":
-        assert "Only its last value was followed" in page
+        assert "Of its values, only abs(2) was followed" in page
         assert [cell["verdict"] for cell in project.run("--no-sandbox", status=0)] == ["reproduced"]
+
+
+def test_a_value_that_the_title_is_not_about_fixes_nothing(project):
+    session = f"julia> abs(1)\n1\n\njulia> round(2 if {UNTIL_1_10_3} else 3)\n2"
+    project.write("reports/1.md", f"# Wrong result of `abs`\nOn Julia 1.10.2:\n```julia\n{session}\n```")
+    (found,) = sweep(project, until="confirm").values()
+    assert (found["state"], found["script"]) == ("open", "display(abs(1))\n")
 
 
 @pytest.mark.parametrize("words", ["I expected 5.", "It should be 5.", "The correct result is 5.", "Expected: 5"])

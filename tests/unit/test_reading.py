@@ -531,3 +531,11 @@ def test_the_trace_of_an_interrupt_accuses_its_functions():
     trace = "^C^CWARNING: Force throwing a SIGINT\nERROR: InterruptException:\nStacktrace:\n"
     trace += " [1] spin(n::Int64)\n   @ M a.jl:2"
     assert read("It is stuck:" + block(f"julia> spin(1)\n{trace}")).symptom.accused == ("spin",)
+
+
+def test_a_package_s_version_and_a_random_number_are_no_wrong_values():
+    session = (
+        'julia> x = rand(2);\n\njulia> sum(x)\n0.81236\n\njulia> size(x)\n(2,)\n\njulia> pkgversion(Leaf)\nv"1.13.0"'
+    )
+    found = read("This is wrong:" + block(session))
+    assert (hits(found.symptom, "(2,)\n"), found.julias) == (True, [])
