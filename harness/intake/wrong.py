@@ -161,7 +161,7 @@ def as_shown(post: Post, found: list[Statement]) -> Symptom | None:
     for statement in _first_session(found[:400]):
         if RANDOM.search(statement.code) or random & names.used(statement.code):
             random |= (provided := names.provided(statement.code))
-            if provided or re.search(r"\d\.\d{4}", "\n".join(_output(statement))):  # a size or a type is steady
+            if provided:
                 continue
         if _shows_a_value(statement):
             results.append(statement)

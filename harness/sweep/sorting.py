@@ -94,7 +94,8 @@ def _caution(findings: Findings, state: State) -> str | None:
         return f"{words.branch_of(findings)} fails in another way: {one_line(branch.result.summary, 200)}"
     if findings.outcome == "wrong-output" and not findings.shown.subject.keys["bug"].get("expect"):
         now = one_line(deciding.result.summary, 200)
-        return f"No right value was found in the report, so check the new one. It {now}"
+        which = f" Of its values, only {one_line(findings.followed, 100)} was followed." if findings.followed else ""
+        return f"No right value was found in the report, so check the new one.{which} It {now}"
     return None
 
 

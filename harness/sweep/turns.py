@@ -14,6 +14,7 @@ from harness.base.progress import Progress
 from harness.base.text import digest, one_line
 from harness.intake import purpose
 from harness.intake.draft import Drafted
+from harness.intake.mentions import NIGHTLY
 from harness.lab.recording import Reporter
 from harness.report import pasting
 from harness.report import triage as words
@@ -69,7 +70,8 @@ def without_a_triage(answer: Answer, stamp: str = "") -> Record:
 def _lacked_something(findings: Findings) -> bool:
     """A Julia or a package could not be had, and the network may be back next time."""
     every = [*(trial.result for trial in (*findings.tries, *findings.trials)), *findings.unsettled]
-    if any(result.verdict == "untestable" and result.phase == "install" for result in every):
+    releases = [result for result in every if result.julia.requested != NIGHTLY]  # the basis tells when that is back
+    if any(result.verdict == "untestable" and result.phase == "install" for result in releases):
         return True
     # Old releases often cannot be resolved at all, so that counts only where the state rests on it.
     needed = [findings.newest, findings.on_its_own_julia, findings.branch]

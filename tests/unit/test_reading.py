@@ -533,9 +533,6 @@ def test_the_trace_of_an_interrupt_accuses_its_functions():
     assert read("It is stuck:" + block(f"julia> spin(1)\n{trace}")).symptom.accused == ("spin",)
 
 
-def test_a_package_s_version_and_a_random_number_are_no_wrong_values():
-    session = (
-        'julia> x = rand(2);\n\njulia> sum(x)\n0.81236\n\njulia> size(x)\n(2,)\n\njulia> pkgversion(Leaf)\nv"1.13.0"'
-    )
-    found = read("This is wrong:" + block(session))
+def test_a_package_s_version_is_no_wrong_value_and_no_julia():
+    found = read("This is wrong:" + block('julia> size([1, 2])\n(2,)\n\njulia> pkgversion(Leaf)\nv"1.13.0"'))
     assert (hits(found.symptom, "(2,)\n"), found.julias) == (True, [])
