@@ -22,7 +22,7 @@ from timing import ENV, JLREPRO, measure
 
 # isort: split
 from support import trackers
-from support.registry import Registry, git
+from support.registry import Registry
 
 
 def _own_memory(command, folder):
@@ -59,9 +59,10 @@ def sweep(folder):
     assert [answer["state"] for answer in answers] == [trackers.STATES[kind] for kind in kinds]
     commits = Counter(answer["commit"] for answer in answers if answer["state"] == "fixed")
     assert commits == {generated.commits["fix"]: 13, generated.commits["late fix"]: 13}, commits
-    versions = len(git(registry.repository("Leaf"), "log", "--format=%H").split())
+    records = (json.loads(file.read_bytes()) for file in (folder / "results").glob("*/runs/*/result.json"))
+    versions = len({record["revisions"].get("Leaf") or record["packages"]["Leaf"] for record in records})
     compiled = sum("compile.jl" in line for line in (folder / "log").read_text("utf-8").split("\n"))
-    print(f"| 100 reports, {compiled} compilations for {versions} commits | {first:.0f} s | | | {memory:.0f} MB |")
+    print(f"| 100 reports, {compiled} compilations for {versions} versions | {first:.0f} s | | | {memory:.0f} MB |")
     print(f"| the first 8 of them | | | | {for_a_few:.0f} MB |")
     print(f"| an unchanged second sweep; the first | {second:.1f} s | {first:.0f} s | {second / first:.4f} | |")
 
