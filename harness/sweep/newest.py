@@ -74,7 +74,8 @@ class Newest:
             if basis.repository:
                 parts.append(self.branches.tip(engine, basis.repository, self._progress))
             if basis.has_nightly:
-                parts.append(self._julia(NIGHTLY).identity)
+                nightly = self._julia(NIGHTLY)
+                parts += [nightly.version, nightly.commit]  # not its path, since a CI job installs it anew
         return digest(parts)
 
     def _julia(self, name: str) -> Julia:
