@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from harness.base import web
-from harness.base.errors import Untestable, UsageError
+from harness.base.errors import NetworkFault, Untestable, UsageError
 from harness.base.text import redact
 
 MAX_BYTES = 10_000_000
@@ -26,10 +26,6 @@ class RateLimited(Untestable):
         self.headers = headers
 
 
-class PassingFault(Untestable):
-    """A lost connection or an error of the server, which may be gone on the next try."""
-
-
 def too_large(what: str, limit: int = MAX_BYTES) -> UsageError:
     cause = f"{what} is larger than {limit // 1_000_000} MB"
     return UsageError(cause, "Cut it down to the report and the failing part of the log.")
@@ -46,7 +42,7 @@ def get(url: str, token: str = "", limit: int = MAX_BYTES) -> Page:
     except web.Refused as refusal:
         raise _explained(refusal, shown, has_token=bool(token)) from refusal
     except web.NoAnswer as cause:
-        raise PassingFault(f"cannot reach {shown} ({cause})", f"Check the address and the network. {PASTE}") from cause
+        raise NetworkFault(f"cannot reach {shown} ({cause})", f"Check the address and the network. {PASTE}") from cause
     return Page(bytes(body), str(response.url), response.headers, response.links.get("next", {}).get("url"))
 
 
@@ -62,5 +58,5 @@ def _explained(refusal: web.Refused, url: str, *, has_token: bool) -> UsageError
         return UsageError(f"{url} was not found", "Check the address. A private repository needs GITHUB_TOKEN.")
     if status == 401:
         return UsageError(f"{url} refused the credentials", "Check GITHUB_TOKEN, or unset it for a public repository.")
-    kind = PassingFault if status >= 500 else Untestable
+    kind = NetworkFault if status >= 500 else Untestable
     return kind(f"{url} answers {status}", f"Try again later. {PASTE}")

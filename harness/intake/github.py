@@ -13,12 +13,12 @@ import tenacity
 from msgspec import Struct
 
 from harness.base import interrupt
-from harness.base.errors import Untestable
+from harness.base.errors import NetworkFault, Untestable
 from harness.base.progress import Progress, Silent
 from harness.base.settings import GitHub
 from harness.base.text import duration, redact
 from harness.intake import download, excerpt, markup, thread
-from harness.intake.download import Page, PassingFault, RateLimited
+from harness.intake.download import Page, RateLimited
 from harness.intake.thread import Post
 
 _MAX_PAGES = 1000
@@ -117,7 +117,7 @@ class Api:
 
     def _get(self, url: str, limit: int = download.MAX_BYTES) -> Page:
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type((RateLimited, PassingFault)),
+            retry=tenacity.retry_if_exception_type((RateLimited, NetworkFault)),
             stop=lambda state: state.attempt_number >= _TRIES or not self._has_the_time(),
             after=self._hold_back_after,
             reraise=True,

@@ -94,7 +94,7 @@ def _state_of(newest: Trial, findings: Findings) -> str:
     return _has_part_of_it(newest, findings.shown) or _has_it(newest)
 
 
-def branch_of(findings: Findings) -> str:
+def branch_in_words(findings: Findings) -> str:
     assert findings.branch
     if findings.branch_of is None:
         return "Julia's nightly build"
@@ -112,7 +112,8 @@ def _about_the_newest(findings: Findings) -> Iterator[str]:
     if trial := findings.on_its_own_julia:
         yield f"On the series of Julia where it showed, {versions_in(trial)} {_has_it(trial)}"
     if findings.branch and findings.shown:
-        yield f"{branch_of(findings)} {_has_part_of_it(findings.branch, findings.shown) or _has_it(findings.branch)}"
+        state = _has_part_of_it(findings.branch, findings.shown) or _has_it(findings.branch)
+        yield f"{branch_in_words(findings)} {state}"
     if trial := findings.other_script:
         yield f"But another script of the report still shows it on {versions_in(trial)}: {trial.origin}."
     if findings.checkout:

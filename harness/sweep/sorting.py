@@ -91,7 +91,7 @@ def _caution(findings: Findings, state: State) -> str | None:
     if state != "fixed" or deciding is None:
         return None
     if branch and branch.result.verdict == "other":
-        return f"{words.branch_of(findings)} fails in another way: {one_line(branch.result.summary, 200)}"
+        return f"{words.branch_in_words(findings)} fails in another way: {one_line(branch.result.summary, 200)}"
     if findings.outcome == "wrong-output" and not findings.shown.subject.keys["bug"].get("expect"):
         now = one_line(deciding.result.summary, 200)
         which = f" Of its values, only {one_line(findings.followed, 100)} was followed." if findings.followed else ""
@@ -110,7 +110,7 @@ def _why_it_stays(findings: Findings) -> str:
     if trial := findings.other_script:
         return f"One of its scripts is fixed, but another still shows it on {words.versions_in(trial)}."
     if deciding and deciding is findings.branch:
-        return f"{words.branch_of(findings)} still has it."
+        return f"{words.branch_in_words(findings)} still has it."
     if deciding:
         return f"{words.versions_in(deciding)} still has it."
     if release is None or release.result.verdict != "other":

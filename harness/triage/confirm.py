@@ -11,11 +11,11 @@ from harness.intake.symptom import COMMAND_LINE, Symptom
 from harness.intake.wrong import RANDOM
 from harness.lab.oracle import CONFIRMATIONS, FLAKY_RUNS
 from harness.matrix import versions
-from harness.packages import registry
 from harness.results.record import Result
 from harness.triage import bare, candidates, hosts, julias
 from harness.triage.candidates import Candidate
 from harness.triage.findings import Findings, Subject, Trial
+from harness.triage.packages import usable_releases
 from harness.triage.places import Place, Places
 from harness.triage.trials import Trials
 
@@ -242,9 +242,9 @@ class Confirmation:
         """The newest release that each had on the report's day."""
         if not (names and subject.keys["as_of"]):
             return {}
+        trials = self._trials
         try:
-            registries = self._trials.lab.engine.registries_of(self._trials.cell(subject), names, self._trials.progress)
+            releases = usable_releases(trials.lab.engine, trials.cell(subject), names, trials.progress)
         except Untestable:
             return {}
-        releases = {name: registry.usable(registry.releases(registries, name)) for name in names}
-        return {name: known[-1] for name, known in releases.items() if known}
+        return {name: known[-1] for name, known in releases.items()}

@@ -25,7 +25,7 @@ class Turn(NamedTuple):
 def locate(
     trials: Trials, draft: Draft, places: Places, findings: Findings, turn: Turn | None, explain: Callable[[], None]
 ) -> None:
-    searches, untried = Searches(trials, draft, findings, is_a_sweeps=turn is not None), list(findings.untried)
+    searches, untried = Searches(trials, draft, findings, in_a_sweep=turn is not None), list(findings.untried)
     while True:
         try:
             searches.learn_its_rate()

@@ -23,7 +23,11 @@ def registered_releases(engine: Engine, draft: Draft, cell: Cell, progress: Prog
     if not loads_packages(draft):
         return {}
     loaded = [name for script in draft.scripts for name in drafting.needed_by(script.text, draft.symptom)]
-    names = list(dict.fromkeys([*loaded, *draft.packages]))
+    return usable_releases(engine, cell, list(dict.fromkeys([*loaded, *draft.packages])), progress)
+
+
+def usable_releases(engine: Engine, cell: Cell, names: list[str], progress: Progress) -> dict[str, list[str]]:
+    """Of those packages that the cell's registries have, as of its day."""
     registries = engine.registries_of(cell, names, progress)
     found = {name: registry.usable(registry.releases(registries, name)) for name in names}
     return {name: releases for name, releases in found.items() if releases}

@@ -23,8 +23,8 @@ class Reconsidered(Exception):
 
 
 class Searches:
-    def __init__(self, trials: Trials, draft: Draft, findings: Findings, *, is_a_sweeps: bool) -> None:
-        self._accused = draft.symptom.accused if is_a_sweeps and draft.symptom else None
+    def __init__(self, trials: Trials, draft: Draft, findings: Findings, *, in_a_sweep: bool) -> None:
+        self._accused = draft.symptom.accused if in_a_sweep and draft.symptom else None
         self.trials = trials
         self.findings = findings
         self._symptom = draft.symptom
