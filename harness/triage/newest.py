@@ -95,8 +95,7 @@ def try_the_default_branch(searches: Searches, name: str, offered: list[str], br
     findings.branch_of = name
     if findings.branch.result.verdict == "clean":
         (trial,) = searches.verdicts([findings.branch.subject.on("julia", _its_own_julia(searches, offered))])
-        # If it cannot be resolved there, it no longer supports that Julia.
-        if trial.result.verdict != "clean" and trial.result.phase != "resolve":
+        if trial.result.verdict not in ("clean", "skipped"):  # it is skipped if it no longer supports that Julia
             findings.branch = trial
 
 

@@ -4,8 +4,12 @@ import json
 import re
 
 import pytest
+from msgspec.structs import replace
 
+from harness.base.errors import NetworkFault, RuledOut
 from harness.matrix.load import load
+from harness.matrix.model import PackageSpec
+from harness.packages.resolver import Resolver
 from harness.process import sandbox
 from harness.sweep import turns
 from support.project import verdicts
@@ -160,6 +164,22 @@ def test_a_pass_on_the_newest_julia_does_not_make_up_for_the_report_s_own(projec
     about_leaf(project, UNTIL_1_10_3, otherwise='before("1.11") and crash()')
     (found,) = sweep(project, "--registry", dated.path, until="confirm").values()
     assert (found["state"], found["summary"][:40]) == ("open", "It fails in another way on Julia 1.10.4 ")
+
+
+@pytest.mark.parametrize(("fault", "state"), [(NetworkFault, "open"), (RuledOut, "fixed")])
+def test_a_branch_that_cannot_be_resolved_on_the_report_s_julia(project, dated, monkeypatch, fault, state):
+    resolve = Resolver.resolve
+
+    def with_a_mended_branch(resolver, request, *rest):
+        if request.packages["Leaf"].url:
+            if request.julia.version == "1.10.4":
+                raise fault("it cannot be had")
+            request = replace(request, packages={"Leaf": PackageSpec("1.1.0", "1.1.0")})
+        return resolve(resolver, request, *rest)
+
+    monkeypatch.setattr(Resolver, "resolve", with_a_mended_branch)
+    about_leaf(project, 'PACKAGES["Leaf"] != "1.1.0"')
+    assert states(sweep(project, "--registry", dated.path, until="confirm")) == {"1": state}
 
 
 def test_a_release_that_could_not_be_had_is_searched_later(project):
