@@ -1,10 +1,10 @@
 # /// script
 # requires-python = ">=3.11"
 # dependencies = [
-#   "filelock>=3.25", "httpx[socks]>=0.28", "juliacall>=0.9.37", "junit-xml>=1.9", "lxml>=6", "markdown-it-py>=4",
-#   "msgspec>=0.19", "nox>=2026.10.20", "platformdirs>=4", "psutil>=6", "py-rattler>=0.30", "PyYAML>=6",
-#   "regex>=2024.11.6", "rich>=13", "tenacity>=9", "tomlkit>=0.13", "tree-sitter>=0.23", "tree-sitter-julia>=0.23.1",
-#   "truststore>=0.10.4", "webencodings>=0.6",
+#   "argcomplete>=3.6", "filelock>=3.25", "httpx[socks]>=0.28", "juliacall>=0.9.37", "junit-xml>=1.9", "lxml>=6",
+#   "markdown-it-py>=4", "msgspec>=0.19", "nox>=2026.10.20", "platformdirs>=4", "psutil>=6", "py-rattler>=0.30",
+#   "PyYAML>=6", "regex>=2024.11.6", "rich>=13", "tenacity>=9", "tomlkit>=0.13", "tree-sitter>=0.23",
+#   "tree-sitter-julia>=0.23.1", "truststore>=0.10.4", "webencodings>=0.6",
 # ]
 # ///
 """A bare `nox` reproduces real Julia bugs. `nox -s tests lint` checks the project."""

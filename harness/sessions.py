@@ -240,7 +240,7 @@ class _Sessions:
         from harness.lab.lab import Lab
         from harness.lab.run import record_of
         from harness.report import wording
-        from harness.report.live import telling_all
+        from harness.report.live import verbose_output
 
         if cell.os != THIS_OS:
             session.skip(f"not on {OS_NAMES[THIS_OS]}")
@@ -250,7 +250,7 @@ class _Sessions:
             recording = self.recording
             self._follow_to_the_end()
             is_verbose = not {"-v", "--verbose"}.isdisjoint(sys.argv)  # nox's own, or after --
-            with telling_all(self.settings) if is_verbose else contextlib.nullcontext(), self.board:
+            with verbose_output(self.settings) if is_verbose else contextlib.nullcontext(), self.board:
                 result = record_of(cell, Lab(self.engine, self.board, recording).test(cell))
         except Exception as error:
             session.error(self.settings.secrets.mask(str(explain(error))))

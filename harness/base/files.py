@@ -159,9 +159,12 @@ def copy_tree(source: Path, target: Path, but: Collection[Path] = ()) -> None:
 
 def inner_links(tree: Path, root: Path) -> dict[Path, str]:
     """The links of a source tree that stay inside `root`, by their paths from there. A copy has their content."""
-    folders = [path for path in _walk(tree) if path.is_dir()]
+    candidates = [tree]
+    for folder in _walk(tree):
+        if folder.is_dir():
+            candidates += sorted(folder.iterdir())
     found = {}
-    for path in [tree, *(path for folder in folders for path in sorted(folder.iterdir()))]:
+    for path in candidates:
         if path == root or not path.is_symlink():
             continue
         name, text = path.relative_to(root), os.readlink(path)

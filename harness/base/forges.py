@@ -8,6 +8,11 @@ HOST_PATTERN = "|".join(map(re.escape, HOSTS))
 
 def is_public(address: str) -> bool:
     """Whether it is a repository's plain https address there: no login, port, query or `..`."""
-    return (
-        re.fullmatch(rf"https://(?:www\.)?(?:{HOST_PATTERN})(?:/[\w~-][\w.~-]*){{2,20}}/?", address, re.A) is not None
-    )
+    pattern = rf"https://(?:www\.)?(?:{HOST_PATTERN})(?:/[\w~-][\w.~-]*){{2,20}}/?"
+    return re.fullmatch(pattern, address, re.ASCII) is not None
+
+
+def on_github(address: str) -> str | None:
+    """The web page of a repository that is there."""
+    found = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", address)
+    return f"https://github.com/{found[1]}" if found else None

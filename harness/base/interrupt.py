@@ -24,7 +24,9 @@ def check() -> None:
 
 
 def sleep(seconds: float) -> None:
-    (_stopping if getattr(_local, "put_off_until", None) is None else _twice).wait(seconds)
+    is_put_off = getattr(_local, "put_off_until", None) is not None
+    wake_up = _twice if is_put_off else _stopping
+    wake_up.wait(seconds)
     check()
 
 

@@ -62,11 +62,14 @@ def _new_run_id() -> str:
 
 
 def _ci_state(value: str | None) -> str:
+    """In Pkg's letters: not set, true, false or other."""
     if value is None:
         return "n"
     if value.lower() in ("true", "t", "1", "yes", "y"):
         return "t"
-    return "f" if value.lower() in ("false", "f", "0", "no", "n") else "o"
+    if value.lower() in ("false", "f", "0", "no", "n"):
+        return "f"
+    return "o"
 
 
 def _package_server_headers(variables: Mapping[str, str]) -> dict[str, str]:

@@ -70,17 +70,17 @@ class Store:
     @contextlib.contextmanager
     def queue_for(self, item: Path, deadline: Deadline) -> Iterator[None]:
         """As `lock`, but the wait does not count: whoever holds it has a deadline of their own."""
-        with contextlib.ExitStack() as held:
+        with contextlib.ExitStack() as stack:
             with deadline.paused():
-                held.enter_context(self.lock(item))
+                stack.enter_context(self.lock(item))
             yield
 
     @contextlib.contextmanager
     def if_free(self, item: Path) -> Iterator[bool]:
         """Hold its lock, unless another does. Tells which."""
-        with contextlib.ExitStack() as held:
+        with contextlib.ExitStack() as stack:
             try:
-                held.enter_context(FileLock(self._lock_file(item), timeout=0))
+                stack.enter_context(FileLock(self._lock_file(item), timeout=0))
                 is_ours = True
             except Timeout:
                 is_ours = False

@@ -6,7 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import webencodings
 
@@ -38,12 +38,6 @@ def redact(text: str) -> str:
         return text
     hidden = _CREDENTIALS.sub(lambda found: found[0] if found[0] == "://git@" else "://***@", text)
     return _QUERY_SECRET.sub(r"\1***", hidden)
-
-
-def on_github(address: str) -> str | None:
-    """The web page of a repository that is there."""
-    found = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", address)
-    return f"https://github.com/{found[1]}" if found else None
 
 
 def printable(text: str) -> str:
@@ -88,7 +82,16 @@ def size(count: float) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count} {noun}s"
+
+
+def listed(items: Sequence[str], limit: int) -> str:
+    """The first so many, and how many more there are."""
+    if len(items) <= limit:
+        return ", ".join(items)
+    return f"{', '.join(items[:limit])} and {len(items) - limit} more"
 
 
 def command_line(words: Iterable[str]) -> str:

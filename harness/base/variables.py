@@ -40,11 +40,11 @@ def _matching(variables: Mapping[str, str], patterns: Iterable[str]) -> dict[str
     """`*` stands for any text. Windows ignores case."""
     exact = {os.path.normcase(pattern) for pattern in patterns}
     globs = [pattern for pattern in exact if "*" in pattern]
-    return {
-        name: value
-        for name, value in variables.items()
-        if os.path.normcase(name) in exact or any(fnmatch.fnmatch(name, glob) for glob in globs)
-    }
+    found = {}
+    for name, value in variables.items():
+        if os.path.normcase(name) in exact or any(fnmatch.fnmatch(name, glob) for glob in globs):
+            found[name] = value
+    return found
 
 
 def known(inherited: Mapping[str, str], *, in_a_sandbox: bool = False) -> dict[str, str]:

@@ -27,8 +27,12 @@ def _proxy_for(url: "httpx.URL") -> str | None:
     """httpx would refuse all requests over one setting that it cannot read, such as an IPv6 range in NO_PROXY."""
     from urllib.request import getproxies, proxy_bypass
 
-    proxy = None if proxy_bypass(url.netloc.decode()) else getproxies().get(url.scheme, getproxies().get("all"))
-    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+    if proxy_bypass(url.netloc.decode()):
+        return None
+    proxy = getproxies().get(url.scheme, getproxies().get("all"))
+    if proxy and "://" not in proxy:
+        return f"http://{proxy}"
+    return proxy
 
 
 @contextlib.contextmanager
@@ -42,17 +46,17 @@ def request(
     import truststore
 
     sent = {"User-Agent": "jlrepro", "Accept-Encoding": "identity", **headers}
-    with contextlib.ExitStack() as held:
+    with contextlib.ExitStack() as stack:
 
         class ByHost(httpx.BaseTransport):
             def handle_request(self, request: httpx.Request) -> httpx.Response:
                 trusted = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
                 transport = httpx.HTTPTransport(trusted, proxy=_proxy_for(request.url))
-                return held.enter_context(transport).handle_request(request)
+                return stack.enter_context(transport).handle_request(request)
 
         try:
-            client = held.enter_context(httpx.Client(transport=ByHost(), follow_redirects=True))
-            response = held.enter_context(client.stream(method, url, headers=sent, timeout=timeout))
+            client = stack.enter_context(httpx.Client(transport=ByHost(), follow_redirects=True))
+            response = stack.enter_context(client.stream(method, url, headers=sent, timeout=timeout))
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
             raise NoAnswer(error) from error
         try:

@@ -37,7 +37,7 @@ def _declared(entry: Reproducer) -> dict[str, list[str]]:
     return axes | {name: [spec.name for spec in specs] for name, specs in entry.packages.items()}
 
 
-def _held(cell: Cell) -> dict[str, str]:
+def _values_of(cell: Cell) -> dict[str, str]:
     values = {"os": cell.os, "julia": cell.julia.name, "variant": cell.variant or ""}
     return values | {name: spec.name for name, spec in cell.packages.items()}
 
@@ -53,18 +53,17 @@ def _holds(selector: Selector, axis: str, value: str, cell: Cell) -> bool:
     return axis not in ("os", "variant") and selectors.selects([{axis: wanted}], _with(cell, axis, value))
 
 
-class _Searched:
+class _SearchedCells:
     def __init__(self, entry: Reproducer, cell: Cell, axis: str, searched: list[str]) -> None:
         self._cell = cell
         self._axis = axis
         self._searched = sorted(searched, key=versions.order)
         self._declared = _declared(entry)
-        held = _held(cell)
-        self.scope: Selector = {
-            other: (held[other],)
-            for other, values in self._declared.items()
-            if other != axis and values not in ([], [held[other]])
-        }
+        held = _values_of(cell)
+        self.scope: Selector = {}
+        for other, values in self._declared.items():
+            if other != axis and values not in ([], [held[other]]):
+                self.scope[other] = (held[other],)
 
     def without_it(self, selector: Selector) -> list[Selector]:
         """The selector in pieces, which leave out the cells that the search has settled."""
@@ -79,13 +78,14 @@ class _Searched:
             pieces += [inside | {other: tuple(rest)}] if rest else []
             inside[other] = held
         span = versions.Range(versions.parse(self._searched[0]), versions.parse(self._searched[-1]))
-        named = dict.fromkeys(
-            [*self._declared.get(axis, ()), *(one for one in selector.get(axis, ()) if ".." not in one)]
-        )
-        beyond = [
-            one for one in named if not _overlaps(one, self._searched, span) and _holds(selector, axis, one, cell)
-        ]
-        return [*pieces, inside | {axis: tuple(beyond)}] if beyond else pieces
+        named = self._declared.get(axis, []) + [value for value in selector.get(axis, ()) if ".." not in value]
+        beyond = []
+        for value in dict.fromkeys(named):
+            if not _overlaps(value, self._searched, span) and _holds(selector, axis, value, cell):
+                beyond.append(value)
+        if beyond:
+            pieces.append(inside | {axis: tuple(beyond)})
+        return pieces
 
 
 def _overlaps(value: str, searched: list[str], span: versions.Range) -> bool:
@@ -97,24 +97,22 @@ def of(answers: Answers, entry: Reproducer, cell: Cell) -> Selectors | None:
     """`cell` is the one that was held. None unless the answer is sure, and lies along an axis that the entry has."""
     axis = "julia" if answers.axis == "julia" else answers.subject
     is_sure = answers.changes and all(change.confirmed and not change.guilty for change in answers.changes)
-    if (
-        answers.axis not in ("julia", "package")
-        or answers.by
-        or entry.test
-        or not is_sure
-        or axis not in _declared(entry)
-    ):
+    if not is_sure or answers.by or entry.test:
+        return None
+    if answers.axis not in ("julia", "package") or axis not in _declared(entry):
         return None
     values = [probe.value for probe in answers.probes if probe.verdict in ("reproduced", "clean")]
-    values += [
-        change.after if change.ends_the_bug else change.before for change in answers.changes if change.other_side
-    ]
+    for change in answers.changes:
+        if change.other_side:
+            values.append(change.after if change.ends_the_bug else change.before)
     verdicts = {value: _side_of(value, answers) for value in values}
-    search = _Searched(entry, cell, axis, [*values, *(one for one in answers.untried if _lies_among(one, values))])
-    affects, may_affect = (
-        [piece for selector in known for piece in search.without_it(selector)]
-        for known in (entry.bug.affects, entry.bug.may_affect)
-    )
+    search = _SearchedCells(entry, cell, axis, [*values, *(one for one in answers.untried if _lies_among(one, values))])
+    affects = []
+    for selector in entry.bug.affects:
+        affects += search.without_it(selector)
+    may_affect = []
+    for selector in entry.bug.may_affect:
+        may_affect += search.without_it(selector)
     affects.append(search.scope | {axis: tuple(stretches(verdicts))})
     if gaps := [as_a_range(change.untested) for change in answers.changes if change.untested]:
         may_affect.append(search.scope | {axis: tuple(gaps)})

@@ -11,8 +11,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harness.base.errors import Untestable, UsageError, close_match
+from harness.base.forges import on_github
 from harness.base.progress import Progress
-from harness.base.text import on_github, redact, slug
+from harness.base.text import redact, slug
 from harness.bisect import steady
 from harness.bisect.answers import Change, Kind
 from harness.julia import releases
@@ -37,7 +38,7 @@ class NothingToSearch(UsageError):
     """A range has fewer than two versions."""
 
 
-class Mixes(Protocol):
+class MixingAxis(Protocol):
     """An axis whose values each have some more of many differences."""
 
     made: list[Cell]
@@ -61,13 +62,17 @@ class Axis(Struct, frozen=True):
     source: str = ""
     installer: Installer | None = None
     """The one that all its Julias must come from."""
-    mixes: Mixes | None = None
+    mixes: MixingAxis | None = None
 
     @property
     def series(self) -> list[str]:
         if self.kind in ("julia", "package"):
             return [versions.series(value) for value in self.values]
         return [""] * len(self.values)
+
+    def name(self, index: int) -> str:
+        value = self.values[index]
+        return value[:10] if self.kind == "commits" else value
 
     def change_at(self, edge: steady.Edge, kind: Kind) -> Change:
         before, after = self.values[edge.before], self.values[edge.after]

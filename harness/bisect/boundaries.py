@@ -1,7 +1,7 @@
 """The whole search: steady while runs agree, and by the odds once they do not."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from harness.bisect import across, flaky, steady
 from harness.bisect.flaky import Tally
@@ -13,19 +13,21 @@ QUIET_CONFIRMATIONS = 14
 _TO_CONFIRM = 0.9
 """A search that ran out of runs with less confidence has only a guess."""
 
+Purpose = Literal["searching", "confirming", "repeating"]
 
-class Outlook(NamedTuple):
+
+class SearchState(NamedTuple):
     """What the search knows as it asks for a run."""
 
     known: dict[int, Answer]
     likely_next: int | None = None
-    purpose: str = "searching"
+    purpose: Purpose = "searching"
 
 
-Probe = Callable[[int, Outlook], Answer]
+RunCandidate = Callable[[int, SearchState], Answer]
 
 
-class Found(NamedTuple):
+class FoundEdges(NamedTuple):
     changes: list[Edge]
     tally: Tally
     confidence: float | None = None
@@ -60,18 +62,18 @@ def _to_confirm(space: Space, known: dict[int, Answer]) -> tuple[list[int], int]
 
 def search(
     space: Space,
-    probe: Probe,
+    probe: RunCandidate,
     *,
     is_flaky: bool = False,
     guess: Callable[[int], bool] = lambda _: False,
     first: Sequence[int] = (),
-) -> Found:
+) -> FoundEdges:
     """`guess` says what a candidate will probably give. It steers only what is prepared ahead. `first` are the
     candidates whose answers cost nothing, once for each answer."""
     tally = Tally()
 
-    def run(index: int, purpose: str = "repeating", likely_next: int | None = None) -> Answer:
-        answer = probe(index, Outlook(tally.known, likely_next, purpose))
+    def run(index: int, purpose: Purpose = "repeating", likely_next: int | None = None) -> Answer:
+        answer = probe(index, SearchState(tally.known, likely_next, purpose))
         tally.add(index, answer)
         return answer
 
@@ -85,16 +87,16 @@ def search(
         while (index := steady.next_value(space, tally.known)) is not None:
             run(index, "searching", steady.next_value(space, tally.known | {index: guess(index)}))
         found = steady.changes(tally.known)
-        sides, turns = _to_confirm(space, tally.known)
-        for side in sides * turns:
+        sides, repeats = _to_confirm(space, tally.known)
+        for side in sides * repeats:
             if not tally.disagrees:
                 run(side, "confirming")
         if not tally.disagrees:
-            return Found(found, tally, unconfirmed=tuple(s for s in sides if tally.count(s, tally.answer(s)) < 2))
+            return FoundEdges(found, tally, unconfirmed=tuple(s for s in sides if tally.count(s, tally.answer(s)) < 2))
 
     stretches = []
     for part in steady.runs_of(space.series) if space.every_series else [range(len(space.series))]:
         order = [part[index] for index in steady.exploration(space.series[part.start : part.stop])]
         stretches.append(flaky.search(part, order[: space.patience], tally, run))
     changes, confidence = across.join(stretches, tally, run)
-    return Found(changes, tally, confidence)
+    return FoundEdges(changes, tally, confidence)

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from harness.base.text import slug
 from harness.bisect import steady
-from harness.bisect.question import Boundary, Row
+from harness.bisect.question import AxisCells, Boundary
 from harness.bisect.steady import Edge, Space
 from harness.lab.oracle import Answer, Oracle
 from harness.matrix.cells import MAX_ID
@@ -14,7 +14,9 @@ from harness.matrix.variations import with_keys, with_packages
 
 def edges_among(cells: list[Cell], oracle: Oracle) -> list[Edge]:
     """Looks steer it, and it ends only once all that its answer rests on is settled."""
-    space, known, settled = Space([""] * len(cells), patience=2), dict[int, Answer](), set[int]()
+    space = Space([""] * len(cells), patience=2)
+    known: dict[int, Answer] = {}
+    settled: set[int] = set()
     while True:
         while (index := steady.next_value(space, known)) is not None:
             known[index] = oracle.look(cells[index])
@@ -28,21 +30,21 @@ def edges_among(cells: list[Cell], oracle: Oracle) -> list[Edge]:
             settled.add(side)
 
 
-def with_its_cause(row: Row, boundary: Boundary) -> Boundary:
-    axis, timeout = row.axis, boundary.after.reproducer.timeout
+def with_its_cause(along: AxisCells, boundary: Boundary) -> Boundary:
+    axis, timeout = along.axis, boundary.after.reproducer.timeout
 
     def flips(cells: list[Cell]) -> list[Edge]:
         found = edges_among([with_keys(cell, timeout=timeout) for cell in cells], boundary.oracle)
         return [edge for edge in found if edge.introduced == boundary.edge.introduced]
 
     if axis.mixes:
-        return boundary._replace(change=axis.mixes.narrowed(boundary.change, boundary.edge, flips, row.progress))
+        return boundary._replace(change=axis.mixes.narrowed(boundary.change, boundary.edge, flips, along.progress))
     moves = _moved(axis.subject, boundary)
     movable = {name: (old, new) for name, (old, new) in moves.items() if old and new}
     names = guilty = list(movable)
     if names and not (len(moves) == 1 and axis.kind == "as-of"):
         # On any axis but days, this tells whether a dependency which moved along with it is the real cause.
-        row.progress.doing(f"{', '.join(names[:8])} changed too; pinning apart")
+        along.progress.doing(f"{', '.join(names[:8])} changed too; pinning apart")
         found = flips([_with_moved(boundary.after, movable, count) for count in range(len(names) + 1)])
         guilty = names[found[0].before : found[0].after] if found else []
     return boundary._replace(change=replace(boundary.change, packages=moves, guilty=guilty))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from harness.base.text import one_line
 from harness.bisect import neighbours
 from harness.bisect.answers import Probe
-from harness.bisect.question import Boundary, Row, Searched
+from harness.bisect.question import AxisCells, Boundary, SearchResult
 from harness.bisect.steady import Edge, Space
 from harness.compare import texts
 from harness.compare.duel import Duel
@@ -22,69 +22,66 @@ from harness.lab.samples import Samples
 from harness.matrix.model import TIMEOUT, Cell
 from harness.matrix.variations import with_keys
 from harness.results.measures import Comparison
-from harness.verdict.finding import Verdict
 
 FIRST_TIMEOUT = 30.0
 """Where none is given. A duel waits for a timeout several times, so ten minutes would make it take hours."""
 
 
 class ComparingQuestion:
-    def __init__(self, row: Row) -> None:
-        entry = row[0].reproducer
-        self.gaps: list[Edge] = []
-        self._row = row
+    def __init__(self, cells: AxisCells) -> None:
+        entry = cells[0].reproducer
+        self._cells = cells
         self._by = entry.by
         self._factor = entry.bug.factor
         self._timeout = entry.timeout
-        self._measure = ByMeasure(self._factor, row.progress)
+        self._measure = ByMeasure(self._factor, cells.progress)
         self._tried: dict[int, Samples] = {}
 
-    def search(self) -> Searched:
-        row, method = self._row, self._row.method
-        if self._by != "output" and self._timeout == TIMEOUT and not row[0].reproducer.has_a_timeout:
+    def search(self) -> SearchResult:
+        cells, method = self._cells, self._cells.method
+        if self._by != "output" and self._timeout == TIMEOUT and not cells[0].reproducer.has_a_timeout:
             self._timeout = self._short_timeout()
         # Julia's series differ in small ways so often that a change between the ends says little of what lies inside.
-        space = Space(row.axis.series, method.every_series or row.axis.kind == "julia", method.patience)
-        judge: Judge[Any] = ByOutput(row.progress) if self._by == "output" else self._measure
-        found = neighbours.search(space, self._at, judge, self._note_the_gaps)
+        space = Space(cells.axis.series, method.every_series or cells.axis.kind == "julia", method.patience)
+        judge: Judge[Any] = ByOutput(cells.progress) if self._by == "output" else self._measure
+        found = neighbours.search(space, self._at, judge, cells.progress.narrow)
         usable = [index for index in sorted(found.known) if found.known[index]]
         boundaries = [self._boundary(edge) for edge in found.changes if not self._is_a_trifle(edge, usable)]
         hidden = None
         if self._by == "output" and not boundaries:
-            hidden = hidden_difference([self._at(index) for index in usable], row.progress)
+            hidden = hidden_difference([self._at(index) for index in usable], cells.progress)
         self._record_the_line(usable)
         probes = [self._probe(index) for index in found.known]
         known: dict[int, Answer] = {index: _has_passed(self._at(index)) or None for index in found.known}
         ends = self._duel_of_the_ends(usable)
-        return Searched(
+        warnings = list(self._about_failures(usable))
+        if not boundaries:
+            warnings += self._about_the_ends(usable)
+        return SearchResult(
             boundaries=boundaries,
             known=known,
             probes=probes,
-            warnings=[*self._about_failures(usable), *([] if boundaries else self._about_the_ends(usable))],
+            warnings=warnings,
             is_in_doubt=bool(hidden) or _leaves_doubt(probes) or (ends is not None and not ends.is_decided),
             hidden_difference=hidden,
         )
 
-    def _note_the_gaps(self, gaps: list[Edge]) -> None:
-        self.gaps = gaps
-
     def _cell(self, index: int) -> Cell:
-        return with_keys(self._row[index], timeout=self._timeout, has_a_timeout=True)
+        return with_keys(self._cells[index], timeout=self._timeout, has_a_timeout=True)
 
     def _at(self, index: int) -> Samples:
         if index not in self._tried:
-            self._row.progress.doing(f"trying {self._row.name(index)}")
-            samples = self._row.lab.samples(self._cell(index))
+            samples = self._cells.lab.samples(self._cell(index))
             if samples not in self._tried.values():
-                samples.name = self._row.name(index)
+                samples.name = self._cells.axis.name(index)
             self._tried[index] = samples
         return self._tried[index]
 
     def _short_timeout(self) -> float:
         """20 times what the quicker end takes. It grows until one of them finishes."""
-        row, tried = self._row, FIRST_TIMEOUT
+        cells, tried = self._cells, FIRST_TIMEOUT
         while True:
-            ends = [row.lab.run(with_keys(row[end], timeout=tried)) for end in (0, row.last)]
+            ends = [cells.lab.run(with_keys(cells[end], timeout=tried)) for end in (0, cells.last)]
             if took := [run.sample.seconds for run in ends if run.sample and not run.sample.timed_out]:
                 wanted = max(round(20 * min(took)), round(3 * max(took)))
                 return min(TIMEOUT, wanted) if wanted > 1.5 * tried else tried
@@ -100,7 +97,7 @@ class ComparingQuestion:
         return 0 < low < high < 1024 and max(level(self._at(index).seen) for index in usable) > 1000 * high
 
     def _boundary(self, edge: Edge) -> Boundary:
-        lab, axis, old, new = self._row.lab, self._row.axis, self._at(edge.before), self._at(edge.after)
+        lab, axis, old, new = self._cells.lab, self._cells.axis, self._at(edge.before), self._at(edge.after)
         before, after = (replace(most_telling(side.runs), result=side.result()) for side in (old, new))
         oracle: Oracle
         if self._by == "output":
@@ -110,9 +107,9 @@ class ComparingQuestion:
         else:
             comparison = Comparison.of(self._measure.duels[old, new], before.result.id)
             edge = edge._replace(introduced=comparison.verdict == "worse")
-            change = axis.change_at(edge, "introduced" if edge.introduced else "fixed")
+            change = axis.change_at(edge, edge.kind)
             change = replace(change, ratio=comparison.ratio, comparison=comparison)
-            bad, good = (new, old) if edge.introduced else (old, new)
+            bad, good = edge.affected_first(old, new)
             oracle = MeasureOracle(lab, self._measure, self._factor, bad, good)
         return Boundary(change, edge, self._cell(edge.before), self._cell(edge.after), (before, after), oracle)
 
@@ -149,11 +146,15 @@ class ComparingQuestion:
     def _probe(self, index: int) -> Probe:
         samples = self._at(index)
         result = samples.result()
-        verdict: Verdict = "other" if result.verdict in ("clean", "reproduced") else result.verdict
-        output, measures = (result.output, result.measures) if samples.is_usable else (None, None)
-        value = self._row.axis.values[index]
-        verdict = "clean" if _has_passed(samples) else verdict
-        return Probe(value, verdict, result.runs, 0, result.reason, result.id, output, measures)
+        verdict = result.verdict
+        if _has_passed(samples):
+            verdict = "clean"
+        elif verdict in ("clean", "reproduced"):
+            verdict = "other"
+        probe = Probe(self._cells.axis.values[index], verdict, result.runs, 0, result.reason, result.id)
+        if samples.is_usable:
+            return replace(probe, output=result.output, measures=result.measures)
+        return probe
 
 
 def _has_passed(samples: Samples) -> bool:

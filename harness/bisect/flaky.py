@@ -34,7 +34,11 @@ class Tally:
         return self.runs.get(index, []).count(answer)
 
     def answer(self, index: int) -> Answer:
-        return True if self.count(index, True) else False if self.count(index, False) else None
+        if self.count(index, True):
+            return True
+        if self.count(index, False):
+            return False
+        return None
 
     @property
     def known(self) -> dict[int, Answer]:

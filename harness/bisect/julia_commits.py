@@ -12,10 +12,10 @@ from harness.base.text import plural, redact
 from harness.bisect.answers import Answers
 from harness.bisect.axes import Axis, compare_link, ends_of, step_for, titles_after
 from harness.julia.ci_builds import CiBuilds
-from harness.matrix import versions
 from harness.matrix.model import Cell, JuliaSpec
 from harness.matrix.variations import on_julia
 from harness.packages.environment import Origin
+from harness.packages.repository import Repository
 from harness.runner.engine import Engine
 
 MAX_COMMITS = 5000
@@ -39,9 +39,8 @@ class JuliaCommits(NamedTuple):
             raise UsageError(f"that range has over {MAX_COMMITS:,} commits", "Builds are kept for about three months.")
 
         # A build lies under the series of its commit's VERSION file.
-        low, high = (
-            int(versions.series(git.file(one, "VERSION").partition("-")[0]).partition(".")[2]) for one in (start, end)
-        )
+        low = _minor_version(git, start)
+        high = _minor_version(git, end)
         between = [f"1.{minor}" for minor in range(high, low - 1, -1)]
         builds = CiBuilds(engine.store, engine.settings)
 
@@ -74,6 +73,10 @@ class JuliaCommits(NamedTuple):
         )
 
 
+def _minor_version(git: Repository, commit: str) -> int:
+    return int(git.file(commit, "VERSION").split(".")[1])
+
+
 def with_the_unbuilt(answers: Answers, axis: Axis, run: str | None) -> Answers:
     """Says how to go on where builds are missing. `run` is the command that judges a Julia, if one can."""
     if run and (outcome := (answers.signature or "").partition(":")[0]) in ("error", "internal-error", "crash", "hang"):
@@ -81,12 +84,12 @@ def with_the_unbuilt(answers: Answers, axis: Axis, run: str | None) -> Answers:
     if run and answers.flaky:
         run += f" --repeat {_REPEATS}"
     if answers.changes:
-        changes = [
-            replace(one, finish=_by_building(run, one.before, one.after, is_a_fix=one.kind == "fixed"))
-            if run and one.untested and one.kind != "changed"
-            else one
-            for one in answers.changes
-        ]
+        changes = []
+        for change in answers.changes:
+            if run and change.untested and change.kind != "changed":
+                command = _by_building(run, change.before, change.after, is_a_fix=change.kind == "fixed")
+                change = replace(change, finish=command)
+            changes.append(change)
         return replace(answers, changes=changes)
     every = sorted([*axis.values, *axis.missing], key=axis.order)
     is_affected, warnings = any(probe.reproductions for probe in answers.probes), []
@@ -102,5 +105,6 @@ def with_the_unbuilt(answers: Answers, axis: Axis, run: str | None) -> Answers:
 
 def _by_building(run: str, before: str, after: str, *, is_a_fix: bool) -> str:
     """For a POSIX shell in a clone of Julia, which is also what builds it on Windows."""
-    each = shlex.quote(f"make || exit 125; {run} --julia ./julia {'--git-bisect-fix' if is_a_fix else '--git-bisect'}")
+    option = "--git-bisect-fix" if is_a_fix else "--git-bisect"
+    each = shlex.quote(f"make || exit 125; {run} --julia ./julia {option}")
     return f"git bisect start --first-parent {after[:10]} {before[:10]} && git bisect run sh -c {each}"

@@ -14,7 +14,7 @@ from harness.base.text import digest, plural, redact, shorten, slug
 from harness.bisect import steady
 from harness.bisect.answers import Change
 from harness.bisect.axes import Axis, Flips, step_for
-from harness.bisect.subsets import Differences
+from harness.bisect.subsets import DifferenceGroups
 from harness.matrix import bounds, projects, versions
 from harness.matrix.cells import MAX_ID
 from harness.matrix.model import DEFAULT_JULIA, Cell, JuliaSpec, Moved
@@ -105,7 +105,7 @@ class Mixes:
         self._packages = sorted({*(old.attached.entries or ()), *(new.attached.entries or ())})
         self.moves: Moved = {name: (old.shown(name), new.shown(name)) for name in self._differing()}
         registries = engine.registries_of(on_julia(cell, old.julia), self._packages, progress)
-        self.differences = Differences(self._requirements(registries))
+        self.differences = DifferenceGroups(self._requirements(registries))
 
     def _differing(self) -> Iterator[str]:
         old, new = self._old, self._new
@@ -164,10 +164,8 @@ class Mixes:
                 entries[name] = entry
                 if name in self._old.attached.deps or name in self._new.attached.deps:
                     deps[name] = entry.uuid
-                if (
-                    side.attached.series != julias_side.attached.series and not entry.is_standard
-                ):  # so that Pkg fits it to this Julia
-                    julia = side.attached.julia
+                if side.attached.series != julias_side.attached.series and not entry.is_standard:
+                    julia = side.attached.julia  # so that Pkg fits it to this Julia
         chosen = {}
         for name in {*self._old.attached.preferences, *self._new.attached.preferences}:
             side = self._new if f"{name}{_PREFERENCES}" in moved else self._old

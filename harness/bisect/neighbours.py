@@ -12,7 +12,7 @@ from harness.lab.oracle import Answer
 T = TypeVar("T")
 
 
-class Found(NamedTuple):
+class FoundLevels(NamedTuple):
     changes: list[Edge]
     known: dict[int, Answer]
     """True for each candidate that could be compared."""
@@ -23,7 +23,7 @@ def search(
     runs_of: Callable[[int], Runs[T]],
     judge: Judge[T],
     tell: Callable[[list[Edge]], None] = lambda _: None,
-) -> Found:
+) -> FoundLevels:
     """`tell` is given the changes as they stand at each step."""
     tried: dict[int, Runs[T]] = {}
     while True:
@@ -40,4 +40,4 @@ def search(
             tried[index] = runs_of(index)
             judge.visit(tried[index])
         elif not judge.confirm(row, edges):
-            return Found(changes, known)
+            return FoundLevels(changes, known)

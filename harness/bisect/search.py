@@ -10,7 +10,7 @@ from harness.bisect.answers import Answers
 from harness.bisect.axes import Axis
 from harness.bisect.compared import ComparingQuestion
 from harness.bisect.failures import FailureQuestion
-from harness.bisect.question import Boundary, Method, Question, Row, Searched
+from harness.bisect.question import AxisCells, Boundary, Method, Question, SearchResult
 from harness.bisect.steady import Edge
 from harness.bisect.suite import SuiteQuestion
 from harness.lab.failure_oracle import FailureOracle
@@ -32,15 +32,16 @@ class Interrupted(KeyboardInterrupt):
 
 def bisect(lab: Lab, axis: Axis, method: Method, progress: Progress, oracle: FailureOracle | None = None) -> Bisected:
     """The axis's cells say what to ask. `oracle` is one for their failure that has run some of them already."""
-    row = Row(lab, axis, method._replace(patience=2) if axis.mixes else method, progress)
-    question = _question_of(row, oracle)
+    cells = AxisCells(lab, axis, method._replace(patience=2) if axis.mixes else method, progress)
+    cells.progress.narrow([])
     try:
-        found = question.search()
-        question.gaps = [boundary.edge for boundary in found.boundaries]
-        boundaries = _joined([causes.with_its_cause(row, boundary) for boundary in found.boundaries])
+        found = _question_of(cells, oracle).search()
+        cells.progress.gaps = [boundary.edge for boundary in found.boundaries]
+        boundaries = _joined([causes.with_its_cause(cells, boundary) for boundary in found.boundaries])
     except KeyboardInterrupt as interrupt:
-        raise Interrupted(range_left(row, question.gaps)) from interrupt
-    entry, needs = row[0].reproducer, found.needs and axis.change_at(found.needs, "changed")
+        raise Interrupted(_what_is_left(cells)) from interrupt
+    entry = cells[0].reproducer
+    needs = axis.change_at(found.needs, "changed") if found.needs else None
     answers = Answers(
         axis=axis.kind,
         subject=axis.subject,
@@ -52,8 +53,8 @@ def bisect(lab: Lab, axis: Axis, method: Method, progress: Progress, oracle: Fai
         untried=_untried(axis, found),
         flaky=found.is_flaky,
         confidence=found.confidence,
-        warnings=[*found.warnings, *_about_the_mixes(row)],
-        status=_status(row, found),
+        warnings=[*found.warnings, *_about_the_mixes(cells)],
+        status=_status(cells, found),
         by=entry.by,
         factor=None if entry.by in (None, "output") else entry.bug.factor,
         outputs_differ=found.outputs_differ,
@@ -65,21 +66,20 @@ def bisect(lab: Lab, axis: Axis, method: Method, progress: Progress, oracle: Fai
     return Bisected(answers, boundaries)
 
 
-def _question_of(row: Row, oracle: FailureOracle | None) -> Question:
-    entry = row[0].reproducer
+def _question_of(cells: AxisCells, oracle: FailureOracle | None) -> Question:
+    entry = cells[0].reproducer
     if entry.by:
-        return ComparingQuestion(row)
+        return ComparingQuestion(cells)
     if entry.test and not {"slow", "wrong-output"} & set(entry.bug.outcome):
-        return SuiteQuestion(row)
-    return FailureQuestion(row, oracle or FailureOracle(row.lab, entry.bug))
+        return SuiteQuestion(cells)
+    return FailureQuestion(cells, oracle or FailureOracle(cells.lab, entry.bug))
 
 
-def range_left(row: Row, gaps: list[Edge]) -> str:
-    subject = "the days" if row.axis.kind == "as-of" else row.axis.subject
-    if not gaps:
-        return f"Left to search: all of {subject} {row.name(0)}..{row.name(row.last)}."
-    ranges = " and ".join(dict.fromkeys(f"{row.name(gap.before)}..{row.name(gap.after)}" for gap in gaps))
-    return f"Left to search and confirm: {subject} {ranges}, whose ends differ in the runs so far."
+def _what_is_left(cells: AxisCells) -> str:
+    subject = "the days" if cells.axis.kind == "as-of" else cells.axis.subject
+    if not cells.progress.gaps:
+        return f"Left to search: all of {subject} {cells.progress.range_left}."
+    return f"Left to search and confirm: {subject} {cells.progress.range_left}, whose ends differ in the runs so far."
 
 
 def _joined(boundaries: list[Boundary]) -> list[Boundary]:
@@ -94,23 +94,26 @@ def _joined(boundaries: list[Boundary]) -> list[Boundary]:
     return [by_place[place] for place in sorted(by_place)]
 
 
-def _untried(axis: Axis, found: Searched) -> list[str]:
+def _untried(axis: Axis, found: SearchResult) -> list[str]:
     if axis.mixes:  # they are only a way to search
         return []
     values = [value for index, value in enumerate(axis.values) if index not in found.known]
     return sorted([*values, *axis.missing], key=axis.order) if axis.missing else values
 
 
-def _about_the_mixes(row: Row) -> list[str]:
-    if not row.axis.mixes:
+def _about_the_mixes(cells: AxisCells) -> list[str]:
+    if not cells.axis.mixes:
         return []
-    moved = {name for cell in row.axis.mixes.made for run in row.lab.runs(cell) for name in run.result.moved}
+    moved: set[str] = set()
+    for cell in cells.axis.mixes.made:
+        for run in cells.lab.runs(cell):
+            moved.update(run.result.moved)
     return [f"Some mixes could not keep their versions of {', '.join(sorted(moved))}."] if moved else []
 
 
-def _status(row: Row, found: Searched) -> int:
+def _status(cells: AxisCells, found: SearchResult) -> int:
     if found.boundaries:
         return 0
     unjudged = [index for index, answer in found.known.items() if answer is None]
-    is_too_little = 0 in unjudged or row.last in unjudged or 2 * len(unjudged) > len(found.known)
+    is_too_little = 0 in unjudged or cells.last in unjudged or 2 * len(unjudged) > len(found.known)
     return 3 if is_too_little or found.is_in_doubt else 1

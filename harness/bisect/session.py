@@ -34,7 +34,7 @@ class Session(NamedTuple):
     lab: Lab
     cell: Cell
     held: list[str]
-    """Why each other axis has its value."""
+    """The value of each other axis."""
     axis: Axis
     method: Method
     folder: Folder
@@ -50,8 +50,10 @@ class Session(NamedTuple):
         answers = replace(answers, held=self.held)
         if (self.axis.kind, self.axis.subject) == ("commits", "Julia"):
             answers = julia_commits.with_the_unbuilt(answers, self.axis, None if answers.by else run_by_hand)
-        changes = zip(boundaries, answers.changes, strict=True)
-        return Bisected(answers, [boundary._replace(change=change) for boundary, change in changes])
+        updated = []
+        for boundary, change in zip(boundaries, answers.changes, strict=True):
+            updated.append(boundary._replace(change=change))
+        return Bisected(answers, updated)
 
     def example(self, answers: Answers, boundaries: list[Boundary]) -> tuple[Cell, Result]:
         """A cell that has the bug, with a run of it. If none has, it is the last that was tried."""
@@ -75,7 +77,8 @@ def as_searched(cell: Cell) -> Cell:
 def open_session(
     engine: Engine, selection: Selection, span: Span, method: Method, out: Path, reporter: Reporter
 ) -> Iterator[Session]:
-    declared, held = base_cell(selection, span.moving)
+    base = base_cell(selection, span.moving)
+    declared = base.cell
     method = method._replace(
         is_flaky=method.is_flaky or declared.reproducer.repeat > 1,
         guess=lambda value: expectation(declared, {"julia": value}) == "reproduced",
@@ -89,10 +92,9 @@ def open_session(
         axis = span.axis(engine, cell, progress)
         if axis.installer:
             engine = engine.with_installer(axis.installer)
-        if held:
-            progress.notice(f"Holding {'; '.join(held)}.")
+        base.tell_of_choices(progress)
         if memory.resumed:
             progress.notice(f"Resuming an interrupted bisect, with its {memory.resumed} runs.")
         with recording, Lab(engine, reporter, recording, memory) as lab:
-            yield Session(lab, cell, held, axis, method, recording.folder, progress)
+            yield Session(lab, cell, base.held, axis, method, recording.folder, progress)
     memory.close()

@@ -2,12 +2,14 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from harness.lab.oracle import Answer
 
 MAX_UNJUDGED = 24
 """In one gap, after which the rest of it is left untested."""
+
+T = TypeVar("T")
 
 
 class Space(NamedTuple):
@@ -25,14 +27,29 @@ class Edge(NamedTuple):
     introduced: bool
     """The later side is the affected one."""
 
+    @property
+    def kind(self) -> Literal["introduced", "fixed"]:
+        return "introduced" if self.introduced else "fixed"
+
+    @property
+    def affected(self) -> int:
+        return self.after if self.introduced else self.before
+
+    @property
+    def unaffected(self) -> int:
+        return self.before if self.introduced else self.after
+
+    def affected_first(self, before: T, after: T) -> tuple[T, T]:
+        return (after, before) if self.introduced else (before, after)
+
 
 def changes(known: Mapping[int, Answer]) -> list[Edge]:
     judged = sorted(index for index, answer in known.items() if answer is not None)
-    return [
-        Edge(before, after, introduced=bool(known[after]))
-        for before, after in itertools.pairwise(judged)
-        if known[before] != known[after]
-    ]
+    edges = []
+    for before, after in itertools.pairwise(judged):
+        if known[before] != known[after]:
+            edges.append(Edge(before, after, introduced=bool(known[after])))
+    return edges
 
 
 def is_affected(index: int, found: Sequence[Edge]) -> bool:
@@ -119,7 +136,9 @@ def _choices(space: Space, known: Mapping[int, Answer], found: Sequence[Edge]) -
 
 def next_value(space: Space, known: Mapping[int, Answer], found: Sequence[Edge] | None = None) -> int | None:
     """None when the search is over. `found` is for changes that the answers alone do not show."""
-    for index in _choices(space, known, changes(known) if found is None else found):
+    if found is None:
+        found = changes(known)
+    for index in _choices(space, known, found):
         if index is not None and index not in known:
             return index
     return None

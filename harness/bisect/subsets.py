@@ -8,7 +8,7 @@ FirstFlip = Callable[[list[frozenset[str]]], tuple[int, int] | None]
 """The places of the two sets between which the change shows."""
 
 
-class Differences:
+class DifferenceGroups:
     def __init__(self, requires: Mapping[str, Collection[str]]) -> None:
         """`requires` has, for each difference, the others that must come with it."""
         self._requires = requires

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from harness.base.text import plural
+from harness.base.text import listed
 from harness.bisect import boundaries, steady
 from harness.bisect.answers import Probe
-from harness.bisect.boundaries import Found, Outlook
-from harness.bisect.question import Boundary, Row, Searched, Turns
+from harness.bisect.boundaries import FoundEdges, SearchState
+from harness.bisect.question import AxisCells, Boundary, RunNumbers, SearchResult
 from harness.bisect.steady import Edge, Space
 from harness.lab import failing_tests
 from harness.lab.failing_tests import FailingTest
@@ -23,27 +23,29 @@ class _Unsteady(Exception):
 
 
 class SuiteQuestion:
-    def __init__(self, row: Row) -> None:
-        self.gaps: list[Edge] = []
-        self._row = row
-        self._bug = row[0].reproducer.bug
+    def __init__(self, cells: AxisCells) -> None:
+        self._cells = cells
+        self._bug = cells[0].reproducer.bug
         self._tried: dict[int, None] = {}
         self._followed: list[FailingTest] = []
-        self._found: dict[FailingTest, Found] = {}
+        self._found: dict[FailingTest, FoundEdges] = {}
 
-    def search(self) -> Searched:
+    def search(self) -> SearchResult:
         self._followed = followed = self._look_for_a_difference()
         if followed:
-            self._row.progress.notice(f"Following the tests that differ, in: {_names(followed)}.")
-        unsteady = [test for test in followed if not self._follow(test, by_the_odds=self._row.method.is_flaky)]
+            self._cells.progress.notice(f"Following the tests that differ, in: {_names(followed)}.")
+        unsteady = [test for test in followed if not self._follow(test, by_the_odds=self._cells.method.is_flaky)]
         # The odds take a hundred runs or more, which is too much to spend on a flaky test beside a steady change.
-        if self._row.method.follows_flaky_tests and not any(found.changes for found in self._found.values()):
+        if self._cells.method.follows_flaky_tests and not any(found.changes for found in self._found.values()):
             for test in unsteady:
                 self._follow(test, by_the_odds=True)
         telling = [found for found in self._found.values() if found.changes]
         confidences = [found.confidence for found in telling if found.confidence is not None]
-        return Searched(
-            boundaries=[self._boundary(test, edge) for test, found in self._found.items() for edge in found.changes],
+        boundaries = []
+        for test, found in self._found.items():
+            boundaries += [self._boundary(test, edge) for edge in found.changes]
+        return SearchResult(
+            boundaries=boundaries,
             known={index: self._verdict(index, followed) for index in self._tried},
             probes=[self._summary(index) for index in self._tried],
             warnings=list(self._warnings()),
@@ -53,44 +55,45 @@ class SuiteQuestion:
 
     def _run(self, index: int, number: int = 0) -> Run:
         self._tried[index] = None
-        return self._row.lab.run(self._row[index], number)
+        return self._cells.lab.run(self._cells[index], number)
 
     def _results(self, index: int) -> list[Result]:
-        return [run.result for run in self._row.lab.runs(self._row[index])]
+        return [run.result for run in self._cells.lab.runs(self._cells[index])]
 
     def _look_for_a_difference(self) -> list[FailingTest]:
         """Between the outermost values that can be judged, or else inside."""
-        row, method = self._row, self._row.method
+        cells, method = self._cells, self._cells.method
         for number in range(CONFIRMATIONS * 4 if method.is_flaky else 1):
-            for end in (0, row.last):
+            for end in (0, cells.last):
                 self._run(end, number)
         for value in method.first:
-            self._run(row.axis.values.index(value))
+            self._run(cells.axis.values.index(value))
         while True:
             known = {index: self._verdict(index, []) for index in self._tried}
             results = [result for index in known for result in self._results(index)]
             differing = failing_tests.differing(results, self._bug)
-            space = Space(row.axis.series, method.every_series, 0 if differing else method.patience)
+            space = Space(cells.axis.series, method.every_series, 0 if differing else method.patience)
             if (index := steady.next_value(space, known, found=[])) is None:
                 return differing
             self._run(index)
 
     def _follow(self, test: FailingTest, *, by_the_odds: bool) -> bool:
         """Says whether it could."""
-        row, turns = self._row, Turns(self._row)
+        cells, run_numbers = self._cells, RunNumbers(self._cells)
 
-        def probe(index: int, outlook: Outlook) -> Answer:
+        def probe(index: int, state: SearchState) -> Answer:
             is_the_only_test = len(self._followed) == 1
-            self.gaps = steady.changes(outlook.known) if is_the_only_test and not by_the_odds else []
-            answer = failing_tests.answer(test, self._run(index, turns.next(index, outlook)).result)
+            is_narrowed = is_the_only_test and not by_the_odds
+            cells.progress.narrow(steady.changes(state.known) if is_narrowed else [], state.purpose)
+            answer = failing_tests.answer(test, self._run(index, run_numbers.next(index, state)).result)
             answers = {failing_tests.answer(test, result) for result in self._results(index)}
             if not by_the_odds and answers >= {True, False}:
                 raise _Unsteady
-            if answer is None and outlook.purpose == "searching" and len(told := answers - {None}) == 1:
+            if answer is None and state.purpose == "searching" and len(told := answers - {None}) == 1:
                 return told.pop()  # a flaky failure cut this run short, and not the others
             return answer
 
-        space = Space(row.axis.series, row.method.every_series, row.method.patience if by_the_odds else 2)
+        space = Space(cells.axis.series, cells.method.every_series, cells.method.patience if by_the_odds else 2)
         try:
             self._found[test] = boundaries.search(space, probe, is_flaky=by_the_odds, first=list(self._tried))
         except _Unsteady:
@@ -98,11 +101,11 @@ class SuiteQuestion:
         return True
 
     def _boundary(self, test: FailingTest, edge: Edge) -> Boundary:
-        row, found = self._row, self._found[test]
-        before, after = row[edge.before], row[edge.after]
-        bad, good = (after, before) if edge.introduced else (before, after)
-        oracle = SuiteOracle(row.lab, test, bad, good, is_flaky=found.confidence is not None)
-        change = row.axis.change_at(edge, "introduced" if edge.introduced else "fixed")
+        cells, found = self._cells, self._found[test]
+        before, after = cells[edge.before], cells[edge.after]
+        bad, good = edge.affected_first(before, after)
+        oracle = SuiteOracle(cells.lab, test, bad, good, is_flaky=found.confidence is not None)
+        change = cells.axis.change_at(edge, edge.kind)
         change = replace(change, confirmed=found.confirms(edge), tests=[test.testset])
         runs = (_only_of(test, self._run(edge.before)), _only_of(test, self._run(edge.after)))
         return Boundary(change, edge, before, after, runs, oracle)
@@ -118,7 +121,9 @@ class SuiteQuestion:
 
     def _summary(self, index: int) -> Probe:
         results, followed = self._results(index), self._followed
-        shown = [[test for test in followed if failing_tests.answer(test, result)] for result in results]
+        shown = []
+        for result in results:
+            shown.append([test for test in followed if failing_tests.answer(test, result)])
         telling = results[shown.index(max(shown, key=len))]
         verdict, reason = telling.verdict, telling.reason
         if any(shown):
@@ -127,8 +132,10 @@ class SuiteQuestion:
             verdict = "clean"
         elif followed and verdict == "reproduced":
             verdict = "other"
-        reproductions = sum(map(bool, shown)) if followed else sum(result.reproductions for result in results)
-        probe = Probe(self._row.axis.values[index], verdict, len(results), reproductions, reason, telling.id)
+        reproductions = sum(result.reproductions for result in results)
+        if followed:
+            reproductions = sum(map(bool, shown))
+        probe = Probe(self._cells.axis.values[index], verdict, len(results), reproductions, reason, telling.id)
         return replace(probe, summary=reason if any(shown) else telling.summary)
 
     def _warnings(self) -> Iterator[str]:
@@ -151,4 +158,4 @@ def _only_of(test: FailingTest, run: Run) -> Run:
 
 def _names(tests: list[FailingTest]) -> str:
     names = list(dict.fromkeys(test.testset for test in tests))
-    return ", ".join(names[:8]) + (f" and {plural(len(names) - 8, 'more testset')}" if len(names) > 8 else "")
+    return listed(names, 8)

@@ -21,7 +21,7 @@ from harness.cli.writing_back import offer_to_write
 from harness.explain.changes import explain, with_its_conditions
 from harness.matrix import values
 from harness.report import bisect as words
-from harness.report import github, pasting, terminal, write_ups
+from harness.report import github, terminal, write_up
 from harness.report.live import Board
 from harness.results import answer
 from harness.runner.engine import Engine
@@ -31,37 +31,47 @@ _BUDGET = 60
 
 def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_target(parser)
-    group = parser.add_argument_group("one range A..B, of which either end may be left open; or a value to hold")
-    group.add_argument("--julia", action="append", default=[], metavar="A..B", help="releases; 1.10 is all of 1.10.x")
-    group.add_argument("--package", action="append", default=[], metavar="NAME=A..B", help="registered versions")
-    group.add_argument(
-        "--commits", action="append", default=[], metavar="NAME=A..B", help="first-parent commits, also julia's"
-    )
-    group.add_argument("--as-of", metavar="A..B", help="days of the registries")
-    group.add_argument("--manifests", nargs=2, metavar=("OLD", "NEW"), help="the differences between two Manifests")
-    parser.add_argument("--explain", action="store_true", help="go on to Julia's definitions, or a package's commit")
-    parser.add_argument("--explain-budget", metavar="N", help=f"sets of definitions to try (default: {_BUDGET})")
-    parser.add_argument("--flaky", action="store_true", help="the bug shows only on some runs (implied by 'repeat')")
-    parser.add_argument("--all", action="store_true", dest="every_series", help="look in every release series")
-    parser.add_argument("--patience", default="32", metavar="N", help="values to try when the ends agree (default: 32)")
-    parser.add_argument("--write", action="store_true", help="write the answer into the entry's 'affects' unasked")
-    arguments.add_settings(parser, ranges=True)
+    ranges = arguments.group(parser, "the range A..B, with either end open, or a value to hold")
+    arguments.add_list(ranges, "--julia", "A..B", "releases; 1.10 is all of 1.10.x")
+    arguments.add_list(ranges, "--package", "NAME=A..B", "registered versions")
+    arguments.add_list(ranges, "--commits", "NAME=A..B", "first-parent commits of a package, or of julia")
+    ranges.add_argument("--as-of", metavar="A..B", help="days of the registries")
+    ranges.add_argument("--manifests", nargs=2, metavar=("OLD", "NEW"), help="the differences between two Manifests")
+
+    search = arguments.group(parser, "searching")
+    search.add_argument("--explain", action="store_true", help="go on to Julia's definitions, or a package's commit")
+    search.add_argument("--explain-budget", metavar="N", help=f"sets of definitions to try (default: {_BUDGET})")
+    search.add_argument("--flaky", action="store_true", help="the bug shows only on some runs (implied by 'repeat')")
+    search.add_argument("--all", action="store_true", dest="every_series", help="look in every release series")
+    search.add_argument("--patience", default="32", metavar="N", help="values to try when the ends agree (default: 32)")
+
+    arguments.add_settings(parser)
     arguments.add_comparing(parser)
     arguments.add_jobs(parser, "packages to compile")
     arguments.add_out(parser)
     arguments.add_json(parser)
+    about = "write the answer into the entry's 'affects' without asking"
+    arguments.group(parser, arguments.OUTPUT).add_argument("--write", action="store_true", help=about)
 
 
 def _save(session: Session, answers: Answers, boundaries: list[Boundary], by_output: str) -> tuple[str, str]:
     """Gives the answer as text and as Markdown."""
-    titles, folder, lab = session.axis.titles, session.folder, session.lab
+    titles = session.axis.titles
+    folder = session.folder
     text = words.render(answers, titles, by_output)
-    markdown = pasting.markdown(
-        write_ups.of_a_bisect(answers, titles, session.example(answers, boundaries)), lab.engine, folder.path
-    )
+    write_up = write_up.of_a_bisect(answers, titles, session.example(answers, boundaries))
+    markdown = write_up.for_pasting(write_up, session.lab.engine, folder.path)
     about = answer.Saved(folder.run, session.cell.reproducer.name, words.headline(answers))
     answer.save(folder.path, about, text, markdown)
     return text, markdown
+
+
+def _explained(session: Session, answers: Answers, boundaries: list[Boundary], budget: int) -> Answers:
+    changes = []
+    for boundary in boundaries:
+        change = explain(session.lab, answers, boundary, budget, session.folder.path, session.progress)
+        changes.append(with_its_conditions(session.lab, change, boundary, session.progress))
+    return replace(answers, changes=changes)
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
@@ -88,18 +98,13 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
         answers, boundaries = session.search(by_hand)
         if args.explain or budget:
             _save(session, answers, boundaries, by_output)  # explaining may take long, and be interrupted
-            lab, out, progress = session.lab, session.folder.path, session.progress
-            changes = [explain(lab, answers, boundary, budget or _BUDGET, out, progress) for boundary in boundaries]
-            changes = [with_its_conditions(lab, *pair, progress) for pair in zip(changes, boundaries, strict=True)]
-            answers = replace(answers, changes=changes)
+            answers = _explained(session, answers, boundaries, budget or _BUDGET)
     text, markdown = _save(session, answers, boundaries, by_output)
-    github.add_to_summary(settings.github, lambda room: markdown if len(markdown.encode()) <= room else "")
+    github.add_if_it_fits(settings.github, markdown)
     if args.json:
         terminal.show_json(answers)
     else:
-        terminal.show(
-            f"\nThe probes are in {args.out}, and this answer as Markdown in {args.out / answer.MARKDOWN}\n\n{text}"
-        )
+        terminal.show(f"\nThe runs are in {args.out}. To paste into the thread: {args.out / answer.MARKDOWN}\n\n{text}")
     if not (has_a_symptom or options.flag or options.repl or options.project):
         may_ask = not args.json and terminal.can_ask(settings.terminal)
         offer_to_write(selection, span, answers, is_wanted=args.write, may_ask=may_ask)

@@ -16,7 +16,7 @@ from harness.check.checkout import CheckedPackage
 from harness.check.session import CheckOptions, check
 from harness.cli import arguments, reading, selecting
 from harness.cli.options import Options
-from harness.matrix import projects, schema, targets, values
+from harness.matrix import projects, targets, values
 from harness.matrix.base_cell import base_cell
 from harness.matrix.model import JuliaSpec
 from harness.matrix.versions import Range
@@ -32,33 +32,28 @@ _DEPENDENTS = 20
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", default=".", metavar="PACKAGE_FOLDER", help="default: here")
-    group = parser.add_argument_group("what to check")
-    group.add_argument("--only", action="append", default=[], metavar="PARTS", help=f"some of {','.join(PARTS)}")
-    group.add_argument(
-        "--julia",
-        action="append",
-        default=[],
-        metavar="V,V",
-        help="these Julias, or those of its compat in a range A..B",
-    )
-    group.add_argument("--dependent", action="append", default=[], metavar="NAME", help="test just these dependents")
-    group.add_argument(
-        "--max-dependents", metavar="N", help=f"or so many of the most depended upon (default: {_DEPENDENTS})"
-    )
-    group.add_argument("--shard", metavar="I/N", help="only share I of N, counting from 1")
-    group = parser.add_argument_group("how to run the suites")
-    group.add_argument("--registry", action="append", default=[], metavar="URL", help="General, a git URL or a path")
-    group.add_argument("--as-of", metavar="DATE", help="resolve against the registries as of this day")
-    group.add_argument("--test-arg", action="append", default=[], metavar="ARG", help="one of its own suite's ARGS")
-    group.add_argument("--flag", action="append", default=[], help="one more flag for julia, as in --flag=--threads=2")
-    group.add_argument("--timeout", default="30m", metavar="T", help="the limit for a run of a suite (default: 30m)")
-    arguments.add_env(group)
-    arguments.add_sandbox(group)
-    parser.add_argument("--time-budget", default="4h", metavar="T", help="then tell what is known (default: 4h)")
-    parser.add_argument("--write", action="store_true", help="raise the false bounds in its Project.toml")
+    what = arguments.group(parser, "what to check")
+    arguments.add_list(what, "--only", "PARTS", f"some of {','.join(PARTS)}")
+    arguments.add_list(what, "--julia", "V,V", "these Julias, or those of its compat in a range A..B")
+    arguments.add_list(what, "--dependent", "NAME", "test just these dependents")
+    about = f"or so many of the most depended upon (default: {_DEPENDENTS})"
+    what.add_argument("--max-dependents", metavar="N", help=about)
+    arguments.add_shard(what)
+
+    running = arguments.group(parser, arguments.RUNNING)
+    arguments.add_registry(running)
+    running.add_argument("--as-of", metavar="DATE", help="resolve against the registries as of this day")
+    arguments.add_list(running, "--test-arg", "ARG", "one of its own suite's ARGS")
+    arguments.add_flag(running)
+    running.add_argument("--timeout", default="30m", metavar="T", help="the limit for a run of a suite (default: 30m)")
+    running.add_argument("--time-budget", default="4h", metavar="T", help="stop after so long (default: 4h)")
+    arguments.add_access(parser)
     arguments.add_jobs(parser, "suites to run or packages to compile")
+
     arguments.add_out(parser, None, "default: results, or results/shard-I")
     arguments.add_json(parser)
+    about = "raise the false bounds in its Project.toml"
+    arguments.group(parser, arguments.OUTPUT).add_argument("--write", action="store_true", help=about)
 
 
 def _parts(texts: list[str], dependents: tuple[str, ...]) -> tuple[Part, ...]:
@@ -77,7 +72,7 @@ def _julias(texts: list[str]) -> tuple[JuliaSpec, ...] | Range:
         return Range(None, None)
     if len(pieces) == 1 and ".." in pieces[0] and not Path(pieces[0]).exists():
         return reading.read("--julia", reading.version_range, pieces[0])
-    return schema.distinct(spec for piece in pieces for spec in reading.read("--julia", reading.julias, piece))
+    return reading.all_julias(pieces)
 
 
 def _checkout(folder: str, options: Options, settings: Settings) -> CheckedPackage:
@@ -104,9 +99,8 @@ def _write(checkout: CheckedPackage, checked: Checked) -> str:
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
     given = Options.of(args, settings)
-    named = tuple(
-        dict.fromkeys(reading.read("--dependent", values.package_name, one) for one in reading.split(args.dependent))
-    )
+    names = [reading.read("--dependent", values.package_name, name) for name in reading.split(args.dependent)]
+    named = tuple(dict.fromkeys(names))
     shard, shard_count = selecting.share(given.shard or "1/1")
     out = args.out or (Path("results", f"shard-{shard}") if given.shard else Path("results"))
     options = CheckOptions(

@@ -5,20 +5,18 @@ import argparse
 from pathlib import Path
 
 from harness.base.settings import Settings
+from harness.cli import arguments
 from harness.report import terminal
 from harness.workflows.init import init
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="default: here")
-    parser.add_argument(
-        "--github",
-        action="store_true",
-        help="also write the workflows: nightly, bisect, triage, and in a package check",
-    )
-    parser.add_argument(
-        "--source", metavar="URL", help="where they install jlrepro from (default: where this one came from)"
-    )
+    workflows = arguments.group(parser, "GitHub Actions")
+    about = "also write the workflows: nightly, bisect, triage, and in a package check"
+    workflows.add_argument("--github", action="store_true", help=about)
+    about = "where the workflows install jlrepro from (default: where this one came from)"
+    workflows.add_argument("--source", metavar="URL", help=about)
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:

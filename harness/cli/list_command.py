@@ -14,7 +14,10 @@ from harness.report import terminal
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    arguments.add_targets(parser)
+    arguments.add_target(parser)
+    arguments.add_selecting(parser)
+    arguments.add_shard(arguments.group(parser, arguments.SELECTING))
+    arguments.add_versions(parser)
     arguments.add_settings(parser)
     arguments.add_json(parser)
 

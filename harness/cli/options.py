@@ -14,7 +14,7 @@ from harness.base.errors import UsageError
 from harness.base.settings import Settings
 from harness.base.text import redact
 from harness.matrix import targets, values
-from harness.matrix.model import Cell
+from harness.matrix.model import Cell, PackageSpec
 from harness.matrix.selection import DEFAULT_MATRIX
 
 
@@ -63,9 +63,7 @@ class Options(Struct, frozen=True, kw_only=True):
         entry = cell.reproducer
         packages = []
         for name, spec in cell.packages.items():
-            floating = "lowest" if spec.lowest_from else "latest"
-            value = f"{spec.url}#{spec.rev or 'HEAD'}" if spec.url else spec.path or spec.version or floating
-            packages.append(f"{name}={value}")
+            packages.append(f"{name}={_as_typed(spec)}")
         return cls(
             julia=(cell.julia.path or cell.julia.name,),
             project=entry.project,
@@ -83,17 +81,15 @@ class Options(Struct, frozen=True, kw_only=True):
 
     def words(self, command: str) -> list[str]:
         """A command line that means the same. It has no password of an address."""
-        words = ["jlrepro", command, *(f"./{given}" if given.startswith("-") else given for given in self.targets)]
+        words = ["jlrepro", command]
+        for target in self.targets:
+            words.append(f"./{target}" if target.startswith("-") else target)
         for name, given in asdict(self).items():
-            option = "-m" if name == "matrix" else f"--{name.replace('_', '-')}"
-            if given is True:
-                words.append(option)
-            elif name == "sandbox" and given is False:
+            if name == "sandbox" and given is False:
                 words.append("--no-sandbox")
             elif given and name != "targets":
-                for value in map(str, given if isinstance(given, tuple) else [given]):
-                    words += [f"--{name.replace('_', '-')}={value}"] if value.startswith("-") else [option, value]
-        return list(map(redact, words))
+                words += _option_words(name, given)
+        return [redact(word) for word in words]
 
     def only_for(self, target: str) -> "Options":
         """With the same settings for one reproducer, which is given by its name or by its cell's folder."""
@@ -117,16 +113,39 @@ class Options(Struct, frozen=True, kw_only=True):
             return f"{name}={_absolute(spec)}" if equals and re.search(r"^\.|[/\\]", spec) else text
 
         chosen = self.only_for(target)
-        is_in_a_matrix = chosen.targets == (target,)
+        if chosen.targets == (target,):
+            chosen = replace(chosen, matrix=Path(os.path.abspath(self.matrix or DEFAULT_MATRIX)))
+        else:
+            chosen = replace(chosen, matrix=None, targets=tuple(map(_absolute, chosen.targets)))
         return replace(
             chosen,
-            targets=chosen.targets if is_in_a_matrix else tuple(map(_absolute, chosen.targets)),
-            matrix=Path(os.path.abspath(self.matrix or DEFAULT_MATRIX)) if is_in_a_matrix else None,
             package=tuple(map(package, self.package)),
             registry=tuple(map(_absolute, self.registry)),
             file=tuple(map(_absolute, self.file)),
             project=self.project and _absolute(self.project),
         )
+
+
+def _as_typed(spec: PackageSpec) -> str:
+    if spec.url:
+        return f"{spec.url}#{spec.rev or 'HEAD'}"
+    floating = "lowest" if spec.lowest_from else "latest"
+    return spec.path or spec.version or floating
+
+
+def _option_words(name: str, given: object) -> Iterator[str]:
+    option = f"--{name.replace('_', '-')}"
+    if given is True:
+        yield option
+        return
+    if not isinstance(given, tuple):
+        given = (given,)
+    for value in map(str, given):
+        if value.startswith("-"):
+            yield f"{option}={value}"
+        else:
+            yield "-m" if name == "matrix" else option
+            yield value
 
 
 def _as_a_date(text: str | None) -> str | None:

@@ -17,12 +17,13 @@ from harness.report import terminal
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    arguments.add_targets(parser, "reproducers' names", shards=False)
+    parser.add_argument("targets", nargs="*", metavar="NAME", help="reproducers' names")
     arguments.add_matrix(parser)
-    parser.add_argument("--variant", action="append", default=[], metavar="NAME", help="only this variant")
-    parser.add_argument(
-        "--filter", default="", metavar="WORDS", help="names, tags and os:NAME in one text, as a workflow has them"
-    )
+    arguments.add_selecting(parser)
+    selecting = arguments.group(parser, arguments.SELECTING)
+    arguments.add_list(selecting, "--variant", "NAME", "only this variant")
+    about = "names, tags and os:NAME in one text, as a workflow has them"
+    selecting.add_argument("--filter", default="", metavar="WORDS", help=about)
     arguments.add_json(parser)
 
 

@@ -29,7 +29,10 @@ def split(texts: Iterable[str]) -> list[str]:
     """At commas, but for those in a file's name."""
     pieces = []
     for text in texts:
-        pieces += [text] if os.path.exists(text) else text.split(",")
+        if os.path.exists(text):
+            pieces.append(text)
+        else:
+            pieces += text.split(",")
     return [piece.strip() for piece in pieces]
 
 
@@ -50,6 +53,14 @@ def version_range(text: str) -> Range:
 
 def julias(text: str) -> list[JuliaSpec]:
     return schema.julia_specs(text, Path.cwd())
+
+
+def all_julias(texts: Iterable[str]) -> tuple[JuliaSpec, ...]:
+    """Those that the --julia options name."""
+    specs = []
+    for text in split(texts):
+        specs += read("--julia", julias, text)
+    return schema.distinct(specs)
 
 
 def one_julia(option: str, text: str | None) -> JuliaSpec | None:
@@ -75,3 +86,12 @@ def packages(texts: Iterable[str], option: str = "--package") -> dict[str, tuple
         specs = [read(option, _package_value, piece) for piece in split([given or "latest"])]
         found.setdefault(read(option, values.package_name, name), []).extend(specs)
     return {name: schema.distinct(specs) for name, specs in found.items()}
+
+
+def one_version_each(texts: Iterable[str], option: str, remedy: str = "Give just one.") -> dict[str, PackageSpec]:
+    found = {}
+    for name, specs in packages(texts, option).items():
+        if len(specs) > 1:
+            raise UsageError(f"{option} takes one version of {name}", remedy)
+        found[name] = specs[0]
+    return found

@@ -28,30 +28,25 @@ from harness.runner.engine import Engine
 
 def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_target(parser)
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="where to write the result")
-    parser.add_argument(
-        "--control",
-        action="append",
-        default=[],
-        metavar="JULIA|NAME=V",
-        help="a Julia, or a version of a package, on which the result must still pass",
-    )
-    parser.add_argument("--into", metavar="NAME", help="go on into this package's source, in a private copy")
+    reducing = arguments.group(parser, "reducing")
+    reducing.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="where to write the result")
+    about = "a Julia, or a version of a package, on which the result must still pass"
+    arguments.add_list(reducing, "--control", "JULIA|NAME=V", about)
+    reducing.add_argument("--into", metavar="NAME", help="go on into this package's source, in a private copy")
+    arguments.add_versions(parser)
     arguments.add_settings(parser)
     arguments.add_jobs(parser)
 
 
 def _control(texts: list[str]) -> Control | None:
-    of_packages = [text for text in texts if re.match(r"\s*\w+(?:\.jl)?[=@]", text)]
-    julias = [text for text in texts if text not in of_packages]
-    packages = reading.packages(of_packages, "--control")
-    for name, specs in packages.items():
-        if len(specs) > 1:
-            raise UsageError(f"--control takes one version of {name}", "Give just one.")
+    if not texts:
+        return None
+    packages = [text for text in texts if re.match(r"\s*\w+(?:\.jl)?[=@]", text)]
+    julias = [text for text in texts if text not in packages]
     if len(julias) > 1:
         raise UsageError("--control takes one Julia", "Give just one.")
     julia = reading.one_julia("--control", julias[0]) if julias else None
-    return Control(julia, {name: spec for name, (spec,) in packages.items()}) if texts else None
+    return Control(julia, reading.one_version_each(packages, "--control"))
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
@@ -59,10 +54,11 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     selecting.one_target(options)
     goal = Goal(args.output, _control(args.control), reading.optional("--into", values.package_name, args.into))
     engine = Engine.of(settings).with_jobs(jobs)
-    cell, reasons = base_cell(selecting.with_the_scripts_packages(selecting.selection(options, settings), settings))
+    base = base_cell(selecting.with_the_scripts_packages(selecting.selection(options, settings), settings))
+    cell = base.cell
     memory = Memory.of_a_search(engine.store, "reduce", cell, scripts.content_of(cell), goal.output.absolute())
     with Board(settings.terminal) as board, board.task("reduce") as progress, Lab(engine, board, None, memory) as lab:
-        progress.notice(f"Holding {'; '.join(reasons)}.")
+        base.tell_of_choices(progress)
         if memory.resumed:
             progress.notice(f"Resuming an interrupted reduction, with its {memory.resumed} runs.")
         try:

@@ -6,12 +6,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from harness.base.errors import UsageError
 from harness.base.settings import Settings
 from harness.cli import arguments, reading, selecting
 from harness.cli.options import Options
 from harness.matrix import paths, values
-from harness.report import pasting, terminal, wording, write_ups
+from harness.report import terminal, wording, write_up
 from harness.report.live import Board
 from harness.results import own_files
 from harness.results.record import exit_status
@@ -22,30 +21,22 @@ from harness.workflows.replay import WRITE_UP, Changes, replay
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="CELL_DIR", help="one cell's folder from a results folder")
-    parser.add_argument("--julia", metavar="V", help="use this release or path instead of the one that it ran on")
-    parser.add_argument(
-        "--package", action="append", default=[], metavar="NAME=V", help="use this version, path or URL#REV instead"
-    )
-    parser.add_argument(
-        "--registry", action="append", default=[], metavar="URL", help="where its packages are, if not in the cell's"
-    )
-    parser.add_argument("--timeout", metavar="T", help="the limit for the run, such as 90s or 5m")
-    arguments.add_env(parser)
-    arguments.add_sandbox(parser)
+    versions = arguments.group(parser, "versions, in place of the cell's")
+    versions.add_argument("--julia", metavar="V", help="a release or a path")
+    arguments.add_list(versions, "--package", "NAME=V", "a version, a path or URL#REV")
+    arguments.add_list(versions, "--registry", "URL", "where its packages are, if not in the cell's registries")
+    about = "the limit for the run, such as 90s or 5m"
+    arguments.group(parser, arguments.RUNNING).add_argument("--timeout", metavar="T", help=about)
+    arguments.add_access(parser)
     arguments.add_jobs(parser, "packages to compile")
     arguments.add_out(parser, None, "default: results, or results/replay if the cell's folder is in there")
     arguments.add_json(parser)
 
 
 def _changes(args: argparse.Namespace) -> Changes:
-    packages = reading.packages(args.package)
-    for name, specs in packages.items():
-        if len(specs) > 1:
-            raise UsageError(f"replay takes one version of {name}", "For several, give the folder to 'jlrepro run'.")
+    packages = reading.one_version_each(args.package, "--package", "For several, give the folder to 'jlrepro run'.")
     registries = tuple(paths.registry(text, Path.cwd()) for text in args.registry)
-    return Changes(
-        reading.one_julia("--julia", args.julia), {name: spec for name, (spec,) in packages.items()}, registries
-    )
+    return Changes(reading.one_julia("--julia", args.julia), packages, registries)
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
@@ -57,7 +48,7 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     with Board(settings.terminal) as board:
         opened = open_folder(args.folder, settings, given, board.notice).with_keys(timeout=timeout)
         cell, now, out = replay(engine, opened, changes, args.out, options.words("replay"), board)
-    markdown = pasting.markdown(write_ups.of_a_replay(opened.result, now, cell), engine, out, args.folder)
+    markdown = write_up.for_pasting(write_up.of_a_replay(opened.result, now, cell), engine, out, args.folder)
     own_files.write(out, {WRITE_UP: markdown})
     if args.json:
         terminal.show_json({"format": 1, "cells": [now]})

@@ -17,13 +17,12 @@ from harness.workflows.report import NoResults, Planned, report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "folders", nargs="+", type=Path, metavar="DIR", help="result folders, or folders that hold them"
-    )
-    parser.add_argument(
-        "--plan", type=Path, metavar="FILE", help="from 'jlrepro plan': a cell with no result is untestable"
-    )
-    parser.add_argument("--previous", type=Path, metavar="DIR", help="earlier results, to show what changed")
+    about = "result folders, or folders that hold them"
+    parser.add_argument("folders", nargs="+", type=Path, metavar="DIR", help=about)
+    beside = arguments.group(parser, "what to compare with")
+    about = "from 'jlrepro plan': a cell with no result is untestable"
+    beside.add_argument("--plan", type=Path, metavar="FILE", help=about)
+    beside.add_argument("--previous", type=Path, metavar="DIR", help="earlier results, to show what changed")
     arguments.add_matrix(parser)
     arguments.add_out(parser)
 

@@ -24,19 +24,20 @@ GIT_OLD, GIT_NEW, GIT_SKIP = 0, 1, 125
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    arguments.add_targets(parser)
+    arguments.add_target(parser)
+    arguments.add_selecting(parser)
+    arguments.add_shard(arguments.group(parser, arguments.SELECTING))
+    arguments.add_versions(parser)
     arguments.add_settings(parser)
     arguments.add_comparing(parser)
     arguments.add_jobs(parser)
     arguments.add_out(parser, None)
     arguments.add_json(parser)
-    for_git = parser.add_mutually_exclusive_group()
-    for_git.add_argument(
-        "--git-bisect", action="store_true", help="exit for 'git bisect run': 1 reproduced, 0 clean, 125 cannot judge"
-    )
-    for_git.add_argument(
-        "--git-bisect-fix", action="store_true", help="the same with 0 and 1 swapped, to find the commit that fixed it"
-    )
+    for_git = arguments.group(parser, "under 'git bisect run'").add_mutually_exclusive_group()
+    about = "exit with 1 if reproduced, 0 if clean, and 125 if it cannot be judged"
+    for_git.add_argument("--git-bisect", action="store_true", help=about)
+    about = "the same with 0 and 1 swapped, to find the commit that fixed it"
+    for_git.add_argument("--git-bisect-fix", action="store_true", help=about)
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
@@ -69,7 +70,10 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
         terminal.show(hint, sys.stderr if args.json else sys.stdout)
     if args.git_bisect or args.git_bisect_fix:
         return _status_for_git(results, seeks_the_fix=args.git_bisect_fix)
-    return exit_status(results) or (3 if comparisons.leaves_doubt(results) else 0)
+    status = exit_status(results)
+    if status == 0 and comparisons.leaves_doubt(results):
+        return 3
+    return status
 
 
 def _status_for_git(results: list[Result], *, seeks_the_fix: bool) -> int:

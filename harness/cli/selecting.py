@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from harness.base.errors import Untestable, UsageError
 from harness.base.settings import Settings
 from harness.cli.options import Options
-from harness.cli.reading import julias, optional, packages, read, split
-from harness.matrix import paths, schema, targets, values
+from harness.cli.reading import all_julias, optional, packages, read, split
+from harness.matrix import paths, targets, values
 from harness.matrix.model import OS_NAMES, THIS_OS, Cell, Reproducer
 from harness.matrix.selection import Overrides, Selection, shard
 from harness.results.stored import CELL
@@ -20,9 +20,11 @@ from harness.workflows.confined_scripts import is_confined
 def one_target(options: Options) -> str:
     """Its name."""
     given = options.targets
-    if len(given) > 1 or not (given or options.test):
-        remedy = "Give one: a reproducer's name, a .jl file or a package's folder."
-        raise UsageError(f"{len(given)} targets are given" if given else "TARGET is required", remedy)
+    remedy = "Give one: a reproducer's name, a .jl file or a package's folder."
+    if len(given) > 1:
+        raise UsageError(f"{len(given)} targets are given", remedy)
+    if not (given or options.test):
+        raise UsageError("TARGET is required", remedy)
     with targets.as_usage():
         return targets.name_of(given[0]) if given else options.test[0]
 
@@ -56,16 +58,19 @@ def _opened(given: tuple[str, ...], settings: Settings, overrides: Overrides) ->
 
 
 def with_the_scripts_packages(selection: Selection, settings: Settings, moving: str = "") -> Selection:
-    """A script with no entry gets those of its `using` lines. `moving` is a package that a bisect gives it."""
-    overrides, loaded = selection.overrides, {}
-    has_an_environment = overrides.project or overrides.tests
-    for target in () if has_an_environment else filter(targets.is_script, selection.targets):
-        from harness.workflows.loaded_packages import note_on, packages_loaded_by
+    """A script with no entry gets the packages of its `using` lines. `moving` is a package that a bisect gives it."""
+    overrides = selection.overrides
+    scripts = [target for target in selection.targets if targets.is_script(target)]
+    if not scripts or overrides.project or overrides.tests:
+        return selection
+    from harness.report.live import Board
+    from harness.workflows.loaded_packages import note_on, packages_loaded_by
 
+    loaded = {}
+    for target in scripts:
         script = Path(paths.script(target, Path.cwd()))
-        if names := [name for name in packages_loaded_by(script) if name not in (*overrides.packages, moving)]:
-            from harness.report.live import Board
-
+        names = [name for name in packages_loaded_by(script) if name not in (*overrides.packages, moving)]
+        if names:
             loaded[target] = names
             Board(settings.terminal).notice(note_on(script, names))
     return replace(selection, loaded=loaded)
@@ -74,7 +79,7 @@ def with_the_scripts_packages(selection: Selection, settings: Settings, moving: 
 def selection(options: Options, settings: Settings) -> Selection:
     given = variables(options)
     overrides = Overrides(
-        julia=schema.distinct(spec for text in split(options.julia) for spec in read("--julia", julias, text)),
+        julia=all_julias(options.julia),
         packages=packages(options.package),
         as_of=optional("--as-of", values.date, options.as_of),
         timeout=optional("--timeout", values.seconds, options.timeout),

@@ -17,15 +17,16 @@ from harness.workflows.cell_folders import open_folder
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="CELL_DIR", help="one cell's folder from a results folder")
     parser.add_argument("--julia", metavar="V", help="use this release or path instead of the one that it ran on")
-    arguments.add_env(parser)
-    arguments.add_sandbox(parser)
+    arguments.add_access(parser)
     arguments.add_jobs(parser, "packages to compile")
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
-    julia, board = reading.one_julia("--julia", args.julia), Board(settings.terminal)
-    given = replace(
-        selecting.variables(Options.of(args, settings)), julia=(julia,) if julia else (), sandbox=args.sandbox
-    )
+    julia = reading.one_julia("--julia", args.julia)
+    given = replace(selecting.variables(Options.of(args, settings)), sandbox=args.sandbox)
+    if julia:
+        given = replace(given, julia=(julia,))
+    board = Board(settings.terminal)
     opened = open_folder(args.folder, settings, given, board.notice)
-    return Lab(Engine.of(settings).with_jobs(reading.jobs(args.jobs)), board).shell(opened.as_it_ran(julia))
+    engine = Engine.of(settings).with_jobs(reading.jobs(args.jobs))
+    return Lab(engine, board).shell(opened.as_it_ran(julia))

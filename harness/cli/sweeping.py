@@ -12,7 +12,7 @@ from harness.base.errors import UsageError
 from harness.base.progress import Progress
 from harness.base.settings import Settings
 from harness.base.text import printable
-from harness.cli import reading, selecting
+from harness.cli import arguments, reading, selecting
 from harness.intake import github as github_api
 from harness.matrix import editing, values
 from harness.process import sandbox
@@ -31,21 +31,25 @@ _IN_THE_JSON = ("source", "state", "same_as", "title", "purpose", "summary", "re
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("for a folder or a repository")
-    group.add_argument("--label", action="append", default=[], metavar="L", help="only reports with all these labels")
-    group.add_argument("--limit", metavar="N", help="only a repository's newest N reports, or a folder's first N")
-    group.add_argument("--shard", metavar="I/N", help="only share I of N, counting from 1")
+    many = arguments.group(parser, "for a folder or a repository")
+    arguments.add_list(many, "--label", "L", "only reports with all these labels")
+    many.add_argument("--limit", metavar="N", help="only a repository's newest N reports, or a folder's first N")
+    arguments.add_shard(many)
 
 
 def is_wanted(args: argparse.Namespace, settings: Settings) -> bool:
-    is_a_tracker = bool(tracker.repository_at(args.source, settings.github)) or (
-        args.source not in ("-", "") and Path(args.source).is_dir()
-    )
-    for option in ("name", "match") if is_a_tracker else ("label", "limit", "shard"):
+    is_a_folder = args.source not in ("-", "") and Path(args.source).is_dir()
+    if is_a_folder or tracker.repository_at(args.source, settings.github):
+        _refuse(args, ("name", "match"), "a single report")
+        return True
+    _refuse(args, ("label", "limit", "shard"), "a folder of reports or a GitHub repository")
+    return False
+
+
+def _refuse(args: argparse.Namespace, options: tuple[str, ...], meant_for: str) -> None:
+    for option in options:
         if getattr(args, option):
-            wanted = "a single report" if is_a_tracker else "a folder of reports or a GitHub repository"
-            raise UsageError(f"--{option} is for {wanted}", "Leave it out, or check the path or the address.")
-    return is_a_tracker
+            raise UsageError(f"--{option} is for {meant_for}", "Leave it out, or check the path or the address.")
 
 
 def _with_a_sandbox(settings: Settings) -> None:

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from harness.base.errors import UsageError
 from harness.base.settings import Settings
 from harness.base.text import one_line, printable
-from harness.cli import arguments, reading, report_options, selecting, sweeping
+from harness.cli import arguments, reading, selecting, sweeping
+from harness.cli.import_command import given_facts
 from harness.cli.options import Options
 from harness.intake.draft import Draft
 from harness.intake.symptom import COMMAND_LINE, Symptom
@@ -20,7 +21,7 @@ from harness.matrix import values
 from harness.matrix.selection import DEFAULT_MATRIX
 from harness.matrix.versions import Range
 from harness.process import sandbox
-from harness.report import github, pasting, terminal
+from harness.report import github, terminal, write_up
 from harness.report import triage as words
 from harness.report.live import Board
 from harness.runner.engine import Engine
@@ -30,24 +31,25 @@ from harness.workflows.import_report import Given, read_report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    group = report_options.add(
+    lacking = arguments.add_report(
         parser,
         "a Julia that has the bug, or the range A..B of those to try",
         "a report's file or address, - for standard input, a folder of reports, or a GitHub repository",
     )
-    group.add_argument("--match", metavar="REGEX", help="what the error's message holds")
-    parser.add_argument("--until", choices=STAGES, default=STAGES[-1], help="stop after this stage")
-    parser.add_argument("--time-budget", metavar="T", help="then write up what is known (default: 30m, or 8h for many)")
-    parser.add_argument("--timeout", metavar="T", help="the limit for a run (default: 60s, or 5m with packages)")
-    parser.add_argument(
-        "--explain-budget", metavar="N", help="sets of definitions to try (default: 24, or 8 across series)"
-    )
-    arguments.add_env(parser)
-    arguments.add_sandbox(parser)
+    lacking.add_argument("--match", metavar="REGEX", help="what the error's message holds")
+    sweeping.configure(parser)
+
+    limits = arguments.group(parser, "how far to go")
+    limits.add_argument("--until", choices=STAGES, default=STAGES[-1], help="stop after this stage")
+    limits.add_argument("--time-budget", metavar="T", help="stop after so long (default: 30m, or 8h for a tracker)")
+    limits.add_argument("--timeout", metavar="T", help="the limit for a run (default: 60s, or 5m with packages)")
+    about = "sets of definitions to try (default: 24, or 8 across series)"
+    limits.add_argument("--explain-budget", metavar="N", help=about)
+
+    arguments.add_access(parser)
     arguments.add_jobs(parser)
     arguments.add_out(parser, None, "default: results, or results/shard-I")
     arguments.add_json(parser)
-    sweeping.configure(parser)
 
 
 def _julias(texts: list[str]) -> tuple[list[str], Range]:
@@ -95,7 +97,7 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
         env=variables.env,
         pass_env=variables.pass_env,
     )
-    given = report_options.given(args, named)
+    given = given_facts(args, named)
     if is_a_sweep:
         return sweeping.main(args, Engine.of(settings).with_jobs(jobs), given, options)
     return _triage_one(args, settings, given, options, jobs)
@@ -117,9 +119,9 @@ def _triage_one(args: argparse.Namespace, settings: Settings, given: Given, opti
     engine = Engine.of(settings).with_jobs(jobs)
     with Board(settings.terminal) as board:
         findings, folder, name = triage(engine, drafted, options, board)
-    markdown = pasting.markdown(words.write_up(findings), engine, options.out)
+    markdown = write_up.for_pasting(words.write_up(findings), engine, options.out)
     write_up = folder.save_the_write_up(markdown)
-    github.add_to_summary(settings.github, lambda room: markdown if len(markdown.encode()) <= room else "")
+    github.add_if_it_fits(settings.github, markdown)
     if args.json:
         terminal.show_json(words.as_json(findings) | {"entry": name, "write_up": str(write_up)})
     if findings.fault:

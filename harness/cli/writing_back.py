@@ -26,36 +26,35 @@ def _is_as_declared(entry: Reproducer, given: Overrides) -> bool:
     return given == harmless and given.packages.keys() <= entry.packages.keys()
 
 
-def _news(selection: Selection, span: Span, answers: Answers) -> dict[str, tuple[Selector, ...]] | None:
-    """The selectors that would change. None if the answer is not one for the matrix."""
-    target = selection.targets[0] if selection.targets else ""
-    entry = None if target in selection.opened else selection.load_matrix().reproducers.get(target)
+def _changed_selectors(selection: Selection, span: Span, answers: Answers) -> dict[str, tuple[Selector, ...]] | None:
+    """None if the answer is not one for the matrix."""
+    if not selection.targets or selection.targets[0] in selection.opened:
+        return None
+    entry = selection.load_matrix().reproducers.get(selection.targets[0])
     if entry is None or not _is_as_declared(entry, selection.overrides):
         return None
     found = affects.of(answers, entry, base_cell(selection, span.moving).cell)
-    return found and {key: value for key, value in found._asdict().items() if value != getattr(entry.bug, key)}
+    if found is None:
+        return None
+    return {key: value for key, value in found._asdict().items() if value != getattr(entry.bug, key)}
 
 
 def offer_to_write(selection: Selection, span: Span, answers: Answers, *, is_wanted: bool, may_ask: bool) -> None:
     def say(text: str) -> None:
         terminal.show(text, sys.stderr)
 
-    news, matrix = _news(selection, span, answers), selection.matrix or DEFAULT_MATRIX
-    if not news:
-        if is_wanted:
-            why = (
-                "'affects' says so already"
-                if news == {}
-                else "that takes a sure change along an axis of an entry, run as it is declared"
-            )
-            say(f"note: nothing is written, as {why}.")
+    changed = _changed_selectors(selection, span, answers)
+    matrix = selection.matrix or DEFAULT_MATRIX
+    if not changed:
+        if is_wanted and changed is None:
+            say("note: nothing is written, as that takes a sure change along an axis of an unchanged entry.")
+        elif is_wanted:
+            say("note: nothing is written, as 'affects' says so already.")
         return
     name = selection.targets[0]
-    say(
-        "\n".join(
-            [f"\nFor '{name}' in {matrix}:", *(f"  {key}: {rewriting.as_text(one)}" for key, one in news.items())]
-        )
-    )
+    say(f"\nFor '{name}' in {matrix}:")
+    for key, selectors in changed.items():
+        say(f"  {key}: {rewriting.as_text(selectors)}")
     if not is_wanted and may_ask:
         is_wanted = terminal.says_yes("Write that into its entry?")
     elif not is_wanted:
@@ -63,7 +62,7 @@ def offer_to_write(selection: Selection, span: Span, answers: Answers, *, is_wan
     try:
         if is_wanted:
             with editing.lock(matrix):
-                rewriting.set_selectors(matrix, name, news)
+                rewriting.set_selectors(matrix, name, changed)
             say(f"Wrote {matrix}.")
     except UsageError as problem:  # the bisect's own answer and status stand
         say(f"note: {problem}")

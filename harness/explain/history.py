@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from harness.base.text import on_github
+from harness.base.forges import on_github
 from harness.explain.differences import Difference
 from harness.explain.shipped import Statement
 from harness.julia.model import Julia

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from harness.base.deadline import Once
 from harness.base.errors import Untestable
-from harness.base.once import Once
 from harness.base.progress import Progress
 from harness.julia.checks import Checker
 from harness.julia.model import Installer, Julia

@@ -18,7 +18,7 @@ class _Install(NamedTuple):
     cancelled: threading.Event
 
 
-class Ahead:
+class Prefetcher:
     def __init__(self, julias: Julias) -> None:
         self._julias = julias
         self._installs: dict[JuliaSpec, _Install] = {}

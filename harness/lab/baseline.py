@@ -28,12 +28,17 @@ def beside_its_baseline(cell: Cell, own: Samples, baseline: Samples | None) -> R
         run = failed or own.runs[0]
         seen = run.seen
     else:
-        run = (timed_out if result.verdict in ("same", "better") else None) or finished or timed_out or own.runs[0]
+        run = finished or timed_out or own.runs[0]
+        if timed_out and result.verdict in ("same", "better"):
+            run = timed_out
         seen = _with_the_duel(run.seen, result, bug, baseline)
 
-    measures = Measures.of(bug.measure, result.after if result and result.after else own.seen) if own.seen else None
-    if measures and result:
+    measures = None
+    if own.seen and result:
+        measures = Measures.of(bug.measure, result.after or own.seen)
         measures = replace(measures, baseline=Comparison.of(result, bug.baseline.title))
+    elif own.seen:
+        measures = Measures.of(bug.measure, own.seen)
     total = record_of(own.cell, own.runs)
     record = replace(run.result, seconds=total.seconds, phases=total.phases, measures=measures)
     return judged(replace(run, seen=seen, result=record), cell)

@@ -95,7 +95,14 @@ def hidden_difference(row: Sequence[Samples], progress: Progress) -> str | None:
     for place, after in enumerate(row):
         for before in dict.fromkeys([row[max(0, place - 1)], row[0]]):
             if before is not after and is_sure(before, after) and (hunk := difference(before, after)):
-                old, new = (f"`{one_line(' '.join(lines), 100)}`" if lines else "nothing" for lines in hunk)
-                after.hidden_difference = f"{old} on {before.name} is {new} on {after.name}"
+                after.hidden_difference = (
+                    f"{_quoted(hunk.before)} on {before.name} is {_quoted(hunk.after)} on {after.name}"
+                )
                 return after.hidden_difference
     return None
+
+
+def _quoted(lines: Sequence[str]) -> str:
+    if not lines:
+        return "nothing"
+    return f"`{one_line(' '.join(lines), 100)}`"

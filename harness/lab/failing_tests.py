@@ -30,6 +30,11 @@ class FailingTest(NamedTuple):
         """However often it fails. In a loop over random inputs, the count varies."""
         return self._replace(times=1)
 
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        """What is the same wherever it fails, and however often."""
+        return self.testset, self.expression, self.signature
+
 
 def _is_judged(result: Result) -> bool:
     return result.verdict not in ("untestable", "skipped")
@@ -65,7 +70,10 @@ def _hits_any(pattern: str, result: Result) -> bool:
 
 
 def _has_begun(result: Result) -> bool:
-    return any(one.name != OUTERMOST or any(failure.expression for failure in one.failures) for one in result.tests)
+    for testset in result.tests:
+        if testset.name != OUTERMOST or any(failure.expression for failure in testset.failures):
+            return True
+    return False
 
 
 def _what_ended(testset: Testset) -> str:
@@ -78,14 +86,19 @@ def is_cut_short(result: Result) -> bool:
 
 def failing_in(result: Result, bug: Bug) -> dict[FailingTest, TestFailure]:
     """Those that fit what is declared of the bug."""
-    found = {}
-    for testset in result.tests if _is_judged(result) else ():
-        for failure in filter(lambda failure: _is_the_bug(failure, result, bug), testset.failures):
+    found: dict[FailingTest, TestFailure] = {}
+    if not _is_judged(result):
+        return found
+    for testset in result.tests:
+        for failure in testset.failures:
+            if not _is_the_bug(failure, result, bug):
+                continue
             if failure.expression:
-                test = FailingTest(testset.name, _spelling(failure.expression), times=failure.count)
-                found[test._replace(before=_what_ended(testset))] = failure
+                expression = _spelling(failure.expression)
+                test = FailingTest(testset.name, expression, times=failure.count, before=_what_ended(testset))
             else:
-                found[FailingTest(testset.name, "", failure.signature, is_before_all=not _has_begun(result))] = failure
+                test = FailingTest(testset.name, "", failure.signature, is_before_all=not _has_begun(result))
+            found[test] = failure
     return found
 
 
@@ -119,24 +132,42 @@ def answer(failing: FailingTest, result: Result) -> Answer:
 def differing(results: Iterable[Result], bug: Bug) -> list[FailingTest]:
     """Those that some of these runs show, and others do not or cannot."""
     judged = [result for result in results if _is_judged(result)]
-    seen = [failing for result in judged for failing in failing_in(result, bug)]
-    fewest = {failing[:3]: failing.times for failing in sorted(seen, key=lambda failing: -failing.times)}
-    followed = dict.fromkeys(failing.at_all if failing.times == fewest[failing[:3]] else failing for failing in seen)
-    return [failing for failing in followed if not all(answer(failing, result) for result in judged)]
+    seen: list[FailingTest] = []
+    for result in judged:
+        seen += failing_in(result, bug)
+    fewest: dict[object, int] = {}
+    for test in seen:
+        fewest[test.identity] = min(test.times, fewest.get(test.identity, test.times))
+    followed = []
+    for test in seen:
+        if test.times == fewest[test.identity]:
+            test = test.at_all
+        if test not in followed and not all(answer(test, result) for result in judged):
+            followed.append(test)
+    return followed
 
 
 def failing_at_all(results: Sequence[Result]) -> list[FailingTest]:
     return list(dict.fromkeys(failing.at_all for result in results for failing in failing_in(result, Bug())))
 
 
+def passes_in_any(test: FailingTest, results: Sequence[Result]) -> bool:
+    return any(answer(test, result) is False for result in results)
+
+
 def unsteady(results: Sequence[Result]) -> list[FailingTest]:
     """Those that both fail and pass among these runs of one cell."""
-    return [failing for failing in failing_at_all(results) if any(answer(failing, one) is False for one in results)]
+    return [test for test in failing_at_all(results) if passes_in_any(test, results)]
 
 
 def is_cured(failing: FailingTest, result: Result, good: Result, bad: Result) -> bool:
     """Whether that test ran as on the good side, and nothing fails that did not before."""
-    others = {one[:3] for one in failing_in(bad, Bug()) if one[:3] != failing[:3]}
-    usual = {one[:4] for one in failing_in(good, Bug())}
-    ran, should_run = ({testset.name for testset in one.tests} & {failing.testset} for one in (result, good))
-    return ran >= should_run and all(one[:4] in usual or one[:3] in others for one in failing_in(result, Bug()))
+    if _has_run(failing.testset, good) and not _has_run(failing.testset, result):
+        return False
+    others = {test.identity for test in failing_in(bad, Bug())} - {failing.identity}
+    usual = {(test.identity, test.times) for test in failing_in(good, Bug())}
+    return all((test.identity, test.times) in usual or test.identity in others for test in failing_in(result, Bug()))
+
+
+def _has_run(name: str, result: Result) -> bool:
+    return any(testset.name == name for testset in result.tests)

@@ -63,7 +63,9 @@ class FailureOracle:
     def answer(self, cell: Cell, number: int) -> Answer:
         run = self.run(cell, number)
         if self._other_side:
-            return False if _fails_as(self._other_side, run) else run.answer or None
+            if _fails_as(self._other_side, run):
+                return False
+            return run.answer or None
         if not (cell.reproducer.patch and self._bad):
             return run.answer
         # A patch may trade the bug for another, which the script may even survive.

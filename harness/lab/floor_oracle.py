@@ -4,6 +4,7 @@ A suite may take many minutes, so a claim gets no fixed number of repeats. Each 
 test, and a claim is repeated only until chance is no longer a likely account of all those runs.
 """
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -75,7 +76,8 @@ class FloorOracle:
         lower than `passing` does, and was found by a search with so many `places` to end in."""
         flaky = len(self.flaky)
         while len(self.flaky) == flaky:
-            wanted = [cell for name in failing if (cell := self._to_repeat(name, failing, passing, places))]
+            choices = [self._to_repeat(name, failing, passing, places) for name in failing]
+            wanted = [cell for cell in choices if cell]
             if not wanted:
                 return
             cell = min(wanted, key=self._count)
@@ -84,10 +86,10 @@ class FloorOracle:
 
     def _counted(self, test: FailingTest) -> FailingTest:
         """How often it fails matters only if it fails with the newest versions too."""
-        return test if any(test[:3] == other[:3] for other in self.old) else test.at_all
+        return test if any(test.identity == other.identity for other in self.old) else test.at_all
 
     def _is_flaky(self, test: FailingTest) -> bool:
-        return any(test[:3] == other[:3] for other in self.flaky)
+        return any(test.identity == other.identity for other in self.flaky)
 
     def _count(self, cell: Cell) -> int:
         return len(self._results[self._lab.key(cell)])
@@ -99,10 +101,15 @@ class FloorOracle:
         results = self._results.setdefault(self._lab.key(cell), [])
         if number == len(results):
             results.append(run.result)
-            for test in (self._counted(test) for one in results for test in failing_tests.failing_in(one, Bug())):
-                if not self._is_flaky(test) and any(failing_tests.answer(test, one) is False for one in results):
-                    self.flaky.append(test)
+            self._note_flaky_tests(results)
         return run.result
+
+    def _note_flaky_tests(self, results: list[Result]) -> None:
+        """Among the runs of one cell."""
+        for result in results:
+            for test in map(self._counted, failing_tests.failing_in(result, Bug())):
+                if not self._is_flaky(test) and failing_tests.passes_in_any(test, results):
+                    self.flaky.append(test)
 
     def _to_repeat(self, name: str, failing: dict[str, Cell], passing: Cell, places: int) -> Cell | None:
         """The cell whose next run tells most about that dependency, or None if enough is known."""
@@ -120,8 +127,9 @@ class FloorOracle:
         accused = [name for name, cell in failing.items() if test in self.new_in(self.failing_run(cell))]
         needs = self._results[self._lab.key(passing)][0].packages
         answers = []
-        for result in [self._reference, *(result for own in self._results.values() for result in own)]:
-            answers.append(fails := failing_tests.answer(test, result))
+        for result in itertools.chain([self._reference], *self._results.values()):
+            fails = failing_tests.answer(test, result)
+            answers.append(fails)
             should_fail = any(order(result.packages.get(name, "")) < order(needs[name]) for name in accused)
             if fails is not None and fails != should_fail:
                 return None

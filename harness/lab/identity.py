@@ -16,7 +16,7 @@ from harness.runner.recipe import Recipe
 if TYPE_CHECKING:
     from harness.packages.environment import Environment
 
-# `memory.standing_for` weighs the first two, and the last changes only what a debugger can see.
+# `memory.reusable_for` weighs the first two, and the last changes only what a debugger can see.
 _NO_PART_OF_IT = ("match", "signature", "for_a_debugger")
 _TOLD_BY_CONTENT = ("script", "files", "julia", "packages", "project")
 _TOLD_BY_THE_ENVIRONMENT = ("registries", "as_of")
@@ -40,7 +40,7 @@ def by_content(engine: Engine, cell: Cell, progress: Progress) -> str:
     julia = engine.julias.get(cell.julia, Step("install", cell.reproducer.setup_timeout), progress)
     built = environment_of(engine, cell, progress)
     packages = built and (built.name, built.revisions, built.preferences)
-    settings = _settings(cell, _TOLD_BY_CONTENT + _TOLD_BY_THE_ENVIRONMENT if built else _TOLD_BY_CONTENT)
+    settings = _settings(cell, _TOLD_BY_CONTENT + (_TOLD_BY_THE_ENVIRONMENT if built else ()))
     passed = engine.digest_of_passed(cell.reproducer.pass_env)
     return digest(scripts.content_of(cell), julia.identity, packages, settings, passed)
 

@@ -21,10 +21,10 @@ from harness.base import interrupt
 from harness.base.errors import Untestable
 from harness.base.progress import Progress, Silent
 from harness.lab import identity
-from harness.lab.ahead import Ahead
+from harness.lab.ahead import Prefetcher
 from harness.lab.baseline import beside_its_baseline
-from harness.lab.bench import Bench
-from harness.lab.memory import Memory, Slot, standing_for
+from harness.lab.memory import Memory, Slot, reusable_for
+from harness.lab.prepared import PreparedCell
 from harness.lab.recording import Recording, Reporter
 from harness.lab.run import Run, judged, most_telling, record_of
 from harness.lab.samples import Samples
@@ -49,7 +49,7 @@ class Lab:
         """Without a `recording` its runs leave no folder. Only a search has a `memory`."""
         self.engine = engine
         self.reporter = reporter
-        self.ahead = Ahead(engine.julias)
+        self.ahead = Prefetcher(engine.julias)
         self._recording = recording
         self._is_a_search = memory is not None
         self._memory = memory or Memory()
@@ -83,14 +83,14 @@ class Lab:
             runs = self.duels(cell, runs_as)
             self.publish(cell, runs, record_of(cell, runs))
             return runs
-        with self._bench(cell, runs_as or cell) as (bench, draft, _):
+        with self._prepared(cell, runs_as or cell) as (prepared, draft, _):
             for _ in range(entry.repeat):
-                if not bench.run().is_judged:
+                if not prepared.run().is_judged:
                     break
-            bench.write_its_files()
-            self._recording.publish(draft, result := record_of(cell, bench.runs))
+            prepared.write_its_files()
+            self._recording.publish(draft, result := record_of(cell, prepared.runs))
         self._recording.tell(cell, result)
-        return bench.runs
+        return prepared.runs
 
     def duels(self, cell: Cell, runs_as: Cell | None = None) -> list[Run]:
         """As many with its baseline as the cell asks for."""
@@ -185,7 +185,7 @@ class Lab:
         return identity.by_name(cell), False
 
     def _slots(self, cell: Cell) -> list[Slot]:
-        return [slot for slot in self._memory.slots(self.key(cell)) if standing_for(cell, slot.run)]
+        return [slot for slot in self._memory.slots(self.key(cell)) if reusable_for(cell, slot.run)]
 
     def _numbered(self, cell: Cell, runs_as: Cell, number: int) -> Run:
         while len(slots := self._slots(cell)) <= number:
@@ -197,7 +197,7 @@ class Lab:
         return self._hand_out(slots[number], cell)
 
     def _hand_out(self, slot: Slot, cell: Cell) -> Run:
-        run = judged(standing_for(cell, slot.run) or slot.run, cell)
+        run = judged(reusable_for(cell, slot.run) or slot.run, cell)
         if run.result.verdict != slot.run.result.verdict and not cell.reproducer.by and self._amend(run, cell):
             slot.run = replace(slot.run, result=run.result)
         return run
@@ -218,13 +218,13 @@ class Lab:
             probe = replace(cell, id=shared.result.id, axes=shared.result.axes)
         else:
             probe = recording.with_a_free_id(cell) if recording else cell
-        with self._bench(probe, runs_as, keeps_its_log=shared is None) as (bench, draft, pending):
+        with self._prepared(probe, runs_as, keeps_its_log=shared is None) as (prepared, draft, pending):
             if earlier:
-                bench.repeats(earlier[0])
-            run = bench.run()
+                prepared.repeats(earlier[0])
+            run = prepared.run()
             if recording and (shared is None or self._outranks(run, cell, shared)):
-                bench.write_its_files()
-                run = bench.runs[-1]
+                prepared.write_its_files()
+                run = prepared.runs[-1]
                 recording.publish(draft, pending if by else run.result)  # samples make a record only together
         if recording:
             run = replace(run, folder=str(recording.folder.path / probe.id))
@@ -274,23 +274,25 @@ class Lab:
         return self.reporter.task(self._recording.label(cell))
 
     @contextlib.contextmanager
-    def _bench(self, cell: Cell, runs_as: Cell, *, keeps_its_log: bool = True) -> Iterator[tuple[Bench, Path, Result]]:
+    def _prepared(
+        self, cell: Cell, runs_as: Cell, *, keeps_its_log: bool = True
+    ) -> Iterator[tuple[PreparedCell, Path, Result]]:
         """With the folder that it fills, and the record that stands for the cell meanwhile."""
         recording = self._recording
         pending = recording.pending(cell) if recording else unfinished(cell)
         with recording.folder.draft() if recording else self.engine.store.scratch() as draft, self._task(cell) as task:
-            bench = Bench(self.engine, cell, runs_as, pending, draft, task)
+            prepared = PreparedCell(self.engine, cell, runs_as, pending, draft, task)
             try:
-                yield bench, draft, pending
+                yield prepared, draft, pending
             except KeyboardInterrupt:
                 if recording and keeps_its_log and interrupt.is_stopping():  # and not just this thread
-                    self._keep_its_log(recording, bench, draft)
+                    self._keep_its_log(recording, prepared, draft)
                 raise
 
-    def _keep_its_log(self, recording: Recording, bench: Bench, draft: Path) -> None:
+    def _keep_its_log(self, recording: Recording, prepared: PreparedCell, draft: Path) -> None:
         with interrupt.put_off(_TO_SAVE), contextlib.suppress(OSError):
-            if draft.exists() and bench.cut_short():
-                bench.write_its_files()
-                recording.publish(draft, result := bench.runs[-1].result)
+            if draft.exists() and prepared.cut_short():
+                prepared.write_its_files()
+                recording.publish(draft, result := prepared.runs[-1].result)
                 told = [f"Interrupted: {recording.folder.path / result.id}", *result.evidence.splitlines()]
                 self.reporter.say("\n  | ".join(told))

@@ -89,19 +89,25 @@ class Memory:
 
 def _read(journal: Path) -> list[tuple[str, Run]]:
     remembered = []
-    for line in journal.read_bytes().split(b"\n") if journal.is_file() else ():
+    if not journal.is_file():
+        return []
+    for line in journal.read_bytes().split(b"\n"):
         with contextlib.suppress(msgspec.DecodeError, ValueError):
             remembered.append(msgspec.json.decode(line, type=tuple[str, Run]))
     # A run goes with its folder, which may have been deleted, or given to another run.
     owners = {run.folder: key for key, run in remembered}
-    return [(key, run) for key, run in remembered if not run.folder or (owners[run.folder] == key and _is_there(run))]
+    kept = []
+    for key, run in remembered:
+        if not run.folder or (owners[run.folder] == key and _is_there(run)):
+            kept.append((key, run))
+    return kept
 
 
 def _is_there(run: Run) -> bool:
     return any(record.run == run.result.run for record in folder.read_if_sound(Path(run.folder, RECORD)))
 
 
-def standing_for(cell: Cell, run: Run) -> Run | None:
+def reusable_for(cell: Cell, run: Run) -> Run | None:
     """The run as the cell would have had it, if it would have gone the same way. They may differ in their timeouts,
     their `match` and their signatures."""
     seen, entry, bug = run.seen, cell.reproducer, cell.reproducer.bug
@@ -116,19 +122,16 @@ def standing_for(cell: Cell, run: Run) -> Run | None:
     if seen.outcome == "pass" and not seen.remarks and "wrong-output" not in bug.outcome:
         return replace(run, seen=replace(seen, matched=False))
     if seen.outcome == "pass" and run.match and bug.match and bug.match.startswith(f"{run.match}|"):  # it hits more
-        return run if seen.matched or (run.log and not _may_hit(bug.match, run.log)) else None
-    if bug.match and seen.error and not (seen.flaw or seen.has_several_errors) and _hits(bug.match, run):
+        misses_too = run.log and not _hits(bug.match, run.log, if_unsure=True)
+        return run if seen.matched or misses_too else None
+    is_one_error = seen.error and not (seen.flaw or seen.has_several_errors)
+    if bug.match and is_one_error and _hits(bug.match, seen.account.headline, if_unsure=False):
         return replace(run, seen=replace(seen, matched=True))
     return None
 
 
-def _may_hit(pattern: str, log: str) -> bool:
-    with contextlib.suppress(TimeoutError):
-        return patterns.compiled(pattern).search(log, timeout=MATCH_SECONDS) is not None
-    return True
-
-
-def _hits(pattern: str, run: Run) -> bool:
-    with contextlib.suppress(TimeoutError):
-        return patterns.compiled(pattern).search(run.seen.account.headline, timeout=MATCH_SECONDS) is not None
-    return False
+def _hits(pattern: str, text: str, *, if_unsure: bool) -> bool:
+    try:
+        return patterns.compiled(pattern).search(text, timeout=MATCH_SECONDS) is not None
+    except TimeoutError:
+        return if_unsure

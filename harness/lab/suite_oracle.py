@@ -35,7 +35,8 @@ class SuiteOracle:
         self._lab = lab
         self._test = test
         self._timeouts = Timeouts(lab)
-        self._bad, self._good = (self._timeouts.run(cell, 0, seeks_a_hang=False).result for cell in (bad, good))
+        self._bad = self._timeouts.run(bad, 0, seeks_a_hang=False).result
+        self._good = self._timeouts.run(good, 0, seeks_a_hang=False).result
         self._repeats = Repeats(self._answers(bad), self._answers(good), is_flaky=is_flaky)
 
     def look(self, cell: Cell) -> Answer:

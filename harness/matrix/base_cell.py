@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from harness.base.errors import Untestable, UsageError
+from harness.base.progress import Progress
 from harness.matrix.expectation import Expected, expectation
 from harness.matrix.model import OS_NAMES, THIS_OS, Cell
 from harness.matrix.selection import Selection
@@ -17,8 +18,14 @@ _WHY_CHOSEN: dict[Expected, str] = {
 
 class BaseCell(NamedTuple):
     cell: Cell
-    reasons: list[str]
-    """A line for each axis that does not move, which says why it has its value."""
+    held: list[str]
+    """The value of each axis that does not move."""
+    choices: list[str]
+    """Those of them that were one of several, each with the reason for it."""
+
+    def tell_of_choices(self, progress: Progress) -> None:
+        if self.choices:
+            progress.notice(f"Using {'; '.join(self.choices)}.")
 
 
 class _Axis(NamedTuple):
@@ -40,19 +47,19 @@ def base_cell(selection: Selection, moving: str = "") -> BaseCell:
             "Run it on its own OS, or with the bisect workflow.",
         )
     cell = min(cells, key=lambda cell: list(_WHY_CHOSEN).index(expectation(cell, {})))
-    reasons = []
+    held = []
+    choices = []
     for axis in _axes(cell):
-        if given.get(axis.name):
-            why = "as given"
-        elif axis.name == "julia" and axis.choices == 1 and selection.overrides.project:
-            why = "of the project"
-        elif axis.choices == 1:
-            why = "its only value"
-        else:
-            why = _WHY_CHOSEN[expectation(cell, {})]
-        if axis.name != moving:
-            reasons.append(f"{'Julia' if axis.name == 'julia' else axis.name} {axis.value} ({why})")
-    return BaseCell(cell, reasons)
+        if axis.name == moving:
+            continue
+        text = f"{'Julia' if axis.name == 'julia' else axis.name} {axis.value}"
+        if axis.choices > 1 and not given.get(axis.name):
+            text += f" ({_WHY_CHOSEN[expectation(cell, {})]})"
+            choices.append(text)
+        elif axis.name == "julia" and selection.overrides.project and not given["julia"]:
+            text += " (of the project)"
+        held.append(text)
+    return BaseCell(cell, held, choices)
 
 
 def _given_counts(selection: Selection) -> dict[str, int]:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.base import files
+from harness.base.deadline import Once
 from harness.base.errors import Untestable
-from harness.base.once import Once
 from harness.base.progress import Progress
 from harness.base.settings import Settings
 from harness.base.store import Store

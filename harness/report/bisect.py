@@ -2,7 +2,7 @@
 
 import math
 
-from harness.base.text import one_line
+from harness.base.text import listed, one_line
 from harness.bisect.answers import Answers, Change, Probe
 from harness.matrix import versions
 from harness.report import compared, explanation, outputs
@@ -26,19 +26,31 @@ def _list(answers: Answers, values: list[str]) -> str:
 def sentence(answers: Answers, change: Change) -> str:
     if answers.axis == "manifests":
         return _between_manifests(answers, change)
-    before, after = _short(answers, change.before), _short(answers, change.after)
-    last = {"fixed": "last affected", "introduced": "last unaffected", "changed": "last unchanged"}[change.kind]
+    before = _short(answers, change.before)
+    after = _short(answers, change.after)
     subject = {"commits": f"{answers.subject} commit ", "as-of": ""}.get(answers.axis, f"{answers.subject} ")
     what, preposition = _what(answers, change)
-    if change.other_side:
-        last = "last affected" if change.ends_the_bug else "last with the other failure"
     if change.guilty and answers.axis != "as-of":
         by = "through" if answers.by else "by"
         return f"{what} {by} {' or '.join(change.guilty)}, which moves along between {subject}{before} and {after}"
-    untested = f"; untested in between: {_list(answers, change.untested)}" if change.untested else ""
-    if untested and preposition != "from":
-        return f"{what} after {subject}{before} and no later than {after}; {last} {before}{untested}"
-    return f"{what} {preposition} {subject}{after}; {last} {before}{untested}"
+
+    where = f"{preposition} {subject}{after}"
+    if change.untested and preposition != "from":
+        where = f"after {subject}{before} and no later than {after}"
+    text = f"{what} {where}; {_earlier_side(change)} {before}"
+    if change.untested:
+        text += f"; untested in between: {_list(answers, change.untested)}"
+    return text
+
+
+def _earlier_side(change: Change) -> str:
+    if change.ends_the_bug:
+        return "last affected"
+    if change.other_side:
+        return "last with the other failure"
+    if change.kind == "introduced":
+        return "last unaffected"
+    return "last unchanged"
 
 
 def _move(name: str, change: Change) -> str:
@@ -74,7 +86,9 @@ def _what(answers: Answers, change: Change) -> tuple[str, str]:
         return "the value is the same, but is displayed in another way", "from"
     if change.other_side:
         other = "another result" if change.other_side.startswith(("passed", "printed")) else "another failure"
-        return (f"the bug gave way to {other}" if change.ends_the_bug else f"{other} gave way to the bug"), preposition
+        if change.ends_the_bug:
+            return f"the bug gave way to {other}", preposition
+        return f"{other} gave way to the bug", preposition
     if answers.by is None:
         return change.kind, preposition
     if answers.by == "output" or change.comparison is None:
@@ -87,9 +101,13 @@ def _both_sides(answers: Answers, change: Change) -> list[str]:
     affected = [probe for probe in answers.probes if probe.verdict == "reproduced"]
     value = change.before if change.ends_the_bug else change.after
     bug = next((probe for probe in affected if probe.value == value), affected[0]).summary
-    does = [bug, change.other_side] if change.ends_the_bug else [change.other_side, bug]
-    sides = zip((change.before, change.after), does, strict=True)
-    return [one_line(f"{_short(answers, side)}: {what}", 300) for side, what in sides]
+    before, after = bug, change.other_side
+    if not change.ends_the_bug:
+        before, after = after, before
+    return [
+        one_line(f"{_short(answers, change.before)}: {before}", 300),
+        one_line(f"{_short(answers, change.after)}: {after}", 300),
+    ]
 
 
 def details(answers: Answers, change: Change, titles: dict[str, str], *, advises: bool = True) -> list[str]:
@@ -107,8 +125,7 @@ def details(answers: Answers, change: Change, titles: dict[str, str], *, advises
         )
     lines += _other_packages(answers, change)
     if change.tests:
-        more = f" and {len(change.tests) - _MAX_TESTS} more" if len(change.tests) > _MAX_TESTS else ""
-        lines.append(f"Tests: {', '.join(change.tests[:_MAX_TESTS])}{more}")
+        lines.append(f"Tests: {listed(change.tests, _MAX_TESTS)}")
     if not change.confirmed and not answers.flaky:
         lines.append("Not confirmed: running one side again gave no verdict.")
     if change.compare and not change.guilty:
@@ -219,8 +236,9 @@ def sentences(answers: Answers, change: Change) -> list[str]:
     said = finding(answers, change)
     guilty = f", through {' or '.join(change.guilty)}" if answers.axis == "as-of" and change.guilty else ""
     found = change.explanation
-    commits = [commit.hash[:10] for commit in found.commits] if found and found.confirmed else []
-    commit = f" The commit is {commits[0]}." if len(commits) == 1 else ""
+    commit = ""
+    if found and found.confirmed and len(found.commits) == 1:
+        commit = f" The commit is {found.commits[0].hash[:10]}."
     lines = [f"{said[0].upper()}{said[1:]}{guilty}.{commit}"]
     if change.other_side:
         other = _short(answers, change.after if change.ends_the_bug else change.before)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from harness.bisect.answers import Answers, Change
 from harness.report import bisect, explanation
 from harness.report.markdown import code, fenced, sentence, words
-from harness.results.explanation import Commit, Explanation
+from harness.results.explanation import AddedTest, Commit, Explanation
 
 _JULIAS_ISSUES = "https://github.com/JuliaLang/julia/issues"
 
@@ -27,6 +27,13 @@ def _commit(commit: Commit) -> str:
     return f"- {heading}: {code(explanation.files_of(commit))}" if commit.files else f"- {heading}"
 
 
+def _added_test(test: AddedTest) -> str:
+    line = f"- {code(f'{test.file}:{test.line}')} {code(explanation.first_line(test))}"
+    for number in test.issues:
+        line += f", [issue {number}]({_JULIAS_ISSUES}/{number})"
+    return line
+
+
 def _explained(found: Explanation) -> Iterator[str]:
     yield sentence(explanation.summary(found))
     for one in found.definitions:
@@ -35,17 +42,15 @@ def _explained(found: Explanation) -> Iterator[str]:
     if found.commits:
         yield f"{explanation.commits_heading(found)}:"
         yield "\n".join(map(_commit, found.commits))
-        yield from (fenced("\n".join(explanation.diff_of(commit)), "diff") for commit in found.commits if commit.diff)
+        for commit in found.commits:
+            if commit.diff:
+                yield fenced("\n".join(explanation.diff_of(commit)), "diff")
     if found.suspects:
         yield f"{explanation.SUSPECTS}:"
         yield "\n".join(f"- {_link(code(explanation.place(one)), one.link)}" for one in found.suspects)
     if found.tests:
         yield f"{explanation.TESTS}:"
-        yield "\n".join(
-            f"- {code(f'{test.file}:{test.line}')} {code(explanation.first_line(test))}"
-            + "".join(f", [issue {number}]({_JULIAS_ISSUES}/{number})" for number in test.issues)
-            for test in found.tests
-        )
+        yield "\n".join(map(_added_test, found.tests))
     # Advice on jlrepro's options is for whoever ran it, and the stopgap is a file on their machine.
     yield from (sentence(note) for note in found.notes if not re.search(r"--explain|stopgap", note))
 

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from harness.base.text import command_line, one_line
+from harness.base.text import command_line, listed, one_line
 from harness.matrix import versions
 from harness.matrix.model import FLOATING, OS_NAMES
 from harness.results.record import Result
@@ -28,9 +28,7 @@ class VerdictChange(NamedTuple):
     def summary(self) -> str:
         text = f"{self.before.verdict} -> {self.now.verdict}"
         if self.moved:
-            text += "; " + ", ".join(self.moved[:_MAX_MOVED])
-            if len(self.moved) > _MAX_MOVED:
-                text += f" and {len(self.moved) - _MAX_MOVED} more"
+            text += f"; {listed(self.moved, _MAX_MOVED)}"
         elif self.kind != "changed":
             text += "; no version moved"
         old, new = self.before.machine, self.now.machine

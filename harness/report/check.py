@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from harness.base.text import one_line, plural
+from harness.base.text import listed, one_line, plural
 from harness.check.answers import Bound, Checked, CheckFinding, OnJulia, blocks_the_release
 
 _MAX_NAMED = 8
@@ -26,7 +26,7 @@ class Table(NamedTuple):
     rows: list[FindingRow]
 
 
-class Told(NamedTuple):
+class CheckSummary(NamedTuple):
     headline: str
     blockers: list[str]
     compat: list[str]
@@ -36,8 +36,7 @@ class Told(NamedTuple):
 
 
 def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
-    return ", ".join(one_line(name, 120) for name in names[:_MAX_NAMED]) + more
+    return listed([one_line(name, 120) for name in names], _MAX_NAMED)
 
 
 def name_of(finding: CheckFinding) -> str:
@@ -56,10 +55,10 @@ def why_it_blocks(finding: CheckFinding, julias: list[str] | None = None) -> str
             f"{allows} {finding.package} {finding.lowest}, but the suite needs {finding.needs}. "
             f"It fails in {tests}, on Julia {finding.julia}. {finding.reason}"
         )
-    commits = "".join(
-        f" Commit {one.hash[:10]}: {one_line(one.subject, 120).rstrip('.')}." for one in finding.commits[:4]
-    )
-    return f"It breaks {finding.package} {finding.version}, in {tests}. {finding.reason}{commits}"
+    text = f"It breaks {finding.package} {finding.version}, in {tests}. {finding.reason}"
+    for commit in finding.commits[:4]:
+        text += f" Commit {commit.hash[:10]}: {one_line(commit.subject, 120).rstrip('.')}."
+    return text
 
 
 def _blockers(checked: Checked) -> Iterator[str]:
@@ -74,12 +73,13 @@ def _blockers(checked: Checked) -> Iterator[str]:
 
 def _headline(checked: Checked) -> str:
     subject = one_line(f"{checked.package} {checked.version}")
-    failing, low, broken = (
-        sum(map(blocks_the_release, part)) for part in (checked.julias, checked.bounds, checked.dependents)
-    )
-    faults = [f"it fails on {plural(failing, 'Julia')}"] if failing else []
-    faults += [f"{plural(low, 'lower bound')} {'is' if low == 1 else 'are'} false"] if low else []
-    faults += [f"it breaks {plural(broken, 'dependent')}"] if broken else []
+    faults = []
+    if count := sum(map(blocks_the_release, checked.julias)):
+        faults.append(f"it fails on {plural(count, 'Julia')}")
+    if count := sum(map(blocks_the_release, checked.bounds)):
+        faults.append("1 lower bound is false" if count == 1 else f"{count} lower bounds are false")
+    if count := sum(map(blocks_the_release, checked.dependents)):
+        faults.append(f"it breaks {plural(count, 'dependent')}")
     if faults:
         return f"{subject} is not ready for release: {', '.join(faults)}."
     if checked.status:
@@ -131,8 +131,8 @@ def _notes(checked: Checked) -> Iterator[str]:
     yield from checked.notes
 
 
-def told(checked: Checked) -> Told:
-    return Told(
+def told(checked: Checked) -> CheckSummary:
+    return CheckSummary(
         headline=_headline(checked),
         blockers=[one_line(blocker, 3000) for blocker in _blockers(checked)],
         compat=[one_line(f'{one.package} = "{one.compat}"') for one in checked.bounds if one.compat],

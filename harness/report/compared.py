@@ -17,8 +17,9 @@ def rows(subject: str, probes: list[tuple[str, Probe]]) -> list[list[str]]:
     measured = [(name, probe.measures) for name, probe in probes if probe.measures]
     shown = {name: rest for name, *rest in bars(measured)}
     for number, group in enumerate(by_output([one for _, one in printed]), 1):
-        for name, one in (printed[place] for place in group):
-            shown[name] = [f"#{number}", one_line(one.steady, 60) or "(nothing)", ""]
+        for place in group:
+            name, output = printed[place]
+            shown[name] = [f"#{number}", one_line(output.steady, 60) or "(nothing)", ""]
     found = [[subject, "runs", "median" if measured else "output", "", ""]]
     for name, probe in probes:
         value, middle, remark = shown.get(name, ["-", "", ""])

@@ -2,17 +2,17 @@
 
 from typing import NamedTuple
 
-from harness.base.text import one_line
+from harness.base.text import listed, one_line
 from harness.compare import texts
 from harness.compare.groups import Printed, by_output
 from harness.matrix import versions
-from harness.report import lines, outputs, wording
+from harness.report import grid, outputs, wording
 from harness.results import measure_words
 from harness.results.measures import Measures
 from harness.results.record import Result
 
 
-class Group(NamedTuple):
+class OutputGroup(NamedTuple):
     cells: list[Result]
     names: str
     lines: list[str]
@@ -21,7 +21,7 @@ class Group(NamedTuple):
 
 class Outputs(NamedTuple):
     sentence: str
-    groups: list[Group]
+    groups: list[OutputGroup]
     is_in_doubt: bool
 
 
@@ -40,9 +40,11 @@ def _names(cells: list[Result], everything: list[Result]) -> str:
         return [result.os, f"Julia {result.julia.requested}", *axes, result.variant or ""]
 
     common = set.intersection(*(set(parts(result)) for result in everything))
-    names = [" ".join(part for part in parts(cell) if part not in common) or parts(cell)[1] for cell in cells]
-    more = f" and {len(names) - 12} more" if len(names) > 12 else ""
-    return one_line(", ".join(names[:12]) + more)
+    names = []
+    for cell in cells:
+        own = [part for part in parts(cell) if part not in common]
+        names.append(" ".join(own) or f"Julia {cell.julia.requested}")
+    return one_line(listed(names, 12))
 
 
 def _in_order(results: list[Result]) -> list[Result]:
@@ -67,12 +69,12 @@ def outputs_of(results: list[Result]) -> Outputs | None:
         where = _names([cells[place] for place in lacking], cells)
         return Outputs(outputs.too_little([printed[place].steady for place in lacking], where), [], is_in_doubt=True)
     first = printed[places[0][0]].steady
-    groups: list[Group] = []
+    groups: list[OutputGroup] = []
     for group in places:
         # One in which everything varies fits any group, and so says nothing for it.
         members = [cells[place] for place in sorted(group) if place == group[0] or place not in lacking]
         shown = outputs.difference(first, printed[group[0]].steady) if groups else outputs.excerpt(first)
-        groups.append(Group(members, _names(members, cells), shown))
+        groups.append(OutputGroup(members, _names(members, cells), shown))
     if len(groups) > 1:
         sentence = f"{len(groups)} different outputs."
     else:
@@ -85,10 +87,10 @@ def outputs_of(results: list[Result]) -> Outputs | None:
 
 
 def charts_of(results: list[Result]) -> list[Chart]:
-    return [_chart(line) for line in lines.of(results)]
+    return [_chart(line) for line in grid.measured_lines(results)]
 
 
-def _chart(line: lines.Line) -> Chart:
+def _chart(line: grid.MeasuredLine) -> Chart:
     points = [(name, result, result.measures) for name, result in line.points if result.measures]
     names = {result.id: name for name, result, _ in points}
     telling = min((one for _, _, one in points), key=lambda one: one.value is None)

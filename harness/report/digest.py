@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from harness.check.answers import Checked
-from harness.report import pattern, probes, wording
+from harness.report import pattern, reruns, wording
 from harness.report.changes import VerdictChange
 from harness.report.comparisons import Chart, Outputs, charts_of, outputs_of
 from harness.report.grid import Grid, SuiteGrid, grid, suite_grid
@@ -56,7 +56,7 @@ def _section(name: str, results: list[Result], answers: Sequence[Answer]) -> Sec
     return Section(
         name=name,
         issue=_issue(results),
-        sentence=probes.sentence(results, answers),
+        sentence=reruns.sentence(results, answers),
         grid=grid(results),
         failures=pattern.failures(results),
         timed=timed,

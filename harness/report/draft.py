@@ -23,8 +23,11 @@ def _axis(key: str, mentions: list[Mention], if_missing: str) -> list[_Row]:
     for mention in mentions:
         is_given = mention.is_shown and mention.guess == "fails"
         guess = f"; a guess: it {mention.guess} there" if mention.guess and not is_given else ""
-        rows += [] if mention.is_vague else [_Row(key, mention.value, mention.origin + guess)]
-    return rows or ([_Row(key, _MISSING, if_missing)] if if_missing else [])
+        if not mention.is_vague:
+            rows.append(_Row(key, mention.value, mention.origin + guess))
+    if if_missing and not rows:
+        return [_Row(key, _MISSING, if_missing)]
+    return rows
 
 
 def _rows(draft: Draft) -> list[_Row]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.base.text import command_line, one_line, plural, printable
+from harness.base.text import command_line, listed, one_line, plural, printable
 from harness.results.explanation import AddedTest, Commit, Condition, Definition, Explanation
 
 SUSPECTS = "Suspects, by their likeness to the script and its failure. No run confirms them"
@@ -48,8 +48,7 @@ def about(commit: Commit) -> str:
 
 
 def files_of(commit: Commit) -> str:
-    more = f" and {len(commit.files) - _MAX_FILES} more" if len(commit.files) > _MAX_FILES else ""
-    return one_line(", ".join(commit.files[:_MAX_FILES]) + more, 1000)
+    return one_line(listed(commit.files, _MAX_FILES), 1000)
 
 
 def first_line(test: AddedTest) -> str:
@@ -72,26 +71,30 @@ def about_conditions(conditions: list[Condition]) -> Iterator[str]:
         yield f"With {' or '.join(unclear)}, runs cannot tell: the script neither passes nor shows this bug."
 
 
-def lines(explanation: Explanation) -> Iterator[str]:
-    yield headline(explanation)
+def lines(explanation: Explanation) -> list[str]:
+    found = [headline(explanation)]
     for definition in explanation.definitions:
-        yield from ("", place(definition), *(f"  {line}" for line in diff_of(definition)))
-        yield from (f"  {link}" for link in (definition.link, definition.history) if link)
+        found += ["", place(definition)]
+        found += [f"  {line}" for line in diff_of(definition)]
+        found += [f"  {link}" for link in (definition.link, definition.history) if link]
     if explanation.commits:
-        yield from ("", f"{commits_heading(explanation)}:")
+        found += ["", f"{commits_heading(explanation)}:"]
     for commit in explanation.commits:
-        yield f"  {commit.hash[:10]} {one_line(commit.subject)} ({about(commit)})"
-        yield from (f"    {text}" for text in (files_of(commit), commit.link) if text)
+        found.append(f"  {commit.hash[:10]} {one_line(commit.subject)} ({about(commit)})")
+        found += [f"    {text}" for text in (files_of(commit), commit.link) if text]
     if explanation.suspects:
-        yield from ("", f"{SUSPECTS}:", *(f"  {place(suspect)}" for suspect in explanation.suspects))
+        found += ["", f"{SUSPECTS}:"]
+        found += [f"  {place(suspect)}" for suspect in explanation.suspects]
     if explanation.tests:
-        yield from ("", f"{TESTS}:")
+        found += ["", f"{TESTS}:"]
     for test in explanation.tests:
         issues = f" (issue {', '.join(map(str, test.issues))})" if test.issues else ""
-        yield f"  {test.file}:{test.line}{issues}: {first_line(test)}"
+        found.append(f"  {test.file}:{test.line}{issues}: {first_line(test)}")
     if explanation.conditions:
-        yield from ("", *about_conditions(explanation.conditions))
+        found += ["", *about_conditions(explanation.conditions)]
     if explanation.patch:
-        yield from ("", f"{STOPGAP}: {loading(explanation.patch)}")
+        found += ["", f"{STOPGAP}: {loading(explanation.patch)}"]
     if explanation.notes:
-        yield from ("", *(one_line(note, 600) for note in explanation.notes))
+        found.append("")
+        found += [one_line(note, 600) for note in explanation.notes]
+    return found

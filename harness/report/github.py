@@ -22,8 +22,12 @@ def _annotation(level: str, title: str, message: str) -> str:
 
 
 def annotations(report: Digest) -> list[str]:
-    surprises = [(r.id, f"{wording.status(r)}: {r.reason}") for r in report.attention if r.surprise]
-    surprises += [("check", blocker) for blocker in check.told(report.check).blockers] if report.check else []
+    surprises = []
+    for result in report.attention:
+        if result.surprise:
+            surprises.append((result.id, f"{wording.status(result)}: {result.reason}"))
+    if report.check:
+        surprises += [("check", blocker) for blocker in check.told(report.check).blockers]
     untestable = wording.by_reason(result for result in report.attention if not result.surprise)
     warnings = [("unreadable file", problem) for problem in report.problems]
     warnings += [(f"{len(group)} untestable, such as {group[0].id}", group[0].reason) for group in untestable]
@@ -41,6 +45,10 @@ def add_to_summary(github: GitHub, render: Callable[[int], str]) -> None:
     if github.step_summary:
         with github.step_summary.open("ab") as file:
             file.write(render(SUMMARY_LIMIT - file.tell()).encode())
+
+
+def add_if_it_fits(github: GitHub, text: str) -> None:
+    add_to_summary(github, lambda room: text if len(text.encode()) <= room else "")
 
 
 def publish(github: GitHub, report: Digest, *, annotates: bool = True) -> None:

@@ -1,6 +1,7 @@
-"""JUnit XML that Jenkins' schema accepts, whatever a script printed."""
+"""JUnit XML that Jenkins' schema accepts, whatever a script printed. It is written together with results.json."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from xml.etree import ElementTree
 
 from junit_xml import TestCase, TestSuite
@@ -8,6 +9,7 @@ from junit_xml import TestCase, TestSuite
 from harness.base.text import one_line, printable, shorten
 from harness.check.answers import Checked, CheckFinding, blocks_the_release
 from harness.report import check, wording
+from harness.results import folder, own_files
 from harness.results.record import Result
 from harness.verdict.testsets import Testset
 
@@ -112,3 +114,9 @@ def _testset(testset: Testset, result: Result, room: int) -> TestCase:
     elif testset.status == "error":
         case.add_error_info(message, evidence, testset.status)
     return case
+
+
+def write_merged(
+    out: Path, results: list[Result], problems: Sequence[str] = (), checked: Checked | None = None
+) -> None:
+    own_files.write(out, {folder.JUNIT: render(results, problems, checked), folder.MERGED: folder.encode(results)})

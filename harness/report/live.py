@@ -27,10 +27,12 @@ def _fitting(name: str, status: str) -> str:
     """Beside the spinner and the clock. A long name gives way first, and keeps its end, which tells cells apart."""
     room = terminal.columns() - len("- 0:00:00 ") - 1
     for_the_name = max(20, room - len(status))
-    return shorten((name if len(name) <= for_the_name else f"...{name[3 - for_the_name :]}") + status, room)
+    if len(name) > for_the_name:
+        name = f"...{name[3 - for_the_name :]}"
+    return shorten(name + status, room)
 
 
-def telling_all(settings: Settings) -> contextlib.AbstractContextManager[None]:
+def verbose_output(settings: Settings) -> contextlib.AbstractContextManager[None]:
     """`-v`."""
     return verbose.told_to(lambda line: terminal.show(settings.secrets.mask(line), sys.stderr))
 
@@ -64,7 +66,7 @@ class Board:
     def say(self, text: str) -> None:
         with self._lock:
             if self._live:
-                self._live.console.print(text, markup=False, emoji=False, soft_wrap=True)
+                self._live.console.print(terminal.fitted(text, sys.stderr), markup=False, emoji=False, soft_wrap=True)
             else:
                 terminal.show(text, sys.stderr)
 
@@ -75,7 +77,7 @@ class Board:
         self.say(shorten(terminal.probe_line(result, number, seconds, value), terminal.columns() - 1))
 
     def write_merged(self, out: Path, results: list[Result]) -> None:
-        from harness.report.merged import write_merged
+        from harness.report.junit import write_merged
 
         write_merged(out, results)
 
@@ -88,30 +90,37 @@ class Board:
 
     @contextlib.contextmanager
     def task(self, name: str) -> Iterator[Progress]:
-        live = self._live
-        row = live.add_task(_fitting(name, "")) if live else None
         verbose.working_on(name)
-
-        counted_at = float("-inf")
+        live = self._live
+        if live is None:
+            yield _Task(self._step_logger(name), self.notice)
+            return
+        row = live.add_task(_fitting(name, ": setting up"))
 
         def doing(text: str) -> None:
-            nonlocal counted_at
-            if live and row is not None:
-                live.update(row, description=_fitting(name, f": {one_line(text)}"))
-            elif not self._logs_each_step:
-                return
-            elif re.match(r"\w+ \d+ of \d+", text):
-                if time.monotonic() > counted_at + _COUNT_INTERVAL:
-                    counted_at = time.monotonic()
-                    self.say(f"{name}: {one_line(text)}")
-            elif text != "running":  # a log gets one line for a quick cell
-                self.say(f"{name}: {one_line(text)}")
+            live.update(row, description=_fitting(name, f": {one_line(text)}"))
 
         try:
             yield _Task(doing, self.notice)
         finally:
-            if live and row is not None:
-                live.remove_task(row)
+            live.remove_task(row)
+
+    def _step_logger(self, name: str) -> Callable[[str], None]:
+        last_step = ""
+        counted_at = float("-inf")
+
+        def doing(text: str) -> None:
+            nonlocal last_step, counted_at
+            if not self._logs_each_step or text in ("running", last_step):  # a log gets one line for a quick cell
+                return
+            if re.search(r"(?:^|; )\w+ \d+ of \d+", text):
+                if time.monotonic() < counted_at + _COUNT_INTERVAL:
+                    return
+                counted_at = time.monotonic()
+            last_step = text
+            self.say(f"{name}: {one_line(text)}")
+
+        return doing
 
 
 class _Task:

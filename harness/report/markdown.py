@@ -6,7 +6,7 @@ import re
 import urllib.parse
 from collections.abc import Iterable, Iterator, Sequence
 
-from harness.base.text import duration, one_line, plural, printable, redact, shorten
+from harness.base.text import duration, listed, one_line, plural, printable, redact, shorten
 from harness.check.answers import Checked, blocks_the_release
 from harness.report import check, paths, wording
 from harness.report.digest import Digest, Section
@@ -86,8 +86,7 @@ def _attention(report: Digest) -> Iterator[str]:
 
 
 def _some(group: list[Result]) -> str:
-    named = ", ".join(code(result.id) for result in group[:3])
-    return f"{named} and {len(group) - 3} more" if len(group) > 3 else named
+    return listed([code(result.id) for result in group], 3)
 
 
 def _changes(report: Digest) -> Iterator[str]:
@@ -133,10 +132,13 @@ def _grid_tables(grid: Grid) -> Iterator[str]:
 
 def _testsets(suite: SuiteGrid) -> Iterator[str]:
     failing = list(suite.telling.items())
-    for start in range(0, len(suite.cells) if failing else 0, _MAX_COLUMNS):
+    if not failing:
+        return
+    for start in range(0, len(suite.cells), _MAX_COLUMNS):
         part = slice(start, start + _MAX_COLUMNS)
-        body = [[words(name), *(one.status if one else "-" for one in row[part])] for name, row in failing[:50]]
-        yield table(["testset", *(words(", ".join(heading)) for heading in suite.headings[part])], body)
+        head = [words(", ".join(heading)) for heading in suite.headings[part]]
+        body = [[words(name), *wording.statuses(row[part])] for name, row in failing[:50]]
+        yield table(["testset", *head], body)
     if len(failing) > 50:
         yield f"{len(failing) - 50} more testsets fail. They are in report.html."
 
@@ -153,18 +155,14 @@ def _versions(section: Section) -> Iterator[str]:
     for result in ran:
         builds.setdefault(wording.build(result), {})[result.julia.version or ""] = None
     if builds:
-        yield (
-            "Builds of Julia: "
-            + "; ".join(f"{source} ({words(', '.join(found))})" for source, found in builds.items())
-            + "."
-        )
+        sources = [f"{source} ({words(', '.join(found))})" for source, found in builds.items()]
+        yield f"Builds of Julia: {'; '.join(sources)}."
     yield from machines(ran)
     environments: dict[str, list[Result]] = {}
     for result in ran:
         if result.packages:
-            environments.setdefault("\n".join(wording.package(result, name) for name in result.packages), []).append(
-                result
-            )
+            listing = "\n".join(wording.package(result, name) for name in result.packages)
+            environments.setdefault(listing, []).append(result)
     for listing, group in list(environments.items())[:_MAX_ENVIRONMENTS]:
         summary = f"<summary>Packages, as resolved for {plural(len(group), 'cell')}</summary>"
         yield f"<details>{summary}\n\n{_some(group)}\n\n{fenced(listing)}\n\n</details>"
@@ -215,12 +213,12 @@ def _check(checked: Checked, runs: Sequence[Result]) -> Iterator[str]:
         yield "\n".join(f"- {_prose(blocker)}" for blocker in told.blockers)
     if told.compat:
         yield "Change these lines of Project.toml:\n\n" + fenced("\n".join(["[compat]", *told.compat]), "toml")
-    for one in told.tables:
-        rows = [
-            [words(row.name), row.status, *("" if text == "-" else words(text) for text in row.details)]
-            for row in one.rows
-        ]
-        yield f"## {one.title}\n\n{table(one.head, rows)}"
+    for title, head, findings in told.tables:
+        rows = []
+        for row in findings:
+            details = ["" if text == "-" else words(text) for text in row.details]
+            rows.append([words(row.name), row.status, *details])
+        yield f"## {title}\n\n{table(head, rows)}"
     if told.notes:
         yield "## Notes\n\n" + "\n".join(f"- {_prose(note)}" for note in told.notes)
     by_id = {run.id: run for run in runs}
@@ -240,10 +238,9 @@ def _prose(text: str) -> str:
 
 
 def _is_a_plain_word(word: str) -> bool:
-    is_a_link = re.search(r"(?i)www\.|GH-\d", word)
-    return (
-        not is_a_link and re.fullmatch(r"\(?[A-Za-z0-9][A-Za-z0-9.,;'+/-]*[):.,]*|[=.]|\"[0-9.,]+\"", word) is not None
-    )
+    if re.search(r"(?i)www\.|GH-\d", word):  # GitHub would make a link of it
+        return False
+    return re.fullmatch(r"\(?[A-Za-z0-9][A-Za-z0-9.,;'+/-]*[):.,]*|[=.]|\"[0-9.,]+\"", word) is not None
 
 
 def _blocks(report: Digest) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """Differences between outputs, in words."""
 
+import os
+
 from harness.base.text import one_line, plural, shorten
 from harness.compare import texts
 from harness.compare.texts import Hunk
@@ -10,8 +12,7 @@ _WIDTH = 200
 
 def _near_the_difference(old: str, new: str) -> tuple[str, str]:
     """Of two long lines, the parts in which they first differ."""
-    same = next((place for place, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), None)
-    start = (min(len(old), len(new)) if same is None else same) - _WIDTH // 4
+    start = len(os.path.commonprefix([old, new])) - _WIDTH // 4
     if max(len(old), len(new)) > _WIDTH and start > 0:
         old, new = f"...{old[start:]}", f"...{new[start:]}"
     return shorten(old, _WIDTH), shorten(new, _WIDTH)
@@ -20,7 +21,8 @@ def _near_the_difference(old: str, new: str) -> tuple[str, str]:
 def _signed(hunk: Hunk) -> list[str]:
     old, new = hunk
     if len(old) == len(new) == 1:
-        old, new = ([line] for line in _near_the_difference(old[0], new[0]))
+        old_part, new_part = _near_the_difference(old[0], new[0])
+        old, new = [old_part], [new_part]
     signed = []
     for sign, lines in (("-", old), ("+", new)):
         signed += [f"{sign} {shorten(line, _WIDTH)}" for line in lines[: _MAX_LINES // 2]]
@@ -51,12 +53,10 @@ def excerpt(text: str) -> list[str]:
 
 
 def left_out(outputs: list[str]) -> str | None:
-    varying = [line for text in outputs for line in text.split("\n") if texts.VARIES in line]
-    return (
-        f"What varies, between runs or as the version, was left out, as in `{one_line(varying[0], 80)}`."
-        if varying
-        else None
-    )
+    for line in "\n".join(outputs).split("\n"):
+        if texts.VARIES in line:
+            return f"What varies, between runs or as the version, was left out, as in `{one_line(line, 80)}`."
+    return None
 
 
 def too_little(outputs: list[str], where: str) -> str:

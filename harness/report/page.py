@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import itertools
 import math
 from pathlib import Path
 
@@ -49,10 +50,10 @@ def _failure(group: list[Result], places: dict[str, int]) -> dict[str, object]:
 
 
 def _outputs(outputs: Outputs, places: dict[str, int]) -> dict[str, object]:
-    groups = [
-        (group.names, printable("\n".join(group.lines)), [places[result.id] for result in group.cells])
-        for group in outputs.groups
-    ]
+    groups = []
+    for group in outputs.groups:
+        cells = [places[result.id] for result in group.cells]
+        groups.append((group.names, printable("\n".join(group.lines)), cells))
     return {"sentence": outputs.sentence, "groups": groups}
 
 
@@ -83,7 +84,8 @@ def _ticks(samples: list[float], measure: Measure) -> list[float]:
     if measure == "allocations":
         ticks: list[float] = [2**power for power in range(60)]
     else:
-        ticks = [digit * 10.0**power for power in range(-12, 8) for digit in ((1, 2, 5) if high < 50 * low else (1,))]
+        digits = (1, 2, 5) if high < 50 * low else (1,)
+        ticks = [digit * 10.0**power for power, digit in itertools.product(range(-12, 8), digits)]
     first = max((place for place, tick in enumerate(ticks) if tick < low), default=0)
     last = min((place for place, tick in enumerate(ticks) if tick > high), default=len(ticks) - 1)
     stride = math.ceil((last - first) / 6)
@@ -118,7 +120,7 @@ def _section(section: Section, places: dict[str, int], texts: _Texts) -> dict[st
     }
 
 
-def _check(told: check.Told, places: dict[str, int]) -> dict[str, object]:
+def _check(told: check.CheckSummary, places: dict[str, int]) -> dict[str, object]:
     tables = []
     for title, head, rows in told.tables:
         tables.append((title, head, [row._asdict() | {"cell": places.get(row.cell or "")} for row in rows]))
@@ -159,8 +161,6 @@ def render(report: Digest) -> bytes:
     script = asset("page.js") + asset("plot.js")
     script_hash = base64.b64encode(hashlib.sha256(script).digest())
     data = msgspec.json.encode(_data(report)).replace(b"<", b"\\u003c")
-    page = asset("page.html")
-    page = (
-        page.replace(b"{{hash}}", script_hash).replace(b"{{style}}", asset("page.css")).replace(b"{{script}}", script)
-    )
+    page = asset("page.html").replace(b"{{hash}}", script_hash)
+    page = page.replace(b"{{style}}", asset("page.css")).replace(b"{{script}}", script)
     return page.replace(b"{{data}}", data)  # last, since the data may hold a placeholder

@@ -30,7 +30,11 @@ def without_paths(text: str, folders: Iterable[str], but: str = "") -> str:
 def stores_of(results: Iterable[Result]) -> list[str]:
     """Results come from many machines, and each tells of its store only by where its Julia was."""
     julias = {result.julia.path for result in results if result.julia.path}
-    return sorted({found[1] for path in julias if (found := re.match(r"(.+)[/\\]julias[/\\]", path))})
+    stores = set()
+    for path in julias:
+        if found := re.match(r"(.+)[/\\]julias[/\\]", path):
+            stores.add(found[1])
+    return sorted(stores)
 
 
 def without_the_store(text: str, stores: list[str]) -> str:

@@ -34,7 +34,10 @@ def _point(result: Result) -> Point:
 
 
 def _box(points: list[Point], axes: list[str]) -> Box:
-    return {axis: {point.get(axis, "") for point in points} for axis in axes}
+    box = {}
+    for axis in axes:
+        box[axis] = {point.get(axis, "") for point in points}
+    return box
 
 
 def _inside(point: Point, box: Box) -> bool:

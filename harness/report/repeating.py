@@ -53,7 +53,8 @@ def _beside_the_script(cell: Cell, result: Result) -> Iterator[str]:
     entry = cell.reproducer
     for name, checkout in result.checkouts.items():
         commit = f" at commit {checkout.commit[:10]}" if checkout.commit else ""
-        yield f"a folder {name} with that package{commit}{', and its uncommitted changes' if checkout.dirty else ''}"
+        changes = ", and its uncommitted changes" if checkout.dirty else ""
+        yield f"a folder {name} with that package{commit}{changes}"
     if others := [Path(file).name for file in entry.files if file != entry.script]:
         yield f"the files {', '.join(others[:8])}"
     if edited := [name for name, spec in cell.packages.items() if spec.edit]:
@@ -77,7 +78,8 @@ def commands(cell: Cell, result: Result, script: str) -> Iterator[str]:
     entry, ran = cell.reproducer, result.julia
     julia = ["julia", "--startup-file=no"]
     if ran.source in ("path", "ci"):
-        yield f"# with the build of Julia {ran.version}{f' at commit {ran.commit[:10]}' if ran.commit else ''}"
+        commit = f" at commit {ran.commit[:10]}" if ran.commit else ""
+        yield f"# with the build of Julia {ran.version}{commit}"
     else:
         julia.insert(1, f"+{_channel(ran)}")
         yield shlex.join(["juliaup", "add", _channel(ran)])

@@ -5,7 +5,6 @@ import itertools
 import os
 import shutil
 import sys
-import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
@@ -14,11 +13,12 @@ import msgspec
 from harness.base.errors import explain
 from harness.base.secrets import Secrets
 from harness.base.settings import Terminal
-from harness.base.text import ANSI, duration, one_line, printable, redact
+from harness.base.text import duration, one_line, printable, redact
 from harness.check.answers import Checked
 from harness.report import check, comparisons, wording
+from harness.report.folding import fold, width_of
 from harness.report.grid import Column, grid, suite_grid
-from harness.report.probes import sentence
+from harness.report.reruns import sentence
 from harness.results import measure_words
 from harness.results.answer import Answer
 from harness.results.measures import Measures
@@ -39,7 +39,7 @@ def can_ask(terminal: Terminal) -> bool:
 
 
 def columns() -> int:
-    """Progress goes to standard error, which may be the only one that is a terminal."""
+    """Either of standard output and standard error may be the only one that is a terminal."""
     with contextlib.suppress(OSError, ValueError):
         return shutil.get_terminal_size(os.get_terminal_size(sys.stderr.fileno())).columns or 120
     return shutil.get_terminal_size((120, 24)).columns
@@ -59,10 +59,18 @@ def inert(text: str) -> str:
     return "\n".join(f"| {line}" if line.lstrip().startswith("::") else line for line in lines)
 
 
+def fitted(text: str, stream: TextIO) -> str:
+    """Folded to a terminal's width. In a pipe each sentence stays on one line, where it can be searched for."""
+    if not stream.isatty():
+        return text
+    return fold(text, columns() - 1)
+
+
 def show(text: str, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     encoding = getattr(stream, "encoding", None) or "utf-8"
-    stream.write(inert(text).encode(encoding, "backslashreplace").decode(encoding) + "\n")
+    text = text.encode(encoding, "backslashreplace").decode(encoding)
+    stream.write(inert(fitted(text, stream)) + "\n")
     stream.flush()
 
 
@@ -81,15 +89,11 @@ def show_error(problem: Exception, secrets: Secrets) -> int:
     return error.status
 
 
-def _width(text: str) -> int:
-    return len(ANSI.sub("", text))
-
-
 def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> str:
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
     lines = []
     for row in rows:
-        padded = [text + " " * (room - _width(text)) for text, room in zip(row, widths, strict=True)]
+        padded = [text + " " * (room - width_of(text)) for text, room in zip(row, widths, strict=True)]
         lines.append((indent + "  ".join(padded)).rstrip())
     return "\n".join(lines)
 
@@ -127,7 +131,10 @@ def _grid(results: list[Result], terminal: Terminal) -> str:
     tables = []
     for start in range(0, len(headings), fitting):
         shown = headings[start : start + fitting]
-        body = [[row, *(mark(row, column) for column in shown)] for row in rows]
+        body = []
+        for row in rows:
+            marks = [mark(row, column) for column in shown]
+            body.append([row, *marks])
         tables.append(table(_heading(shown, "Julia") + body))
     return "\n\n".join(tables)
 
@@ -154,11 +161,15 @@ def bars(points: Sequence[tuple[str, Measures]]) -> list[list[str]]:
 def _testsets(results: list[Result]) -> Iterator[str]:
     suite = suite_grid(results)
     failing = list(suite.telling.items())
-    for start in range(0, len(suite.cells) if failing else 0, _TESTED_SIDE_BY_SIDE):
+    if not failing:
+        return
+    for start in range(0, len(suite.cells), _TESTED_SIDE_BY_SIDE):
         part = slice(start, start + _TESTED_SIDE_BY_SIDE)
-        body = [[name, *(one.status if one else "-" for one in row[part])] for name, row in failing[:MAX_DETAILS]]
-        more = f"\n  ... and {len(failing) - MAX_DETAILS} more" if len(failing) > MAX_DETAILS else ""
-        yield table(_heading(suite.headings[part], "testset") + body) + more
+        body = [[name, *wording.statuses(row[part])] for name, row in failing[:MAX_DETAILS]]
+        text = table(_heading(suite.headings[part], "testset") + body)
+        if len(failing) > MAX_DETAILS:
+            text += f"\n  ... and {len(failing) - MAX_DETAILS} more"
+        yield text
 
 
 def _comparisons(results: list[Result]) -> Iterator[str]:
@@ -186,17 +197,15 @@ def summary(results: list[Result], terminal: Terminal, answers: Sequence[Answer]
 
 
 def of_a_check(checked: Checked) -> str:
-    told, width = check.told(checked), min(columns(), 120) - 1
-    blocks = [textwrap.fill(told.headline, width), _bulleted(told.blockers, width)]
+    told = check.told(checked)
+    blocks = [told.headline, "\n".join(f"- {blocker}" for blocker in told.blockers)]
     if told.compat:
-        blocks.append("\n".join(["Change these lines of [compat]:", *(f"  {line}" for line in told.compat)]))
-    blocks += [table([one.head, *([row.name, row.status, *row.details] for row in one.rows)]) for one in told.tables]
-    return "\n\n".join(filter(None, [*blocks, _bulleted(told.notes, width)]))
-
-
-def _bulleted(items: list[str], width: int) -> str:
-    wrapper = textwrap.TextWrapper(width, "- ", "  ", break_long_words=False, break_on_hyphens=False)
-    return "\n".join(map(wrapper.fill, items))
+        blocks.append("Change these lines of [compat]:\n  " + "\n  ".join(told.compat))
+    for _, head, findings in told.tables:
+        rows = [[row.name, row.status, *row.details] for row in findings]
+        blocks.append(table([head, *rows]))
+    blocks.append("\n".join(f"- {note}" for note in told.notes))
+    return "\n\n".join(block for block in blocks if block)
 
 
 def show_json(value: object) -> None:

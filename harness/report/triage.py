@@ -9,7 +9,7 @@ from harness.intake.mentions import NIGHTLY
 from harness.matrix import versions
 from harness.matrix.model import OS_NAMES, THIS_OS
 from harness.report import bisect, explanation
-from harness.report.write_up import Row, WriteUp
+from harness.report.write_up import RunRow, WriteUp
 from harness.results import measure_words
 from harness.results.record import Result
 from harness.triage.findings import Findings, Trial, versions_of
@@ -105,6 +105,17 @@ def branch_in_words(findings: Findings) -> str:
     return f"The default branch of {findings.branch_of}, at {commit[:10]}{where},"
 
 
+def _checkout_in(result: Result) -> str:
+    if not result.checkouts:
+        return "the package"
+    text, checkout = next(iter(result.checkouts.items()))
+    if checkout.commit:
+        text += f" at {checkout.commit[:10]}"
+    if checkout.dirty:
+        text += ", with uncommitted changes,"
+    return text
+
+
 def _about_the_newest(findings: Findings) -> Iterator[str]:
     if findings.newest and findings.shown:
         which = "in the range" if findings.is_capped else "on offer"
@@ -117,16 +128,17 @@ def _about_the_newest(findings: Findings) -> Iterator[str]:
     if trial := findings.other_script:
         yield f"But another script of the report still shows it on {versions_in(trial)}: {trial.origin}."
     if findings.checkout:
-        (name, checkout), *_ = findings.checkout.result.checkouts.items() or [("the package", None)]
-        commit = f" at {checkout.commit[:10]}" if checkout and checkout.commit else ""
-        edited = ", with uncommitted changes," if checkout and checkout.dirty else ""
-        yield f"The checkout of {name}{commit}{edited} {_has_it(findings.checkout)}"
+        yield f"The checkout of {_checkout_in(findings.checkout.result)} {_has_it(findings.checkout)}"
 
 
 def _found(findings: Findings) -> list[tuple[Answers, Change]]:
     """A fix comes first."""
-    searches = [*(found.answers for found in findings.bisects), *filter(None, [findings.displays])]
-    pairs = [(answers, change) for answers in searches for change in answers.changes]
+    searches = [found.answers for found in findings.bisects]
+    if findings.displays:
+        searches.append(findings.displays)
+    pairs = []
+    for answers in searches:
+        pairs += [(answers, change) for change in answers.changes]
     return sorted(pairs, key=lambda pair: not pair[1].ends_the_bug)
 
 
@@ -249,7 +261,10 @@ def text(findings: Findings) -> str:
         lines.append(one_line(f"What it did: {findings.seen.result.summary}"))
     if findings.shown:
         script = findings.shown.subject.script.splitlines()
-        lines += ["", *(f"    {line}" for line in script[:_MAX_LINES]), *(["    ..."] if script[_MAX_LINES:] else [])]
+        lines.append("")
+        lines += [f"    {line}" for line in script[:_MAX_LINES]]
+        if len(script) > _MAX_LINES:
+            lines.append("    ...")
     for found in (change.explanation for change in findings.changes if change.explanation):
         lines += ["", explanation.headline(found), *(f"  {explanation.place(one)}" for one in found.definitions)]
         lines += [f"  {one.hash[:10]} {one_line(one.subject)}" for one in found.commits]
@@ -262,12 +277,12 @@ def text(findings: Findings) -> str:
     return printable("\n".join(lines))
 
 
-def _rows(findings: Findings) -> list[Row]:
+def _rows(findings: Findings) -> list[RunRow]:
     """Every version on which the script has run. Without a confirmed one, every script's."""
     if findings.shown is None:
         tries = sorted(findings.tries, key=lambda run: _order(run.result))
         distinct = {(versions_of(run.result), run.result.summary): run.result for run in reversed(tries)}
-        rows = [Row.of(result, is_settled=False) for result in reversed(distinct.values())]
+        rows = [RunRow.of(result, is_settled=False) for result in reversed(distinct.values())]
         # A failure that fits the entry's keys was still not the report's.
         return [row._replace(verdict="other") if row.verdict == "reproduced" else row for row in rows]
     settled = [trial.result for trial in findings.trials]
@@ -275,7 +290,7 @@ def _rows(findings: Findings) -> list[Row]:
         one.result for one in findings.tries if one.origin == findings.origin and one.result.verdict == "clean"
     ]
     every = {versions_of(result): result for result in [*on_the_way, *findings.unsettled, *settled]}
-    return [Row.of(result, is_settled=result in settled) for result in sorted(every.values(), key=_order)]
+    return [RunRow.of(result, is_settled=result in settled) for result in sorted(every.values(), key=_order)]
 
 
 def write_up(findings: Findings) -> WriteUp:
@@ -284,14 +299,14 @@ def write_up(findings: Findings) -> WriteUp:
         return WriteUp(answer=answer(findings), questions=list(findings.missing.values()))
     lines = len(run.subject.script.splitlines())
     heading = "Script" if shown else "The likeliest script"
+    if lines < findings.original_lines:
+        heading = f"Script, reduced from {findings.original_lines} lines"
     systems = " and ".join(name for system, name in OS_NAMES.items() if system != THIS_OS)
     return WriteUp(
         answer=answer(findings),
         questions=list(findings.missing.values()),
         example=(run.cell, run.result),
-        script_heading=f"Script, reduced from {findings.original_lines} lines"
-        if lines < findings.original_lines
-        else heading,
+        script_heading=heading,
         has_evidence=run is shown or run is findings.seen,
         rows=_rows(findings),
         changes=_found(findings),

@@ -64,21 +64,31 @@ def julia(result: Result) -> str:
 
 
 def package(result: Result, name: str) -> str:
-    about = [result.revisions[name][:10]] if name in result.revisions else []
+    text = f"{name} {result.packages.get(name, 'absent')}"
     if checkout := result.checkouts.get(name):
-        about = [f"a checkout at {checkout.commit[:10]}" if checkout.commit else "a local folder"]
-        about += ["with uncommitted changes"] if checkout.dirty else []
-    version = f"{name} {result.packages.get(name, 'absent')}"
-    return one_line(f"{version} ({', '.join(about)})" if about else version)
+        about = f"a checkout at {checkout.commit[:10]}" if checkout.commit else "a local folder"
+        if checkout.dirty:
+            about += ", with uncommitted changes"
+        text += f" ({about})"
+    elif name in result.revisions:
+        text += f" ({result.revisions[name][:10]})"
+    return one_line(text)
 
 
 def build(result: Result) -> str:
     return _SOURCES.get(result.julia.source or "", "")
 
 
+def statuses(testsets: Iterable[Testset | None]) -> list[str]:
+    return [testset.status if testset else "-" for testset in testsets]
+
+
 def failures_of(testset: Testset) -> str:
-    told = [one.evidence + (f"\n({one.count} times)" if one.count > 1 else "") for one in testset.failures]
-    return "\n\n".join(told)
+    parts = []
+    for failure in testset.failures:
+        times = f"\n({failure.count} times)" if failure.count > 1 else ""
+        parts.append(failure.evidence + times)
+    return "\n\n".join(parts)
 
 
 def rerun(result: Result) -> str:
@@ -93,7 +103,7 @@ def tally(results: list[Result]) -> str:
     if not any(result.declared for result in results):
         return f"{cells}: {parts}"
     if surprises := list(filter(is_unexpected, results)):
-        ending = "1 surprise" if len(surprises) == 1 else f"{len(surprises)} surprises"
+        ending = plural(len(surprises), "surprise")
     elif counts["untestable"]:
         ending = "no surprise in those that ran"
     else:

@@ -4,6 +4,7 @@ Its reader has no jlrepro. So it holds no pattern, no name of a rule or an optio
 """
 
 import itertools
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,20 +13,28 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from harness.base.text import decode, one_line, plural, redact
+from harness.base.text import decode, one_line, plural, redact, spellings
 from harness.bisect.answers import Answers, Change
 from harness.matrix.model import Cell
-from harness.report import change_markdown, explanation, repeating, wording
+from harness.report import bisect, change_markdown, compared, explanation, repeating, wording
 from harness.report.markdown import ISSUE_LIMIT, code, fenced, sentence, table, words
 from harness.report.paths import without_paths
 from harness.results.explanation import Condition
 from harness.results.record import Result
+from harness.runner.engine import Engine
 from harness.verdict.finding import Verdict
 
 _MAX_ROWS = 40
+_SAYS = {
+    "reproduced": "has the bug",
+    "clean": "does not show the bug",
+    "other": "does something else",
+    "untestable": "could not be tested",
+    "skipped": "could not be tested",
+}
 
 
-class Row(NamedTuple):
+class RunRow(NamedTuple):
     versions: dict[str, str]
     """By the name of Julia or of a package."""
     verdict: Verdict
@@ -36,7 +45,7 @@ class Row(NamedTuple):
     """It has had enough runs to rule out chance."""
 
     @classmethod
-    def of(cls, result: Result, *, is_settled: bool) -> "Row":
+    def of(cls, result: Result, *, is_settled: bool) -> "RunRow":
         versions = {"Julia": result.julia.version or result.julia.requested}
         for name, requested in list(result.requested.items())[:4]:
             ran = result.revisions.get(name, "")[:10] or result.packages.get(name, requested)
@@ -68,7 +77,7 @@ class WriteUp(Struct, frozen=True, kw_only=True):
     """The run whose script, evidence and command it gives."""
     script_heading: str = "Script"
     has_evidence: bool = True
-    rows: list[Row] = []
+    rows: list[RunRow] = []
     figures: list[list[str]] = []
     """A table of measures or outputs, which takes the place of those."""
     changes: list[tuple[Answers, Change]] = []
@@ -79,19 +88,22 @@ class WriteUp(Struct, frozen=True, kw_only=True):
     untried: list[str] = []
 
 
-def _table(rows: list[Row]) -> str:
+def _table(rows: list[RunRow]) -> str:
     """Neighbours that did the same, and differ only in the last column that varies, share a row."""
     columns = list(dict.fromkeys(name for row in rows for name in row.versions))
     varying = max(columns, key=lambda name: len({row.versions.get(name) for row in rows}))
 
-    def all_else(row: Row) -> tuple[object, ...]:
+    def all_else(row: RunRow) -> tuple[object, ...]:
         return row.what_it_did, [row.versions.get(name) for name in columns if name != varying]
 
     body = []
     for _, group in itertools.groupby(rows, all_else):
         alike = list(group)
-        values = [", ".join(dict.fromkeys(row.versions.get(name, "none") for row in alike)) for name in columns]
-        body.append([*map(words, values), alike[0].what_it_did])
+        cells = []
+        for name in columns:
+            values = dict.fromkeys(row.versions.get(name, "none") for row in alike)
+            cells.append(words(", ".join(values)))
+        body.append([*cells, alike[0].what_it_did])
     return table([*map(words, columns), "result"], body[:_MAX_ROWS])
 
 
@@ -107,7 +119,7 @@ def _script_of(cell: Cell) -> str:
 
 
 def _ran_on(result: Result) -> str:
-    row = Row.of(result, is_settled=False)
+    row = RunRow.of(result, is_settled=False)
     return ", ".join(f"{name} {version}" for name, version in row.versions.items())
 
 
@@ -131,8 +143,10 @@ def _blocks(write_up: WriteUp, script: str) -> Iterator[str]:
     if script:
         yield from (f"### {write_up.script_heading}", fenced(script, "julia", limit=ISSUE_LIMIT // 2))
     if write_up.figures:
-        head, *body = ([words(text) if text else "" for text in row] for row in write_up.figures)
-        yield from ("### Runs", table(head, body[:_MAX_ROWS]))
+        figures = []
+        for row in write_up.figures[: _MAX_ROWS + 1]:
+            figures.append([text and words(text) for text in row])
+        yield from ("### Runs", table(figures[0], figures[1:]))
     elif write_up.rows:
         yield from ("### Runs", _table(write_up.rows))
     if result.machine:
@@ -168,3 +182,65 @@ def render(write_up: WriteUp, local: list[str]) -> str:
         is_code = re.match(r"`{3,}(?:julia|diff)\n", block)  # its paths are its own
         blocks.append(block if is_code else without_paths(block, local, script))
     return "\n\n".join(blocks) + "\n"
+
+
+def _local(engine: Engine, folders: tuple[Path, ...]) -> list[str]:
+    paths = [engine.store.root]
+    paths += [folder.absolute() for folder in folders]
+    paths += [Path.cwd(), Path(os.path.expanduser("~"))]
+    local: list[str] = []
+    for path in paths:
+        local += spellings(str(path))
+    return local
+
+
+def for_pasting(write_up: WriteUp, engine: Engine, *folders: Path) -> str:
+    """Without secrets, and without the paths of the store, the user's home or these folders."""
+    return engine.secrets.mask(render(write_up, _local(engine, folders)))
+
+
+def sentence_for_pasting(text: str, engine: Engine, *folders: Path) -> str:
+    return engine.secrets.mask(without_paths(text, _local(engine, folders)))
+
+
+def of_a_bisect(answers: Answers, titles: dict[str, str], example: tuple[Cell, Result]) -> WriteUp:
+    changes = sorted(answers.changes, key=lambda change: not change.ends_the_bug)
+    lines = []
+    for change in changes:
+        lines += bisect.sentences(answers, change)
+    if changes and answers.needs:
+        lines.append(bisect.what_it_needs(answers))
+    subject, probes = "day" if answers.axis == "as-of" else answers.subject, bisect.in_order(answers, titles)
+    settled = set()
+    for change in changes:
+        if change.confirmed:
+            settled |= {change.before, change.after}
+    rows = []
+    for name, probe in probes:
+        is_settled = probe.value in settled
+        rows.append(RunRow({subject: name}, probe.verdict, probe.summary, probe.runs, probe.reproductions, is_settled))
+    explained = [change.explanation for change in changes if change.explanation]
+    return WriteUp(
+        answer=[*(lines or [f"{bisect.headline(answers)}."]), *bisect.confidence(answers)],
+        example=example,
+        has_evidence=example[1].verdict != "clean" or example[1].tests != (),
+        rows=[] if answers.axis == "manifests" else rows,
+        figures=compared.rows(subject, probes) if answers.by else [],
+        changes=[(answers, change) for change in changes],
+        titles=titles,
+        conditions=explained[0].conditions if explained else [],
+        untried=[] if changes else bisect.not_tried(answers),
+    )
+
+
+def of_a_replay(then: Result, now: Result, cell: Cell) -> WriteUp:
+    def told(result: Result) -> str:
+        packages = "".join(f" with {wording.package(result, name)}" for name in list(cell.packages)[:4])
+        return f"Julia {result.julia.version or result.julia.requested}{packages} {_SAYS[result.verdict]}"
+
+    return WriteUp(
+        answer=[f"Replayed: {told(now)}.", f"In the earlier run: {told(then)}."],
+        example=(cell, now),
+        has_evidence=now.verdict in ("reproduced", "other"),
+        rows=[RunRow.of(result, is_settled=False) for result in (then, now)],
+    )

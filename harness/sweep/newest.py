@@ -6,8 +6,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from harness.base import files
+from harness.base.deadline import Once
 from harness.base.errors import Untestable
-from harness.base.once import Once
 from harness.base.progress import Progress
 from harness.base.text import digest
 from harness.bisect import ranges

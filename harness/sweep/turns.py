@@ -16,8 +16,8 @@ from harness.intake import purpose
 from harness.intake.draft import Drafted
 from harness.intake.mentions import NIGHTLY
 from harness.lab.recording import Reporter
-from harness.report import pasting
 from harness.report import triage as words
+from harness.report import write_up
 from harness.results import own_files
 from harness.results.record import Result
 from harness.runner.engine import Engine
@@ -140,13 +140,13 @@ class Turns:
         answer = sorting.answer_of(Answer(source=report.source, title=report.title, summary=""), findings, draft)
         if earlier and not findings.is_finished and not _adds_to(earlier.answer, answer, findings):
             return None
-        comment = pasting.markdown(words.write_up(findings), engine, options.out)
+        comment = write_up.for_pasting(words.write_up(findings), engine, options.out)
         own_files.write(folder.path, {WRITE_UP: comment})
         entry, is_written = self._watch(drafted, findings, answer)
         answer = replace(
             answer,
-            summary=pasting.sentence(answer.summary, engine, options.out),
-            caution=answer.caution and pasting.sentence(answer.caution, engine, options.out),
+            summary=write_up.sentence_for_pasting(answer.summary, engine, options.out),
+            caution=answer.caution and write_up.sentence_for_pasting(answer.caution, engine, options.out),
             entry=entry,
         )
         triage = words.as_json(findings) | {"entry": entry, "write_up": str(folder.path / WRITE_UP)}

@@ -6,8 +6,8 @@ a fix may not have been released yet.
 
 from typing import NamedTuple
 
+from harness.base.deadline import Once
 from harness.base.errors import Untestable, UsageError
-from harness.base.once import Once
 from harness.base.progress import Progress
 from harness.bisect import axes
 from harness.bisect.axes import Axis

@@ -15,7 +15,7 @@ from harness.lab.run import Run, record_of
 from harness.lab.samples import Samples
 from harness.matrix.model import Bug, Cell
 from harness.matrix.variations import with_keys
-from harness.report import lines
+from harness.report import grid
 from harness.results.measures import Comparison
 from harness.results.record import Result
 
@@ -74,7 +74,7 @@ def _find_steps(row: list[Samples], factor: float, progress: Progress) -> None:
                 samples.fill(number)
     by_id = {samples.cell.id: samples for samples in row}
     judge = ByMeasure(factor, progress)
-    for line in lines.of([samples.result() for samples in row]):
+    for line in grid.measured_lines([samples.result() for samples in row]):
         along = [by_id[result.id] for _, result in line.points]
         while True:
             usable = [samples for samples in along if samples.is_usable]

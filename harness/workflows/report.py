@@ -9,9 +9,9 @@ from harness.base.errors import Untestable, UsageError
 from harness.base.text import decode
 from harness.matrix import plan
 from harness.matrix.load import load
-from harness.report import changes, markdown, page, probes, replays
+from harness.report import changes, markdown, page, reruns
 from harness.report.digest import Digest, digest
-from harness.report.merged import write_merged
+from harness.report.junit import write_merged
 from harness.results import answer, bundle, folder, own_files
 from harness.results.collect import collect
 from harness.results.record import Result, unfinished
@@ -48,7 +48,7 @@ def report(folders: list[Path], out: Path, planned: Planned | None, previous: Pa
     if not (results or checked):
         raise NoResults(f"no results were found in {', '.join(map(str, folders))}", "Run some cells first.")
     answers = [found for path in folders if path.is_dir() and (found := answer.load(path))]
-    shown = replays.on_the_same_axes(probes.by_value(results, answers))
+    shown = reruns.on_the_same_axes(reruns.by_value(results, answers))
     content = digest(shown, _changes(previous, shown, warn) if previous else None, problems, answers)
     content = content._replace(scripts={name: bundle.script_in(path) or "" for name, path in cell_folders.items()})
     content = content._replace(check=checked, check_runs=check_runs)

@@ -13,9 +13,9 @@ from harness.explain.julia import crashed_in_native_code
 from harness.explain.search import AT_ONCE, Place, Search
 from harness.explain.shipped import Statement
 from harness.julia.model import Julia
-from harness.lab.bench import complaints
 from harness.lab.comparing import on_a_step
 from harness.lab.oracle import Repeats
+from harness.lab.prepared import complaints
 from harness.results.record import JuliaRecord, Result
 
 

@@ -6,14 +6,14 @@ from hypothesis import strategies as st
 
 from harness.bisect import boundaries
 from harness.bisect.steady import Space
-from harness.bisect.subsets import Differences
+from harness.bisect.subsets import DifferenceGroups
 
 NAMES = [f"P{number}" for number in range(60)]
 
 
 def search(requires, shows):
     """Gives the guilty ones, and how many environments it took."""
-    differences, tried = Differences({name: requires.get(name, []) for name in NAMES}), set()
+    differences, tried = DifferenceGroups({name: requires.get(name, []) for name in NAMES}), set()
 
     def first_flip(sets):
         def probe(index, _):

@@ -28,7 +28,7 @@ from harness.verdict.rules import judge
 _MAX_COMPLAINTS = 1000
 
 
-class Bench:
+class PreparedCell:
     def __init__(
         self, engine: Engine, cell: Cell, runs_as: Cell, pending: Result, folder: Path, progress: Progress
     ) -> None:

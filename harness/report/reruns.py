@@ -1,4 +1,6 @@
-"""A bisect's runs in a report: one cell for each value, under the bisect's own answer."""
+"""Runs that are no cells of the matrix, as a report shows them: one cell for each value that a bisect tried, and a
+replay beside the cell that it replays.
+"""
 
 from collections.abc import Sequence
 
@@ -37,3 +39,19 @@ def sentence(results: list[Result], answers: Sequence[Answer]) -> str:
         return pattern.sentence(results)
     headlines = [answer.about.headline for answer in answers if answer.about.run == results[0].run]
     return one_line(headlines[0], 900) if headlines and headlines[0] else "the values that a bisect tried"
+
+
+def on_the_same_axes(results: list[Result]) -> list[Result]:
+    """So that they differ only in what the replay changed. Each gets the other's axes: a package at the version that
+    it resolved to, and anything else as the original has it."""
+    originals = {result.replay_of for result in results}
+    axes: dict[str, dict[str, str]] = {}
+    for result in sorted(results, key=lambda result: result.replay_of is None):
+        if result.replay_of or result.id in originals:
+            axes.setdefault(result.replay_of or result.id, {}).update(result.axes)
+    aligned = []
+    for result in results:
+        shared = axes.get(result.replay_of or result.id, {})
+        filled = {name: result.packages.get(name, value) for name, value in shared.items()}
+        aligned.append(replace(result, axes=filled | result.axes))
+    return aligned

@@ -1,0 +1,36 @@
+"""Print the code that makes a shell complete jlrepro's commands, options and reproducers' names."""
+
+import argparse
+import contextlib
+from pathlib import Path
+
+from argcomplete.completers import FilesCompleter
+from argcomplete.finders import CompletionFinder
+from argcomplete.shell_integration import shellcode
+
+from harness.base.errors import HarnessError
+from harness.base.settings import Settings
+from harness.matrix.load import load
+from harness.matrix.selection import DEFAULT_MATRIX
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("shell", choices=["bash", "zsh", "fish", "powershell"], metavar="SHELL", help="%(choices)s")
+
+
+def main(args: argparse.Namespace, settings: Settings) -> int:
+    print(shellcode(["jlrepro"], shell=args.shell))
+    return 0
+
+
+def answer_the_shell(parser: argparse.ArgumentParser) -> None:
+    """Prints what the word at the cursor may become, and exits."""
+    CompletionFinder()(parser, always_complete_options=False, default_completer=_values)  # type: ignore[arg-type]
+
+
+def _values(prefix: str, action: argparse.Action, parsed_args: argparse.Namespace, **_: object) -> list[str]:
+    values = list(FilesCompleter()(prefix))
+    if action.dest == "targets":
+        with contextlib.suppress(HarnessError):  # the command itself will tell of a bad matrix
+            values += load(Path(parsed_args.matrix or DEFAULT_MATRIX)).reproducers
+    return values
