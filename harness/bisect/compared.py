@@ -14,7 +14,7 @@ from harness.bisect.steady import Edge, Space
 from harness.compare import texts
 from harness.compare.duel import Duel
 from harness.compare.judges import ByMeasure, ByOutput, Judge
-from harness.compare.samples import level
+from harness.compare.runs import level
 from harness.lab.comparing import MeasureOracle, OutputOracle, hidden_difference
 from harness.lab.oracle import Answer, Oracle
 from harness.lab.run import most_telling

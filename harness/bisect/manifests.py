@@ -18,7 +18,7 @@ from harness.bisect.subsets import DifferenceGroups
 from harness.matrix import bounds, projects, versions
 from harness.matrix.cells import MAX_ID
 from harness.matrix.model import DEFAULT_JULIA, Cell, JuliaSpec, Moved
-from harness.matrix.projects import Entry
+from harness.matrix.projects import ManifestEntry
 from harness.matrix.targets import as_usage
 from harness.matrix.variations import on_julia, with_keys
 from harness.packages import attached, preferences, strangers
@@ -68,7 +68,7 @@ class _Side(NamedTuple):
     attached: Attached
     julia: JuliaSpec
 
-    def entry(self, name: str) -> Entry | None:
+    def entry(self, name: str) -> ManifestEntry | None:
         return (self.attached.entries or {}).get(name)
 
     def version(self, name: str) -> str | None:
@@ -197,7 +197,7 @@ class Mixes:
         )
 
 
-def _content(entry: Entry | None) -> object:
+def _content(entry: ManifestEntry | None) -> object:
     """A standard library that only one side lists is no difference: Julia has it either way."""
     if entry is None or entry.is_standard:
         return None

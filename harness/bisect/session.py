@@ -18,16 +18,16 @@ from harness.lab.lab import Lab
 from harness.lab.memory import Memory
 from harness.lab.recording import Recording, Reporter
 from harness.matrix.base_cell import base_cell
-from harness.matrix.expectation import expectation
 from harness.matrix.model import Bug, Cell
 from harness.matrix.selection import Selection
+from harness.matrix.selectors import expectation
 from harness.matrix.variations import Probed, as_a_probe, with_keys
 from harness.results import answer
 from harness.results.cell_files import RECORD
 from harness.results.folder import Folder, read_if_sound
 from harness.results.record import Result, unfinished
 from harness.runner.engine import Engine
-from harness.verdict.finding import RANKING
+from harness.verdict.outcome import RANKING
 
 
 class Session(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
-from harness.results.explanation import Commit
+from harness.results.explanation import ExplainedCommit
 
 Part = Literal["julias", "bounds", "dependents"]
 PARTS: tuple[Part, ...] = get_args(Part)
@@ -48,7 +48,7 @@ class Dependent(_Finding, kw_only=True):
     package: str
     version: str | None
     status: Literal["ok", "broken", "already-broken", "fixed", "untestable"] = "untestable"
-    commits: list[Commit] = []
+    commits: list[ExplainedCommit] = []
     release: str | None = None
     """That of the checked package, with which its failures were compared."""
     julia: str | None = None

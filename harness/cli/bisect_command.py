@@ -59,9 +59,9 @@ def _save(session: Session, answers: Answers, boundaries: list[Boundary], by_out
     titles = session.axis.titles
     folder = session.folder
     text = words.render(answers, titles, by_output)
-    write_up = write_up.of_a_bisect(answers, titles, session.example(answers, boundaries))
-    markdown = write_up.for_pasting(write_up, session.lab.engine, folder.path)
-    about = answer.Saved(folder.run, session.cell.reproducer.name, words.headline(answers))
+    content = write_up.of_a_bisect(answers, titles, session.example(answers, boundaries))
+    markdown = write_up.for_pasting(content, session.lab.engine, folder.path)
+    about = answer.AboutTheAnswer(folder.run, session.cell.reproducer.name, words.headline(answers))
     answer.save(folder.path, about, text, markdown)
     return text, markdown
 

@@ -8,8 +8,8 @@ from harness.base.settings import Settings
 from harness.base.text import one_line, plural
 from harness.cli import arguments, selecting
 from harness.cli.options import Options
-from harness.matrix.expectation import expectation
 from harness.matrix.model import THIS_OS, Cell
+from harness.matrix.selectors import expectation
 from harness.report import terminal
 
 

@@ -37,7 +37,9 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
     named = [*reading.split(args.os), *(word.removeprefix("os:") for word in given if word not in words)]
     systems = tuple(reading.read("--os", values.system, text) for text in named)
     ids = tuple(reading.split(args.cell))
-    only = plan.Only(path.as_posix(), tuple(args.targets), tuple(args.tag), systems, tuple(args.variant), ids, words)
+    only = plan.PlanFilter(
+        path.as_posix(), tuple(args.targets), tuple(args.tag), systems, tuple(args.variant), ids, words
+    )
     made = plan.make(only, matrix)
     if terminal.is_terminal(sys.stdout, settings.terminal):
         terminal.show_json(made)

@@ -16,7 +16,7 @@ from harness.results import own_files
 from harness.results.record import exit_status
 from harness.runner.engine import Engine
 from harness.workflows.cell_folders import open_folder
-from harness.workflows.replay import WRITE_UP, Changes, replay
+from harness.workflows.replay import WRITE_UP, ReplayChanges, replay
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,10 +33,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
 
 
-def _changes(args: argparse.Namespace) -> Changes:
+def _changes(args: argparse.Namespace) -> ReplayChanges:
     packages = reading.one_version_each(args.package, "--package", "For several, give the folder to 'jlrepro run'.")
     registries = tuple(paths.registry(text, Path.cwd()) for text in args.registry)
-    return Changes(reading.one_julia("--julia", args.julia), packages, registries)
+    return ReplayChanges(reading.one_julia("--julia", args.julia), packages, registries)
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:

@@ -63,7 +63,7 @@ def _julias(texts: list[str]) -> tuple[list[str], Range]:
     return named, span
 
 
-def _ask_to_go_on(draft: Draft, lack: sandbox.Lack, settings: Settings) -> None:
+def _ask_to_go_on(draft: Draft, lack: sandbox.SandboxLack, settings: Settings) -> None:
     """Where there is no sandbox, only a yes at the terminal lets it."""
     rights = "with your rights"
     if lack.can_confine_partly:
@@ -120,14 +120,14 @@ def _triage_one(args: argparse.Namespace, settings: Settings, given: Given, opti
     with Board(settings.terminal) as board:
         findings, folder, name = triage(engine, drafted, options, board)
     markdown = write_up.for_pasting(words.write_up(findings), engine, options.out)
-    write_up = folder.save_the_write_up(markdown)
+    saved = folder.save_the_write_up(markdown)
     github.add_if_it_fits(settings.github, markdown)
     if args.json:
-        terminal.show_json(words.as_json(findings) | {"entry": name, "write_up": str(write_up)})
+        terminal.show_json(words.as_json(findings) | {"entry": name, "write_up": str(saved)})
     if findings.fault:
         raise findings.fault
     if not args.json:
-        terminal.show(f"\n{engine.secrets.mask(words.text(findings))}\n\nTo paste into the thread: {write_up}")
+        terminal.show(f"\n{engine.secrets.mask(words.text(findings))}\n\nTo paste into the thread: {saved}")
         if name:
             terminal.show(f"For the nightly: '{name}' in {options.matrix}")
     return EXIT_STATUS[findings.status]

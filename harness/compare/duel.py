@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 
 from harness.compare import ranks
 from harness.compare.ranks import Ratio
-from harness.compare.runs import Runs
-from harness.compare.samples import Measured, level
+from harness.compare.runs import Measured, Runs, level
 
 MAX_ROUNDS = 30
 _EXACT_RUNS = 4
@@ -15,11 +14,11 @@ _ENOUGH_FOR_A_SMALL_RATIO = 10
 _LONG_RUN, _QUICK_TURNS = 10, 3
 """Beside one that takes this many seconds more, a cell runs so many times a round. Then 3 rounds can tell, not 5."""
 
-Verdict = Literal["worse", "better", "same", "too-noisy", "too-near-the-timeout", "unlike", "failed"]
+DuelVerdict = Literal["worse", "better", "same", "too-noisy", "too-near-the-timeout", "unlike", "failed"]
 
 
 class Duel(NamedTuple):
-    verdict: Verdict
+    verdict: DuelVerdict
     """Of the second side."""
     before: list[Measured]
     after: list[Measured]
@@ -90,7 +89,8 @@ def _turns(runs: Runs[Measured], rival: Runs[Measured]) -> int:
 
 def _decided(before: list[Measured], after: list[Measured], factor: float, rounds: int) -> Duel | None:
     result = Duel("same", before, after)
-    subjects, others = ({sample.subject for sample in side if not sample.timed_out} for side in (before, after))
+    subjects = {sample.subject for sample in before if not sample.timed_out}
+    others = {sample.subject for sample in after if not sample.timed_out}
     if subjects and others and subjects.isdisjoint(others):
         return result._replace(verdict="unlike")
     if level(before) == level(after) == math.inf:
@@ -109,7 +109,7 @@ def _decided(before: list[Measured], after: list[Measured], factor: float, round
     return result._replace(verdict=verdict, ratio=ratio)
 
 
-def _by_ratio(ratio: Ratio, factor: float, rounds: int) -> Verdict | None:
+def _by_ratio(ratio: Ratio, factor: float, rounds: int) -> DuelVerdict | None:
     """The bar for a change stays where it is. The bar for none falls as the rounds go by."""
     estimate, low, high = ratio
     is_the_last = rounds == MAX_ROUNDS

@@ -11,9 +11,11 @@ def difference(before: Sequence[str], after: Sequence[str]) -> Hunk | None:
     """The first, between the barely masked outputs of two cells' runs."""
     if hunks := texts.difference(texts.steady(before), texts.steady(after)):
         return hunks[0]
-    old, new = ([output.split("\n") for output in outputs] for outputs in (before, after))
+    old = [output.split("\n") for output in before]
+    new = [output.split("\n") for output in after]
     for place in _places(old + new):
-        old_lines, new_lines = ([lines[place] for lines in runs] for runs in (old, new))
+        old_lines = [lines[place] for lines in old]
+        new_lines = [lines[place] for lines in new]
         if _has_a_word_apart(old_lines, new_lines):
             return Hunk(old_lines[:1], new_lines[:1])
     return None
@@ -27,7 +29,8 @@ def _places(runs: Sequence[Sequence[str]]) -> list[int]:
 
 
 def _has_a_word_apart(old_lines: list[str], new_lines: list[str]) -> bool:
-    old, new = ([texts.WORD.findall(line) for line in lines] for lines in (old_lines, new_lines))
+    old = [texts.WORD.findall(line) for line in old_lines]
+    new = [texts.WORD.findall(line) for line in new_lines]
     for place in _places(old + new):
         if _are_apart({words[place] for words in old}, {words[place] for words in new}):
             return True

@@ -9,11 +9,10 @@ from typing import Protocol, TypeVar
 from harness.base.progress import Progress
 from harness.compare import texts
 from harness.compare.duel import Duel, duel, is_exact, resolution
-from harness.compare.runs import Runs
-from harness.compare.samples import Measured, level
+from harness.compare.runs import Measured, Runs, level
 
 T = TypeVar("T")
-Edge = tuple[int, int]
+Neighbours = tuple[int, int]
 """Two places in a row."""
 
 CONFIRMING_RUNS = 5
@@ -28,10 +27,10 @@ class Judge(Protocol[T]):
     def visit(self, runs: Runs[T]) -> None:
         """A cell's first runs."""
 
-    def edges(self, row: Sequence[Runs[T]]) -> list[Edge]:
+    def edges(self, row: Sequence[Runs[T]]) -> list[Neighbours]:
         """Where the cells differ, or seem to."""
 
-    def confirm(self, row: Sequence[Runs[T]], edges: list[Edge]) -> bool:
+    def confirm(self, row: Sequence[Runs[T]], edges: list[Neighbours]) -> bool:
         """Runs some more, unless `edges` are sure. Says whether it did."""
 
     def is_hopeless(self, row: Sequence[Runs[T]]) -> bool:
@@ -49,7 +48,7 @@ class ByOutput:
             runs.fill(2)
         self._visited.append(runs)
 
-    def edges(self, row: Sequence[Runs[str]]) -> list[Edge]:
+    def edges(self, row: Sequence[Runs[str]]) -> list[Neighbours]:
         """Two may differ though each fits a cell between them, in which more varies."""
         steady = [texts.steady(runs.seen) for runs in row]
         found, start = [], 0
@@ -61,10 +60,11 @@ class ByOutput:
                     break
         return found
 
-    def confirm(self, row: Sequence[Runs[str]], edges: list[Edge]) -> bool:
+    def confirm(self, row: Sequence[Runs[str]], edges: list[Neighbours]) -> bool:
         steady = [texts.steady(runs.seen) for runs in row]
-        for edge in edges or ([(0, len(row) - 1)] if row else []):
-            is_noise = edges and any(not any(texts.difference(text, steady[side]) for side in edge) for text in steady)
+        whole = [(0, len(row) - 1)] if row else []
+        for edge in edges or whole:
+            is_noise = edges and any(_fits_both(text, steady[edge[0]], steady[edge[1]]) for text in steady)
             wanted = _BESIDE_NOISE if is_noise else CONFIRMING_RUNS
             runs = min((row[side] for side in edge), key=lambda runs: len(runs.seen))
             if len(runs.seen) < wanted:
@@ -77,6 +77,10 @@ class ByOutput:
         steady = [texts.steady(runs.seen) for runs in row]
         has_only_noise = all(texts.VARIES in text and not texts.has_enough(text) for text in steady)
         return len(row) > 1 and has_only_noise and not self.edges(row)
+
+
+def _fits_both(text: str, before: str, after: str) -> bool:
+    return not texts.difference(text, before) and not texts.difference(text, after)
 
 
 class ByMeasure:
@@ -94,7 +98,7 @@ class ByMeasure:
         if runs.fill(1) and not runs.seen[0].timed_out:
             runs.fill(2)
 
-    def edges(self, row: Sequence[Runs[Measured]]) -> list[Edge]:
+    def edges(self, row: Sequence[Runs[Measured]]) -> list[Neighbours]:
         pairs = list(itertools.pairwise(row))
         if len(row) > 2 and not self._has_a_step:  # a sweep for any step at all, which glances would make long
             pairs = [(one, other) for one, other in pairs if _apparent_ratio(one.seen, other.seen) >= self._near]
@@ -130,7 +134,7 @@ class ByMeasure:
                 break
         return ratio
 
-    def confirm(self, row: Sequence[Runs[Measured]], edges: list[Edge]) -> bool:
+    def confirm(self, row: Sequence[Runs[Measured]], edges: list[Neighbours]) -> bool:
         pairs = [(row[before], row[after]) for before, after in edges]
         if not pairs and len(row) > 1 and _are_comparable(row[0], row[-1]):
             pairs = [(row[0], row[-1])]

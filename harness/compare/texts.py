@@ -28,8 +28,8 @@ def _stretches(one: Sequence[str], other: Sequence[str]) -> Iterator[tuple[bool,
     if len(one) == len(other):  # nearly always the same lines, with other values in them
         yield from ((old == new, Hunk([old], [new])) for old, new in zip(one, other, strict=True))
         return
-    head = _common_start(one, other)
-    tail = _common_start(one[head:][::-1], other[head:][::-1])
+    head = common_start(one, other)
+    tail = common_start(one[head:][::-1], other[head:][::-1])
     old, new = list(one[head : len(one) - tail]), list(other[head : len(other) - tail])
     yield True, Hunk(list(one[:head]), list(one[:head]))
     if max(len(old), len(new)) > _MAX_ALIGNED:
@@ -40,7 +40,7 @@ def _stretches(one: Sequence[str], other: Sequence[str]) -> Iterator[tuple[bool,
     yield True, Hunk(list(one[len(one) - tail :]), list(one[len(one) - tail :]))
 
 
-def _common_start(one: Sequence[str], other: Sequence[str]) -> int:
+def common_start(one: Sequence[str], other: Sequence[str]) -> int:
     for count, (old, new) in enumerate(zip(one, other, strict=False)):
         if old != new:
             return count
@@ -55,8 +55,8 @@ def _shared_line(one: str, other: str) -> str:
         rivals = iter(others)
         return WORD.sub(lambda word: word[0] if word[0] == next(rivals) else VARIES, one)
     texts = [word[0] for word in words]
-    head = _common_start(texts, others)
-    tail = _common_start(texts[head:][::-1], others[head:][::-1])
+    head = common_start(texts, others)
+    tail = common_start(texts[head:][::-1], others[head:][::-1])
     start = one[: words[head - 1].end()] + " " if head else ""
     return start + VARIES + (" " + one[words[-tail].start() :] if tail else "")
 
@@ -113,7 +113,8 @@ def difference(one: str, other: str) -> list[Hunk]:
     """Between two cells' steady outputs. What varies in either is no part of it."""
     if one == other:
         return []
-    lines, others = (text.split("\n") if text else [] for text in (one, other))
+    lines = one.split("\n") if one else []
+    others = other.split("\n") if other else []
     if len(lines) != len(others) and (_fits(lines, others) or _fits(others, lines)):
         return []
     hunks = []
@@ -162,5 +163,26 @@ def lacking(outputs: Sequence[str]) -> list[int]:
 def pattern(lines: Sequence[str]) -> str:
     """A regular expression for output that holds these lines, in this order."""
     loose = "|".join(map(re.escape, (VARIES, PATH, ADDRESS, NUMBER)))
-    patterns = [".*".join(re.escape(part.strip()) for part in re.split(loose, line)) for line in lines]
-    return r"[\s\S]*?".join(rf"^[ \t]*{one}(?:[ \t]*$|(?= +\d+\.\d{{6}} seconds))" for one in patterns)
+    patterns = []
+    for line in lines:
+        steady_parts = ".*".join(re.escape(part.strip()) for part in re.split(loose, line))
+        patterns.append(rf"^[ \t]*{steady_parts}(?:[ \t]*$|(?= +\d+\.\d{{6}} seconds))")
+    return r"[\s\S]*?".join(patterns)
+
+
+class Printed(NamedTuple):
+    steady: str
+    runs: int
+
+
+def by_output(cells: Sequence[Printed]) -> list[list[int]]:
+    """The places of each group's cells. Its first stands for it: the one in which least varies, over the most runs."""
+    groups: list[list[int]] = []
+    for place in sorted(range(len(cells)), key=lambda at: (cells[at].steady.count(VARIES), -cells[at].runs)):
+        for group in groups:
+            if not difference(cells[group[0]].steady, cells[place].steady):
+                group.append(place)
+                break
+        else:
+            groups.append([place])
+    return sorted(groups, key=min)

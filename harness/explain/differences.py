@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from harness.explain.shipped import Statement
-from harness.results.explanation import Edit
+from harness.results.explanation import DefinitionChange
 
 WORD = re.compile(r"@?[^\W\d][\w!]*")
 Key = tuple[str, str, str, int]
@@ -29,7 +29,7 @@ class Difference(NamedTuple):
         return statement
 
     @property
-    def change(self) -> Edit:
+    def change(self) -> DefinitionChange:
         if self.other is None:
             return "removed"
         return "added" if self.own is None else "changed"

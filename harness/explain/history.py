@@ -9,7 +9,7 @@ from harness.explain.shipped import Statement
 from harness.julia.model import Julia
 from harness.matrix import versions
 from harness.packages.repository import Repository
-from harness.results.explanation import Commit
+from harness.results.explanation import ExplainedCommit
 
 UPSTREAM = "https://github.com/JuliaLang/julia"
 # These have repositories of their own, from the Julia given here. Julia's has only the commit that it takes of each.
@@ -48,14 +48,16 @@ def pull_request(subject: str) -> int | None:
     return int(found[1] or found[2]) if found else None
 
 
-def described(git: Repository, commit: str, address: str) -> Commit:
+def described(git: Repository, commit: str, address: str) -> ExplainedCommit:
     date, subject, files = git.about(commit)
     page = on_github(address)
     link = f"{page}/commit/{commit}" if page else None
-    return Commit(commit, subject, date, files, pull_request(subject), link)
+    return ExplainedCommit(commit, subject, date, files, pull_request(subject), link)
 
 
-def touching(git: Repository, before: Julia, after: Julia, changed: Sequence[Difference]) -> list[Commit] | None:
+def touching(
+    git: Repository, before: Julia, after: Julia, changed: Sequence[Difference]
+) -> list[ExplainedCommit] | None:
     """The differences are the earlier build's. None if the repository lacks one of the builds."""
     git.update()
     start, end = (git.known(revision(julia)) or git.known(f"v{julia.version}") for julia in (before, after))

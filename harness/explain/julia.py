@@ -17,7 +17,7 @@ from harness.lab.lab import Lab
 from harness.process.output import FRAME
 from harness.process.step import Step
 from harness.results import own_files
-from harness.results.explanation import Commit, Definition, Explanation
+from harness.results.explanation import Definition, ExplainedCommit, Explanation
 from harness.results.record import Result
 
 _SUSPECTS = 8
@@ -124,7 +124,7 @@ class JuliaExplanation:
         own_files.write(self._out, {file.name: self._patched.code(build, keys)})
         return file
 
-    def _commits(self, keys: Iterable[Key]) -> list[Commit]:
+    def _commits(self, keys: Iterable[Key]) -> list[ExplainedCommit]:
         self._progress.doing("reading Julia's history")
         step, address = Step("reading Julia's history", _HISTORY_SECONDS), self._engine.settings.julia_repository
         pairs = [self._old.differences.all[key] for key in sorted(keys)]

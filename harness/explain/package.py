@@ -22,7 +22,7 @@ from harness.packages import attached
 from harness.packages.environment import Origin
 from harness.packages.registry import releases
 from harness.packages.repository import Repository
-from harness.results.explanation import Commit, Explanation
+from harness.results.explanation import ExplainedCommit, Explanation
 
 _MAX_CANDIDATES, _MAX_FILES, _MAX_DIFF = 30, 20, 20_000
 _MOST = 0.6
@@ -57,7 +57,7 @@ class PackageExplanation:
             is_confirmed &= is_sure
         return Explanation(confirmed=is_confirmed, summary=" ".join(said), commits=commits, notes=self._notes)
 
-    def _of(self, name: str, found: tuple[str, ...]) -> tuple[list[Commit], bool]:
+    def _of(self, name: str, found: tuple[str, ...]) -> tuple[list[ExplainedCommit], bool]:
         cell = self._boundary.after
         origin = self._origin(name)
         step = axes.step_for(cell)
@@ -133,7 +133,7 @@ class PackageExplanation:
         return [commit for change in alike for commit in (*change.untested, change.after)], False
 
 
-def _diff_of(commit: Commit, git: Repository) -> str:
+def _diff_of(commit: ExplainedCommit, git: Repository) -> str:
     """Of the package's code, if the commit changes any."""
     code = [file for file in commit.files if re.search(r"(?:^|/)(?:src|ext)/", file)]
     files = (code or commit.files)[:_MAX_FILES]

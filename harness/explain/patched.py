@@ -12,7 +12,7 @@ from harness.explain.patch import as_a_stopgap, patch
 from harness.explain.search import Place, Search
 from harness.matrix.model import Cell
 from harness.matrix.variations import with_keys, with_patch
-from harness.results.explanation import Check
+from harness.results.explanation import ReverseCheck
 
 UNCOMPILED = "--compiled-modules=no"
 _ATTEMPTS = 3
@@ -117,7 +117,7 @@ class Patched:
             return f"Loading {names} changes the verdict, but it does not stay under a patch that changes nothing."
         return None
 
-    def the_other_way(self, build: Build, keys: frozenset[Key]) -> tuple[Check, frozenset[Key]]:
+    def the_other_way(self, build: Build, keys: frozenset[Key]) -> tuple[ReverseCheck, frozenset[Key]]:
         """Takes the counterparts of `keys` into the other build."""
         other = self.other(build)
         mirrored = self._loadable(other, other.differences.closure(keys & other.differences.all.keys()))

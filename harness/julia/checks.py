@@ -13,7 +13,7 @@ from harness.base.store import Store
 from harness.base.text import digest, one_line
 from harness.julia import mending
 from harness.julia.isolation import QUIET_FLAGS, isolated
-from harness.julia.model import Broken, Julia, Source
+from harness.julia.model import Broken, BuildSource, Julia
 from harness.matrix import versions
 from harness.process.model import Command
 from harness.process.platform import PLATFORM
@@ -67,7 +67,7 @@ class Checker:
         self._inherited = inherited
         self._run = run
 
-    def start(self, executable: Path, source: Source, expected: str | None, step: Step) -> Julia:
+    def start(self, executable: Path, source: BuildSource, expected: str | None, step: Step) -> Julia:
         """Start a Julia, and ask what it is."""
         if not executable.is_file():
             raise Broken(f"there is no Julia at {executable}", "Check the path." if source == "path" else "")
@@ -88,7 +88,7 @@ class Checker:
         number, commit, bindir = answer
         return Julia(str(executable), number, source, commit, bindir, checked_in=self._run)
 
-    def seal(self, folder: Path, executable: Path, source: Source, expected: str | None, step: Step) -> Julia:
+    def seal(self, folder: Path, executable: Path, source: BuildSource, expected: str | None, step: Step) -> Julia:
         """Mend and check a new install in the store. It counts as half-finished until this has written its note."""
         mended = mending.mend(executable.parents[1])
         julia = self.start(executable, source, expected, step)
@@ -96,7 +96,7 @@ class Checker:
         files.write_atomically(folder / _READY, files.to_json(julia))
         return julia
 
-    def foreign(self, path: Path, source: Source, expected: str | None, step: Step) -> Julia:
+    def foreign(self, path: Path, source: BuildSource, expected: str | None, step: Step) -> Julia:
         """A Julia outside the store. It is started again whenever it may have changed."""
         executable = _program_at(path)
         note = self._note(str(executable))

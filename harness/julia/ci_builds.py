@@ -15,9 +15,8 @@ from harness.base.settings import Settings
 from harness.base.store import Store
 from harness.base.text import redact
 from harness.julia import releases
-from harness.julia.channels import Channels
 from harness.julia.checks import PROGRAM, Checker, sealed
-from harness.julia.freshness import Freshness
+from harness.julia.freshness import Channels, Freshness
 from harness.julia.model import Broken, Installer, Julia
 from harness.matrix import versions
 from harness.matrix.model import THIS_OS
@@ -127,5 +126,5 @@ def _recent(installer: Installer, step: Step, progress: Progress) -> list[str]:
     offered = []
     with contextlib.suppress(Untestable):  # the builds are on another server, which may still answer
         offered = releases.stable(installer.offer(step, progress).versions)
-    newest = int(versions.series(releases.known(offered)[-1]).partition(".")[2]) + _SERIES_AHEAD
+    newest = versions.minor(releases.known(offered)[-1]) + _SERIES_AHEAD
     return [f"1.{minor}" for minor in range(newest, 5, -1)]

@@ -9,9 +9,8 @@ from harness.base.progress import Progress
 from harness.base.settings import Settings
 from harness.base.store import Store
 from harness.base.text import one_line
-from harness.julia.channels import Channels
 from harness.julia.checks import PROGRAM, Checker, sealed
-from harness.julia.freshness import Freshness
+from harness.julia.freshness import Channels, Freshness
 from harness.julia.model import Broken, Julia, Offer
 from harness.matrix import versions
 from harness.process.model import Command

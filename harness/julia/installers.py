@@ -31,7 +31,9 @@ def installed_releases(store: Store, settings: Settings, like: Julia) -> list[st
     """Those that can be had from the same source as this Julia, with no download."""
     in_the_store = filter(None, map(sealed, store.root.glob("julias/*")))
     found = [julia.version for julia in in_the_store if like.source in (julia.source, "path", "ci")]
-    return found + (UsersDepot(settings.juliaup_depot).versions() if like.source != "conda" else [])
+    if like.source != "conda":
+        found += UsersDepot(settings.juliaup_depot).versions()
+    return found
 
 
 class WithCiBuilds:

@@ -17,11 +17,9 @@ from harness.base.progress import Progress
 from harness.base.settings import Settings
 from harness.base.store import Store
 from harness.base.text import digest, one_line, redact
-from harness.julia.channels import Channels
 from harness.julia.checks import PROGRAM, Checker, sealed
-from harness.julia.freshness import Freshness
+from harness.julia.freshness import Channels, Freshness, is_pinned
 from harness.julia.model import Broken, Julia, Offer
-from harness.julia.pins import is_pinned
 from harness.julia.users_depot import UsersDepot
 from harness.matrix import versions
 from harness.matrix.model import THIS_OS

@@ -9,7 +9,7 @@ from harness.base.errors import Untestable
 from harness.base.progress import Progress
 from harness.process.step import Step
 
-Source = Literal["juliaup", "conda", "path", "ci"]
+BuildSource = Literal["juliaup", "conda", "path", "ci"]
 
 
 class Broken(Untestable):
@@ -19,7 +19,7 @@ class Broken(Untestable):
 class Julia(Struct, frozen=True):
     executable: str
     version: str
-    source: Source
+    source: BuildSource
     commit: str
     bindir: str
     fingerprint: str = ""

@@ -6,14 +6,14 @@ from harness.base.deadline import Once
 from harness.base.errors import Untestable
 from harness.base.progress import Progress
 from harness.julia.checks import Checker
+from harness.julia.freshness import Pins
 from harness.julia.model import Installer, Julia
-from harness.julia.pins import Pins
 from harness.matrix import versions
 from harness.matrix.model import JuliaSpec
 from harness.process.step import Step
 
 
-class Julias:
+class JuliaProvider:
     def __init__(self, installer: Installer, checker: Checker, pins: Pins | None) -> None:
         """`pins` are for a run that has other processes too."""
         self._installer = installer

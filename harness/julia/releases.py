@@ -47,4 +47,5 @@ def current_on(day: str, offered: Iterable[str]) -> str:
     """The newest series on that day. Installers give no dates, so for a recent day it is today's."""
     if day >= _DATED_UNTIL:
         return versions.series(known(offered)[-1])
-    return ["1.6", *(series for series, released in _FIRST_RELEASED.items() if released <= day)][-1]
+    released = [series for series, first_day in _FIRST_RELEASED.items() if first_day <= day]
+    return released[-1] if released else OLDEST

@@ -54,7 +54,10 @@ class Sandbox:
             return False
         if path.parts[:2] == ("/", "proc"):
             return len(path.parts) > 2 and path.parts[2].isdigit()
-        shown = [self._store, *map(Path, [*self.confinement([], []).readable, *places.DEVICES, *places.STREAMS])]
+        shown = [
+            self._store,
+            *map(Path, [*self.confinement([], []).readable, *places.DEVICES, *places.STREAMS]),
+        ]
         return not any(path.is_relative_to(place) or place.is_relative_to(path) for place in shown)
 
 

@@ -23,7 +23,7 @@ class _Config(Struct, rename="pascal"):
     installed_channels: dict[str, _Entry] = {}
 
 
-class Installed(NamedTuple):
+class UsersJulia(NamedTuple):
     version: str
     folder: Path
 
@@ -38,7 +38,7 @@ class UsersDepot:
     def versions(self) -> list[str]:
         return [full.partition("+")[0] for full in self._config().installed_versions]
 
-    def find(self, name: str) -> Installed | None:
+    def find(self, name: str) -> UsersJulia | None:
         config = self._config()
         release, _, architecture = name.partition("~")
         machine = platform.machine().lower()
@@ -50,5 +50,5 @@ class UsersDepot:
             if is_that_release or full == channel.version:
                 folder = self._home / entry.path
                 from_a_disk_image = folder.glob("*.app/Contents/Resources/julia")
-                return Installed(version, next(from_a_disk_image, folder))
+                return UsersJulia(version, next(from_a_disk_image, folder))
         return None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from harness.base import interrupt
 from harness.base.errors import Untestable
 from harness.base.progress import Silent
-from harness.julia.provider import Julias
+from harness.julia.provider import JuliaProvider
 from harness.matrix.model import Cell, JuliaSpec
 from harness.process.step import Step
 
@@ -19,7 +19,7 @@ class _Install(NamedTuple):
 
 
 class Prefetcher:
-    def __init__(self, julias: Julias) -> None:
+    def __init__(self, julias: JuliaProvider) -> None:
         self._julias = julias
         self._installs: dict[JuliaSpec, _Install] = {}
 

@@ -8,7 +8,7 @@ from harness.base.text import one_line
 from harness.compare import hidden, texts
 from harness.compare.duel import resolution
 from harness.compare.judges import CONFIRMING_RUNS, ByMeasure
-from harness.compare.samples import level
+from harness.compare.runs import level
 from harness.lab import timeouts
 from harness.lab.lab import Lab
 from harness.lab.oracle import Answer

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from harness.compare.samples import Measured
-from harness.matrix.expectation import expectation
+from harness.compare.runs import Measured
 from harness.matrix.model import Cell
+from harness.matrix.selectors import expectation
 from harness.results.record import PhaseRecord, Result
 from harness.verdict import failure
 from harness.verdict.failure import Failure
-from harness.verdict.finding import RANKING, is_surprise
 from harness.verdict.observation import Observation
+from harness.verdict.outcome import RANKING, is_surprise
 from harness.verdict.rules import judge
 
 

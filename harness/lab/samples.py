@@ -6,8 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from harness.compare import texts
-from harness.compare.runs import Runs
-from harness.compare.samples import Measured
+from harness.compare.runs import Measured, Runs
 from harness.lab.run import Run, record_of
 from harness.matrix.model import Cell
 from harness.results.measures import Comparison, Measures

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from harness.base.errors import Untestable, UsageError
 from harness.base.progress import Progress
-from harness.matrix.expectation import Expected, expectation
 from harness.matrix.model import OS_NAMES, THIS_OS, Cell
 from harness.matrix.selection import Selection
+from harness.matrix.selectors import Expected, expectation
 
 # The best first.
 _WHY_CHOSEN: dict[Expected, str] = {

@@ -22,13 +22,12 @@ def count_cells(reproducer: Reproducer) -> int:
 def make_cell(
     reproducer: Reproducer, os: OS, julia: JuliaSpec, packages: dict[str, PackageSpec], variant: str | None
 ) -> Cell:
-    axes = {
-        name: spec.name
-        for name, spec in packages.items()
-        if name in reproducer.overridden or len(reproducer.packages.get(name, ())) > 1
-    }
+    axes = {}
     if reproducer.tests and reproducer.test:
-        axes = {"test": reproducer.test} | axes
+        axes["test"] = reproducer.test
+    for name, spec in packages.items():
+        if name in reproducer.overridden or len(reproducer.packages.get(name, ())) > 1:
+            axes[name] = spec.name
     if "as_of" in reproducer.overridden and reproducer.as_of:
         axes["as_of"] = reproducer.as_of
     in_id = {"julia": julia.name.replace("~", "_"), **axes}

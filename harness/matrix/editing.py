@@ -157,7 +157,8 @@ def _around(text: str, name: str) -> tuple[list[str], list[str], list[str]]:
     lines = text.split("\n")
     start = entries_of(entries_of(document.parse(text))["reproducers"])[name].key_line - 1
     end = _end_of_block(lines, start)
-    start -= 0 if lines[start - 1].strip() else 1
+    if not lines[start - 1].strip():
+        start -= 1
     return lines[:start], lines[start:end], lines[end:]
 
 

@@ -140,8 +140,8 @@ def _selector(node: Node, reproducer: Reproducer) -> Selector:
     selector = {}
     for key, wanted in entries_of(node).items():
         axis = at_line(wanted.key_line, selectors.check_axis, key, reproducer)
-        selector[axis] = tuple(
-            at_line(value.line, selectors.check_value, axis, text_of(value).strip(), reproducer)
-            for value in items_of(wanted)
-        )
+        checked = []
+        for value in items_of(wanted):
+            checked.append(at_line(value.line, selectors.check_value, axis, text_of(value).strip(), reproducer))
+        selector[axis] = tuple(checked)
     return selector

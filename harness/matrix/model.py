@@ -24,7 +24,8 @@ FLOATING = ("latest", "lowest")
 """The package values whose version only resolving tells."""
 SYSTEMS: tuple[OS, ...] = get_args(OS)
 OS_NAMES: dict[OS, str] = {"linux": "Linux", "mac": "macOS", "win": "Windows"}
-THIS_OS: OS = "win" if sys.platform == "win32" else "mac" if sys.platform == "darwin" else "linux"
+_PLATFORMS: dict[str, OS] = {"win32": "win", "darwin": "mac"}
+THIS_OS = _PLATFORMS.get(sys.platform, "linux")
 
 
 def overlaid(*layers: Preferences) -> Preferences:

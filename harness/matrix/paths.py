@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from harness.base.errors import UsageError, did_you_mean
+from harness.base.errors import UsageError, close_match
 
 PROJECT_FILE = re.compile(r"(?:Julia)?(?:Project|Manifest(?:-v[\d.]+)?)\.toml")
 
@@ -22,10 +22,8 @@ def existing(text: str, base: Path) -> str:
     path = absolute(text, base)
     if not os.path.exists(path):
         folder, name = os.path.split(path)
-        hint = did_you_mean(name, sorted(os.listdir(folder))) if os.path.isdir(folder) else ""
-        if not hint.startswith("Did"):
-            hint = f"Paths are relative to {base}."
-        raise UsageError(f"'{text}' does not exist", hint)
+        beside = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+        raise UsageError(f"'{text}' does not exist", close_match(name, beside, f"Paths are relative to {base}."))
     return path
 
 

@@ -26,7 +26,7 @@ JOB_SECONDS = 4 * 3600
 _RUNS_BESIDE_A_BASELINE = 20
 
 
-class Only(Struct, frozen=True, omit_defaults=True):
+class PlanFilter(Struct, frozen=True, omit_defaults=True):
     matrix: str
     targets: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
@@ -63,7 +63,7 @@ class Job(Struct, frozen=True):
     """Changes with what the job downloads."""
     digest: str
     """Of its cells' ids."""
-    only: Only
+    only: PlanFilter
 
 
 class Plan(Struct, frozen=True):
@@ -131,7 +131,7 @@ def _ids(cells: list[Cell]) -> str:
     return digest([cell.id for cell in cells], length=10)
 
 
-def _job(number: int, cells: list[Cell], only: Only, runners: dict[OS, str]) -> Job:
+def _job(number: int, cells: list[Cell], only: PlanFilter, runners: dict[OS, str]) -> Job:
     first = cells[0]
     julias = list(dict.fromkeys(slug(cell.julia.name) for cell in cells))
     name = f"{first.os} Julia {julias[0]}"
@@ -151,7 +151,7 @@ def _job(number: int, cells: list[Cell], only: Only, runners: dict[OS, str]) -> 
     )
 
 
-def make(only: Only, matrix: Matrix) -> Plan:
+def make(only: PlanFilter, matrix: Matrix) -> Plan:
     if len(msgspec.json.encode(only)) > MAX_SELECTION:
         raise UsageError(f"the selection is longer than {MAX_SELECTION} characters", "Select by tag instead.")
     shares = divide(only.cells(matrix), matrix.runners)

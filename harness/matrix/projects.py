@@ -48,7 +48,7 @@ class Project(Struct, frozen=True):
         return {self.name or "", *self.deps, *self.weakdeps, *self.extras}
 
 
-class Entry(Struct, frozen=True, omit_defaults=True, rename="kebab"):
+class ManifestEntry(Struct, frozen=True, omit_defaults=True, rename="kebab"):
     """Of a Manifest."""
 
     uuid: str
@@ -76,7 +76,7 @@ class Entry(Struct, frozen=True, omit_defaults=True, rename="kebab"):
 
 class Manifest(Struct, frozen=True):
     julia_version: str | None = None
-    deps: dict[str, list[Entry]] = {}
+    deps: dict[str, list[ManifestEntry]] = {}
 
 
 def _table(file: Path) -> dict[str, Any]:

@@ -13,7 +13,10 @@ from harness.matrix.model import Selector
 
 
 def as_text(selectors: tuple[Selector, ...]) -> str:
-    return editing.flow([{axis: list(values) for axis, values in one.items()} for one in selectors], is_bare=False)
+    plain = []
+    for selector in selectors:
+        plain.append({axis: list(values) for axis, values in selector.items()})
+    return editing.flow(plain, is_bare=False)
 
 
 def _pair(mapping: yaml.Node, key: str) -> tuple[yaml.Node, yaml.Node] | None:
@@ -73,11 +76,11 @@ def set_selectors(matrix: Path, name: str, wanted: dict[str, tuple[Selector, ...
     expected = entries | {name: replace(entries[name], bug=replace(entries[name].bug, **wanted))}
     try:
         for key, selectors in wanted.items():
-            root = yaml.compose(f"{text}\n", yaml.BaseLoader)
+            text += "\n"
+            root = yaml.compose(text, yaml.BaseLoader)
             assert root
-            text = _with(f"{text}\n", root, root, ["reproducers", name, "bug", key], as_text(selectors)).removesuffix(
-                "\n"
-            )
+            text = _with(text, root, root, ["reproducers", name, "bug", key], as_text(selectors))
+            text = text.removesuffix("\n")
         is_right = load(matrix, text).reproducers == expected
     except (UsageError, yaml.YAMLError, ValueError):
         is_right = False

@@ -123,7 +123,7 @@ _PACKAGES = named(then(many(PACKAGE, required=True), distinct), values.package_n
 HOST = scalar(values.host, ("julia", "repl", "juliacall")).about("How the script is run.")
 PREFERENCES = named(named(free_form(values.preference)), values.package_name).about("Each package's preferences.")
 VARIANT = record({"flags": FLAGS, "env": ENV, "host": HOST, "preferences": PREFERENCES}, Variant)
-OUTCOME = scalar(values.outcome, ("error", "crash", "hang", "internal-error", "out-of-memory", "slow", "wrong-output"))
+OUTCOME = scalar(values.outcome, values.FAILING_OUTCOMES)
 # Its keys are the entry's own axes, so `load` reads it.
 _BASELINE = Shape(lambda node, base: None, named(Shape(scalar().read, {"type": ["string", "number", "object"]})).schema)
 BUG = record(

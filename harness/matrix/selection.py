@@ -132,10 +132,10 @@ def in_another_project(reproducer: Reproducer, project: str) -> Reproducer:
 
 def _at_the_repl(reproducer: Reproducer) -> Reproducer:
     """A variant keeps a host that tells it from its entry."""
-    variants = {
-        name: replace(variant, host="repl") if variant.host == reproducer.host else variant
-        for name, variant in reproducer.variants.items()
-    }
+    variants = dict(reproducer.variants)
+    for name, variant in variants.items():
+        if variant.host == reproducer.host:
+            variants[name] = replace(variant, host="repl")
     return replace(reproducer, host="repl", variants=variants)
 
 

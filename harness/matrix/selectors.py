@@ -1,11 +1,14 @@
-"""`exclude`, `affects` and `may_affect`: checking them, and holding a cell against them."""
+"""`exclude`, `affects` and `may_affect`: checking them, and what they say of a cell."""
 
 import contextlib
 from collections.abc import Iterable, Mapping
+from typing import Literal
 
-from harness.base.errors import UsageError, did_you_mean
+from harness.base.errors import UsageError, close_match, did_you_mean
 from harness.matrix import values, versions
 from harness.matrix.model import FLOATING, Cell, Reproducer, Selector
+
+Expected = Literal["reproduced", "clean", "either"]
 
 
 def check_axis(axis: str, reproducer: Reproducer) -> str:
@@ -47,10 +50,8 @@ def check_value(axis: str, text: str, reproducer: Reproducer) -> str:
     with contextlib.suppress(UsageError):
         return values.julia_channel(text) if axis == "julia" else values.package_version(text)
     channels = values.CHANNELS if axis == "julia" else FLOATING
-    hint = did_you_mean(text, [*names, *channels])
-    if not hint.startswith("Did"):
-        hint = "Write a version, a series like 1.10, a range like A..B, ..B or A.., or a declared name."
-    raise UsageError(f"'{text}' is not a value of '{axis}'", hint)
+    otherwise = "Write a version, a series like 1.10, a range like A..B, ..B or A.., or a declared name."
+    raise UsageError(f"'{text}' is not a value of '{axis}'", close_match(text, [*names, *channels], otherwise))
 
 
 def selects(selectors: Iterable[Selector], cell: Cell, ran: Mapping[str, str] | None = None) -> bool:
@@ -83,3 +84,11 @@ def _holds(axis: str, value: str, cell: Cell, ran: Mapping[str, str]) -> bool:
     span = versions.parse_range(value)
     declared, _, _ = spec.name.partition("~")
     return span is not None and span.holds(ran.get(axis) or declared)
+
+
+def expectation(cell: Cell, ran: Mapping[str, str]) -> Expected:
+    """`ran` has the versions that really ran, as far as they are known."""
+    bug = cell.reproducer.bug
+    if selects(bug.may_affect, cell, ran):
+        return "either"
+    return "reproduced" if selects(bug.affects, cell, ran) else "clean"

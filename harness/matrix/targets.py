@@ -38,7 +38,9 @@ def is_a_path(target: str) -> bool:
 def name_of(target: str) -> str:
     if is_script(target):
         return Path(target).stem
-    return (projects.package_in(Path(target)) if is_folder(target) else None) or target
+    if is_folder(target):
+        return projects.package_in(Path(target)) or target
+    return target
 
 
 def reproducer_of(target: str, matrix: Matrix) -> Reproducer:

@@ -6,12 +6,12 @@ import datetime
 import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 from harness.base import patterns
-from harness.base.errors import UsageError, did_you_mean
+from harness.base.errors import UsageError, close_match, did_you_mean
 from harness.matrix import versions
-from harness.matrix.model import FLOATING, OS, By, Host, Measure, Outcome, Phase
+from harness.matrix.model import FLOATING, OS, By, Measure, Outcome, Phase
 
 T = TypeVar("T")
 
@@ -29,19 +29,6 @@ _SYSTEMS: dict[str, OS] = {
     **dict.fromkeys(("mac", "macos", "macosx", "mac-os", "osx", "os-x", "mac-os-x", "darwin", "apple"), "mac"),
     **dict.fromkeys(("win", "windows", "win32", "win64"), "win"),
 }
-_OUTCOMES: dict[str, Outcome] = {
-    "error": "error",
-    "crash": "crash",
-    "hang": "hang",
-    "internal-error": "internal-error",
-    "out-of-memory": "out-of-memory",
-    "slow": "slow",
-    "wrong-output": "wrong-output",
-}
-_MEASURES: dict[str, Measure] = {"time": "time", "allocations": "allocations", "compile-time": "compile-time"}
-_COMPARED: dict[str, By] = {"output": "output", **_MEASURES}
-_PHASES: dict[str, Phase] = {"precompile": "precompile", "run": "run"}
-_HOSTS: dict[str, Host] = {"julia": "julia", "juliacall": "juliacall", "repl": "repl"}
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _SECONDS = {
     "ms": 0.001,
@@ -64,11 +51,12 @@ def _one_of(kind: str, choices: Mapping[str, T]) -> Callable[[str], T]:
     return read
 
 
-outcome = _one_of("a failing outcome", _OUTCOMES)
-phase = _one_of("a phase in which a bug can show", _PHASES)
-measure = _one_of("a measure", _MEASURES)
-by = _one_of("something to compare by", _COMPARED)
-host = _one_of("a host", _HOSTS)
+FAILING_OUTCOMES = tuple(name for name in get_args(Outcome) if name != "pass")
+outcome: Callable[[str], Outcome] = _one_of("a failing outcome", {name: name for name in FAILING_OUTCOMES})
+phase: Callable[[str], Phase] = _one_of("a phase in which a bug can show", {"precompile": "precompile", "run": "run"})
+measure: Callable[[str], Measure] = _one_of("a measure", {name: name for name in get_args(Measure)})
+by: Callable[[str], By] = _one_of("something to compare by", {name: name for name in get_args(By)})
+host: Callable[[str], Host] = _one_of("a host", {name: name for name in get_args(Host)})
 boolean = _one_of("true or false", _BOOLEANS)
 
 
@@ -131,10 +119,14 @@ def _relative_day(text: str, today: datetime.date) -> datetime.date | None:
     found = re.fullmatch(r"([0-9]{1,5}|an?) ?(day|week|month|year)s? ago", words)
     if not found:
         return None
-    number, unit = int(found[1]) if found[1].isdigit() else 1, found[2]
-    if unit in ("day", "week"):
-        return today - datetime.timedelta(days=number * (7 if unit == "week" else 1))
-    year, month = divmod(12 * today.year + today.month - 1 - number * (12 if unit == "year" else 1), 12)
+    number = int(found[1]) if found[1].isdigit() else 1
+    unit = found[2]
+    if unit == "day":
+        return today - datetime.timedelta(days=number)
+    if unit == "week":
+        return today - datetime.timedelta(weeks=number)
+    months = 12 * number if unit == "year" else number
+    year, month = divmod(12 * today.year + today.month - 1 - months, 12)
     _, length = calendar.monthrange(year, month + 1)
     return datetime.date(year, month + 1, min(today.day, length))
 
@@ -210,9 +202,8 @@ def julia_channel(text: str) -> str:
     known = (version is not None and not version.build) or _CHANNEL.fullmatch(name.lower())
     if not known or (tilde and not re.fullmatch(r"x64|x86|aarch64", arch)):
         meant = "release" if name.lower() in ("latest", "stable") else name
-        hint = did_you_mean(meant, CHANNELS)
-        if not hint.startswith("Did"):
-            hint = "Write it like 1.10.4, 1.10, 1.10.0..1.10.4, lts, ten digits of a commit, or {path: ...}."
+        otherwise = "Write it like 1.10.4, 1.10, 1.10.0..1.10.4, lts, ten digits of a commit, or {path: ...}."
+        hint = close_match(meant, CHANNELS, otherwise)
         if arch == "assert":
             hint = "Only nightly and a commit have assertion builds, as in nightly~assert."
         raise UsageError(f"'{text}' is not a Julia release or channel", hint)

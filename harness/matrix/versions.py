@@ -103,8 +103,10 @@ def newest_of_each_series(ordered: list[str]) -> list[str]:
 def nearest(wanted: str, offered: list[str]) -> list[str]:
     """Itself; of a series, its two ends; and else its neighbours, those of its own series first."""
     version = parse(wanted)
-    if wanted in offered or version is None:
-        return [wanted] if wanted in offered else offered[-1:]
+    if wanted in offered:
+        return [wanted]
+    if version is None:
+        return offered[-1:]
     own = [one for one in offered if series(one) == version.series]
     if own and not version.exact:
         return list(dict.fromkeys([own[-1], own[0]]))

@@ -12,7 +12,7 @@ from harness.base import toml
 from harness.base.errors import Untestable
 from harness.matrix import paths, projects, schema, versions
 from harness.matrix.model import PackageSpec, Preferences
-from harness.matrix.projects import Entry, Project
+from harness.matrix.projects import ManifestEntry, Project
 from harness.packages import preferences
 
 
@@ -20,7 +20,7 @@ class Attached(Struct, frozen=True):
     deps: dict[str, str] = {}
     """Their UUIDs."""
     compat: dict[str, str] = {}
-    entries: dict[str, Entry] | None = None
+    entries: dict[str, ManifestEntry] | None = None
     """Those that `deps` lead to, with absolute paths. None without a Manifest."""
     julia: str | None = None
     sources: dict[str, PackageSpec] = {}
@@ -74,7 +74,7 @@ def read(folder: Path, manifest_file: Path | None, replaced: Collection[str] = (
     return Attached(deps, project.compat if project else {}, entries, manifest.julia_version, sources, chosen)
 
 
-def reach(names: Iterable[str], entries: Mapping[str, Entry]) -> list[str]:
+def reach(names: Iterable[str], entries: Mapping[str, ManifestEntry]) -> list[str]:
     """Those of them that have an entry, and all that they need."""
     found = [name for name in names if name in entries]
     for name in found:
@@ -82,12 +82,12 @@ def reach(names: Iterable[str], entries: Mapping[str, Entry]) -> list[str]:
     return sorted(found)
 
 
-def with_absolute_paths(entry: Entry, base: Path) -> Entry:
+def with_absolute_paths(entry: ManifestEntry, base: Path) -> ManifestEntry:
     path = paths.absolute(entry.path or ".", base) if entry.path is not None else None
     return replace(entry, path=path, repo_url=entry.repo_url and paths.repository(entry.repo_url, base))
 
 
-def source_of(entry: Entry) -> PackageSpec:
+def source_of(entry: ManifestEntry) -> PackageSpec:
     if entry.path:
         return schema.package_spec(path=entry.path)
     rev = entry.repo_rev and schema.revision(entry.repo_rev)
@@ -102,22 +102,24 @@ def declared_sources(folder: Path, julia: str) -> dict[str, PackageSpec]:
     found = {}
     for name, source in (projects.project_in(folder) or Project()).sources.items():
         path, url, rev, subdir = map(source.get, ("path", "url", "rev", "subdir"))
-        entry = Entry("", path=path, repo_url=url, repo_rev=rev, repo_subdir=subdir)
+        entry = ManifestEntry("", path=path, repo_url=url, repo_rev=rev, repo_subdir=subdir)
         if entry.is_tracked:
             found[name] = source_of(with_absolute_paths(entry, folder))
     return found
 
 
-def _as_an_entry(project: Project, folder: Path, *, has_extensions: bool) -> Entry:
+def _as_an_entry(project: Project, folder: Path, *, has_extensions: bool) -> ManifestEntry:
     """A project that is a package can be loaded, although its Manifest leaves it out."""
     assert project.uuid
     if not has_extensions:
-        return Entry(project.uuid, project.version, list(project.deps), path=str(folder))
+        return ManifestEntry(project.uuid, project.version, list(project.deps), path=str(folder))
     deps = [name for name in project.deps if name not in project.weakdeps]
-    return Entry(project.uuid, project.version, deps, project.weakdeps, project.extensions, path=str(folder))
+    return ManifestEntry(project.uuid, project.version, deps, project.weakdeps, project.extensions, path=str(folder))
 
 
-def _check_the_fit(deps: dict[str, str], entries: dict[str, Entry], file: Path, replaced: Collection[str]) -> None:
+def _check_the_fit(
+    deps: dict[str, str], entries: dict[str, ManifestEntry], file: Path, replaced: Collection[str]
+) -> None:
     remedy = "Use the two files of one environment, or give --package {}=VERSION."
     for name, uuid in deps.items():
         if name in replaced:

@@ -39,7 +39,7 @@ def export(
     manifest = toml.with_paths((folder / "Manifest.toml").read_text("utf-8"), own)
     (target / "Manifest.toml").write_bytes(manifest.encode())
     _write_preferences(target, built, chosen, julia)
-    record = stored.convert(built, stored.Environment)
+    record = stored.convert(built, stored.StoredEnvironment)
     (target / stored.ENVIRONMENT).write_bytes(files.to_json(record))
 
 
@@ -47,7 +47,7 @@ def restore(
     folder: Path, request: Request, store: Store, inherited: Mapping[str, str], step: Step, progress: Progress
 ) -> Environment:
     """Install exactly what the folder's Manifest names. Nothing is resolved, and no registry is fetched."""
-    record = files.recall(folder / stored.ENVIRONMENT, stored.Environment)
+    record = files.recall(folder / stored.ENVIRONMENT, stored.StoredEnvironment)
     if record is None or not all((folder / file).is_file() for file in environment.TOML_FILES):
         raise Untestable(f"{folder} lacks its Project, Manifest or {stored.ENVIRONMENT}", "Copy the whole folder.")
     saved = stored.convert(record, Environment)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from harness.julia.model import Julia
 from harness.matrix.model import Moved, PackageSpec, Preferences
-from harness.matrix.projects import Entry
+from harness.matrix.projects import ManifestEntry
 from harness.packages import strangers, suites
 from harness.packages.attached import Attached
 from harness.packages.environment import Environment
@@ -31,7 +31,7 @@ class Request(Struct, frozen=True):
     """It comes from a cell's folder that this store did not write."""
     ignores_manifests: bool = False
     """Those of the checkout that is tested."""
-    kept: dict[str, Entry] = {}
+    kept: dict[str, ManifestEntry] = {}
     """The registered versions in the Manifests of the checkout that is tested."""
     bounds: dict[str, list[str]] = {}
     """Those of its workspace."""

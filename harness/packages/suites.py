@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from harness.base.errors import Untestable
 from harness.matrix import projects, schema, versions
 from harness.matrix.model import PackageSpec, Preferences, overlaid
-from harness.matrix.projects import Entry, Project
+from harness.matrix.projects import ManifestEntry, Project
 from harness.packages import attached, preferences
 
 RUNTESTS = Path("test", "runtests.jl")
@@ -88,7 +88,7 @@ def check_the_manifest(checkout: Path, julia: str, given: Collection[str]) -> No
             raise Untestable(f"{file} lacks {dep}, which its Project has", "Run Pkg.resolve() there, or delete it.")
 
 
-def manifest_entries(name: str, checkout: Path, julia: str) -> dict[str, Entry]:
+def manifest_entries(name: str, checkout: Path, julia: str) -> dict[str, ManifestEntry]:
     """What Pkg.test keeps of a checkout's Manifests, with absolute paths."""
     wanted = [*(projects.project_in(checkout) or Project()).deps, *needs(name, checkout).deps]
     of_the_tests = _entries_for(checkout / "test", julia) if projects.project_file(checkout / "test") else {}
@@ -99,7 +99,7 @@ def manifest_entries(name: str, checkout: Path, julia: str) -> dict[str, Entry]:
     return {dep: entries[dep] for dep in attached.reach(wanted, entries) if dep != name}
 
 
-def _entries_for(folder: Path, julia: str) -> dict[str, Entry]:
+def _entries_for(folder: Path, julia: str) -> dict[str, ManifestEntry]:
     file = projects.manifest_read_by(julia, folder)
     if file is None:
         return {}

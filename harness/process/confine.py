@@ -14,7 +14,7 @@ import sys
 from collections.abc import Callable
 
 from harness.process import namespaces, places
-from harness.process.libc import call
+from harness.process.namespaces import call
 
 assert sys.platform == "linux"
 

@@ -39,7 +39,9 @@ class Meter:
             elif self.limits.idle and elapsed - self._active_at >= self.limits.idle and not self._is_held_up():
                 return "idle"
         over = elapsed - self.limits.timeout
-        return "timeout" if over >= 0 and (self.limits.excused is None or over >= self.limits.excused()) else None
+        if over >= 0 and (self.limits.excused is None or over >= self.limits.excused()):
+            return "timeout"
+        return None
 
     def activity(self) -> Activity:
         before, _ = self._sample()

@@ -1,5 +1,9 @@
-"""The sandbox's own processes, files and network. Nothing can be imported once its files are in place."""
+"""Linux's system calls, and by them the sandbox's own processes, files and network.
 
+Nothing can be imported once its files are in place.
+"""
+
+import ctypes
 import os
 import resource
 import signal
@@ -8,7 +12,6 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from harness.process.libc import call
 from harness.process.places import DEVICES, STREAMS, TEMPORARY
 
 assert sys.platform == "linux"
@@ -21,6 +24,16 @@ _MOUNT_SETATTR, _AT_RECURSIVE, _AT_FDCWD, _MNT_DETACH = 442, 0x8000, -100, 2
 _PIVOT_ROOT = {"x86_64": 155, "aarch64": 41}
 _AF_INET, _SOCK_DGRAM, _SIOCSIFFLAGS, _IFF_UP = 2, 2, 0x8914, 1
 _PR_SET_PDEATHSIG = 1
+_LIBC = ctypes.CDLL(None, use_errno=True)
+
+
+def call(function: str, *arguments: int | bytes | None) -> int:
+    typed = [ctypes.c_long(argument) if isinstance(argument, int) else argument for argument in arguments]
+    result: int = getattr(_LIBC, function)(*typed)
+    if result < 0:
+        number = ctypes.get_errno()
+        raise OSError(number, f"the sandbox could not be set up ({function}: {os.strerror(number)})")
+    return result
 
 
 def enter(readable: list[str], writable: list[str], forked: Callable[[int], object]) -> None:

@@ -84,7 +84,8 @@ class PosixTree:
             raise CannotStart(f"cannot start {self._program}: {' '.join(words)}", "Check that file.")
         if event == "started":
             self._session, self._adopted = int(words[0]), words[1] == "1"
-            self.pid = self._session if self.pid < 0 else self.pid
+            if self.pid < 0:
+                self.pid = self._session
         elif event == "forked":  # in a sandbox, the command is a child of the process that was started
             self.pid = int(words[0])
         else:

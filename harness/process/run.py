@@ -1,11 +1,14 @@
-"""Running one command under limits. When this returns or raises, nothing that the command started is alive."""
+"""Running one command, under limits or at the user's terminal. Afterwards, nothing that it started is alive."""
 
+import signal
+import subprocess
 import time
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from harness.base import interrupt, verbose
+from harness.process import sandbox
 from harness.process.meter import Meter
 from harness.process.model import Activity, Command, Ended, Hang, Limit, Limits, Tree, Usage
 from harness.process.output import Frames, Pump, Sink
@@ -90,3 +93,19 @@ def _wait(tree: Tree, meter: Meter, pump: Pump) -> tuple[Limit | None, float]:
         if limit := meter.exceeded(elapsed, pump.total):
             return limit, elapsed
     return None, elapsed
+
+
+def run_at_the_terminal(command: Command) -> int:
+    """Gives its exit status, as a shell would. Meanwhile Ctrl+C is the command's."""
+    verbose.command(command.argv)
+    argv, env, confinement = command.argv, command.env, command.confinement
+    if confinement:
+        argv, env = [*sandbox.CONFINE, str(command.folder), *argv], sandbox.launcher(confinement, env)
+    previous = signal.signal(signal.SIGINT, lambda *_: None)  # an ignored signal would be so for the command too
+    try:
+        code = subprocess.call(argv, env=env, cwd=command.folder)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+        for folder in confinement.writable if confinement else ():
+            sandbox.remove_links_out_of(folder)
+    return 128 - code if code < 0 else code

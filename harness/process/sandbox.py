@@ -31,7 +31,7 @@ _START = "import sys; sys.path.append(sys.argv.pop(1)); from harness.process.con
 CONFINE = (sys.executable, "-I", "-S", "-c", _START, str(Path(__file__).parents[2]))
 
 
-class Lack(NamedTuple):
+class SandboxLack(NamedTuple):
     cause: str
     can_confine_partly: bool = False
     """Code can still be kept from the contents of the user's files, and from the network."""
@@ -46,19 +46,19 @@ def _has_namespaces() -> bool:
     return subprocess.run(CONFINE, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode == 0
 
 
-def what_is_lacking() -> Lack | None:
+def what_is_lacking() -> SandboxLack | None:
     """None if this system has the whole sandbox."""
     if sys.platform == "linux":
         from harness.process import confine
 
         if platform.machine() not in confine.ARCHITECTURES:
-            return Lack(f"jlrepro has none for {platform.machine()}")
+            return SandboxLack(f"jlrepro has none for {platform.machine()}")
         if confine.landlock_version() >= 2 and _has_namespaces():
             return None
         # Before its third version Landlock lets any file be truncated, which only a read-only mount prevents.
         if confine.landlock_version() >= 3:
-            return Lack("this system does not allow user namespaces", can_confine_partly=True)
-    return Lack("that takes Linux 5.19 or later, with Landlock and user namespaces")
+            return SandboxLack("this system does not allow user namespaces", can_confine_partly=True)
+    return SandboxLack("that takes Linux 5.19 or later, with Landlock and user namespaces")
 
 
 def _around(folder: Path, private: list[Path]) -> Iterator[Path]:

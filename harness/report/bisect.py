@@ -101,7 +101,7 @@ def _both_sides(answers: Answers, change: Change) -> list[str]:
     affected = [probe for probe in answers.probes if probe.verdict == "reproduced"]
     value = change.before if change.ends_the_bug else change.after
     bug = next((probe for probe in affected if probe.value == value), affected[0]).summary
-    before, after = bug, change.other_side
+    before, after = bug, change.other_side or ""
     if not change.ends_the_bug:
         before, after = after, before
     return [

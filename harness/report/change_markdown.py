@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from harness.bisect.answers import Answers, Change
 from harness.report import bisect, explanation
 from harness.report.markdown import code, fenced, sentence, words
-from harness.results.explanation import AddedTest, Commit, Explanation
+from harness.results.explanation import AddedTest, ExplainedCommit, Explanation
 
 _JULIAS_ISSUES = "https://github.com/JuliaLang/julia/issues"
 
@@ -16,7 +16,7 @@ def _link(text: str, address: str | None) -> str:
     return f"[{text}]({address})" if is_plain else text
 
 
-def _commit(commit: Commit) -> str:
+def _commit(commit: ExplainedCommit) -> str:
     about = [words(commit.date)]
     if commit.pull_request:
         address = commit.link and commit.link.replace(f"/commit/{commit.hash}", f"/pull/{commit.pull_request}")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from harness.base.text import one_line
 from harness.bisect.answers import Answers, Probe
 from harness.compare import texts
-from harness.compare.groups import Printed, by_output
+from harness.compare.texts import Printed, by_output
 from harness.report import outputs
 from harness.report.terminal import bars
 from harness.results import measure_words

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from harness.base.text import listed, one_line
 from harness.compare import texts
-from harness.compare.groups import Printed, by_output
+from harness.compare.texts import Printed, by_output
 from harness.matrix import versions
 from harness.report import grid, outputs, wording
 from harness.results import measure_words

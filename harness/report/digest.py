@@ -9,7 +9,7 @@ from harness.report import pattern, reruns, wording
 from harness.report.changes import VerdictChange
 from harness.report.comparisons import Chart, Outputs, charts_of, outputs_of
 from harness.report.grid import Grid, SuiteGrid, grid, suite_grid
-from harness.results.answer import Answer
+from harness.results.answer import SavedAnswer
 from harness.results.record import Result
 
 
@@ -34,7 +34,7 @@ class Digest(NamedTuple):
     changes: list[VerdictChange] | None
     """None without an earlier run to compare with."""
     problems: list[str]
-    answers: Sequence[Answer] = ()
+    answers: Sequence[SavedAnswer] = ()
     """Of bisects."""
     scripts: Mapping[str, str] = MappingProxyType({})
     """By reproducer."""
@@ -50,7 +50,7 @@ def _issue(results: list[Result]) -> str | None:
     return None
 
 
-def _section(name: str, results: list[Result], answers: Sequence[Answer]) -> Section:
+def _section(name: str, results: list[Result], answers: Sequence[SavedAnswer]) -> Section:
     timed = [result for result in results if result.budget and result.run_seconds is not None]
     lengths = [max(result.budget or 0, result.run_seconds or 0) for result in timed]
     return Section(
@@ -68,7 +68,7 @@ def _section(name: str, results: list[Result], answers: Sequence[Answer]) -> Sec
 
 
 def digest(
-    results: list[Result], changes: list[VerdictChange] | None, problems: list[str], answers: Sequence[Answer] = ()
+    results: list[Result], changes: list[VerdictChange] | None, problems: list[str], answers: Sequence[SavedAnswer] = ()
 ) -> Digest:
     """Surprises come first, and so do the reproducers that have one."""
     attention = [result for result in results if wording.needs_attention(result)]

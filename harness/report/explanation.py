@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from harness.base.text import command_line, listed, one_line, plural, printable
-from harness.results.explanation import AddedTest, Commit, Condition, Definition, Explanation
+from harness.results.explanation import AddedTest, Condition, Definition, ExplainedCommit, Explanation
 
 SUSPECTS = "Suspects, by their likeness to the script and its failure. No run confirms them"
 TESTS = "Added tests that resemble the script"
@@ -30,7 +30,7 @@ def place(definition: Definition) -> str:
     return one_line(f"{definition.file}:{definition.line} {definition.name}{change}")
 
 
-def diff_of(changed: Definition | Commit) -> list[str]:
+def diff_of(changed: Definition | ExplainedCommit) -> list[str]:
     lines = printable(changed.diff).split("\n")
     return lines if len(lines) <= _MAX_DIFF else [*lines[:_MAX_DIFF], f"... and {len(lines) - _MAX_DIFF} more lines"]
 
@@ -41,13 +41,13 @@ def commits_heading(explanation: Explanation) -> str:
     return "Commit" if explanation.confirmed else "Commits that may have it"
 
 
-def about(commit: Commit) -> str:
+def about(commit: ExplainedCommit) -> str:
     number = f", pull request #{commit.pull_request}" if commit.pull_request else ""
     merge = f", merged by {commit.merged_by[:10]}" if commit.merged_by else ""
     return f"{commit.date}{number}{merge}"
 
 
-def files_of(commit: Commit) -> str:
+def files_of(commit: ExplainedCommit) -> str:
     return one_line(listed(commit.files, _MAX_FILES), 1000)
 
 

@@ -1,7 +1,5 @@
 """Differences between outputs, in words."""
 
-import os
-
 from harness.base.text import one_line, plural, shorten
 from harness.compare import texts
 from harness.compare.texts import Hunk
@@ -12,7 +10,7 @@ _WIDTH = 200
 
 def _near_the_difference(old: str, new: str) -> tuple[str, str]:
     """Of two long lines, the parts in which they first differ."""
-    start = len(os.path.commonprefix([old, new])) - _WIDTH // 4
+    start = texts.common_start(old, new) - _WIDTH // 4
     if max(len(old), len(new)) > _WIDTH and start > 0:
         old, new = f"...{old[start:]}", f"...{new[start:]}"
     return shorten(old, _WIDTH), shorten(new, _WIDTH)

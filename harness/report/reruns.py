@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from harness.base.text import one_line
 from harness.report import pattern
-from harness.results.answer import Answer
+from harness.results.answer import SavedAnswer
 from harness.results.record import Result
-from harness.verdict.finding import RANKING
+from harness.verdict.outcome import RANKING
 
 
-def by_value(results: list[Result], answers: Sequence[Answer]) -> list[Result]:
+def by_value(results: list[Result], answers: Sequence[SavedAnswer]) -> list[Result]:
     """Without the runs of earlier bisects in the same folder, and those with a patch or another flag."""
     runs = {answer.about.run for answer in answers} & {result.run for result in results}
     groups: dict[object, list[Result]] = {}
@@ -33,7 +33,7 @@ def _as_one(runs: list[Result]) -> Result:
     return replace(telling, runs=sum(one.runs for one in runs), reproductions=sum(one.reproductions for one in runs))
 
 
-def sentence(results: list[Result], answers: Sequence[Answer]) -> str:
+def sentence(results: list[Result], answers: Sequence[SavedAnswer]) -> str:
     """A pattern among a bisect's probes would be taken for one among all the versions."""
     if not all(result.is_a_probe for result in results):
         return pattern.sentence(results)

@@ -20,7 +20,7 @@ from harness.report.folding import fold, width_of
 from harness.report.grid import Column, grid, suite_grid
 from harness.report.reruns import sentence
 from harness.results import measure_words
-from harness.results.answer import Answer
+from harness.results.answer import SavedAnswer
 from harness.results.measures import Measures
 from harness.results.record import Result
 
@@ -183,7 +183,7 @@ def _comparisons(results: list[Result]) -> Iterator[str]:
         yield "\n".join([chart.title, table(rows), *chart.findings])
 
 
-def summary(results: list[Result], terminal: Terminal, answers: Sequence[Answer] = ()) -> str:
+def summary(results: list[Result], terminal: Terminal, answers: Sequence[SavedAnswer] = ()) -> str:
     blocks = []
     for name, group in wording.by_reproducer(results).items():
         blocks.append(f"{one_line(name)}: {sentence(group, answers)}\n{_grid(group, terminal)}")

@@ -11,14 +11,14 @@ from harness.results import own_files
 TEXT, MARKDOWN, _ABOUT = "bisect.txt", "bisect.md", "bisect.json"
 
 
-class Saved(Struct, frozen=True):
+class AboutTheAnswer(Struct, frozen=True):
     run: str = ""
     reproducer: str = ""
     headline: str = ""
 
 
-class Answer(NamedTuple):
-    about: Saved
+class SavedAnswer(NamedTuple):
+    about: AboutTheAnswer
     text: str
     markdown: str
 
@@ -28,14 +28,18 @@ def check(out: Path) -> None:
     own_files.check(out, [TEXT, MARKDOWN, _ABOUT, *(file.name for file in out.glob("stopgap-*-from-*.jl"))])
 
 
-def save(out: Path, about: Saved, text: str, markdown: str) -> None:
+def save(out: Path, about: AboutTheAnswer, text: str, markdown: str) -> None:
     own_files.write(out, {TEXT: f"{text}\n", MARKDOWN: markdown, _ABOUT: files.to_json(about)})
 
 
-def load(folder: Path) -> Answer | None:
+def load(folder: Path) -> SavedAnswer | None:
     """A folder of format 1 may have only the text."""
     text, markdown = _text_of(folder / TEXT), _text_of(folder / MARKDOWN)
-    return Answer(files.recall(folder / _ABOUT, Saved) or Saved(), text.strip("\n"), markdown) if text else None
+    return (
+        SavedAnswer(files.recall(folder / _ABOUT, AboutTheAnswer) or AboutTheAnswer(), text.strip("\n"), markdown)
+        if text
+        else None
+    )
 
 
 def _text_of(file: Path) -> str:

@@ -51,7 +51,7 @@ def save(target: Path, cell: Cell, script: Path, secrets: Secrets, passed: Itera
     alone = with_keys(cell, script=script.as_posix(), julia=(cell.julia,), variants=variants, **hidden(entry))
     masked = [name for name, value in cell.env.items() if hide(value) != value]
     masked += [hide(flag) for flag in cell.flags if hide(flag) != flag]
-    record = stored.CellFile(FORMAT, stored.convert(alone, stored.Cell), tuple(masked), tuple(sorted(passed)))
+    record = stored.CellFile(FORMAT, stored.convert(alone, stored.StoredCell), tuple(masked), tuple(sorted(passed)))
     (target / stored.CELL).write_bytes(redact(files.to_json(record).decode()).encode())
 
 
@@ -74,10 +74,14 @@ def load(source: Path) -> Bundle:
     masked += [name for name, value in cell.env.items() if _MASKED_IN_A_URL.search(value)]
     masked += [flag for flag in cell.flags if _MASKED_IN_A_URL.search(flag)]
     # The folder may come from anyone: its names must not lead outside it, or outside the results.
-    script = "" if cell.reproducer.test else paths.script(f"./{paths.inside(cell.reproducer.script)}", source / SCRIPTS)
-    beside = tuple(str(path) for path in sorted((source / SCRIPTS).iterdir())) if script else ()
+    if cell.reproducer.test:
+        cell = with_keys(cell, script="", files=())
+    else:
+        script = paths.script(f"./{paths.inside(cell.reproducer.script)}", source / SCRIPTS)
+        beside = tuple(str(path) for path in sorted((source / SCRIPTS).iterdir()))
+        cell = with_keys(cell, script=script, files=beside)
     cell_id = cell.id if cell.os == THIS_OS else f"{cell.reproducer.name}-{THIS_OS}-{cell.key}"
-    cell = replace(with_keys(cell, script=script, files=beside), id=slug(cell_id, MAX_ID), os=THIS_OS)
+    cell = replace(cell, id=slug(cell_id, MAX_ID), os=THIS_OS)
     return Bundle(cell, result, list(dict.fromkeys(masked)), record.passed)
 
 

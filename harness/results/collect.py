@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.base import files
 from harness.base.errors import UsageError
 from harness.base.source_trees import RUNS
 from harness.results import folder
@@ -37,6 +38,19 @@ def _files(root: Path) -> Iterator[Path]:
             yield Path(place, folder.MERGED)
 
 
+def files_named(name: str, roots: Iterable[Path]) -> list[Path]:
+    """The answers of checks or sweeps, the newest first. Cells' folders are not searched."""
+    found = []
+    for root in roots:
+        for place, folders, names in os.walk(root):
+            folders[:] = [inner for inner in folders if inner not in (folder.CHECK_RUNS, RUNS)]
+            if RECORD in names or (folder.TRIAGE in names and Path(place) != root):
+                folders.clear()
+            elif name in names:
+                found.append(Path(place, name))
+    return sorted(found, key=files.age)
+
+
 def collect(roots: Iterable[Path]) -> Collected:
     problems: list[str] = []
     results = []
@@ -56,6 +70,8 @@ def _records(root: Path, problems: list[str], folders: dict[str, tuple[Result, P
             problems.append(str(error))
             continue
         yield from records
-        for record in records if path.name == RECORD else ():
+        if path.name != RECORD:
+            continue
+        for record in records:
             if record.reproducer not in folders or record.moment > folders[record.reproducer][0].moment:
                 folders[record.reproducer] = (record, path.parent)

@@ -4,10 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from harness.verdict.finding import Verdict
+from harness.verdict.outcome import Verdict
 
-Edit = Literal["changed", "added", "removed"]
-Check = Literal["holds", "fails", "unjudged", "untried"]
+DefinitionChange = Literal["changed", "added", "removed"]
+ReverseCheck = Literal["holds", "fails", "unjudged", "untried"]
 
 
 class Definition(Struct, frozen=True):
@@ -16,7 +16,7 @@ class Definition(Struct, frozen=True):
     line: int
     """In the later build, or in the earlier one if it was removed."""
     name: str
-    change: Edit = "changed"
+    change: DefinitionChange = "changed"
     diff: str = ""
     link: str | None = None
     history: str | None = None
@@ -29,7 +29,7 @@ class AddedTest(Struct, frozen=True):
     text: str
 
 
-class Commit(Struct, frozen=True):
+class ExplainedCommit(Struct, frozen=True):
     hash: str
     subject: str
     date: str = ""
@@ -55,9 +55,9 @@ class Explanation(Struct, frozen=True, kw_only=True):
     """Empty unless it is confirmed."""
     suspects: list[Definition] = []
     tests: list[AddedTest] = []
-    commits: list[Commit] = []
+    commits: list[ExplainedCommit] = []
     """Those that touch Julia's definitions. Of a package, the one; unless confirmed, those that it may be."""
-    reverse: Check = "untried"
+    reverse: ReverseCheck = "untried"
     """Whether the definitions also change the verdict the other way round."""
     patch: str | None = None
     """The file of a cure that was run."""

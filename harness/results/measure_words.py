@@ -48,9 +48,11 @@ def step(measure: Measure, comparison: Comparison) -> str:
     """Such as "98 times slower"."""
     if comparison.ratio is None or 0 in (comparison.before, comparison.after):
         return amounts(measure, comparison)
-    is_a_bound = None in (comparison.before, comparison.after)
-    word = (_WORSE if comparison.verdict == "worse" else _BETTER)["time" if is_a_bound else measure]
-    return f"{'at least ' if is_a_bound else ''}{number(_folded(comparison.ratio, comparison))} times {word}"
+    words = _WORSE if comparison.verdict == "worse" else _BETTER
+    times = number(_folded(comparison.ratio, comparison))
+    if None in (comparison.before, comparison.after):  # beside a timeout, the ratio is of the whole runs
+        return f"at least {times} times {words['time']}"
+    return f"{times} times {words[measure]}"
 
 
 def uncertainty(measure: Measure, comparison: Comparison) -> str:

@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from harness.compare.duel import Duel, Verdict
-from harness.compare.samples import Measured, level
+from harness.compare.duel import Duel, DuelVerdict
+from harness.compare.runs import Measured, level
 from harness.matrix.model import Measure
 
 
@@ -15,7 +16,7 @@ class Comparison(Struct, frozen=True):
 
     against: str
     """That one's id, or the baseline's title."""
-    verdict: Verdict
+    verdict: DuelVerdict
     before: float | None
     after: float | None
     before_samples: list[float | None]
@@ -26,9 +27,12 @@ class Comparison(Struct, frozen=True):
 
     @classmethod
     def of(cls, duel: Duel, against: str) -> "Comparison":
-        before, after = ([sample.value for sample in side] for side in (duel.before, duel.after))
-        ratio, interval = (duel.ratio.estimate, (duel.ratio.low, duel.ratio.high)) if duel.ratio else (None, None)
-        return cls(against, duel.verdict, _value(duel.before), _value(duel.after), before, after, ratio, interval)
+        before = [sample.value for sample in duel.before]
+        after = [sample.value for sample in duel.after]
+        comparison = cls(against, duel.verdict, _value(duel.before), _value(duel.after), before, after)
+        if duel.ratio is None:
+            return comparison
+        return replace(comparison, ratio=duel.ratio.estimate, interval=(duel.ratio.low, duel.ratio.high))
 
     @property
     def is_a_step(self) -> bool:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from harness.matrix.expectation import Expected, expectation
 from harness.matrix.model import OS, Cell, Moved, Outcome, Phase
+from harness.matrix.selectors import Expected, expectation
 from harness.results.machine import Machine
 from harness.results.measures import Measures
-from harness.verdict.finding import Verdict
+from harness.verdict.outcome import Verdict
 from harness.verdict.testsets import Testset
 
 FORMAT = 1
@@ -30,7 +30,7 @@ class PhaseRecord(Struct, frozen=True):
     peak_memory: int = 0
 
 
-class Checkout(Struct, frozen=True):
+class CheckoutRecord(Struct, frozen=True):
     path: str
     commit: str | None = None
     dirty: bool | None = None
@@ -82,7 +82,7 @@ class Result(Struct, frozen=True, kw_only=True):
     """The packages that could not stay as the attached Manifest has them."""
     requested: dict[str, str] = {}
     """The cell's own packages, with their values as declared."""
-    checkouts: dict[str, Checkout] = {}
+    checkouts: dict[str, CheckoutRecord] = {}
     declared: bool = True
     """It has an entry in a matrix, which says what to expect."""
     machine: Machine | None = None

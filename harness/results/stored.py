@@ -22,46 +22,46 @@ def convert(value: Struct, kind: type[T]) -> T:
     return msgspec.convert(msgspec.to_builtins(value), kind)
 
 
-class Julia(Struct, frozen=True, omit_defaults=True):
+class StoredJulia(Struct, frozen=True, omit_defaults=True):
     name: str
     path: str | None = None
     labelled: bool = False
 
 
-class Edit(Struct, frozen=True):
+class StoredEdit(Struct, frozen=True):
     file: str
     find: str
     replace: str
 
 
-class PackageValue(Struct, frozen=True, omit_defaults=True):
+class StoredPackageValue(Struct, frozen=True, omit_defaults=True):
     name: str
     version: str | None = None
     url: str | None = None
     rev: str | None = None
     subdir: str | None = None
     path: str | None = None
-    edit: tuple[Edit, ...] = ()
+    edit: tuple[StoredEdit, ...] = ()
     labelled: bool = False
     tree: str | None = None
     untrusted: bool = False
     lowest_from: str | None = None
 
 
-class Variant(Struct, frozen=True, omit_defaults=True):
+class StoredVariant(Struct, frozen=True, omit_defaults=True):
     flags: tuple[str, ...] = ()
     env: dict[str, str] = {}
     host: str = "julia"
     preferences: dict[str, dict[str, Any]] = {}
 
 
-class Baseline(Struct, frozen=True, omit_defaults=True):
-    julia: Julia | None = None
-    packages: dict[str, PackageValue] = {}
+class StoredBaseline(Struct, frozen=True, omit_defaults=True):
+    julia: StoredJulia | None = None
+    packages: dict[str, StoredPackageValue] = {}
     variant: str | None = None
 
 
-class Bug(Struct, frozen=True, omit_defaults=True):
+class StoredBug(Struct, frozen=True, omit_defaults=True):
     outcome: tuple[str, ...] = ()
     match: str | None = None
     phase: str | None = None
@@ -70,17 +70,17 @@ class Bug(Struct, frozen=True, omit_defaults=True):
     signature: str | None = None
     expect: str | None = None
     measure: str = "time"
-    baseline: Baseline | None = None
+    baseline: StoredBaseline | None = None
     factor: float = 1.5
 
 
-class Entry(Struct, frozen=True, omit_defaults=True):
+class StoredEntry(Struct, frozen=True, omit_defaults=True):
     """The cell's entry in the matrix, without the values of other cells. `script` is relative to `script/`."""
 
     name: str
     script: str
     issue: str | None = None
-    julia: tuple[Julia, ...] = (Julia("release"),)
+    julia: tuple[StoredJulia, ...] = (StoredJulia("release"),)
     os: tuple[System, ...] = ("linux", "mac", "win")
     as_of: str | None = None
     registries: tuple[str, ...] = ("General",)
@@ -89,7 +89,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     env: dict[str, str] = {}
     host: str = "julia"
     preferences: dict[str, dict[str, Any]] = {}
-    variants: dict[str, Variant] = {}
+    variants: dict[str, StoredVariant] = {}
     timeout: float = 600
     setup_timeout: float = 3600
     idle_timeout: float | None = None
@@ -99,7 +99,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     tags: tuple[str, ...] = ()
     default: bool = True
     exclude: tuple[Selector, ...] = ()
-    bug: Bug = Bug()
+    bug: StoredBug = StoredBug()
     overridden: tuple[str, ...] = ()
     by: str | None = None
     test: str | None = None
@@ -111,49 +111,49 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     is_foreign: bool = False
 
 
-class Cell(Struct, frozen=True):
+class StoredCell(Struct, frozen=True):
     id: str
     key: str
-    reproducer: Entry
+    reproducer: StoredEntry
     os: System
-    julia: Julia
-    packages: dict[str, PackageValue]
+    julia: StoredJulia
+    packages: dict[str, StoredPackageValue]
     variant: str | None
     axes: dict[str, str]
 
 
 class CellFile(Struct, frozen=True, omit_defaults=True):
     format: int
-    cell: Cell
+    cell: StoredCell
     masked: tuple[str, ...] = ()
     """The variables of `env`, and the flags, in which a secret is replaced by `***`."""
     passed: tuple[str, ...] = ()
     """The variables that `pass_env` gave the run."""
 
 
-class Origin(Struct, frozen=True):
+class StoredOrigin(Struct, frozen=True):
     registry: str
     registry_uuid: str
     repo: str
     subdir: str = ""
 
 
-class Package(Struct, frozen=True, omit_defaults=True):
+class StoredPackage(Struct, frozen=True, omit_defaults=True):
     uuid: str
     version: str
     folder: str
     needs: tuple[str, ...] = ()
     extensions: dict[str, tuple[str, ...]] = {}
     tree: str | None = None
-    origin: Origin | None = None
+    origin: StoredOrigin | None = None
     commit: str | None = None
 
 
-class Environment(Struct, frozen=True):
+class StoredEnvironment(Struct, frozen=True):
     name: str
     julia: str
     direct: tuple[str, ...]
-    packages: dict[str, Package]
+    packages: dict[str, StoredPackage]
     artifacts: tuple[str, ...] = ()
     standard: dict[str, str] = {}
     preferences: dict[str, dict[str, Any]] = {}

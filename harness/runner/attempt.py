@@ -19,9 +19,9 @@ from harness.runner.staging import Staged
 from harness.runner.workspace import Workspace
 from harness.verdict import denials, testsets
 from harness.verdict.evidence import NO_BACKTRACE, Account
-from harness.verdict.observation import BareStart, Observation, Reading, SetupError, observe
+from harness.verdict.observation import BareStart, Observation, OutputContext, SetupError, observe
 from harness.verdict.scan import Scanner
-from harness.verdict.source import Source
+from harness.verdict.source import ScriptSource
 
 if TYPE_CHECKING:
     from harness.packages.environment import Environment
@@ -127,7 +127,7 @@ class Attempt:
         engine, recipe, workspace = self._engine, self._recipe, self._workspace
         source = self._source(phase)
         budget = recipe.budget if phase == "run" else None
-        reading = Reading(source, engine.secrets, recipe.signature, budget, recipe.is_a_crash, for_expect)
+        reading = OutputContext(source, engine.secrets, recipe.signature, budget, recipe.is_a_crash, for_expect)
         seen = observe(phase, ended, scanner, reading, self._host.caught_errors(workspace))
         if ended.code != 0 and (unfit := internals.unfit(scanner.tail)):
             return replace(seen, setup_error=SetupError(str(unfit)))
@@ -157,11 +157,11 @@ class Attempt:
         outside = outside or outside_files.above_a_copy(message, staged.checkouts)
         return replace(seen, uncopied_file=uncopied, outside_file=outside)
 
-    def _source(self, phase: Phase) -> Source:
+    def _source(self, phase: Phase) -> ScriptSource:
         staged, folders = self._staged, spellings(f"{self._workspace.work}{os.sep}")
         if phase != "run":  # the script has not begun, so its text explains nothing
-            return Source(str(staged.script), folders=folders, checkouts=tuple(staged.checkouts))
-        return Source(
+            return ScriptSource(str(staged.script), folders=folders, checkouts=tuple(staged.checkouts))
+        return ScriptSource(
             str(staged.script),
             staged.text,
             staged.included,
@@ -171,7 +171,7 @@ class Attempt:
             checkouts=tuple(staged.checkouts),
         )
 
-    def _as_shown(self, account: Account, source: Source) -> Account:
+    def _as_shown(self, account: Account, source: ScriptSource) -> Account:
         headline, evidence = source.local(account.headline), source.local(account.evidence)
         if dumps := sorted(path.name for path in self._workspace.root.glob("*.dmp")):
             note = f"The threads' stacks are in the minidump in the cell's folder: {', '.join(dumps)}."

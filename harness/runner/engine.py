@@ -12,10 +12,10 @@ from harness.base.store import Store
 from harness.base.text import digest
 from harness.base.variables import Variables, passed
 from harness.julia.checks import Checker
+from harness.julia.freshness import Pins
 from harness.julia.installers import choose_installer
 from harness.julia.model import Installer, Julia
-from harness.julia.pins import Pins
-from harness.julia.provider import Julias
+from harness.julia.provider import JuliaProvider
 from harness.matrix.model import Cell
 from harness.process.model import Launch
 from harness.process.run import run
@@ -45,7 +45,7 @@ class Engine:
         self.cores = cores or Cores(default_jobs())
         self.secrets = settings.secrets
         pins = Pins(store, settings.run) if settings.run_is_shared else None
-        self.julias = Julias(installer, Checker(store, settings.inherited, settings.run), pins)
+        self.julias = JuliaProvider(installer, Checker(store, settings.inherited, settings.run), pins)
         self._read_registries: dict[object, list[Registry]] = {}
 
     @classmethod

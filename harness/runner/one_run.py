@@ -96,7 +96,7 @@ class OneRun:
             return undisturbed(self._engine.store, made.units, lambda _: prompt(), self._progress)
 
     def _prompt(self, workspace: Workspace) -> int:
-        from harness.process.prompt import run_at_the_terminal
+        from harness.process.run import run_at_the_terminal
 
         Patching(workspace, self._cell.recipe.patch)
         script = self._cell.staged.script.as_posix()

@@ -23,8 +23,11 @@ def without_file_names(output: str, pattern: str, names: Iterable[str]) -> str:
 
     def blanked(hit: re.Match[str]) -> str:
         # A pattern such as "cannot parse config" is about the message, and only ends in the name.
-        before, stem = output[max(0, hit.start() - 4) : hit.start()], hit[0].removesuffix(_suffix(hit[0]))
-        return hit[0] if before.strip() and before + stem in pattern else _suffix(hit[0])
+        before = output[max(0, hit.start() - 4) : hit.start()]
+        suffix = _suffix(hit[0])
+        if before.strip() and before + hit[0].removesuffix(suffix) in pattern:
+            return hit[0]
+        return suffix
 
     return re.sub(rf"(?<![\w/\\.-])(?:{spellings})(?!\w)", blanked, output)
 

@@ -8,7 +8,7 @@ from harness.verdict import failure, reports
 from harness.verdict.flaws import Flaw, flaw_of, own_words, tells_of_a_missing_file
 from harness.verdict.reports import Thrown
 from harness.verdict.scan import Scanner
-from harness.verdict.source import Source
+from harness.verdict.source import ScriptSource
 
 
 class Error(NamedTuple):
@@ -23,7 +23,7 @@ class Error(NamedTuple):
 
 
 class Errors:
-    def __init__(self, scanner: Scanner, source: Source) -> None:
+    def __init__(self, scanner: Scanner, source: ScriptSource) -> None:
         self._scanner = scanner
         self._source = source
         self._reports = [self._tidy(report) for report in scanner.reports]

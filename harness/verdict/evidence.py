@@ -52,7 +52,7 @@ def describe(outcome: Outcome, ended: Ended, output: Output, script: str) -> Acc
     if outcome == "pass":
         return Account("passed")
     if outcome == "slow":
-        told = _Told(f"passed, but took {duration(ended.usage.seconds)}", _last_lines(output), "slow")
+        told = _Description(f"passed, but took {duration(ended.usage.seconds)}", _last_lines(output), "slow")
     elif outcome == "hang":
         told = _hang(ended, output)
     elif outcome == "crash":
@@ -61,7 +61,7 @@ def describe(outcome: Outcome, ended: Ended, output: Output, script: str) -> Acc
         told = _internal_error(output.found["internal"])
     elif outcome == "out-of-memory":
         lines = _exception(output.found["memory"], script) if "memory" in output.found else _last_lines(output)
-        told = _Told(f"out of memory at {size(ended.usage.peak_memory)}", lines, "out-of-memory")
+        told = _Description(f"out of memory at {size(ended.usage.peak_memory)}", lines, "out-of-memory")
     else:
         told = _error(ended, output, script)
     lines = _shortened(told.lines)
@@ -82,7 +82,7 @@ def printed(output: Output) -> Account:
     return Account(headline, "\n".join(lines), "wrong-output")
 
 
-class _Told(NamedTuple):
+class _Description(NamedTuple):
     headline: str
     lines: list[str]
     signature: str
@@ -133,7 +133,7 @@ def _top_level(text: str) -> list[str]:
     return re.findall(r"in expression starting at (?!none:0).{1,400}", text)[:1]
 
 
-def _hang(ended: Ended, output: Output) -> _Told:
+def _hang(ended: Ended, output: Output) -> _Description:
     stacks = backtrace.stacks(ended.backtrace)
     own = [frame for stack in stacks for frame in stack if is_users(frame)]
     is_spinning = ended.activity == "spinning"
@@ -145,22 +145,25 @@ def _hang(ended: Ended, output: Output) -> _Told:
     if own and (frame := FRAME.match(own[0])):
         headline += ", at " + re.split(r"[/\\]", frame["place"])[-1]
 
-    lines = [f"The process was {state} ({'using CPU' if is_spinning else 'using no CPU'})."]
+    cpu = "using CPU" if is_spinning else "using no CPU"
+    lines = [f"The process was {state} ({cpu})."]
     for stack in stacks[:3]:
         lines += ["", *backtrace.condense(stack)]
     if not own:
         lines += _top_level(ended.backtrace)
-    unread = [] if own or is_compiling else [line for line in ended.backtrace.splitlines() if is_unread(line)]
+    unread = []
+    if not (own or is_compiling):
+        unread = [line for line in ended.backtrace.splitlines() if is_unread(line)]
     if unread:
         lines += [_UNREAD, *unread[:14]]
     elif not stacks:
         lines.append("Every task that Julia showed was idle." if ended.backtrace else NO_BACKTRACE)
     if last := _last_lines(output, 4):
         lines += ["", "Its last output:", *last]
-    return _Told(headline, lines, signature.of_hang(ended.activity, is_compiling, own, unread))
+    return _Description(headline, lines, signature.of_hang(ended.activity, is_compiling, own, unread))
 
 
-def _crash(ended: Ended, output: Output) -> _Told:
+def _crash(ended: Ended, output: Output) -> _Description:
     cause = cause_of_death(ended, output.found)
     report = output.found.get("signal", "").lstrip("\n")
     prelude = output.found.get("crash", "").strip().partition("\n")[0]
@@ -181,17 +184,19 @@ def _crash(ended: Ended, output: Output) -> _Told:
         lines += [*_last_lines(output), f"Killed by {cause}; Julia printed no report."]
     if unread:
         lines += [_UNREAD, *unread[:14]]
-    return _Told(headline, lines, signature.of_crash(cause, prelude, frames, unread))
+    return _Description(headline, lines, signature.of_crash(cause, prelude, frames, unread))
 
 
-def _internal_error(report: str) -> _Told:
+def _internal_error(report: str) -> _Description:
     head: list[str] = []
     for line in report.split("\n")[:6]:
         if FRAME.match(line[:1000]) and head:
             break
         head.append(line)
     frames = _frames(report.partition("\n_start at ")[0])
-    return _Told(" ".join(head), [*head, *backtrace.condense(frames, 8)], signature.of_internal_error("\n".join(head)))
+    return _Description(
+        " ".join(head), [*head, *backtrace.condense(frames, 8)], signature.of_internal_error("\n".join(head))
+    )
 
 
 def _exception(report: str, script: str) -> list[str]:
@@ -219,15 +224,17 @@ def of_a_test(report: str) -> list[str]:
         every = [frame for frame in _TWO_LINE_FRAME.findall(stack) if not _OF_TEST.search(frame)]
         frames = [frame for frame in every if not _PLUMBING.search(frame)]
         if "Got exception outside" in message:  # only a frame has the line that threw
-            frames = list(dict.fromkeys([*frames[:4], *[frame for frame in every if _IN_A_FILE.search(frame)][:1]]))
+            in_a_file = [frame for frame in every if _IN_A_FILE.search(frame)]
+            frames = list(dict.fromkeys(frames[:4] + in_a_file[:1]))
         lines += backtrace.trim(said, 3 if place else 12, range(max(0, len(said) - 3), len(said)))
-        lines += [line for frame in frames[:5] for line in frame.split("\n")]
+        for frame in frames[:5]:
+            lines += frame.split("\n")
     return _shortened(lines)
 
 
-def _error(ended: Ended, output: Output, script: str) -> _Told:
+def _error(ended: Ended, output: Output, script: str) -> _Description:
     if not output.error:
-        return _Told(f"exit status {ended.code}", _last_lines(output), f"error: exit status {ended.code}")
+        return _Description(f"exit status {ended.code}", _last_lines(output), f"error: exit status {ended.code}")
     lines = of_a_test(output.error) if reports.is_of_a_test(output.error) else _exception(output.error, script)
     for report in output.other_tests[:_MAX_TESTS]:
         lines += ["", *of_a_test(report)]
@@ -236,4 +243,4 @@ def _error(ended: Ended, output: Output, script: str) -> _Told:
     if output.ending:
         lines += ["", *backtrace.trim(_exception(output.ending, script), 1, [])]
     message = signature.message_of(output.error)
-    return _Told(message, lines, signature.of_error(message))
+    return _Description(message, lines, signature.of_error(message))

@@ -68,7 +68,9 @@ def read(report: str) -> Failure:
     if first_line.startswith("Error During Test: Test threw exception"):
         failure = replace(failure, thrown=signature.of_error(exceptions[0].message.strip().partition("\n")[0]))
     lines = _PLACE.sub("", said[:_LONGEST_MESSAGE].partition("Closest candidates")[0]).strip().split("\n")
-    places = [(frame.file, frame.line) for exception in reversed(exceptions) for frame in exception.frames]
+    places = []
+    for exception in reversed(exceptions):
+        places += [(frame.file, frame.line) for frame in exception.frames]
     if test := re.match(r"\s*.*(?:Failed|Test) at (.*):(\d+)", report):
         places.insert(len(places) if failure.thrown else 0, (test[1], int(test[2])))
     places += [(file, int(line)) for file, line in re.findall(r"in expression starting at (.*):(\d+)", report)]

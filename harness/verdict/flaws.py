@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from harness.base import lazy
 from harness.verdict.reports import Thrown, is_the_scripts
-from harness.verdict.source import Source
+from harness.verdict.source import ScriptSource
 
 Kind = Literal["typo", "lack", "file", "download", "limit"]
 """A typo failed for the reporter too. What is lacking here, such as a file, they had."""
@@ -63,7 +63,7 @@ _MISSING = {
 }
 
 
-def flaw_of(thrown: Thrown, source: Source, soft_scoped: Collection[str]) -> Flaw | None:
+def flaw_of(thrown: Thrown, source: ScriptSource, soft_scoped: Collection[str]) -> Flaw | None:
     """`soft_scoped` are the globals that Julia warned it would not assign to, as the REPL would have."""
     line = thrown.message.partition("\n")[0]
     if _DOWNLOAD.search(line):
@@ -104,7 +104,7 @@ def _is_a_syntax_error(thrown: Thrown) -> bool:
     return thrown.message.startswith("syntax: ") and all(frame.is_the_scripts for frame in placed[:1])
 
 
-def _undefined(name: str | None, thrown: Thrown, source: Source, soft_scoped: Collection[str]) -> Flaw | None:
+def _undefined(name: str | None, thrown: Thrown, source: ScriptSource, soft_scoped: Collection[str]) -> Flaw | None:
     if name is None:  # before Julia 1.11, @test_throws shows only the type
         return Flaw("typo", "the script uses a name that is not defined")
     if not _is_used_by_the_script(name, thrown, source):
@@ -116,7 +116,7 @@ def _undefined(name: str | None, thrown: Thrown, source: Source, soft_scoped: Co
     return Flaw("typo", f"the script uses {name}, which nothing defines", may_be_new=not source.binds(name))
 
 
-def _is_used_by_the_script(name: str, thrown: Thrown, source: Source) -> bool:
+def _is_used_by_the_script(name: str, thrown: Thrown, source: ScriptSource) -> bool:
     """An undefined name in Base or in a package is that code's bug."""
     for frame in thrown.frames:
         if frame.could_be_anyones:
@@ -134,29 +134,29 @@ def _is_used_by_the_script(name: str, thrown: Thrown, source: Source) -> bool:
     return is_the_scripts(top_level[1]) if top_level else source.mentions(name)
 
 
-def _was_handed_the_scripts_code(thrown: Thrown, source: Source) -> bool:
+def _was_handed_the_scripts_code(thrown: Thrown, source: ScriptSource) -> bool:
     """Up to Julia 1.10, a small function that is inlined into one such as `map` can leave no frame."""
     arguments = next((frame.arguments for frame in thrown.frames if frame.arguments), "")
     has_a_closure = re.search(r'(?:(?<![\w.])|Main\.)var"#', arguments) is not None
     return has_a_closure or any(source.defines(name) for name in re.findall(r"typeof\(([\w!]+)\)", arguments))
 
 
-def _may_be_the_scripts(name: str, thrown: Thrown, source: Source) -> bool:
+def _may_be_the_scripts(name: str, thrown: Thrown, source: ScriptSource) -> bool:
     """From Julia 1.11 the message names the module, and a script reaches into another's only as `Module.name`."""
     if re.match(r".* not defined in `(?!Main\b)", thrown.message):
         return source.qualifies(name)
     return source.mentions(name)
 
 
-def _script_lines(thrown: Thrown, source: Source) -> list[int]:
+def _script_lines(thrown: Thrown, source: ScriptSource) -> list[int]:
     return [frame.line for frame in thrown.frames if frame.file == source.name]
 
 
-def _fails_after(line: int | None, thrown: Thrown, source: Source) -> bool:
+def _fails_after(line: int | None, thrown: Thrown, source: ScriptSource) -> bool:
     return line is not None and max(_script_lines(thrown, source), default=line) >= line
 
 
-def _lack_of_input(thrown: Thrown, source: Source) -> Flaw | None:
+def _lack_of_input(thrown: Thrown, source: ScriptSource) -> Flaw | None:
     if _fails_after(source.reads_stdin_at, thrown, source):
         return Flaw("lack", f"the script reads standard input on line {source.reads_stdin_at}, and a cell has none")
     if thrown.message.startswith("KeyError") and _is_of_env(thrown, source):
@@ -167,14 +167,14 @@ def _lack_of_input(thrown: Thrown, source: Source) -> Flaw | None:
     return None
 
 
-def _is_of_env(thrown: Thrown, source: Source) -> bool:
+def _is_of_env(thrown: Thrown, source: ScriptSource) -> bool:
     key = re.search(r'".*"', thrown.message)
     if key and thrown.frames and thrown.frames[0].could_be_anyones:
         return source.mentions(f"ENV[{key[0]}]")
     return any(re.search(r"^\.[/\\]env\.jl$", frame.file) for frame in thrown.frames[:2])
 
 
-def _lack_of_the_repl(thrown: Thrown, source: Source, soft_scoped: Collection[str]) -> Flaw | None:
+def _lack_of_the_repl(thrown: Thrown, source: ScriptSource, soft_scoped: Collection[str]) -> Flaw | None:
     if _fails_after(source.reads_ans_at, thrown, source):  # from Julia 1.10 a script has one, which is `nothing`
         return Flaw("lack", f"only the REPL sets ans: {REPL_REMEDY}")
     for name in soft_scoped:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from harness.base.secrets import Secrets
 from harness.base.text import one_line
-from harness.compare.samples import Measured
+from harness.compare.runs import Measured
 from harness.matrix.model import Outcome, Phase
 from harness.process.model import Ended
 from harness.verdict import errors, failure, signature
@@ -17,7 +17,7 @@ from harness.verdict.failure import Failure
 from harness.verdict.flaws import REPL_REMEDY, Flaw
 from harness.verdict.reports import crash_report, is_of_a_test, tells_of_a_failed_child, without_worker_prefixes
 from harness.verdict.scan import Scanner
-from harness.verdict.source import Source
+from harness.verdict.source import ScriptSource
 from harness.verdict.testsets import Testset
 
 BareStart = Literal["untried", "works", "fails", "too-slow"]
@@ -115,10 +115,10 @@ class Observation(Struct, frozen=True, kw_only=True):
         return f"while precompiling, {what}" if self.phase == "precompile" else what
 
 
-class Reading(NamedTuple):
+class OutputContext(NamedTuple):
     """What a run's output is read with."""
 
-    source: Source
+    source: ScriptSource
     secrets: Secrets
     signature: str | None = None
     """Of several errors, the one to tell of."""
@@ -129,18 +129,21 @@ class Reading(NamedTuple):
     """It was fed the same output, with the bug's `expect` as its pattern."""
 
 
-def observe(phase: Phase, ended: Ended, scanner: Scanner, reading: Reading, caught: Sequence[str] = ()) -> Observation:
+def observe(
+    phase: Phase, ended: Ended, scanner: Scanner, context: OutputContext, caught: Sequence[str] = ()
+) -> Observation:
     """All that the exit status and the output tell. `caught` has the errors after which the host went on."""
     scanner.close()
     matched = scanner.matches(ended.backtrace)
-    known = errors.Errors(scanner, reading.source)
+    known = errors.Errors(scanner, context.source)
     unhandled = known.unhandled()
     matched_unhandled = [error for error in unhandled if error.is_near_a_hit]
     survived = None
-    if not reading.is_a_crash and _survived_a_crash(ended, scanner, known, caught):
-        survived = outcomes.cause_of_death(ended, scanner.found) if outcomes.has_a_crash_report(scanner.found) else None
+    if not context.is_a_crash and _survived_a_crash(ended, scanner, known, caught):
+        if outcomes.has_a_crash_report(scanner.found):
+            survived = outcomes.cause_of_death(ended, scanner.found)
         del scanner.found["signal"]
-    outcome = outcomes.classify(ended, scanner.found, reading.budget, has_erred=bool(caught or matched_unhandled))
+    outcome = outcomes.classify(ended, scanner.found, context.budget, has_erred=bool(caught or matched_unhandled))
     failed_on = []
     if outcome == "hang":  # a task that died of a typo leaves the others waiting for it
         failed_on = [error for error in unhandled if error.flaw]
@@ -149,9 +152,11 @@ def observe(phase: Phase, ended: Ended, scanner: Scanner, reading: Reading, caug
     elif outcome == "error":
         failed_on = matched_unhandled
     blamed = errors.to_blame(failed_on)
-    telling = blamed or (errors.most_telling(failed_on, reading.signature) if failed_on else None)
-    shown = _shown(scanner, telling, failed_on, reading)
-    expect = reading.expect
+    telling = blamed
+    if failed_on and not blamed:
+        telling = errors.most_telling(failed_on, context.signature)
+    shown = _shown(scanner, telling, failed_on, context)
+    expect = context.expect
     as_expected = threw_as_expected = False
     if expect and expect.matches():
         has_thrown = outcome in ("error", "out-of-memory") and ended.code in range(256)
@@ -161,7 +166,7 @@ def observe(phase: Phase, ended: Ended, scanner: Scanner, reading: Reading, caug
     is_an_error = outcome == "error" and telling is not None
     return Observation(
         phase=phase,
-        account=describe(outcome, ended, shown, reading.source.file_name),
+        account=describe(outcome, ended, shown, context.source.file_name),
         printed=printed(shown) if outcome == "pass" else Account(""),
         outcome=outcome,
         seconds=round(ended.usage.seconds, 3),
@@ -177,7 +182,7 @@ def observe(phase: Phase, ended: Ended, scanner: Scanner, reading: Reading, caug
         killed_by=outcomes.killed_from_outside(ended),
         worker_vanished=outcomes.worker_vanished(scanner.found),
         memory_ran_out=outcome == "out-of-memory" and ended.limit is None and (ended.oom_killed or ended.is_rationed),
-        remarks=tuple(_remarks(outcome, unhandled, survived, scanner, reading.secrets)) if blamed is None else (),
+        remarks=tuple(_remarks(outcome, unhandled, survived, scanner, context.secrets)) if blamed is None else (),
     )
 
 
@@ -197,9 +202,9 @@ def _survived_a_crash(ended: Ended, scanner: Scanner, known: errors.Errors, caug
     return bool(told) and has_lived_on and not any(map(tells_of_a_failed_child, told))
 
 
-def _shown(scanner: Scanner, error: errors.Error | None, every: list[errors.Error], reading: Reading) -> Output:
+def _shown(scanner: Scanner, error: errors.Error | None, every: list[errors.Error], context: OutputContext) -> Output:
     def tidy(text: str) -> str:
-        return without_worker_prefixes(reading.secrets.mask(text))
+        return without_worker_prefixes(context.secrets.mask(text))
 
     output = Output({sign: tidy(text) for sign, text in scanner.found.items()}, tidy(scanner.tail))
     if error is None:

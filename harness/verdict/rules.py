@@ -6,12 +6,14 @@ A rule gives its reason if it applies, and None if not. docs/results.md has the 
 from collections.abc import Callable
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from harness.base.text import duration, one_line, shorten
-from harness.compare.samples import Measured
+from harness.compare.runs import Measured
 from harness.matrix.model import Bug
 from harness.verdict import denials, failure
-from harness.verdict.finding import Finding, Verdict, most_telling
 from harness.verdict.observation import Observation
+from harness.verdict.outcome import Finding, Verdict, most_telling
 
 
 def ruled_out(bug: Bug, seen: Observation) -> str | None:
@@ -57,7 +59,8 @@ def unstarted_host(bug: Bug, seen: Observation) -> str | None:
     if seen.unstarted_host is None or seen.bare_start == "fails" or _is_matched_symptom(bug, seen):
         return None
     last_line = seen.account.evidence.strip().rpartition("\n")[2]
-    return f"{seen.unstarted_host} did not start: {last_line if 'exit status' in seen.summary else seen.summary}"
+    said = last_line if "exit status" in seen.summary else seen.summary
+    return f"{seen.unstarted_host} did not start: {said}"
 
 
 def failed_build(bug: Bug, seen: Observation) -> str | None:
@@ -288,19 +291,20 @@ def _finding(rule: Rule, reason: str, bug: Bug, seen: Observation) -> Finding:
     shows_the_output = rule.shows_the_output or _is_judged_by_its_output(bug, seen)
     account = seen.printed if rule.shows_the_output else seen.account
     outcome = "wrong-output" if rule.reason is wrong_output else seen.outcome
-    return Finding(
+    finding = Finding(
         rule=rule.name,
         verdict=rule.verdict,
         phase=seen.phase,
         reason=one_line("; ".join([reason, *seen.remarks]), 600),
-        summary="" if rule.voids_the_run else one_line(_printed(seen) if shows_the_output else seen.summary),
-        outcome=None if rule.voids_the_run else outcome,
         evidence=seen.printed.evidence if shows_the_output else account.evidence,
-        signature=None if rule.voids_the_run else account.signature,
         seconds=seen.seconds,
-        output=None if rule.voids_the_run else seen.output,
         sample=seen.measured if _is_a_sample(rule, seen.measured) else None,
-        tests=() if rule.voids_the_run else seen.tests,
+    )
+    if rule.voids_the_run:
+        return finding
+    summary = one_line(_printed(seen) if shows_the_output else seen.summary)
+    return replace(
+        finding, summary=summary, outcome=outcome, signature=account.signature, output=seen.output, tests=seen.tests
     )
 
 

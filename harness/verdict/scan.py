@@ -7,7 +7,7 @@ from typing import Literal
 from harness.base import lazy, patterns
 from harness.base.text import ANSI
 from harness.verdict.blanking import without_passed_testsets
-from harness.verdict.source import Source
+from harness.verdict.source import ScriptSource
 
 SPAN = 4 * 1024 * 1024
 """One match may be this long."""
@@ -53,7 +53,7 @@ class Scanner:
     """Feed it output, then `close` it. `found` then has each sign's text, from the start of its line onward."""
 
     def __init__(
-        self, source: Source, pattern: str | None = None, earlier: bytes = b"", *, is_of_a_right_run: bool = False
+        self, source: ScriptSource, pattern: str | None = None, earlier: bytes = b"", *, is_of_a_right_run: bool = False
     ) -> None:
         """`earlier` is the output of the phase before, which only `pattern` is held against. A pattern that tells of
         a right run, as `expect` does, may hit the testsets that passed."""

@@ -27,7 +27,7 @@ def _blank(text: str) -> str:
     return "\n" * text.count("\n")
 
 
-class Source:
+class ScriptSource:
     def __init__(
         self,
         name: str,

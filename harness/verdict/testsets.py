@@ -82,40 +82,67 @@ def _failure(kind: str, expression: str, report: str) -> TestFailure:
     return TestFailure(expression, said, "\n".join(of_a_test(report)))
 
 
+class _Tree:
+    """The testsets as the notes tell of them. Each note has the number of a testset, and the outermost is 0."""
+
+    def __init__(self, *, counts_failures: bool) -> None:
+        self._outermost = _Open(OUTERMOST, None)
+        self.by_name = {OUTERMOST: self._outermost}
+        self._by_number = {"0": self._outermost}
+        self._running = {"0": "0"}
+        """Each with the one around it."""
+        self._counts_failures = counts_failures
+
+    def take(self, event: str, number: str, *more: str) -> None:
+        if event == "began" and number != "0":
+            self._begin(number, more[0], one_line(more[1], 200))
+        elif event == "returned" or (event == "ended" and number != "0"):
+            self._running.pop(number, None)
+        elif event == "broken":
+            self._by_number[number].mark("broken")
+        elif event in ("fail", "error"):
+            testset = self._by_number[number]
+            if self._counts_failures:
+                testset.add("fail" if event == "fail" else "error", _failure(*more))
+            elif len(testset.caught) < MAX_FAILURES:
+                testset.caught[_failure(*more).expression] = None
+
+    def _begin(self, number: str, outer_number: str, name: str) -> None:
+        outer = self._by_number[outer_number]
+        testset = _Open(name, None)
+        if outer is not self._outermost:
+            testset = _Open(f"{outer.name}/{name}", outer)
+        self._by_number[number] = self.by_name.setdefault(testset.name, testset)
+        self._running[number] = outer_number
+
+    def end_by(self, ending: Account) -> list[str]:
+        """Cuts short those that are running, and gives the innermost of them."""
+        around = {outer for number, outer in self._running.items() if number != outer}
+        innermost = [self._by_number[number] for number in self._running if number not in around]
+        for number in self._running:
+            self._by_number[number].cut_short = True
+            if number != "0":  # a testset that fails ends the file, which is no failure of its own
+                self._by_number[number].mark("error")
+        known: set[str] = set()
+        for testset in self.by_name.values():
+            known.update(failure.signature for failure in testset.failures.values())
+        if ending.signature not in known:
+            for testset in innermost:
+                testset.add("error", TestFailure("", ending.signature or "", f"{ending.headline}\n{ending.evidence}"))
+                self._outermost.mark("error")
+        return [testset.name for testset in innermost if testset is not self._outermost]
+
+
 def read(notes: str, ending: Account | None, *, has_failed: bool = False) -> tuple[list[Testset], list[str]]:
     """Also gives the innermost ones that were still running. `ending` tells how the run failed, if it did. With
     `has_failed`, its failures count even if it did not."""
-    outermost = _Open(OUTERMOST, None)
-    by_name, by_number, running = {OUTERMOST: outermost}, {"0": outermost}, {"0": "0"}
+    tree = _Tree(counts_failures=ending is not None or has_failed)
     *whole, _ = notes.split("\0")
-    for event, number, *more in (note.split("\x1f") for note in whole):
-        if event == "began" and number != "0":
-            outer, own = by_number[more[0]], one_line(more[1], 200)
-            name = own if outer is outermost else f"{outer.name}/{own}"
-            by_number[number] = by_name.setdefault(name, _Open(name, None if outer is outermost else outer))
-            running[number] = more[0]
-        elif event == "returned" or (event == "ended" and number != "0"):
-            running.pop(number, None)
-        elif event == "broken":
-            by_number[number].mark("broken")
-        elif event in ("fail", "error") and (ending or has_failed):
-            by_number[number].add("fail" if event == "fail" else "error", _failure(*more))
-        elif event in ("fail", "error") and len(by_number[number].caught) < MAX_FAILURES:
-            by_number[number].caught[_failure(*more).expression] = None
-
-    around = {outer for number, outer in running.items() if number != outer}
-    innermost = [by_number[number] for number in running if number not in around] if ending else []
-    if ending:
-        told = {failure.signature for one in by_name.values() for failure in one.failures.values()}
-        for number in running:
-            by_number[number].cut_short = True
-            if number != "0":  # a testset that fails ends the file, which is no failure of its own
-                by_number[number].mark("error")
-        for one in innermost if ending.signature not in told else ():
-            one.add("error", TestFailure("", ending.signature or "", f"{ending.headline}\n{ending.evidence}"))
-            outermost.mark("error")
-    testsets = [one.closed() for one in by_name.values() if one.closed() != Testset(OUTERMOST, "pass")]
-    return testsets, [one.name for one in innermost if one is not outermost]
+    for note in whole:
+        tree.take(*note.split("\x1f"))
+    innermost = tree.end_by(ending) if ending else []
+    testsets = [testset.closed() for testset in tree.by_name.values()]
+    return [testset for testset in testsets if testset != Testset(OUTERMOST, "pass")], innermost
 
 
 def was_ended_by_a_test(tests: Sequence[Testset]) -> bool:

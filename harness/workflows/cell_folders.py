@@ -22,7 +22,7 @@ from harness.workflows import foreign_cells
 from harness.workflows.foreign_cells import release_of
 
 
-class Opened(NamedTuple):
+class CellFolder(NamedTuple):
     folder: Path
     cell: Cell
     result: Result
@@ -40,7 +40,7 @@ class Opened(NamedTuple):
         _, tilde, architecture = declared.name.partition("~")
         return JuliaSpec(values.julia_channel(f"{release}{tilde}{architecture}" if release else declared.name))
 
-    def with_keys(self, **keys: object) -> "Opened":
+    def with_keys(self, **keys: object) -> "CellFolder":
         """Those that are None stay as they are."""
         given = {key: value for key, value in keys.items() if value is not None}
         return self._replace(cell=with_keys(self.cell, **given))
@@ -57,54 +57,56 @@ class Opened(NamedTuple):
                 f"this store did not write {self.folder} as it is, so the registries that it names are not fetched",
                 f"If you trust them, give {listed}.",
             )
-        pins = {
-            name: (PackageSpec(version, version),)
-            for name, spec in cell.packages.items()
-            if spec.registered and not spec.edit and (version := self.result.packages.get(name))
-        }
-        affects, may_affect = (
-            self._along(known, ["julia", *pins]) for known in (entry.bug.affects, entry.bug.may_affect)
-        )
-        has_a_manifest = (self.folder / "Manifest.toml").exists()
-        return replace(
+        pins: dict[str, tuple[PackageSpec, ...]] = {}
+        for name, spec in cell.packages.items():
+            version = self.result.packages.get(name)
+            if version and spec.registered and not spec.edit:
+                pins[name] = (PackageSpec(version, version),)
+        axes = ["julia", *pins]
+        affects = self._along(entry.bug.affects, axes)
+        may_affect = self._along(entry.bug.may_affect, axes)
+        variants = dict(entry.variants)
+        if cell.variant:
+            variants[cell.variant] = replace(variants[cell.variant], env={})
+        entry = replace(
             entry,
             julia=(self.julia,),
             os=(THIS_OS,),
-            project=str(self.folder) if has_a_manifest else None,
-            packages=pins if has_a_manifest else {name: (spec,) for name, spec in cell.packages.items()},
-            as_of=None if has_a_manifest else entry.as_of,
             env=cell.env,
-            variants={
-                name: replace(own, env={}) if name == cell.variant else own for name, own in entry.variants.items()
-            },
-            exclude=tuple({"variant": (name,)} for name in entry.variants if name != cell.variant),
+            variants=variants,
+            exclude=tuple({"variant": (name,)} for name in variants if name != cell.variant),
             overridden=(),
             by=None,
             patch="",
             bug=replace(entry.bug, affects=affects, may_affect=may_affect),
         )
+        if (self.folder / "Manifest.toml").exists():
+            return replace(entry, project=str(self.folder), packages=pins, as_of=None)
+        return replace(entry, project=None, packages={name: (spec,) for name, spec in cell.packages.items()})
 
     def _along(self, known: tuple[Selector, ...], axes: list[str]) -> tuple[Selector, ...]:
         """What they say of the versions on these axes, where all else is as in this cell."""
         kept = []
         for selector in known:
-            moving = {
-                axis: wanted
-                for axis, wanted in selector.items()
-                if axis in axes and any(map(versions.parse_range, wanted))
-            }
-            fixed = {axis: wanted for axis, wanted in selector.items() if axis not in moving}
+            moving = {}
+            fixed = {}
+            for axis, wanted in selector.items():
+                if axis in axes and any(map(versions.parse_range, wanted)):
+                    moving[axis] = wanted
+                else:
+                    fixed[axis] = wanted
             if selectors.selects([fixed], self.cell, self.result.packages):
                 kept.append(moving)
         return tuple(kept)
 
 
-def open_folder(folder: Path, settings: Settings, given: Overrides, notice: Callable[[str], None]) -> Opened:
+def open_folder(folder: Path, settings: Settings, given: Overrides, notice: Callable[[str], None]) -> CellFolder:
     """Of `given`, the sandbox, variables, registries and Julia count here. They count for more than the folder's."""
     folder = Path(os.path.abspath(folder))
     cell, result, masked, passed = bundle.load(folder)
     why = cell_files.why_foreign(folder, Store(settings.home).key)
-    why = why or ("That folder comes of someone else's" if cell.reproducer.is_foreign else None)
+    if why is None and cell.reproducer.is_foreign:
+        why = "That folder comes from someone else's"
     is_foreign = why is not None and given.sandbox is not False
     registries = given.registries or cell.reproducer.registries
     if is_foreign:
@@ -129,7 +131,7 @@ def open_folder(folder: Path, settings: Settings, given: Overrides, notice: Call
         notice(f"The folder does not hold the value of {name}, so it is taken from your environment.")
     entry = replace(given, pass_env=(*given.pass_env, *needed)).with_variables(cell.reproducer)
     unused = tuple(registry for registry in registries if registry not in entry.registries)
-    return Opened(folder, replace(cell, reproducer=entry), result, unused)
+    return CellFolder(folder, replace(cell, reproducer=entry), result, unused)
 
 
 def _check_variable(name: str, inherited: Mapping[str, str], *, may_ask: bool) -> None:

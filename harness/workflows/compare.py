@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from harness.base.parallel import in_parallel
 from harness.base.progress import Progress
 from harness.compare import texts
-from harness.compare.groups import Printed, by_output
 from harness.compare.judges import ByMeasure, ByOutput
+from harness.compare.texts import Printed, by_output
 from harness.lab.comparing import hidden_difference
 from harness.lab.lab import Lab
 from harness.lab.run import Run, record_of

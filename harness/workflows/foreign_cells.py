@@ -27,7 +27,8 @@ def disarmed(cell: Cell, result: Result, folder: Path, given: Overrides) -> Cell
         if (folder / name).is_symlink() or not ((folder / name).is_file() or (folder / name).is_dir()):
             raise Untestable(f"{folder / name} is no plain file, and may lead to one of yours", "Remove it.")
     entry, bug = cell.reproducer, cell.reproducer.bug
-    julia = _julia(cell.julia, JuliaSpec(release) if (release := release_of(result)) else next(iter(given.julia), None))
+    release = release_of(result)
+    julia = _julia(cell.julia, JuliaSpec(release) if release else next(iter(given.julia), None))
     bug = replace(bug, match=bug.match and values.pattern(bug.match), expect=bug.expect and values.pattern(bug.expect))
     if bug.baseline:
         other = bug.baseline.julia and _julia(bug.baseline.julia, None)

@@ -32,8 +32,10 @@ class Initialised(NamedTuple):
 
 def init(folder: Path, *, github: bool, source: str | None) -> Initialised:
     wanted = {"matrix.yaml": _template("matrix.yaml"), "noxfile.py": _template("noxfile.py.txt")}
-    with as_usage():
-        package = projects.package_in(folder)
+    package = None
+    if github or not (folder / "matrix.yaml").exists():
+        with as_usage():
+            package = projects.package_in(folder)
     if not (folder / "matrix.yaml").exists():
         if package and (folder / "test" / "runtests.jl").is_file():
             wanted["matrix.yaml"] = _for_a_package(package, projects.project_in(folder) or projects.Project())
@@ -43,7 +45,10 @@ def init(folder: Path, *, github: bool, source: str | None) -> Initialised:
     if github:
         source = source or _own_source()
         value = json.dumps(_for_pip(source)) if source else "${{ vars.JLREPRO_SOURCE }}"
-        for name in ("nightly.yml", "bisect.yml", "triage.yml", *(["check.yml"] if package else [])):
+        names = ["nightly.yml", "bisect.yml", "triage.yml"]
+        if package:
+            names.append("check.yml")
+        for name in names:
             text = _template(name).replace('JLREPRO_SOURCE: "."', f"JLREPRO_SOURCE: {value}")
             wanted[f".github/workflows/{name}"] = text
     written = {}

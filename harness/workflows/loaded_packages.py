@@ -32,7 +32,7 @@ def packages_loaded_by(script: Path) -> list[str]:
 
 
 def note_on(script: Path, names: list[str]) -> str:
-    note = f"{script.name} loads {', '.join(names)}, so it gets {'each' if len(names) > 1 else 'that'} at latest."
+    note = f"{script.name} loads {', '.join(names)}, so it gets the latest release."
     for folder in script.parents:
         with targets.as_usage():
             name = projects.package_in(folder)

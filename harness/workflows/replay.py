@@ -18,12 +18,12 @@ from harness.results import own_files
 from harness.results.folder import Folder
 from harness.results.record import Result
 from harness.runner.engine import Engine
-from harness.workflows.cell_folders import Opened, safe_out
+from harness.workflows.cell_folders import CellFolder, safe_out
 
 WRITE_UP = "replay.md"
 
 
-class Changes(NamedTuple):
+class ReplayChanges(NamedTuple):
     """In what the new run differs."""
 
     julia: JuliaSpec | None
@@ -38,7 +38,7 @@ class Replayed(NamedTuple):
 
 
 def replay(
-    engine: Engine, opened: Opened, changes: Changes, out: Path | None, rerun: list[str], board: Board
+    engine: Engine, opened: CellFolder, changes: ReplayChanges, out: Path | None, rerun: list[str], board: Board
 ) -> Replayed:
     cell = opened.cell
     if changes.packages:
@@ -63,7 +63,7 @@ def replay(
     return Replayed(cell, now, out)
 
 
-def _with_other_packages(opened: Opened, changes: Changes) -> Cell:
+def _with_other_packages(opened: CellFolder, changes: ReplayChanges) -> Cell:
     """It is expected to be clean, since the question is whether they cure it."""
     for name in changes.packages:
         if name not in opened.result.packages and name not in opened.cell.packages:

@@ -42,12 +42,18 @@ def report(folders: list[Path], out: Path, planned: Planned | None, previous: Pa
     if planned:
         results = [result for result in results if planned.run in (None, result.run)]
         results += _lost(planned, results)
-    checked, check_runs = (None if planned else check_reports.found_in(folders, problems)) or (None, [])
+    checked = None
+    check_runs: list[Result] = []
+    if not planned and (found := check_reports.found_in(folders, problems)):
+        checked, check_runs = found
     for problem in problems:
         warn(problem)
     if not (results or checked):
         raise NoResults(f"no results were found in {', '.join(map(str, folders))}", "Run some cells first.")
-    answers = [found for path in folders if path.is_dir() and (found := answer.load(path))]
+    answers = []
+    for path in folders:
+        if path.is_dir() and (saved := answer.load(path)):
+            answers.append(saved)
     shown = reruns.on_the_same_axes(reruns.by_value(results, answers))
     content = digest(shown, _changes(previous, shown, warn) if previous else None, problems, answers)
     content = content._replace(scripts={name: bundle.script_in(path) or "" for name, path in cell_folders.items()})
@@ -67,12 +73,11 @@ def _lost(planned: Planned, results: list[Result]) -> list[Result]:
     if not jobs:
         return []
     have = {result.id for result in results}
-    cells = plan.cells_of(jobs, load(planned.matrix or Path(jobs[0].only.matrix)))
-    return [
-        unfinished(cell, rerun=["jlrepro", "run", cell.reproducer.name, "--cell", cell.id])
-        for cell in cells
-        if cell.id not in have
-    ]
+    lost = []
+    for cell in plan.cells_of(jobs, load(planned.matrix or Path(jobs[0].only.matrix))):
+        if cell.id not in have:
+            lost.append(unfinished(cell, rerun=["jlrepro", "run", cell.reproducer.name, "--cell", cell.id]))
+    return lost
 
 
 def _changes(previous: Path, results: list[Result], warn: Warn) -> list[changes.VerdictChange] | None:

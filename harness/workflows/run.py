@@ -8,8 +8,8 @@ from harness.base.parallel import in_parallel
 from harness.compare import texts
 from harness.lab.lab import Lab
 from harness.lab.recording import Recording, Rerun
-from harness.matrix.expectation import expectation
 from harness.matrix.model import Cell
+from harness.matrix.selectors import expectation
 from harness.report import wording
 from harness.report.live import Board
 from harness.results.folder import Folder
@@ -37,7 +37,8 @@ def run(engine: Engine, cells: list[Cell], out: Path, jobs: int, rerun: Rerun, b
         together.sort(key=lambda cell: durations.get(cell.id, _estimate(cell)), reverse=True)
     recording = Recording(engine, Folder(out, engine.settings.run), rerun, board)
     recording.plan(cells)
-    lab, printed = Lab(engine, board, recording), dict[str, list[str]]()
+    lab = Lab(engine, board, recording)
+    printed: dict[str, list[str]] = {}
 
     def test(cell: Cell) -> None:
         printed[cell.id] = [run.output for run in lab.test(cell) if run.output is not None]

@@ -15,7 +15,7 @@ from support import outlines
 from support.registry import write
 
 REPORT = 'On Julia 1.10.4:\n```julia\nunused = 1\nerror("no luck at all")\n```\nERROR: no luck at all\n'
-NONE, PARTIAL = sandbox.Lack("this is a test"), sandbox.Lack("this is a test", can_confine_partly=True)
+NONE, PARTIAL = sandbox.SandboxLack("this is a test"), sandbox.SandboxLack("this is a test", can_confine_partly=True)
 
 
 def confined(project):

@@ -418,7 +418,7 @@ def test_what_is_refused_before_any_run(project, words, said):
 
 def test_without_a_sandbox_nothing_is_run(project, monkeypatch):
     file(project, "1", ALWAYS)
-    monkeypatch.setattr(sandbox, "what_is_lacking", lambda: sandbox.Lack("this is a test"))
+    monkeypatch.setattr(sandbox, "what_is_lacking", lambda: sandbox.SandboxLack("this is a test"))
     assert "nothing was run: there is no sandbox" in project.jlrepro("triage", "reports", status=2).stderr
     assert project.launcher.ran == []
 

@@ -16,8 +16,7 @@ from harness.bisect.neighbours import search
 from harness.bisect.steady import Space
 from harness.compare.duel import duel
 from harness.compare.judges import ByMeasure
-from harness.compare.runs import Runs
-from harness.compare.samples import Measured
+from harness.compare.runs import Measured, Runs
 
 
 class Noise(NamedTuple):

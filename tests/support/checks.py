@@ -1,7 +1,7 @@
 """A check's answer with a finding of each kind."""
 
 from harness.check.answers import Bound, Checked, Dependent, OnJulia
-from harness.results.explanation import Commit
+from harness.results.explanation import ExplainedCommit
 
 HOSTILE = "</script><img src=x onerror=alert(1)> @maintainer [link](x)"
 
@@ -10,7 +10,12 @@ def blocked(cell=None):
     done = {"unanswered": False, "reason": ""}
     failing = done | {"status": "failing", "tests": ["sums"], "reason": "The cause is Julia.", "cause": "julia"}
     low = done | {"lowest": "1.0.0", "declared": "1", "julia": "1.6.1"}
-    broken = done | {"status": "broken", "tests": [HOSTILE], "commits": [Commit("a" * 40, HOSTILE)], "reason": HOSTILE}
+    broken = done | {
+        "status": "broken",
+        "tests": [HOSTILE],
+        "commits": [ExplainedCommit("a" * 40, HOSTILE)],
+        "reason": HOSTILE,
+    }
     return Checked(
         package="Mine",
         version="1.1.0",

@@ -7,10 +7,10 @@ from harness.base.secrets import Secrets
 from harness.matrix.load import load
 from harness.matrix.model import Bug
 from harness.process.model import Ended
-from harness.verdict.observation import Reading, observe
+from harness.verdict.observation import OutputContext, observe
 from harness.verdict.rules import judge
 from harness.verdict.scan import Scanner
-from harness.verdict.source import Source
+from harness.verdict.source import ScriptSource
 from support.project import ROOT
 
 SAMPLES = yaml.safe_load((ROOT / "tests" / "elsewhere" / "outputs.yaml").read_bytes())
@@ -18,10 +18,10 @@ SHIPPED = {name: entry.bug for name, entry in load(ROOT / "matrix.yaml").reprodu
 
 
 def finding(sample, bug, newline="\n"):
-    source = Source("bug.jl", "x", folders=("C:\\work\\", "/work/"))
+    source = ScriptSource("bug.jl", "x", folders=("C:\\work\\", "/work/"))
     scanner = Scanner(source, bug.match)
     scanner.feed(sample["text"].replace("\n", newline).encode())
-    reading = Reading(source, Secrets({}), is_a_crash=sample.get("is_declared_a_crash", False))
+    reading = OutputContext(source, Secrets({}), is_a_crash=sample.get("is_declared_a_crash", False))
     seen = observe(sample.get("phase", "run"), Ended(sample["status"]), scanner, reading)
     return judge(bug, seen)
 

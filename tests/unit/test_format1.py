@@ -78,13 +78,13 @@ def test_a_cell_is_read_whole_and_written_the_same(tmp_path, file):
 @pytest.mark.parametrize(
     ("kept", "own"),
     [
-        (stored.Julia, model.JuliaSpec),
-        (stored.PackageValue, model.PackageSpec),
-        (stored.Variant, model.Variant),
-        (stored.Bug, model.Bug),
-        (stored.Entry, model.Reproducer),
-        (stored.Package, environment.Package),
-        (stored.Environment, environment.Environment),
+        (stored.StoredJulia, model.JuliaSpec),
+        (stored.StoredPackageValue, model.PackageSpec),
+        (stored.StoredVariant, model.Variant),
+        (stored.StoredBug, model.Bug),
+        (stored.StoredEntry, model.Reproducer),
+        (stored.StoredPackage, environment.Package),
+        (stored.StoredEnvironment, environment.Environment),
     ],
 )
 def test_the_model_still_has_what_is_stored(kept, own):

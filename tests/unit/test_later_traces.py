@@ -8,10 +8,10 @@ from harness.matrix.model import Bug
 from harness.process.model import Ended
 from harness.process.output import Frames
 from harness.verdict import reports
-from harness.verdict.observation import Reading, observe
+from harness.verdict.observation import OutputContext, observe
 from harness.verdict.rules import judge
 from harness.verdict.scan import Scanner
-from harness.verdict.source import Source
+from harness.verdict.source import ScriptSource
 from support.results import same_signature
 
 UNDEFINED = "ERROR: LoadError: UndefVarError: `leaf` not defined in `Pkgy`\nStacktrace:\n"
@@ -33,10 +33,10 @@ UNKNOWN_PLACE = " [1] walk(n::Int64) in Pkgy, at line 3\n"
 
 
 def finding(output, ended=None, **bug):
-    source = Source("a.jl", "using Pkgy\nPkgy.walk(10)\n", folders=("/w/",))
+    source = ScriptSource("a.jl", "using Pkgy\nPkgy.walk(10)\n", folders=("/w/",))
     scanner = Scanner(source, bug.get("match"))
     scanner.feed(output.encode())
-    return judge(Bug(**bug), observe("run", ended or Ended(1), scanner, Reading(source, Secrets({}))))
+    return judge(Bug(**bug), observe("run", ended or Ended(1), scanner, OutputContext(source, Secrets({}))))
 
 
 def crash(*frames):

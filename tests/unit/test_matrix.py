@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from harness.base.errors import UsageError
 from harness.matrix import schema, values
 from harness.matrix.cells import expand
-from harness.matrix.expectation import expectation
 from harness.matrix.load import load
 from harness.matrix.selection import Overrides, Selection, shard
+from harness.matrix.selectors import expectation
 
 CLEAN = """\
 reproducers:

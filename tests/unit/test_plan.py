@@ -35,7 +35,7 @@ def test_any_matrix_stays_within_githubs_limits(project, series, versions):
     julias = [f"1.{minor}.0..1.{minor}.{9 if series == 1 else 199}" for minor in range(series)]
     project.declare("", julia=julias, packages={"A": [f"1.0.{n}" for n in range(versions)]})
     matrix = load(project.path / "matrix.yaml")
-    made = plan.make(plan.Only("m" * 950), matrix)
+    made = plan.make(plan.PlanFilter("m" * 950), matrix)
     assert 200 < len(made.include) < 256
     assert len(msgspec.json.encode(made)) * 2 < 1_000_000
     ids = [cell.id for cell in plan.cells_of(made.include, matrix)]

@@ -7,8 +7,8 @@ import yaml
 
 from harness.matrix import schema
 from harness.matrix.cells import expand
-from harness.matrix.expectation import expectation
 from harness.matrix.load import load
+from harness.matrix.selectors import expectation
 from support.project import ROOT
 
 

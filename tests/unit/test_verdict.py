@@ -9,14 +9,14 @@ from harness.matrix.model import Bug
 from harness.process.model import Ended
 from harness.process.output import Frames
 from harness.verdict import backtrace, scan
-from harness.verdict.finding import is_surprise
-from harness.verdict.observation import Reading, observe
+from harness.verdict.observation import OutputContext, observe
+from harness.verdict.outcome import is_surprise
 from harness.verdict.rules import judge
 from harness.verdict.scan import Scanner
-from harness.verdict.source import Source
+from harness.verdict.source import ScriptSource
 from support.results import same_signature
 
-SOURCE = Source("bug.jl", "x")
+SOURCE = ScriptSource("bug.jl", "x")
 SEGFAULT = "\n[7] signal 11 (1): Segmentation fault\nin expression starting at /a/bug.jl:1\nf at /a/bug.jl:1\n"
 INTERNAL = (
     "Internal error: during type inference of\nf(Int64)\nEncountered unexpected error in runtime:\nBoundsError(a)\n"
@@ -28,7 +28,7 @@ def finding(output, code=1, phase="run", size=1 << 16, ended=None, **bug):
     data = output if isinstance(output, bytes) else output.encode()
     for start in range(0, len(data), size):
         scanner.feed(data[start : start + size])
-    reading = Reading(SOURCE, Secrets({}), is_a_crash="crash" in bug.get("outcome", ()))
+    reading = OutputContext(SOURCE, Secrets({}), is_a_crash="crash" in bug.get("outcome", ()))
     return judge(Bug(**bug), observe(phase, ended or Ended(code), scanner, reading))
 
 
@@ -109,7 +109,7 @@ def test_match_sees_only_the_rows_of_testsets_that_failed(match, verdict):
     ],
 )
 def test_match_sees_a_name_of_the_users_files_only_if_it_asks_for_that_file(pattern, is_hit):
-    source = Source("bug.jl", files=("parts/overflow_cases.jl", "underflow.csv"), checkouts=("3fa9",))
+    source = ScriptSource("bug.jl", files=("parts/overflow_cases.jl", "underflow.csv"), checkouts=("3fa9",))
     output = (
         "bad row in underflow.csv\n @ parts/overflow_cases.jl:2\n @ /store/3fa9/src/carry.jl:7\n @ Base ./array.jl:1"
     )

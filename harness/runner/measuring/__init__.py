@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.base.secrets import Secrets
 from harness.base.text import one_line
-from harness.compare.samples import Measured
+from harness.compare.runs import Measured
 from harness.matrix.model import Measure
 from harness.runner.workspace import Workspace
 from harness.verdict.observation import Observation
