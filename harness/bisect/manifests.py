@@ -22,7 +22,7 @@ from harness.matrix.projects import ManifestEntry
 from harness.matrix.targets import as_usage
 from harness.matrix.variations import on_julia, with_keys
 from harness.packages import attached, preferences, strangers
-from harness.packages.attached import Attached
+from harness.packages.attached import AttachedProject
 from harness.packages.registry import Registry
 from harness.runner.engine import Engine
 
@@ -57,7 +57,7 @@ class Manifests(NamedTuple):
         return Axis("manifests", "environment", values, cell_at, titles=dict.fromkeys(values, ""), mixes=mixes)
 
 
-def _read(manifest: Path, cell: Cell) -> Attached:
+def _read(manifest: Path, cell: Cell) -> AttachedProject:
     found = attached.read(manifest.parent, manifest, cell.packages)
     if not cell.reproducer.sandbox:
         return found
@@ -65,7 +65,7 @@ def _read(manifest: Path, cell: Cell) -> Attached:
 
 
 class _Side(NamedTuple):
-    attached: Attached
+    attached: AttachedProject
     julia: JuliaSpec
 
     def entry(self, name: str) -> ManifestEntry | None:
@@ -173,7 +173,7 @@ class Mixes:
 
         key = digest(deps, entries, sorted(chosen.items()), julia, length=8)
         if not (self._folder / key).exists():
-            Attached(deps, entries=entries, julia=julia).write(self._folder / key)
+            AttachedProject(deps, entries=entries, julia=julia).write(self._folder / key)
             toml.write(self._folder / key / preferences.FILE, {name: table for name, table in chosen.items() if table})
         cell = on_julia(with_keys(self._cell, project=str(self._folder / key)), julias_side.julia)
         mix = f"{len(moved)}_{key}"

@@ -89,10 +89,12 @@ def blocks_the_release(finding: CheckFinding) -> bool:
     return finding.status in ("failing", "too-low", "broken")
 
 
-def exit_status(checked: Checked) -> int:
+def exit_status(checked: Checked, *, is_whole: bool) -> int:
     if any(map(blocks_the_release, checked.findings)):
         return 1
-    return 3 if any(finding.unanswered for finding in checked.findings) else 0
+    if not is_whole or any(finding.unanswered for finding in checked.findings):
+        return 3
+    return 0
 
 
 def are_of_one_check(one: Checked, other: Checked) -> bool:
@@ -101,18 +103,18 @@ def are_of_one_check(one: Checked, other: Checked) -> bool:
 
 def merged(answers: Sequence[Checked]) -> Checked:
     """Of one check. The newest comes first, and counts for its shards. A missing shard leaves it incomplete."""
-    newest, kept = answers[0], dict[int, Checked]()
+    newest = answers[0]
+    kept: dict[int, Checked] = {}
     for one in answers:
         if kept.keys().isdisjoint(one.shards):
             kept |= dict.fromkeys(one.shards, one)
     shards = [one for number, one in sorted(kept.items()) if number == one.shards[0]]
-    checked = replace(
-        newest,
-        julias=[finding for shard in shards for finding in shard.julias],
-        bounds=[finding for shard in shards for finding in shard.bounds],
-        dependents=[finding for shard in shards for finding in shard.dependents],
-        notes=list(dict.fromkeys(note for shard in shards for note in shard.notes)),
-        shards=tuple(sorted(kept)),
-    )
+    checked = replace(newest, julias=[], bounds=[], dependents=[], notes=[], shards=tuple(sorted(kept)))
+    for shard in shards:
+        checked.julias += shard.julias
+        checked.bounds += shard.bounds
+        checked.dependents += shard.dependents
+        checked.notes += [note for note in dict.fromkeys(shard.notes) if note not in checked.notes]
     is_whole = len(kept) == newest.shard_count and all(shard.status != 3 for shard in shards)
-    return replace(checked, status=exit_status(checked) or (0 if is_whole else 3))
+    checked.status = exit_status(checked, is_whole=is_whole)
+    return checked

@@ -32,7 +32,7 @@ def declared_by(checkout: CheckedPackage) -> list[Bound]:
     return [Bound(package=name, declared=project.compat.get(name)) for name in names]
 
 
-class Bounds:
+class BoundsCheck:
     """It fills in the findings as it goes, so that they hold what is known if it is stopped."""
 
     def __init__(self, lab: Lab, checkout: CheckedPackage, findings: list[Bound], progress: Progress) -> None:
@@ -80,11 +80,8 @@ class Bounds:
             self._test(floor, order)
         for name in order:
             finding = self._findings[name]
-            if (
-                finding.status == "ok"
-                and finding.julia == floor.built.julia
-                and finding.lowest != floor.allowed[name][0]
-            ):
+            has_passed_here = finding.status == "ok" and finding.julia == floor.built.julia
+            if has_passed_here and finding.lowest != floor.allowed[name][0]:
                 self._test_further_down(floor, finding, order)
 
     def _leave_out(self, finding: Bound, floor: Floor) -> None:

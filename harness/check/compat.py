@@ -12,17 +12,17 @@ from harness.matrix.versions import Version
 
 def raised(declared: str | None, needs: str, released: list[str]) -> str:
     """It allows what `declared` does from `needs` on. Without one, it allows each series that is `released`."""
-    first = Version(_numbers(needs))
-    builds = [version for version in released if _numbers(version) == first.numbers]
-    later = [version for version in released if _numbers(version) > first.numbers]
+    first = Version(versions.numbers(needs))
+    builds = [version for version in released if versions.numbers(version) == first.numbers]
+    later = [version for version in released if versions.numbers(version) > first.numbers]
     if builds and later and builds[0] != needs:  # no bound can leave out the earlier builds of one version
-        first = Version(_numbers(later[0]))
+        first = Version(versions.numbers(later[0]))
     if declared is None:
         specifiers: list[str] = []
         for version in released:
             is_covered = any(bounds.project_accepts(specifier, version) for specifier in specifiers)
-            if _numbers(version) >= first.numbers and not is_covered:
-                specifiers.append(_short(Version(_numbers(version))))
+            if versions.numbers(version) >= first.numbers and not is_covered:
+                specifiers.append(_short(Version(versions.numbers(version))))
         return ", ".join(specifiers)
     kept = []
     for specifier in map(str.strip, declared.split(",")):
@@ -32,13 +32,6 @@ def raised(declared: str | None, needs: str, released: list[str]) -> str:
         elif span.holds(str(first)):
             kept.append(_from(first, span.high))
     return ", ".join(dict.fromkeys(kept))
-
-
-def _numbers(version: str) -> tuple[int, ...]:
-    """Pkg ignores a build's tag in a bound."""
-    parsed = versions.parse(version)
-    assert parsed
-    return parsed.padded
 
 
 def _short(version: Version) -> str:

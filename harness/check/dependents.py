@@ -21,9 +21,9 @@ from harness.matrix.cells import make_cell
 from harness.matrix.model import Bug, Cell, JuliaSpec, PackageSpec
 from harness.matrix.variations import with_packages
 from harness.packages import suites
+from harness.packages.dependents import RegisteredDependent
 from harness.packages.environment import Environment
 from harness.packages.pkg import Conflict
-from harness.packages.users import User
 from harness.results.record import Result
 
 _CHECKOUT = "checkout"
@@ -31,10 +31,12 @@ _MAX_TESTSETS = 20
 """Whose commits are searched one by one."""
 
 
-class OneDependent:
+class DependentCheck:
     """It fills in the finding as it goes, so that it holds what is known if it is stopped."""
 
-    def __init__(self, lab: Lab, checkout: CheckedPackage, user: User, julia: JuliaSpec, *, is_confined: bool) -> None:
+    def __init__(
+        self, lab: Lab, checkout: CheckedPackage, user: RegisteredDependent, julia: JuliaSpec, *, is_confined: bool
+    ) -> None:
         self.finding = Dependent(package=user.name, version=user.version, julia=julia.name)
         self._lab = lab
         self._checkout = checkout

@@ -25,7 +25,7 @@ from harness.matrix.model import Cell
 from harness.matrix.variations import with_keys
 
 
-class Julias:
+class JuliaCheck:
     """It fills in the findings as it goes, so that they hold what is known if it is stopped."""
 
     def __init__(self, lab: Lab, checkout: CheckedPackage, claimed: Claimed, findings: list[OnJulia]) -> None:
@@ -102,7 +102,9 @@ class Julias:
             finding.reason = "It fails, but its runs do not agree on how."
             return
         self._steady.update(steady)
-        finding.status, finding.unanswered, finding.reason = "failing" if steady else "ok", False, ""
+        finding.status = "failing" if steady else "ok"
+        finding.unanswered = False
+        finding.reason = ""
         if steady:
             telling = next(result for result in results if failing_tests.answer(steady[0], result))
             finding.tests, finding.cell = testsets_of(steady), telling.id
@@ -139,7 +141,10 @@ class Julias:
             left -= set(boundary.change.tests)
             finding.guilty += [name for name in boundary.change.guilty if name not in finding.guilty]
             is_julia = not boundary.change.guilty and causes.shows_with_the_same_packages(boundary)
-            finding.cause = "dependency" if finding.guilty else "julia" if is_julia else finding.cause
+            if finding.guilty:
+                finding.cause = "dependency"
+            elif is_julia:
+                finding.cause = "julia"
             finding.reason += f" {_told(boundary, is_julia=is_julia)}"
 
     def _blame_a_newest_release(self, progress: Progress) -> None:
@@ -168,17 +173,15 @@ class Julias:
 
 def _told(boundary: Boundary, *, is_julia: bool) -> str:
     change = boundary.change
-    passes, fails = (change.before, change.after) if boundary.edge.introduced else (change.after, change.before)
+    fails, passes = boundary.edge.affected_first(change.before, change.after)
     said = f"{', '.join(change.tests[:3])} fails on {fails} and passes on {passes}"
     if change.untested:
         said += f" ({len(change.untested)} between them not tested)"
     if change.guilty:
         moves = []
         for name in change.guilty:
-            old, new = change.packages[name]
-            moves.append(
-                f"{name} {new} in place of {old}" if boundary.edge.introduced else f"{name} {old} in place of {new}"
-            )
+            failing, passing = boundary.edge.affected_first(*change.packages[name])
+            moves.append(f"{name} {failing} in place of {passing}")
         return f"{said}. The cause is a dependency: {fails} gets {' and '.join(moves)}."
     if is_julia:
         return f"{said}. The cause is Julia."

@@ -12,17 +12,17 @@ from harness.base.progress import Progress
 from harness.base.text import duration, plural, redact
 from harness.check import claimed
 from harness.check.answers import Checked, OnJulia, Part, exit_status
-from harness.check.bounds import Bounds, declared_by
+from harness.check.bounds import BoundsCheck, declared_by
 from harness.check.checkout import CheckedPackage, sentence
-from harness.check.dependents import OneDependent
-from harness.check.julias import Julias
+from harness.check.dependents import DependentCheck
+from harness.check.julias import JuliaCheck
 from harness.lab.lab import Lab
 from harness.lab.memory import Memory
 from harness.lab.recording import Recording, Reporter
 from harness.matrix.model import JuliaSpec
 from harness.matrix.variations import Probed
 from harness.matrix.versions import Range
-from harness.packages import users
+from harness.packages import dependents
 from harness.results.folder import CHECK_RUNS
 from harness.runner.engine import Engine
 
@@ -70,7 +70,7 @@ def check(
     if is_done:
         memory.close()
     checked = session.checked
-    checked.status = exit_status(checked) or (0 if is_done else 3)
+    checked.status = exit_status(checked, is_whole=is_done)
     for finding in checked.findings:  # an error of Pkg's or git's has been in no record, where it would be masked
         finding.reason = redact(engine.secrets.mask(finding.reason))
     return checked
@@ -143,7 +143,7 @@ class _Session:
             for finding in findings:
                 finding.reason = "It has no test/runtests.jl."
             return
-        julias = Julias(self._lab, self._checkout, self._julias, findings)
+        julias = JuliaCheck(self._lab, self._checkout, self._julias, findings)
         for finding in findings:
             self._looks.append((f"Julia {finding.julia}", partial(julias.look, finding)))
         self._answers.append(("Julias", julias.follow_the_failures))
@@ -156,7 +156,7 @@ class _Session:
             return
 
         def work(progress: Progress) -> None:
-            Bounds(self._lab, self._checkout, findings, progress).check(self._julias)
+            BoundsCheck(self._lab, self._checkout, findings, progress).check(self._julias)
 
         self._answers.append(("lower bounds", work))
 
@@ -168,12 +168,11 @@ class _Session:
             try:
                 registries = self._lab.engine.registries_of(checkout.on(newest), None, progress)
             except Untestable as problem:
-                checked.notes.append(
-                    sentence(redact(self._lab.engine.secrets.mask(f"its dependents cannot be looked up: {problem}")))
-                )
+                problem_text = self._lab.engine.secrets.mask(f"its dependents cannot be looked up: {problem}")
+                checked.notes.append(sentence(redact(problem_text)))
                 self._lacks_a_part = True
                 return
-        found = users.of(registries, checkout.project, self._julias.versions[newest.name])
+        found = dependents.of(registries, checkout.project, self._julias.versions[newest.name])
         if found is None and options.dependents:
             raise UsageError(f"{checkout.name} is not registered, so it has no dependents", "Check --registry.")
         if found is None:
@@ -181,11 +180,11 @@ class _Session:
             return
         if not found:
             checked.notes.append(f"No registered package depends on {checkout.name}.")
-        chosen = users.named(found, options.dependents, checkout.name) or found[: options.max_dependents]
+        chosen = dependents.named(found, options.dependents, checkout.name) or found[: options.max_dependents]
         checked.dependents_left_out = len(found) - len(chosen)
         for user in chosen:
             if self._is_ours():
-                one = OneDependent(self._lab, checkout, user, newest, is_confined=options.confines_dependents)
+                one = DependentCheck(self._lab, checkout, user, newest, is_confined=options.confines_dependents)
                 checked.dependents.append(one.finding)
                 self._answers.append((user.name, one.run))
                 self._causes.append((user.name, one.find_the_commits))

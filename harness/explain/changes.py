@@ -46,6 +46,8 @@ def _explanation(
     packages = PackageExplanation(lab, boundary, progress, is_flaky=answers.flaky)
     if guilty := [name for name in change.guilty if all(name in run.result.packages for run in boundary.runs)]:
         return packages.run(guilty)
-    if answers.axis in ("package", "commits") and not change.guilty:
-        return packages.run([answers.subject], (*change.untested, change.after) if answers.axis == "commits" else ())
+    if answers.axis == "package" and not change.guilty:
+        return packages.run([answers.subject])
+    if answers.axis == "commits" and not change.guilty:
+        return packages.run([answers.subject], (*change.untested, change.after))
     return Explanation(confirmed=False, summary="No package has one version before the change and one after it.")

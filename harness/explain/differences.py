@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from harness.explain.shipped import Statement
+from harness.explain.shipped import ShippedStatement
 from harness.results.explanation import DefinitionChange
 
 WORD = re.compile(r"@?[^\W\d][\w!]*")
@@ -17,13 +17,13 @@ Key = tuple[str, str, str, int]
 class Difference(NamedTuple):
     """Between the build into which it can be loaded, and the other."""
 
-    own: Statement | None
-    other: Statement | None
+    own: ShippedStatement | None
+    other: ShippedStatement | None
     is_a_new_name: bool = False
     """That file does not have its name at all."""
 
     @property
-    def statement(self) -> Statement:
+    def statement(self) -> ShippedStatement:
         statement = self.other or self.own
         assert statement
         return statement
@@ -57,7 +57,7 @@ class Difference(NamedTuple):
         return self.own is None or self.other.kind != "type"
 
 
-def _keyed(statements: Iterable[Statement]) -> dict[Key, Statement]:
+def _keyed(statements: Iterable[ShippedStatement]) -> dict[Key, ShippedStatement]:
     seen: Counter[tuple[str, str, str]] = Counter()
     keyed = {}
     for statement in statements:
@@ -67,7 +67,7 @@ def _keyed(statements: Iterable[Statement]) -> dict[Key, Statement]:
     return keyed
 
 
-def _pair_up(ours: dict[Key, Statement], theirs: dict[Key, Statement]) -> None:
+def _pair_up(ours: dict[Key, ShippedStatement], theirs: dict[Key, ShippedStatement]) -> None:
     """A changed import or signature gets one key on both sides, which is the same whichever side is ours."""
     gone: dict[tuple[str, str, str], list[Key]] = {}
     for key in ours.keys() - theirs.keys():
@@ -75,7 +75,8 @@ def _pair_up(ours: dict[Key, Statement], theirs: dict[Key, Statement]) -> None:
     pairs = []
     for key in theirs.keys() - ours.keys():
         for own in gone.get((*key[:2], theirs[key].name), ()):
-            one, other = (set(WORD.findall(statement.text)) for statement in (ours[own], theirs[key]))
+            one = set(WORD.findall(ours[own].text))
+            other = set(WORD.findall(theirs[key].text))
             likeness = len(one & other) / max(1, len(one | other))
             if ours[own].kind == theirs[key].kind in ("method", "import") and likeness > 0.4:
                 pairs.append((-likeness, sorted([own, key]), own, key))
@@ -86,9 +87,12 @@ def _pair_up(ours: dict[Key, Statement], theirs: dict[Key, Statement]) -> None:
 
 
 class Differences:
-    def __init__(self, own: list[Statement], other: list[Statement], own_text: Callable[[str], str]) -> None:
+    def __init__(
+        self, own: list[ShippedStatement], other: list[ShippedStatement], own_text: Callable[[str], str]
+    ) -> None:
         # What only moved is no difference.
-        in_own, in_other = ({(one.module, one.content) for one in side} for side in (own, other))
+        in_own = {(one.module, one.content) for one in own}
+        in_other = {(one.module, one.content) for one in other}
         ours = _keyed(one for one in own if (one.module, one.content) not in in_other)
         theirs = _keyed(one for one in other if (one.module, one.content) not in in_own)
         _pair_up(ours, theirs)
@@ -135,7 +139,8 @@ def _meant(user: Key, definitions: list[Key]) -> list[Key]:
     return near or [one for one in definitions if _part_of(one[1]) == "Base"]
 
 
-def diff(old: Statement | None, new: Statement | None) -> str:
-    before, after = (statement.text.split("\n") if statement else [] for statement in (old, new))
+def diff(old: ShippedStatement | None, new: ShippedStatement | None) -> str:
+    before = old.text.split("\n") if old else []
+    after = new.text.split("\n") if new else []
     changed = list(difflib.unified_diff(before, after, lineterm="", n=2))[3:]
     return "\n".join("..." if line.startswith("@@") else line for line in changed)

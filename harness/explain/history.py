@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from harness.base.forges import on_github
 from harness.explain.differences import Difference
-from harness.explain.shipped import Statement
+from harness.explain.shipped import ShippedStatement
 from harness.julia.model import Julia
 from harness.matrix import versions
 from harness.packages.repository import Repository
@@ -29,12 +29,12 @@ def revision(julia: Julia) -> str:
     return julia.commit if re.fullmatch("[0-9a-f]{40}", julia.commit) else f"v{julia.version}"
 
 
-def _pin_of(statement: Statement, julia: Julia) -> str | None:
+def _pin_of(statement: ShippedStatement, julia: Julia) -> str | None:
     is_apart = statement.library in _APART and versions.at_least(julia.version, _APART[statement.library or ""])
     return f"stdlib/{statement.library}.version" if is_apart else None
 
 
-def links(statement: Statement, julia: Julia) -> tuple[str, str]:
+def links(statement: ShippedStatement, julia: Julia) -> tuple[str, str]:
     """To its lines, and to their history."""
     if pin := _pin_of(statement, julia):
         return f"{UPSTREAM}/blob/{revision(julia)}/{pin}", f"{UPSTREAM}/commits/{revision(julia)}/{pin}"

@@ -101,7 +101,8 @@ class JuliaExplanation:
         source = self._patched.other(build).julia.version
         effect = "cures it" if self._patched.is_affected(build) else "brings it in"
         if self._boundary.change.kind == "changed":
-            effect = f"gives the {'failure' if self._boundary.change.other_side else 'output'} of {source}"
+            what = "failure" if self._boundary.change.other_side else "output"
+            effect = f"gives the {what} of {source}"
         return f"Loading {plural(count, 'definition')} of Julia {source} into {build.julia.version} {effect}."
 
     def _stopgap(self, working: dict[Build, frozenset[Key]]) -> str | None:

@@ -65,9 +65,10 @@ class PackageExplanation:
         git.update()
         start, end = (self._commit_of(name, place, origin, git) for place in (0, 1))
         start = git.fork_of(start, end) or start  # a release may have been made on a branch of its own
-        candidates, is_sure = (
-            (list(found), self._change.confirmed) if found else self._among(name, origin, git, start, end)
-        )
+        if found:
+            candidates, is_sure = list(found), self._change.confirmed
+        else:
+            candidates, is_sure = self._among(name, origin, git, start, end)
         if not candidates:
             raise Untestable(f"the change does not show between {start[:10]} and {end[:10]}")
         merge = None
@@ -111,8 +112,10 @@ class PackageExplanation:
             return commit
         version = result.packages.get(name, "")
         registries = self._engine.registries_of(self._boundary.after, [name], self._progress)
-        tree, tag = releases(registries, name).get(version, {}).get("git-tree-sha1"), axes.tag_of(origin, name, version)
-        if commit := (git.commit_with(tree, origin.subdir or None, tag) if tree else None) or git.known(tag):
+        tree = releases(registries, name).get(version, {}).get("git-tree-sha1")
+        tag = axes.tag_of(origin, name, version)
+        by_content = git.commit_with(tree, origin.subdir or None, tag) if tree else None
+        if commit := by_content or git.known(tag):
             return commit
         raise Untestable(f"{redact(origin.repo)} has no commit with the content of {name} {version or 'as it was'}")
 

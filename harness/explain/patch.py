@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from harness.explain.differences import Difference
-from harness.explain.shipped import Statement
+from harness.explain.shipped import ShippedStatement
 
 _PARTS = Path(__file__).with_name("patch.jl")
 # What a method may need when it is defined.
@@ -17,7 +17,7 @@ def _part(name: str) -> str:
     return first if name == "patch" else others[others.index(name) + 1]
 
 
-def _home(statement: Statement, uuid_of: Callable[[str], str]) -> str:
+def _home(statement: ShippedStatement, uuid_of: Callable[[str], str]) -> str:
     if statement.library is None:
         return statement.module
     inner = statement.module.removeprefix(statement.library)
@@ -30,13 +30,13 @@ def _order(difference: Difference) -> tuple[object, ...]:
     return (statement.library is not None, not is_early, statement.file, statement.line)
 
 
-def _outdating(statement: Statement, uuid_of: Callable[[str], str]) -> str:
+def _outdating(statement: ShippedStatement, uuid_of: Callable[[str], str]) -> str:
     name = statement.name if re.fullmatch(r"(?:::)?[\w.!]+", statement.name) else f"({statement.name})"
     lines = f"{statement.line}:{statement.last_line}"
     return f'outdate({_home(statement, uuid_of)}, raw"{name}", "{statement.file.rpartition("/")[2]}", {lines})'
 
 
-def _loading(statement: Statement, uuid_of: Callable[[str], str]) -> str:
+def _loading(statement: ShippedStatement, uuid_of: Callable[[str], str]) -> str:
     """Under the name by which Julia's stack traces know the file."""
     file = re.sub(r"^base/|^stdlib/\w+/src/", "", statement.file)
     return f'@patch {_home(statement, uuid_of)} "{file}" {statement.line} begin\n{statement.text}\nend'

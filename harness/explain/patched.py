@@ -9,7 +9,7 @@ from harness.bisect.question import Boundary
 from harness.explain.builds import Build
 from harness.explain.differences import Key
 from harness.explain.patch import as_a_stopgap, patch
-from harness.explain.search import Place, Search
+from harness.explain.search import DefinitionPlace, DefinitionSearch
 from harness.matrix.model import Cell
 from harness.matrix.variations import with_keys, with_patch
 from harness.results.explanation import ReverseCheck
@@ -88,14 +88,14 @@ class Patched:
             return keys not in refuted and self._changes(build, self.code(build, keys, is_tolerant=len(keys) > _FEW))
 
         @functools.cache
-        def place_of(key: Key) -> Place:
+        def place_of(key: Key) -> DefinitionPlace:
             statement = build.differences.all[key].statement
             is_risky = len(build.differences.closure([key])) > _MANY or bool(build.new_c_functions(key))
-            return Place(statement.is_of_the_compiler, statement.file, statement.name, is_risky)
+            return DefinitionPlace(statement.is_of_the_compiler, statement.file, statement.name, is_risky)
 
         # A set may have worked by luck. Its confirmation then shows that the bug needs more runs.
         while len(refuted) < _ATTEMPTS:
-            search = Search(ranked, place_of, build.differences.closure, changes, self._budget)
+            search = DefinitionSearch(ranked, place_of, build.differences.closure, changes, self._budget)
             keys = search.run()
             self._budget -= len(search.tried)
             self.is_spent |= search.is_spent

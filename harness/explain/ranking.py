@@ -34,7 +34,8 @@ def _rarity(texts: Iterable[set[str]]) -> Callable[[set[str]], float]:
 
 
 def _edited_words(difference: Difference) -> set[str]:
-    own, other = (set(side.text.split("\n")) if side else set() for side in (difference.own, difference.other))
+    own = set(difference.own.text.split("\n")) if difference.own else set()
+    other = set(difference.other.text.split("\n")) if difference.other else set()
     return words_of("\n".join(own ^ other))
 
 
@@ -66,7 +67,8 @@ def ranked(differences: Mapping[Key, Difference], script: str, log: str, test: A
             (10, statement.is_of_the_compiler and blames_the_compiler),
             (8, statement.library in written),
         ):
-            score += points if applies else 0
+            if applies:
+                score += points
         is_a_copy = statement.is_of_the_compiler and "compiler/" not in statement.file.lower()
         # A removal seldom does anything alone, and a new name comes with what uses it.
         scores[key] = score / 3 if one.other is None or one.only_serves_others or is_a_copy else score
@@ -79,11 +81,10 @@ def _added(file: str, old: str, new: str) -> Iterator[AddedTest]:
     for action, _, _, start, stop in difflib.SequenceMatcher(None, old.split("\n"), lines).get_opcodes():
         if action not in ("insert", "replace"):
             continue
-        cuts = [
-            place
-            for place in range(start + 1, stop)
-            if not lines[place - 1].strip() and lines[place].startswith(("#", "@testset"))
-        ]
+        cuts = []
+        for place in range(start + 1, stop):
+            if not lines[place - 1].strip() and lines[place].startswith(("#", "@testset")):
+                cuts.append(place)
         for first, last in zip([start, *cuts], [*cuts, stop], strict=True):
             text = "\n".join(lines[first:last])
             blank = len(text) - len(text.lstrip("\n"))

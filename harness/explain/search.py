@@ -10,7 +10,7 @@ AT_ONCE = 300
 _SINGLES, _FUNCTIONS = 3, 12
 
 
-class Place(NamedTuple):
+class DefinitionPlace(NamedTuple):
     is_in_the_compiler: bool
     """A run with such a definition takes many times as long."""
     file: str
@@ -23,11 +23,11 @@ class _Spent(Exception):
     """The budget."""
 
 
-class Search(Generic[K]):
+class DefinitionSearch(Generic[K]):
     def __init__(
         self,
         ranked: Sequence[K],
-        place_of: Callable[[K], Place],
+        place_of: Callable[[K], DefinitionPlace],
         closure: Callable[[Iterable[K]], frozenset[K]],
         changes: Callable[[frozenset[K]], bool | None],
         budget: int,
@@ -65,7 +65,7 @@ class Search(Generic[K]):
     def _files(self, keys: Sequence[K]) -> list[list[K]]:
         return self._grouped(keys, lambda place: (place.is_in_the_compiler, place.file))
 
-    def _grouped(self, keys: Sequence[K], by: Callable[[Place], Hashable]) -> list[list[K]]:
+    def _grouped(self, keys: Sequence[K], by: Callable[[DefinitionPlace], Hashable]) -> list[list[K]]:
         """In the order of their best definitions."""
         groups: dict[Hashable, list[K]] = {}
         for key in keys:
@@ -120,7 +120,10 @@ class Search(Generic[K]):
             fails, works = 0, len(group)
             while works - fails > 1:
                 middle = (fails + works) // 2
-                fails, works = (fails, middle) if self._try([*group[:middle], *needed]) else (middle, works)
+                if self._try([*group[:middle], *needed]):
+                    works = middle
+                else:
+                    fails = middle
             needed.append(group[works - 1])
             group = [key for key in group[: works - 1] if key not in self._closure(needed)]
         # Runs that broke in another way can have made a bystander look needed.

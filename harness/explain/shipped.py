@@ -26,7 +26,7 @@ C_FUNCTION = re.compile(r"(?:(?:ccall|cglobal)\(\s*:|@ccall\s+)(jl_\w+)")
 _LIBRARY = re.compile(r"stdlib/(\w+)/")
 
 
-class Statement(NamedTuple):
+class ShippedStatement(NamedTuple):
     file: str
     """As in Julia's repository."""
     module: str
@@ -71,18 +71,16 @@ class Shipped:
         self._roots = {name: root for name, root in roots.items() if root.is_dir()}
         if "base" not in self._roots:
             raise Untestable(f"Julia {julia.version} has no sources in {share}", "Use a build that has them.")
-        every = {
-            f"{name}/{file.relative_to(root).as_posix()}": file
-            for name, root in self._roots.items()
-            for file in sorted(root.rglob("*.jl"))
-            if file.is_file()
-        }
+        every = {}
+        for name, root in self._roots.items():
+            for file in sorted(root.rglob("*.jl")):
+                if file.is_file():
+                    every[f"{name}/{file.relative_to(root).as_posix()}"] = file
         self.tests = {name: file for name, file in every.items() if re.match(r"(?:stdlib/\w+/|Compiler/)?test/", name)}
-        self.sources = {
-            name: file
-            for name, file in every.items()
-            if re.match(r"base/|(?:stdlib/\w+|Compiler)/src/", name) and not _GENERATED.search(name)
-        }
+        self.sources: dict[str, Path] = {}
+        for name, file in every.items():
+            if re.match(r"base/|(?:stdlib/\w+|Compiler)/src/", name) and not _GENERATED.search(name):
+                self.sources[name] = file
 
     @property
     def libraries(self) -> set[str]:
@@ -100,7 +98,7 @@ class Shipped:
         file = self.sources.get(name) or self.tests.get(name)
         return file.read_text("utf-8", "replace") if file else ""
 
-    def statements(self, names: Collection[str], parser: Julia, engine: Engine, step: Step) -> list[Statement]:
+    def statements(self, names: Collection[str], parser: Julia, engine: Engine, step: Step) -> list[ShippedStatement]:
         """Of these files. Both builds have one `parser`, so that its hashes can be compared."""
         libraries = set(map(library_of, names)) - {None}
         including = {name for name in self.sources if library_of(name) in libraries and "include(" in self.text(name)}
@@ -116,7 +114,7 @@ class Shipped:
             source = data[int(number)]
             text = _without_last_comments(source[int(start) : int(end)].decode(errors="replace"))
             line = source.count(b"\n", 0, int(start)) + 1
-            found.append(Statement(wanted[int(number)], inner, line, text, kind, name, signature, content))
+            found.append(ShippedStatement(wanted[int(number)], inner, line, text, kind, name, signature, content))
         homes |= _modules_of_libraries(found)
         placed = []
         for statement in found:
@@ -169,7 +167,7 @@ def _modules_of_base(output: str) -> dict[str, str]:
     return homes
 
 
-def _modules_of_libraries(found: list[Statement]) -> dict[str, str]:
+def _modules_of_libraries(found: list[ShippedStatement]) -> dict[str, str]:
     """By following each one's `include`s, since most are not in the system image."""
     includes = [statement for statement in found if statement.kind == "include" and statement.library]
     homes = {f"stdlib/{one.library}/src/{one.library}.jl": one.library or "" for one in includes}

@@ -16,7 +16,7 @@ from harness.process.step import Step
 from harness.results import bundle
 from harness.results.machine import this_machine
 from harness.results.record import JuliaRecord, PhaseRecord, Result
-from harness.runner import by_hand, patching
+from harness.runner import by_hand, workspace
 from harness.runner.cell_run import CellRun
 from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
@@ -146,7 +146,7 @@ class PreparedCell:
             return
         bundle.save(folder, self._cell, staged.script, engine.secrets, runner.variables.passed)
         if recipe.patch:
-            (folder / patching.FILE).write_bytes(recipe.patch.encode())
+            (folder / workspace.PATCH_FILE).write_bytes(recipe.patch.encode())
         if built and julia:
             from harness.packages import portable
 

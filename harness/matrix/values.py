@@ -11,7 +11,7 @@ from typing import TypeVar, get_args
 from harness.base import patterns
 from harness.base.errors import UsageError, close_match, did_you_mean
 from harness.matrix import versions
-from harness.matrix.model import FLOATING, OS, By, Measure, Outcome, Phase
+from harness.matrix.model import FLOATING, OS, By, Host, Measure, Outcome, Phase
 
 T = TypeVar("T")
 

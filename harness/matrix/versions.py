@@ -86,6 +86,12 @@ def series(text: str) -> str:
     return version.series if version else text
 
 
+def numbers(text: str) -> tuple[int, ...]:
+    """Without its tags, which Pkg ignores in a bound."""
+    version = parse(text)
+    return version.padded if version else ()
+
+
 def minor(text: str) -> int:
     """What is no version, such as `nightly`, lies beyond them all."""
     version = parse(text)

@@ -16,7 +16,7 @@ from harness.matrix.projects import ManifestEntry, Project
 from harness.packages import preferences
 
 
-class Attached(Struct, frozen=True):
+class AttachedProject(Struct, frozen=True):
     deps: dict[str, str] = {}
     """Their UUIDs."""
     compat: dict[str, str] = {}
@@ -38,11 +38,11 @@ class Attached(Struct, frozen=True):
         toml.write(folder / "Manifest.toml", manifest)
 
 
-def in_folder(folder: Path, julia: str, replaced: Collection[str] = ()) -> Attached:
+def in_folder(folder: Path, julia: str, replaced: Collection[str] = ()) -> AttachedProject:
     return read(folder, projects.manifest_file(folder, julia), replaced, julia)
 
 
-def read(folder: Path, manifest_file: Path | None, replaced: Collection[str] = (), julia: str = "") -> Attached:
+def read(folder: Path, manifest_file: Path | None, replaced: Collection[str] = (), julia: str = "") -> AttachedProject:
     """The Project in `folder`, with this Manifest. What they say of the `replaced` packages need not be sound."""
     project, own = projects.project_in(folder), projects.package_in(folder)
     chosen = preferences.seen_in(folder, julia, replaced)
@@ -52,16 +52,17 @@ def read(folder: Path, manifest_file: Path | None, replaced: Collection[str] = (
     if manifest_file is None:
         project = project or Project()
         itself = {own: schema.package_spec(path=str(folder))} if own else {}
-        return Attached(deps, project.compat, sources=declared_sources(folder, julia) | itself, preferences=chosen)
+        return AttachedProject(
+            deps, project.compat, sources=declared_sources(folder, julia) | itself, preferences=chosen
+        )
 
     manifest = projects.read_manifest(manifest_file)
     entries = {name: with_absolute_paths(entry, manifest_file.parent) for name, (entry,) in manifest.deps.items()}
     if project is None:  # nothing tells which the script loads
         deps = {name: entry.uuid for name, entry in entries.items()}
     elif own:
-        entries[own] = _as_an_entry(
-            project, folder, has_extensions=versions.at_least(manifest.julia_version or "", "1.9")
-        )
+        has_extensions = versions.at_least(manifest.julia_version or "", "1.9")
+        entries[own] = _as_an_entry(project, folder, has_extensions=has_extensions)
     _check_the_fit(deps, entries, manifest_file, replaced)
     entries = {name: entries[name] for name in reach(deps, entries)}
     sources = {name: source_of(entry) for name, entry in entries.items() if entry.is_tracked}
@@ -71,7 +72,7 @@ def read(folder: Path, manifest_file: Path | None, replaced: Collection[str] = (
                 f"{manifest_file} has {name} at the path {manifest.deps[name][0].path}, which is not here",
                 f"Ask for that folder, and give --package {name}=FOLDER. A version or URL#REV can stand in for it.",
             )
-    return Attached(deps, project.compat if project else {}, entries, manifest.julia_version, sources, chosen)
+    return AttachedProject(deps, project.compat if project else {}, entries, manifest.julia_version, sources, chosen)
 
 
 def reach(names: Iterable[str], entries: Mapping[str, ManifestEntry]) -> list[str]:

@@ -16,18 +16,18 @@ from harness.julia.isolation import write_empty_registry
 from harness.matrix import versions
 from harness.matrix.model import Preferences
 from harness.packages import checks, downloads, environment, preferences
-from harness.packages.attached import Attached
+from harness.packages.attached import AttachedProject
 from harness.packages.environment import Environment, Origin, Package
-from harness.packages.pkg import Conflict, Installed, Pkg
+from harness.packages.pkg import Conflict, InstalledPackages, Pkg
 from harness.packages.registry import Registry
-from harness.packages.sources import Source
+from harness.packages.sources import PackageSource
 from harness.process.step import Step
 
 OriginOf = Callable[[str], Origin | None]
 """Takes a package's UUID."""
 
 
-class Wanted(Struct, frozen=True):
+class PkgOrder(Struct, frozen=True):
     """What Pkg is asked for."""
 
     pins: dict[str, str | None]
@@ -44,14 +44,14 @@ class Wanted(Struct, frozen=True):
 class Builder:
     """`given` has the packages that do not come from a registry. Preferences can choose a package's artifacts."""
 
-    def __init__(self, pkg: Pkg, store: Store, given: dict[str, Source], chosen: Preferences) -> None:
+    def __init__(self, pkg: Pkg, store: Store, given: dict[str, PackageSource], chosen: Preferences) -> None:
         self._preferences = chosen
         self._pkg = pkg
         self._julia = pkg.julia
         self._store = store
         self._given = given
 
-    def resolve(self, registries: list[Registry], wanted: Wanted, step: Step) -> Environment:
+    def resolve(self, registries: list[Registry], wanted: PkgOrder, step: Step) -> Environment:
         uuids: dict[str, str] = {}
         for registry in reversed(registries):
             uuids |= registry.uuids
@@ -82,7 +82,7 @@ class Builder:
                 raise Untestable(cause, "This Julia may fix its version.")
         return built
 
-    def instantiate(self, registries: list[Registry], exact: Attached, step: Step) -> Environment:
+    def instantiate(self, registries: list[Registry], exact: AttachedProject, step: Step) -> Environment:
         """Nothing is resolved. The registries only tell where the packages are."""
         entries = dict(exact.entries or {})
         for name, source in self._given.items():
@@ -120,7 +120,7 @@ class Builder:
         if not registries:
             write_empty_registry(scratch / "depot")
 
-    def _prepare(self, scratch: Path, registries: list[Registry], wanted: Wanted, *, packed: bool) -> None:
+    def _prepare(self, scratch: Path, registries: list[Registry], wanted: PkgOrder, *, packed: bool) -> None:
         """Packages given by path are written into the Manifest beforehand, so that one `add` resolves everything."""
         self._install_registries(scratch, registries, packed=packed)
         deps = wanted.deps | {name: source.uuid for name, source in self._given.items()}
@@ -140,7 +140,7 @@ class Builder:
         toml.write(scratch / "project" / "Manifest.toml", manifest)
 
     def _resolves_on_any_julia(
-        self, registries: list[Registry], wanted: Wanted, arguments: list[str], step: Step
+        self, registries: list[Registry], wanted: PkgOrder, arguments: list[str], step: Step
     ) -> bool:
         """Pkg's explanation of a true conflict mentions Julia bounds too. Only trying without them tells which."""
         step.log.write(b"\njlrepro: resolving again without Julia bounds, to see whether they are the cause\n")
@@ -156,7 +156,7 @@ class Builder:
                 return "nowhere" in failure.cause  # it got as far as downloading
         return True
 
-    def _describe(self, project: Path, installed: Installed, origin_of: OriginOf) -> Environment:
+    def _describe(self, project: Path, installed: InstalledPackages, origin_of: OriginOf) -> Environment:
         """Its name is the hash of its content, so that cells which resolve alike share it."""
         root = self._store.root
         packages, standard = {}, {}
@@ -200,10 +200,9 @@ def _origin(registries: list[Registry], uuid: str) -> Origin | None:
 
 
 def _package(entry: dict[str, Any], folder: Path, origin: Origin | None, commit: str | None) -> Package:
-    extensions = {
-        name: (triggers,) if isinstance(triggers, str) else tuple(triggers)
-        for name, triggers in entry.get("extensions", {}).items()
-    }
+    extensions = {}
+    for name, triggers in entry.get("extensions", {}).items():
+        extensions[name] = (triggers,) if isinstance(triggers, str) else tuple(triggers)
     return Package(
         uuid=entry["uuid"],
         version=entry.get("version", "0.0.0"),

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from harness.base.errors import RuledOut, Untestable, close_match
 from harness.matrix import bounds, versions
 from harness.packages.registry import Registry, installable, releases
-from harness.packages.sources import Source
+from harness.packages.sources import PackageSource
 
 
-def check_source(name: str, source: Source, julia: str) -> None:
+def check_source(name: str, source: PackageSource, julia: str) -> None:
     """Pkg does not hold a package given by path to its Julia bound."""
     if source.julia_bound and not bounds.project_accepts(source.julia_bound, julia):
         raise RuledOut(f"{name} {source.version} needs Julia {source.julia_bound}, not {julia}")

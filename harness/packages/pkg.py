@@ -37,7 +37,7 @@ class Conflict(Untestable):
     """No set of versions meets all requirements."""
 
 
-class Installed(NamedTuple):
+class InstalledPackages(NamedTuple):
     folders: dict[str, Path]
     preloaded: tuple[str, ...]
 
@@ -70,7 +70,7 @@ class Pkg:
         is_told_to_unpack = "JULIA_PKG_UNPACK_REGISTRY" in self._env
         return versions.at_least(self.julia.version, "1.7") and server != "" and not is_told_to_unpack
 
-    def install(self, scratch: Path, arguments: list[str], step: Step) -> Installed:
+    def install(self, scratch: Path, arguments: list[str], step: Step) -> InstalledPackages:
         """It downloads into a depot of its own, so that Pkgs run side by side and a failed one leaves nothing."""
         own, project = scratch / "downloads", scratch / "project"
         initial = {path: path.read_bytes() for path in project.iterdir()}
@@ -93,7 +93,7 @@ class Pkg:
             is_new = folder.is_relative_to(own)
             folders[name] = self._depots[0] / folder.relative_to(own) if is_new else folder
         preloaded = output.partition("jlrepro-preloaded|")[2].partition("\n")[0].split()
-        return Installed(folders, tuple(sorted(preloaded)))
+        return InstalledPackages(folders, tuple(sorted(preloaded)))
 
     def call(self, scratch: Path, arguments: list[str], step: Step) -> str:
         shared = [*self._depots, downloads.artifacts_depot(self._store)]

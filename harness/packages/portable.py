@@ -16,13 +16,13 @@ from harness.matrix import projects
 from harness.matrix.model import Preferences, overlaid
 from harness.matrix.projects import Manifest
 from harness.packages import checks, environment, preferences, sources
-from harness.packages.attached import Attached
+from harness.packages.attached import AttachedProject
 from harness.packages.builder import Builder
 from harness.packages.environment import Environment
 from harness.packages.pkg import Pkg
 from harness.packages.registry import write_registry
 from harness.packages.request import Request
-from harness.packages.sources import Source
+from harness.packages.sources import PackageSource
 from harness.process.step import Step
 from harness.results import stored
 
@@ -95,13 +95,13 @@ def _on_no_forge(saved: Environment) -> list[str]:
     return [name for name, one in saved.packages.items() if one.origin and not forges.is_public(one.origin.repo)]
 
 
-def _write_project(target: Path, folder: Path, manifest: Manifest, given: Mapping[str, Source]) -> None:
+def _write_project(target: Path, folder: Path, manifest: Manifest, given: Mapping[str, PackageSource]) -> None:
     """With only the keys that are known. Others, such as a Project's `manifest`, make Pkg read and write elsewhere."""
     entries = {name: entry for name, (entry,) in manifest.deps.items()}
     for name, source in given.items():
         entries[name] = replace(entries[name], path=source.folder)
     deps = (projects.project_in(folder) or projects.Project()).deps
-    Attached(deps, entries=entries, julia=manifest.julia_version).write(target)
+    AttachedProject(deps, entries=entries, julia=manifest.julia_version).write(target)
 
 
 def _write_preferences(project: Path, built: Environment, chosen: Preferences, julia: Julia) -> None:

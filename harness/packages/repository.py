@@ -119,7 +119,9 @@ class Repository:
             cause = f"git cannot read {redact(self.address)}: {one_line(said, 200)}"
             if self.remote and self._is_damaged(output):
                 raise _DamagedMirror(cause, output, token)
-            raise (NetworkFault if self.remote and not _FINAL.search(output) else Untestable)(cause, self.remedy)
+            if self.remote and not _FINAL.search(output):
+                raise NetworkFault(cause, self.remedy)
+            raise Untestable(cause, self.remedy)
 
         return self._step.retrying(attempt) if self.remote else attempt()
 
@@ -178,10 +180,11 @@ class Repository:
             return
         self._fetch_objects(self._log("%T", "--boundary", span, "--"))
         if contents:
-            changes = self._log(
-                "", "--raw", "--no-abbrev", "--no-renames", "--full-history", "-m", span, "--", *contents
-            )
-            self._fetch_objects(blob for line in changes for blob in line.split()[2:4] if blob.strip("0"))
+            blobs = []
+            options = ("--raw", "--no-abbrev", "--no-renames", "--full-history", "-m")
+            for line in self._log("", *options, span, "--", *contents):
+                blobs += [blob for blob in line.split()[2:4] if blob.strip("0")]
+            self._fetch_objects(blobs)
 
     def known(self, rev: str | None = None) -> str | None:
         """The commit that `rev` names, as far as is known without an update."""

@@ -9,7 +9,7 @@ from harness.julia.model import Julia
 from harness.matrix.model import Moved, PackageSpec, Preferences
 from harness.matrix.projects import ManifestEntry
 from harness.packages import strangers, suites
-from harness.packages.attached import Attached
+from harness.packages.attached import AttachedProject
 from harness.packages.environment import Environment
 
 
@@ -22,7 +22,7 @@ class Request(Struct, frozen=True):
     visible: dict[str, str]
     """The user's variables that the cell sees."""
     preferences: Preferences
-    base: Attached = Attached()
+    base: AttachedProject = AttachedProject()
     """`packages` are changed in it, or added to it."""
     test: str | None = None
     """The package whose test dependencies are added."""

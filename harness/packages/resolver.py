@@ -23,8 +23,8 @@ from harness.packages.registry import Registry
 from harness.packages.repository import Repository
 from harness.packages.request import Request
 from harness.packages.snapshots import Snapshot, Snapshots
-from harness.packages.sources import Source
-from harness.packages.stages import Stages
+from harness.packages.sources import PackageSource
+from harness.packages.stages import ResolveStages
 from harness.process.step import Step
 
 
@@ -67,7 +67,7 @@ class Resolver:
         return replace(built, preferences=chosen, specs=specs, moved=request.moves(built))
 
     def _resolve(
-        self, request: Request, pkg: Pkg, given: dict[str, Source], step: Step, progress: Progress
+        self, request: Request, pkg: Pkg, given: dict[str, PackageSource], step: Step, progress: Progress
     ) -> Environment:
         def states_of(registries: list[str]) -> list[Snapshot]:
             return self.snapshots.of(registries, request.as_of, lambda: request.julia, step, progress)
@@ -104,9 +104,8 @@ class Resolver:
     @contextlib.contextmanager
     def _after_the_first_download(self, request: Request, step: Step) -> Iterator[None]:
         """The cells of a grid want nearly the same gigabytes. One gets them, and the others then go side by side."""
-        done = (
-            downloads.packages_depot(self._store) / f"first-{digest(sorted([*request.packages, *request.base.deps]))}"
-        )
+        names = sorted([*request.packages, *request.base.deps])
+        done = downloads.packages_depot(self._store) / f"first-{digest(names)}"
         with self._store.queue_for(done, step.deadline):
             if not done.exists():
                 yield
@@ -119,7 +118,7 @@ class Resolver:
             return RuledOut(resolution.ruled_out)
         return environment.load(self._store, resolution.environment) if resolution.environment else None
 
-    def source(self, name: str, spec: PackageSpec, step: Step, progress: Progress) -> Source:
+    def source(self, name: str, spec: PackageSpec, step: Step, progress: Progress) -> PackageSource:
         """Of a package that comes from a folder or from git."""
         if spec.path:
             return sources.from_folder(name, Path(spec.path), spec.edit, self._store, step.deadline)
@@ -135,13 +134,15 @@ class Resolver:
         repository.remedy += f" Your credentials are used only if you give --package {name}=URL#REV."
         return repository
 
-    def _source_for(self, request: Request, name: str, spec: PackageSpec, step: Step, progress: Progress) -> Source:
+    def _source_for(
+        self, request: Request, name: str, spec: PackageSpec, step: Step, progress: Progress
+    ) -> PackageSource:
         if spec.path and request.sandbox:
             strangers.check_links(Path(spec.path))
         return self.source(name, spec, step, progress)
 
-    def _given(self, request: Request, step: Step, progress: Progress) -> dict[str, tuple[PackageSpec, Source]]:
-        def checked(name: str, spec: PackageSpec) -> tuple[PackageSpec, Source]:
+    def _given(self, request: Request, step: Step, progress: Progress) -> dict[str, tuple[PackageSpec, PackageSource]]:
+        def checked(name: str, spec: PackageSpec) -> tuple[PackageSpec, PackageSource]:
             source = self._source_for(request, name, spec, step, progress)
             checks.check_source(name, source, request.julia.version)
             return spec, source
@@ -162,7 +163,7 @@ class Resolver:
         request: Request,
         pkg: Pkg,
         states: list[Snapshot],
-        given: dict[str, Source],
+        given: dict[str, PackageSource],
         step: Step,
         progress: Progress,
     ) -> Environment:
@@ -174,15 +175,15 @@ class Resolver:
                 newest = [self.snapshots.from_git(registry, None, step, progress) for registry in request.registries]
                 return snapshots.read(newest, detailed, scratch, step, progress)
 
-            def for_the_tests(folder: Path) -> dict[str, Source]:
+            def for_the_tests(folder: Path) -> dict[str, PackageSource]:
                 specs = request.sources_for_the_tests(folder, None)
                 return {name: self._source_for(request, name, spec, step, progress) for name, spec in specs.items()}
 
             registries = snapshots.read(states, detailed, scratch, step, progress)
-            return Stages(request, pkg, self._store, registries, today, step).run(given, for_the_tests)
+            return ResolveStages(request, pkg, self._store, registries, today, step).run(given, for_the_tests)
 
 
-def _key(request: Request, given: dict[str, Source], remote: list[str], local_states: list[Snapshot]) -> str:
+def _key(request: Request, given: dict[str, PackageSource], remote: list[str], local_states: list[Snapshot]) -> str:
     """All that decides a resolution, but for the states of remote registries."""
     return digest(
         request.julia.identity,

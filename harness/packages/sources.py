@@ -19,7 +19,7 @@ from harness.packages import registry
 from harness.packages.repository import Repository
 
 
-class Source(Struct, frozen=True):
+class PackageSource(Struct, frozen=True):
     folder: str
     uuid: str
     version: str
@@ -27,7 +27,7 @@ class Source(Struct, frozen=True):
     commit: str | None = None
 
 
-def from_git(name: str, git: Repository, spec: PackageSpec, store: Store, deadline: Deadline) -> Source:
+def from_git(name: str, git: Repository, spec: PackageSpec, store: Store, deadline: Deadline) -> PackageSource:
     commit = git.commit_with(spec.tree, spec.subdir, spec.rev) if spec.tree else git.commit(spec.rev)
     if commit is None:
         raise Untestable(
@@ -45,7 +45,7 @@ def from_git(name: str, git: Repository, spec: PackageSpec, store: Store, deadli
     return describe(name, item, f"{name} at {commit[:10]}", commit)
 
 
-def from_folder(name: str, folder: Path, edits: tuple[Edit, ...], store: Store, deadline: Deadline) -> Source:
+def from_folder(name: str, folder: Path, edits: tuple[Edit, ...], store: Store, deadline: Deadline) -> PackageSource:
     describe(name, folder, str(folder))  # before reading all of a folder that may be no package
     item = store.use("sources", digest(name, files.tree_digest(folder), edits))
     with store.lock(item, deadline), store.scratch() as scratch:
@@ -72,10 +72,10 @@ def _edit(name: str, draft: Path, edits: tuple[Edit, ...]) -> None:
         path.write_bytes(text.replace(find, edit.replace.encode()))
 
 
-def describe(name: str, folder: Path, shown: str, commit: str | None = None) -> Source:
+def describe(name: str, folder: Path, shown: str, commit: str | None = None) -> PackageSource:
     project = project_in(folder)
     if project is None:
         raise Untestable(f"{shown} has no Project.toml", "Point 'path', or 'url' and 'subdir', at the package.")
     if project.name != name or project.uuid is None:
         raise Untestable(f"{shown} is not the package {name}", "Its Project.toml must have that name, and a uuid.")
-    return Source(str(folder), project.uuid, project.version, project.compat.get("julia"), commit)
+    return PackageSource(str(folder), project.uuid, project.version, project.compat.get("julia"), commit)

@@ -10,19 +10,19 @@ from harness.base.store import Store
 from harness.matrix import bounds, projects, versions
 from harness.matrix.model import overlaid
 from harness.packages import attached, checks, sources, suites
-from harness.packages.builder import Builder, Wanted
+from harness.packages.builder import Builder, PkgOrder
 from harness.packages.environment import Environment
 from harness.packages.pkg import Pkg
 from harness.packages.preferences import standard_uuid
 from harness.packages.registry import Registry, installable, releases
 from harness.packages.request import Request
-from harness.packages.sources import Source
+from harness.packages.sources import PackageSource
 from harness.process.step import Step
 
-Given = dict[str, Source]
+Given = dict[str, PackageSource]
 
 
-class Stages:
+class ResolveStages:
     def __init__(
         self,
         request: Request,
@@ -73,7 +73,7 @@ class Stages:
     def _builder(self, given: Given) -> Builder:
         return Builder(self._pkg, self._store, given, self._preferences)
 
-    def _resolve(self, given: Given, wanted: Wanted) -> Environment:
+    def _resolve(self, given: Given, wanted: PkgOrder) -> Environment:
         lowest = {}
         for name, spec in self._request.registered.items():
             is_open = name in wanted.pins and wanted.pins[name] is None
@@ -82,7 +82,7 @@ class Stages:
         held = {name: one for name, one in wanted.held.items() if name not in lowest}
         return self._builder(given).resolve(self._registries, replace(wanted, held=held, lowest=lowest), self._step)
 
-    def _candidates(self, name: str, first: str, given: Given, wanted: Wanted) -> list[str]:
+    def _candidates(self, name: str, first: str, given: Given, wanted: PkgOrder) -> list[str]:
         """For `lowest`. Pkg would refuse the others too, but only one at a time."""
         limits = [wanted.compat.get(name), self._request.base.compat.get(name), *self._request.bounds.get(name, ())]
         for source in given.values():
@@ -107,10 +107,8 @@ class Stages:
                 raise Untestable(
                     f"the Manifest's {name} is in no registry of the cell", "Check 'registries' and 'as_of'."
                 )
-            trees = {
-                version: release.get("git-tree-sha1") for version, release in releases(self._registries, name).items()
-            }
-            if trees.get(entry.version or "", entry.git_tree_sha1) != entry.git_tree_sha1:
+            release = releases(self._registries, name).get(entry.version or "")
+            if release is not None and release.get("git-tree-sha1") != entry.git_tree_sha1:
                 raise Untestable(
                     f"the Manifest's {name} {entry.version} has another git-tree-sha1 than the registry's",
                     f"Use the file as Pkg wrote it, or give --package {name}={entry.version}.",
@@ -129,13 +127,14 @@ class Stages:
                 return False
         return True
 
-    def _wanted(self, given: Given) -> Wanted:
+    def _wanted(self, given: Given) -> PkgOrder:
         request, base = self._request, self._request.base
         pins = {name: self._pin(name) for name in request.registered}
         # What a standard library needs is this Julia's business.
-        entries = {
-            name: replace(one, deps=[]) if one.is_standard else one for name, one in (base.entries or {}).items()
-        }
+        entries = dict(base.entries or {})
+        for name, entry in entries.items():
+            if entry.is_standard:
+                entries[name] = replace(entry, deps=[])
         is_its_series = base.series == versions.series(self._julia.version)
         held = {}
         for name in attached.reach(base.deps, entries):
@@ -152,7 +151,7 @@ class Stages:
             if name not in pins and (name not in held or bounds.project_accepts(bound, held[name][1])):
                 compat[name] = bound
         deps = {name: uuid for name, uuid in base.deps.items() if name not in request.packages}
-        return Wanted(pins, deps, compat, held)
+        return PkgOrder(pins, deps, compat, held)
 
     def _pin(self, name: str) -> str | None:
         """The version to ask Pkg for, or None for the latest."""
@@ -180,7 +179,7 @@ class Stages:
         has_edits = any(spec.edit for spec in self._request.registered.values())
         return has_edits or not all(map(self._is_standard, extras))
 
-    def _with_tests(self, test: str, folder: Path, given: Given, wanted: Wanted) -> Environment:
+    def _with_tests(self, test: str, folder: Path, given: Given, wanted: PkgOrder) -> Environment:
         needs = suites.needs(test, folder)
         compat = {name: bound for name, bound in needs.compat.items() if not self._is_standard(name)}
         for name, version in wanted.pins.items():
@@ -194,10 +193,10 @@ class Stages:
                 held[name] = (uuid, version)
         its_own = suites.preferences_of(test, folder, self._julia.version, is_a_checkout=test in given)
         self._preferences = overlaid(its_own, self._preferences)
-        wanted = Wanted(wanted.pins, wanted.deps | needs.deps, wanted.compat | compat, held)
+        wanted = PkgOrder(wanted.pins, wanted.deps | needs.deps, wanted.compat | compat, held)
         return self._within_the_workspaces_bounds(given, wanted)
 
-    def _within_the_workspaces_bounds(self, given: Given, wanted: Wanted) -> Environment:
+    def _within_the_workspaces_bounds(self, given: Given, wanted: PkgOrder) -> Environment:
         """Only a direct dependency can have a bound, so a package becomes one once it is seen to break its own."""
         for _ in range(len(self._request.bounds) + 1):
             built = self._resolve(given, wanted)
@@ -210,7 +209,7 @@ class Stages:
                 break
             bound = ", ".join(f"={version.partition('+')[0]}" for version in fitting)
             held = {other: held for other, held in wanted.held.items() if other != name}
-            wanted = Wanted(wanted.pins, wanted.deps | {name: free[name].uuid}, wanted.compat | {name: bound}, held)
+            wanted = PkgOrder(wanted.pins, wanted.deps | {name: free[name].uuid}, wanted.compat | {name: bound}, held)
         raise Untestable(f"no version of {name} fits all the projects of the workspace", "Widen their [compat].")
 
     def _fits(self, name: str, version: str) -> bool:

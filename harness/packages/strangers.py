@@ -10,7 +10,7 @@ from harness.base.errors import Untestable
 from harness.base.text import redact
 from harness.matrix import projects
 from harness.matrix.model import PackageSpec
-from harness.packages.attached import Attached
+from harness.packages.attached import AttachedProject
 
 
 def check_address(name: str, address: str) -> None:
@@ -45,13 +45,16 @@ def distrusted(name: str, spec: PackageSpec, home: Path | None) -> PackageSpec:
     return replace(spec, untrusted=True)
 
 
-def distrusted_project(project: Attached, home: Path | None, julia: str, replaced: Collection[str]) -> Attached:
+def distrusted_project(
+    project: AttachedProject, home: Path | None, julia: str, replaced: Collection[str]
+) -> AttachedProject:
     """`home` is its folder, or None if its paths have been checked."""
     if home:
         for file in [*home.glob("*.toml"), projects.manifest_file(home, julia)]:
             if file and not file.resolve().is_relative_to(home.resolve()):
                 raise _refused_link(file)
-    sources = {
-        name: spec if name in replaced else distrusted(name, spec, home) for name, spec in project.sources.items()
-    }
+    sources = dict(project.sources)
+    for name, spec in sources.items():
+        if name not in replaced:
+            sources[name] = distrusted(name, spec, home)
     return replace(project, sources=sources)

@@ -24,7 +24,7 @@ class NoTests(Untestable):
     """A package has no suite."""
 
 
-class Needs(NamedTuple):
+class TestDependencies(NamedTuple):
     deps: dict[str, str]
     """The UUIDs of all that the tests may load, beside the package."""
     compat: dict[str, str]
@@ -35,17 +35,17 @@ def check(name: str, folder: Path) -> None:
         raise NoTests(f"{name} has no {RUNTESTS.as_posix()}", "Add one, or run a script that uses the package.")
 
 
-def needs(name: str, folder: Path) -> Needs:
+def needs(name: str, folder: Path) -> TestDependencies:
     check(name, folder)
     if own := projects.project_in(folder / "test"):
-        return Needs(own.deps, own.compat)
+        return TestDependencies(own.deps, own.compat)
     project = projects.project_in(folder) or Project()
     deps, named = dict(project.deps), project.deps | project.weakdeps | project.extras
     for extra in project.targets.get("test", ()):
         if extra not in named:
             raise Untestable(f"{name} lists {extra} under [targets], but not under [extras]", "Add its UUID there.")
         deps[extra] = named[extra]
-    return Needs(deps, project.compat)
+    return TestDependencies(deps, project.compat)
 
 
 def _runs_in_its_workspace(folder: Path, julia: str, *, is_a_checkout: bool) -> bool:

@@ -1,4 +1,4 @@
-"""One phase of a cell: the programs that it runs, under one deadline and into one log."""
+"""The phases of a cell. Each runs its programs under one deadline and into one log."""
 
 import time
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from harness.base import interrupt
 from harness.base.deadline import Deadline
 from harness.base.errors import NetworkFault, Untestable
 from harness.base.text import duration, one_line
+from harness.matrix.model import Phase
 from harness.process.model import Command, Limits, Usage
 from harness.process.output import Log
 from harness.process.run import run
@@ -67,3 +68,25 @@ class Step:
             before_sleep=note,
             reraise=True,
         )(attempt)
+
+
+class Phases:
+    def __init__(self, setup_timeout: float) -> None:
+        self.current: Phase = "install"
+        self.usage: dict[Phase, Usage] = {}
+        self.logs: dict[Phase, str] = {}
+        self._setup_timeout = setup_timeout
+        self._step: Step | None = None
+
+    def begin(self, phase: Phase) -> Step:
+        self.end()
+        self.current = phase
+        self._step = Step(phase, self._setup_timeout)
+        return self._step
+
+    def end(self) -> None:
+        """A phase that is repeated adds up its times, and keeps its last log."""
+        if self._step is not None:
+            self.usage[self.current] = self.usage.get(self.current, Usage()).plus(self._step.usage)
+            self.logs[self.current] = self._step.log.text()
+            self._step = None

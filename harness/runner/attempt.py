@@ -1,6 +1,8 @@
 """One run of a cell, with the facts that keep a failure of set-up from passing for the bug."""
 
 import os
+import shutil
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -10,13 +12,12 @@ from harness.julia import internals
 from harness.matrix.model import By, Phase
 from harness.process.model import Ended, Limits
 from harness.process.step import Step
-from harness.runner import machine, outside_files, probes, staging
+from harness.runner import observers, outside_files, staging
 from harness.runner.engine import Engine
-from harness.runner.hosts.protocol import Host
-from harness.runner.patching import Patching
+from harness.runner.hosts.protocol import ScriptHost
 from harness.runner.recipe import Recipe
 from harness.runner.staging import Staged
-from harness.runner.workspace import Workspace
+from harness.runner.workspace import Patching, Workspace
 from harness.verdict import denials, testsets
 from harness.verdict.evidence import NO_BACKTRACE, Account
 from harness.verdict.observation import BareStart, Observation, OutputContext, SetupError, observe
@@ -28,12 +29,16 @@ if TYPE_CHECKING:
     from harness.runner.stack.schedule import Made
 
 _SHORT_TIMEOUT = 3
+_NO_ROOM = 64 * 1024
+# These have the same numbers on Linux and macOS.
+_SIGNALS = {-24: "CPU time (ulimit -t)", -25: "file size (ulimit -f)"}
+_BANNERS = {"CPU time limit exceeded": -24, "File size limit exceeded": -25}
 
 
 class Attempt:
     """Raises `Broken` if the fault lies with the Julia."""
 
-    def __init__(self, engine: Engine, recipe: Recipe, host: Host, workspace: Workspace, staged: Staged) -> None:
+    def __init__(self, engine: Engine, recipe: Recipe, host: ScriptHost, workspace: Workspace, staged: Staged) -> None:
         self._engine = engine
         self._recipe = recipe
         self._host = host
@@ -91,8 +96,8 @@ class Attempt:
 
     def _watch(self, step: Step, earlier: str, by: By | None, patching: Patching) -> Observation:
         recipe, workspace, source = self._recipe, self._workspace, self._source("run")
-        probe = probes.probe_for(by, self._engine, workspace, self._staged)
-        command = probe.command(self._host, workspace.work / self._staged.script, recipe.limits.timeout)
+        observer = observers.observer_for(by, self._engine, workspace, self._staged)
+        command = observer.command(self._host, workspace.work / self._staged.script, recipe.limits.timeout)
         scanner = Scanner(source, recipe.match, earlier.encode())
         for_expect = Scanner(source, recipe.expect, is_of_a_right_run=True)
 
@@ -102,13 +107,13 @@ class Attempt:
                 for_expect.feed(data)
 
         limits = replace(
-            recipe.limits, excused=lambda: probe.excused_seconds(recipe.limits.timeout) + patching.seconds()
+            recipe.limits, excused=lambda: observer.excused_seconds(recipe.limits.timeout) + patching.seconds()
         )
         ended = self._engine.launch(command, limits, step.log.write, scan, workspace.root)
         step.count(ended.usage)
-        own_seconds = probe.own_seconds() + patching.seconds()
+        own_seconds = observer.own_seconds() + patching.seconds()
         ended = replace(ended, usage=replace(ended.usage, seconds=max(0, ended.usage.seconds - own_seconds)))
-        return probe.completed(self._read("run", ended, scanner, for_expect), step.log)
+        return observer.completed(self._read("run", ended, scanner, for_expect), step.log)
 
     def _with_testsets(self, seen: Observation) -> Observation:
         if not self._recipe.test:
@@ -142,7 +147,7 @@ class Attempt:
         account = self._as_shown(seen.account, source)
         if seen.outcome == "error":
             seen = self._with_missing_files(seen, account.evidence.partition("Stacktrace:")[0])
-        limit = machine.limit_reached(ended, account.evidence, workspace.root, engine.store.root)
+        limit = limit_reached(ended, account.evidence, workspace.root, engine.store.root)
         return replace(seen, account=account, timeout=recipe.limits.timeout, limit_reached=limit)
 
     def _with_missing_files(self, seen: Observation, message: str) -> Observation:
@@ -192,3 +197,14 @@ class Attempt:
             return "works"
         self._engine.julias.check(self._workspace.julia)
         return "fails"
+
+
+def limit_reached(ended: Ended, evidence: str, scratch: Path, store: Path) -> str | None:
+    """A full disk need not say so: a mapped file then gives a bus error, and a cut file gives anything."""
+    if shutil.disk_usage(scratch).free < _NO_ROOM:
+        return f"the disk that holds {store} is full. Free some space."
+    codes = [ended.code, *(code for banner, code in _BANNERS.items() if banner in evidence)]
+    for code, limit in _SIGNALS.items():
+        if code in codes:
+            return f"the run reached this machine's limit on {limit}. Raise that."
+    return None

@@ -4,8 +4,8 @@ from harness.base.text import command_line, redact
 from harness.julia.model import Julia
 from harness.matrix.model import THIS_OS
 from harness.results.bundle import SCRIPTS
-from harness.runner import patching
-from harness.runner.hosts.protocol import Host
+from harness.runner import workspace
+from harness.runner.hosts.protocol import ScriptHost
 from harness.runner.recipe import Recipe
 from harness.runner.staging import Staged
 
@@ -13,7 +13,7 @@ _ADD_REGISTRIES = "import Pkg; foreach(url -> Pkg.Registry.add(Pkg.RegistrySpec(
 _RUN_THE_TESTS = 'cd(joinpath(dirname(Base.find_package(popfirst!(ARGS))), "..", "test")); include("runtests.jl")'
 
 
-def commands(recipe: Recipe, host: Host, staged: Staged, julia: Julia, *, has_packages: bool) -> str:
+def commands(recipe: Recipe, host: ScriptHost, staged: Staged, julia: Julia, *, has_packages: bool) -> str:
     where = "in this folder, in PowerShell" if THIS_OS == "win" else "in this folder"
     lines = [
         f"# To run this cell without jlrepro, type these {where}.",
@@ -37,7 +37,8 @@ def commands(recipe: Recipe, host: Host, staged: Staged, julia: Julia, *, has_pa
             lines.append(command_line([*program, "-e", _ADD_REGISTRIES, *others]))
         lines.append(command_line([*program, "-e", "import Pkg; Pkg.instantiate()"]))
     if recipe.patch:
-        program.append(f"--load={'' if recipe.test else '../'}{patching.FILE}")
+        folder = "" if recipe.test else "../"
+        program.append(f"--load={folder}{workspace.PATCH_FILE}")
     if host.by_hand:
         lines.append(f"# {host.by_hand}")
     file = [] if host.is_interactive else ["--", staged.script.as_posix()]

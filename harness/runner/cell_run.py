@@ -12,13 +12,13 @@ from harness.base.text import printable, redact
 from harness.julia.model import Broken, Julia
 from harness.matrix import projects
 from harness.matrix.model import By, overlaid
+from harness.process.step import Phases
 from harness.results.bundle import SCRIPTS
 from harness.runner import local_preferences, outside_files, staging, surroundings, withheld
 from harness.runner.engine import Engine
 from harness.runner.hosts import HOSTS, host_for, suite
 from harness.runner.hosts.suite import Suite
 from harness.runner.one_run import OneRun, Settles, SetUp
-from harness.runner.phases import Phases
 from harness.runner.recipe import Recipe
 from harness.runner.second_runs import SecondRuns
 from harness.runner.staging import Staged

@@ -16,9 +16,10 @@ def swapped_package(recipe: Recipe, built: Environment, workspace: Workspace, or
     # Tests may have environments of their own, as under Pkg.test. Only a version that the cell chose must hold there.
     chosen = recipe.packages if recipe.test and not recipe.project else built.packages
     elsewhere = [name for name in _in_depot(built, workspace) if name in chosen]
-    for name in (*_in_the_manifest(built, workspace.project / "Manifest.toml", original), *elsewhere):
-        return f"{name} {built.packages[name].version}"
-    return None
+    swapped = [*_in_the_manifest(built, workspace.project / "Manifest.toml", original), *elsewhere]
+    if not swapped:
+        return None
+    return f"{swapped[0]} {built.packages[swapped[0]].version}"
 
 
 def _in_the_manifest(built: Environment, manifest: Path, original: bytes) -> Iterator[str]:

@@ -105,7 +105,8 @@ class Engine:
         if (known := self._read_registries.get(key)) is None:
             with self.store.scratch() as scratch:
                 known = snapshots.read(states, names, scratch, step, progress)
-            self._read_registries = dict([*list(self._read_registries.items())[-_REGISTRIES_KEPT:], (key, known)])
+            newest = list(self._read_registries.items())[-_REGISTRIES_KEPT:]
+            self._read_registries = dict(newest) | {key: known}
         return known
 
     def registries_depot(self, recipe: Recipe, julia: Julia, progress: Progress) -> Path:
@@ -117,7 +118,7 @@ class Engine:
         from harness.packages.request import Request
 
         packages = HOSTS[recipe.host].packages() | recipe.packages
-        base = attached.Attached()
+        base = attached.AttachedProject()
         if recipe.project:
             base = attached.in_folder(recipe.project, julia.version, packages)
         if recipe.project and recipe.sandbox:

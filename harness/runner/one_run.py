@@ -18,15 +18,14 @@ from harness.julia import internals
 from harness.julia.model import Julia
 from harness.matrix import projects
 from harness.matrix.model import By
+from harness.process.step import Phases
 from harness.runner import local_preferences, surroundings
 from harness.runner.attempt import Attempt
 from harness.runner.engine import Engine
-from harness.runner.hosts.protocol import Host
-from harness.runner.patching import Patching
-from harness.runner.phases import Phases
+from harness.runner.hosts.protocol import ScriptHost
 from harness.runner.recipe import Recipe
 from harness.runner.staging import PROJECT_MARK, Staged
-from harness.runner.workspace import Workspace
+from harness.runner.workspace import Patching, Workspace
 from harness.verdict.observation import Observation
 
 if TYPE_CHECKING:  # a cell without packages does not pay for importing these
@@ -41,7 +40,7 @@ Settles = Callable[[Observation], bool]
 
 class SetUp(NamedTuple):
     recipe: Recipe
-    host: Host
+    host: ScriptHost
     staged: Staged
     scripts: Path
     """The copy of the script and its files."""

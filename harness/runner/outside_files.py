@@ -20,9 +20,10 @@ _STRING = lazy.pattern(r'"([^"]*)"')
 def in_the_tests(checkout: Path, packages: Collection[Path]) -> str | None:
     """One that the tests spell out, by its path from the package. They may only ask whether it is there, and then
     no error tells of it. The folders of the cell's other `packages` are there in another way."""
-    for file in files.walk_files(checkout / "test") if (checkout / "test").is_dir() else ():
-        code = without_comments(decode(file.read_bytes())) if file.suffix == ".jl" else ""
-        for path in _paths_in(code, file.parent.relative_to(checkout)):
+    for file in files.walk_files(checkout / "test"):
+        if file.suffix != ".jl":
+            continue
+        for path in _paths_in(without_comments(decode(file.read_bytes())), file.parent.relative_to(checkout)):
             name = Path(os.path.normpath(path))
             is_left_out = name.parts[:1] in ((os.pardir,), (".git",)) and name.name != os.pardir
             original = Path(os.path.normpath(checkout / name))

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from harness.base.progress import Progress
 from harness.matrix.model import By
+from harness.process.step import Phases
 from harness.runner import surroundings
 from harness.runner.engine import Engine
 from harness.runner.hosts import suite
 from harness.runner.one_run import OneRun, SetUp
-from harness.runner.phases import Phases
 from harness.verdict import testsets
 from harness.verdict.observation import Observation
 from harness.verdict.testsets import Testset

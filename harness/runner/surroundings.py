@@ -126,11 +126,8 @@ def worth_naming(names: list[str], staged: Staged) -> tuple[str, ...]:
     """The few whose name or suffix the script has, or else the nearest."""
 
     def is_named(name: str) -> bool:
-        path = Path(name)
-        return any(
-            part not in ("", ".jl") and re.search(rf"{re.escape(part)}\b", staged.code)
-            for part in (path.name, path.suffix)
-        )
+        parts = {Path(name).name, Path(name).suffix} - {"", ".jl"}
+        return any(re.search(rf"{re.escape(part)}\b", staged.code) for part in parts)
 
     return tuple((list(filter(is_named, names)) or names)[:3])
 

@@ -1,6 +1,7 @@
-"""One run's scratch folder, and the commands that start Julia in it."""
+"""One run's scratch folder, the commands that start Julia in it, and the patch that they may load."""
 
 import os
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +16,10 @@ from harness.process.platform import PLATFORM
 
 if TYPE_CHECKING:
     from harness.julia.sandbox import Sandbox
+
+
+PATCH_FILE = "patch.jl"
+_MAX_PATCH_SECONDS = 300
 
 
 class Workspace:
@@ -69,3 +74,25 @@ class Workspace:
 
     def julia_command(self, *arguments: str | Path) -> Command:
         return self.command(self.julia.executable, *QUIET_FLAGS, *self.flags, *arguments)
+
+
+class Patching:
+    def __init__(self, workspace: Workspace, patch: str) -> None:
+        """With no patch, it changes nothing."""
+        self._loaded = workspace.root / "patched" if patch else None
+        self._began = time.time()
+        if self._loaded:
+            loader = workspace.root / "load-patch.jl"
+            (workspace.root / PATCH_FILE).write_bytes(patch.encode())
+            loader.write_bytes(f'Base.include(Main, "{PATCH_FILE}"); write(joinpath(@__DIR__, "patched"), "")'.encode())
+            workspace.flags = (*workspace.flags, f"--load={loader}")
+
+    @property
+    def has_failed(self) -> bool:
+        return self._loaded is not None and not self._loaded.exists()
+
+    def seconds(self) -> float:
+        if self._loaded is None:
+            return 0
+        until = self._loaded.stat().st_mtime if self._loaded.exists() else time.time()
+        return max(0, min(_MAX_PATCH_SECONDS, until - self._began))

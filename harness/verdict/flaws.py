@@ -8,7 +8,7 @@ from harness.base import lazy
 from harness.verdict.reports import Thrown, is_the_scripts
 from harness.verdict.source import ScriptSource
 
-Kind = Literal["typo", "lack", "file", "download", "limit"]
+FlawKind = Literal["typo", "lack", "file", "download", "limit"]
 """A typo failed for the reporter too. What is lacking here, such as a file, they had."""
 
 REPL_REMEDY = "give --repl, or declare 'host: repl'"
@@ -35,7 +35,7 @@ _PACKAGE = lazy.pattern(r"ArgumentError: Package (\w+) not found in current path
 
 
 class Flaw(NamedTuple):
-    kind: Kind
+    kind: FlawKind
     remedy: str
     may_be_new: bool = False
     """The script uses a name, a syntax or a library that a later version may have."""

@@ -11,7 +11,7 @@ import yaml
 from harness.base import files
 from harness.check.answers import Checked
 from harness.matrix.projects import Project
-from harness.packages import snapshots, users
+from harness.packages import dependents, snapshots
 from harness.packages.registry import Registry
 from support.checks import HOSTILE, blocked
 from support.registry import uuid_of
@@ -64,14 +64,14 @@ def test_dependents_are_found_by_their_newest_release_and_ranked(own_registry, t
     own_registry.release("Plain", "2.0.0", DAY, deps={"Core1": "1"}, julia="1.12-1")
     snapshots._pack(own_registry.path, tmp_path / "all.tar.gz")
     registries = [Registry(tmp_path / "all.tar.gz", None)]
-    found = users.of(registries, Project("Core1", uuid_of("Core1"), "1.1.1-DEV"), "1.10.4")
+    found = dependents.of(registries, Project("Core1", uuid_of("Core1"), "1.1.1-DEV"), "1.10.4")
     assert [(user.name, user.version, user.is_weak, user.release) for user in found] == [
         ("Popular", "1.0.0", False, "1.1.0"),
         ("Capped", "1.0.0", False, "1.0.0"),
         ("Extends", "1.0.0", True, "1.1.0"),
         ("Plain", "1.0.0", False, "1.1.0"),
     ]
-    assert users.of(registries, Project("Core1", uuid_of("Another")), "1.10.4") is None
+    assert dependents.of(registries, Project("Core1", uuid_of("Another")), "1.10.4") is None
 
 
 def save(project, folder, checked):

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from harness.explain import history, ranking
 from harness.explain.differences import Differences, diff
 from harness.explain.julia import crashed_in_native_code
-from harness.explain.search import AT_ONCE, Place, Search
-from harness.explain.shipped import Statement
+from harness.explain.search import AT_ONCE, DefinitionPlace, DefinitionSearch
+from harness.explain.shipped import ShippedStatement
 from harness.julia.model import Julia
 from harness.lab.comparing import on_a_step
 from harness.lab.oracle import Repeats
@@ -28,8 +28,12 @@ def search(count, needed, breaking=(), budget=1000, uses=None, risky=()):
     def closure(keys):
         return frozenset(keys) | {used for key in keys for used in (uses or {}).get(key, ())}
 
-    return Search(
-        range(count), lambda key: Place(False, f"{key // 10}.jl", f"f{key}", key in risky), closure, changes, budget
+    return DefinitionSearch(
+        range(count),
+        lambda key: DefinitionPlace(False, f"{key // 10}.jl", f"f{key}", key in risky),
+        closure,
+        changes,
+        budget,
     )
 
 
@@ -77,7 +81,7 @@ def test_across_a_series_the_best_ranked_files_are_tried():
 
 
 def statement(text, name="f", kind="method", file="base/a.jl", module="Base", line=1):
-    return Statement(file, module, line, text, kind, name, text.partition(" = ")[0], text)
+    return ShippedStatement(file, module, line, text, kind, name, text.partition(" = ")[0], text)
 
 
 def differences(old, new):

@@ -6,7 +6,7 @@ import pytest
 
 from harness.base.errors import UsageError
 from harness.matrix import values
-from harness.workflows.confined_scripts import note_on, packages_loaded_by
+from harness.workflows.loaded_packages import note_on, packages_loaded_by
 from support.registry import write_package
 
 

@@ -12,7 +12,7 @@ from harness.base.errors import RuledOut, Untestable
 from harness.matrix import bounds, versions
 from harness.matrix.model import PackageSpec
 from harness.process.model import Command
-from harness.runner.hosts.protocol import Host
+from harness.runner.hosts.protocol import ScriptHost
 from harness.runner.workspace import Workspace
 
 _CHILD = Path(__file__).with_name("juliacall_child.py")
@@ -34,7 +34,7 @@ def _needs() -> _Needs:
     return _Needs(declared["julia"], declared["packages"]["PythonCall"]["version"].lstrip("="))
 
 
-class Juliacall(Host):
+class Juliacall(ScriptHost):
     title = "juliacall"
     by_hand = "The cell ran inside Python, through juliacall. This runs the same script in plain Julia."
 

@@ -1,4 +1,4 @@
-"""What the runner asks of a host."""
+"""What the runner asks of a host, and the default one, which is `julia SCRIPT`."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +9,7 @@ from harness.process.model import Command
 from harness.runner.workspace import Workspace
 
 
-class Host(Protocol):
+class ScriptHost(Protocol):
     """A host that inherits from this needs only a title and a command."""
 
     title: str
@@ -56,3 +56,10 @@ class Host(Protocol):
     def check_packages(self, versions: Mapping[str, str]) -> None:
         """Raises `Untestable` if it cannot work with what resolved."""
         return
+
+
+class PlainJulia(ScriptHost):
+    title = "Julia"
+
+    def command(self, workspace: Workspace, script: Path) -> Command:
+        return workspace.julia_command("--", script)

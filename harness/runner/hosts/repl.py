@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.base.text import decode
 from harness.process.model import Command
-from harness.runner.hosts.protocol import Host
+from harness.runner.hosts.protocol import ScriptHost
 from harness.runner.workspace import Workspace
 from harness.verdict import transcript
 
@@ -17,7 +17,7 @@ _MAX_ERRORS = 200
 _FRAMING = re.compile(r"(?s)\AError showing value of type .*?\nERROR: (?:\d+-element ExceptionStack:\n)?")
 
 
-class Repl(Host):
+class Repl(ScriptHost):
     title = "the REPL"
     by_hand = "The cell ran at the REPL. Start one with the next command, and paste the script into it."
     is_interactive = True

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.matrix import versions
 from harness.process.model import Command
-from harness.runner.hosts.protocol import Host
+from harness.runner.hosts.protocol import ScriptHost
 from harness.runner.workspace import Workspace
 
 _DRIVER = Path(__file__).with_name("suite.jl")
@@ -29,7 +29,7 @@ def can_be_enclosed(code: str) -> bool:
     return _MINDS_ITS_DEPTH.search(code) is None
 
 
-class Suite(Host):
+class Suite(ScriptHost):
     title = "the test suite"
 
     def __init__(self, arguments: Sequence[str], *, is_enclosed: bool = False) -> None:

@@ -50,8 +50,13 @@ def variables(measure: Measure, workspace: Workspace, script: Path, timeout: flo
 def _facts(workspace: Workspace) -> dict[str, str]:
     """The last that the driver said of each."""
     report = _report(workspace)
-    *entries, _ = (report.read_text("utf-8", "replace") if report.exists() else "").split("\0")
-    return dict(entry.partition(" ")[::2] for entry in entries)
+    if not report.exists():
+        return {}
+    facts = {}
+    for entry in report.read_text("utf-8", "replace").split("\0")[:-1]:
+        name, _, value = entry.partition(" ")
+        facts[name] = value
+    return facts
 
 
 def own_seconds(workspace: Workspace) -> float:

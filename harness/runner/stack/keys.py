@@ -19,7 +19,7 @@ from harness.runner.stack.unit import Unit
 from harness.runner.workspace import Workspace
 
 
-class Keys:
+class UnitKeys:
     def __init__(self, engine: Engine, recipe: Recipe, layout: Layout, workspace: Workspace) -> None:
         self._engine = engine
         self._recipe = recipe
@@ -47,7 +47,7 @@ class Keys:
         if any(source.glob("*Artifacts.toml")):  # a cache may hold the path of one that was downloaded lazily
             facts.append(downloads.generation(self._engine.store))
         named = [variable for variable in self._named[name] if variable in self._known]
-        if building.has_a_script(source):
+        if building.has_a_build_script(source):
             facts += self._of_a_build(source)
         else:  # the wrappers of all binary packages name these as they load, and PATH changes with each venv
             named = [variable for variable in named if not variable.endswith("PATH")]
@@ -55,7 +55,7 @@ class Keys:
 
     def _of_a_build(self, source: Path) -> list[object]:
         facts: list[object] = []
-        if names := building.own_packages(source):
+        if names := building.build_packages(source):
             # Pkg gives it the cell's own version of each that the cell has.
             entries, packages = self._layout.entries, self._layout.built.packages
             kept = {needed for name in names if name in entries for needed in reach(name, entries)}

@@ -26,7 +26,7 @@ from harness.runner.stack.unit import Depot, Unit, place_of
 from harness.runner.workspace import Workspace
 
 
-class Failure(NamedTuple):
+class FailedPart(NamedTuple):
     part: Part
     attempted: Attempted
     is_of_the_build: bool = False
@@ -47,8 +47,8 @@ class Maker:
         self._idle: list[Compiler] = []
         self._guard = threading.Lock()
 
-    def make(self, part: Part, beneath: Sequence[Unit], depot: Depot) -> Unit | Failure:
-        def attempt(alone: list[Unit]) -> Attempted | Failure:
+    def make(self, part: Part, beneath: Sequence[Unit], depot: Depot) -> Unit | FailedPart:
+        def attempt(alone: list[Unit]) -> Attempted | FailedPart:
             self._engine.store.discard(depot.path)
             before = [unit.listing() for unit in alone]
             result = self._attempt(part, beneath, depot)
@@ -60,7 +60,7 @@ class Maker:
         try:
             result = undisturbed(self._engine.store, beneath, attempt, self._progress)
             self._layout.keep_artifacts(depot.path, self._workspace.julia)
-            if isinstance(result, Failure):
+            if isinstance(result, FailedPart):
                 return result
             output = redact(self._engine.secrets.mask(result.output.decode(errors="replace")))
             unit = Unit.finish(part.name, depot, output, round(result.ended.usage.seconds, 2) if part.targets else 0)
@@ -73,7 +73,7 @@ class Maker:
         while compiler := self._take_idle():
             self._end(compiler)
 
-    def _attempt(self, part: Part, beneath: Sequence[Unit], depot: Depot) -> Attempted | Failure:
+    def _attempt(self, part: Part, beneath: Sequence[Unit], depot: Depot) -> Attempted | FailedPart:
         workspace = copy.copy(self._workspace)
         workspace.project, workspace.depot = depot.project, depot.path
         if workspace.sandbox is None:
@@ -84,17 +84,17 @@ class Maker:
 
     def _build_and_compile(
         self, part: Part, beneath: Sequence[Unit], depot: Depot, workspace: Workspace
-    ) -> Attempted | Failure:
+    ) -> Attempted | FailedPart:
         if original := self._layout.source_of(part.name):
             source = depot.path / place_of(part.name, self._layout.built.packages[part.name])
             shutil.copytree(original, source, symlinks=True)
         self._layout.furnish(workspace, beneath, making=part.name)
-        if original and building.has_a_script(source):
+        if original and building.has_a_build_script(source):
             attempted = self._build(part.name, source, workspace)
             if attempted.ended.code != 0:
-                return Failure(part, attempted, is_of_the_build=True)
+                return FailedPart(part, attempted, is_of_the_build=True)
         attempted = self._compile(workspace, part.targets)
-        return attempted if attempted.ended.code == 0 else Failure(part, attempted)
+        return attempted if attempted.ended.code == 0 else FailedPart(part, attempted)
 
     def _build(self, name: str, source: Path, workspace: Workspace) -> Attempted:
         engine, log = self._engine, Log(KEPT)
@@ -103,9 +103,9 @@ class Maker:
             its_own = copy.copy(workspace)
             its_own.lent = [*workspace.lent, scratch]
             its_own.project = self._layout.project_for_a_build(name, workspace, scratch / "project")
-            if building.own_packages(source) is not None:
+            if building.build_packages(source) is not None:
                 its_own.registries = engine.registries_depot(self._recipe, workspace.julia, self._progress)
-            command = building.command(its_own, source, self._layout.built.packages[name].uuid)
+            command = building.build_command(its_own, source, self._layout.built.packages[name].uuid)
             ended = engine.launch(command, Limits(self._recipe.setup_timeout), log.write, None, None)
         with self._guard:
             self._step.count(ended.usage)

@@ -5,8 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 from harness.packages.environment import Environment
 
-Kind = Literal["package", "standard", "extension", "rest"]
-Manifest = Mapping[str, Mapping[str, Any]]
+PartKind = Literal["package", "standard", "extension", "rest"]
+ManifestTable = Mapping[str, Mapping[str, Any]]
 
 
 class Target(NamedTuple):
@@ -19,7 +19,7 @@ class Target(NamedTuple):
 
 class Part(NamedTuple):
     name: str
-    kind: Kind
+    kind: PartKind
     beneath: frozenset[str]
     """All that its compilation may load."""
     targets: tuple[Target, ...]
@@ -42,7 +42,7 @@ class _Extension(NamedTuple):
         return len(self.loads), len(self.triggers)
 
 
-def plan(built: Environment, manifest: Manifest) -> list[Part]:
+def plan(built: Environment, manifest: ManifestTable) -> list[Part]:
     """Each comes after what is beneath it, and the longest chains begin first."""
     loads = {name: reach(name, manifest) for name in manifest}
     extensions = _extensions(built, loads)
@@ -52,7 +52,7 @@ def plan(built: Environment, manifest: Manifest) -> list[Part]:
             continue
         below = {other for other in loads[name] if name not in loads[other]}  # which also breaks a cycle
         triggered = [extension.name for extension in extensions if extension.loads <= below]
-        kind: Kind = "package" if name in built.packages else "standard"
+        kind: PartKind = "package" if name in built.packages else "standard"
         parts.append(Part(name, kind, frozenset([*below, *triggered]), (Target("compile", name, entry["uuid"]),)))
     for extension in extensions:
         smaller = [other for other in extensions if other.loads <= extension.loads and other.size < extension.size]
@@ -77,7 +77,7 @@ def above(parts: Iterable[Part], names: Collection[str]) -> set[str]:
     return {part.name for part in parts if part.name in names or not part.beneath.isdisjoint(names)}
 
 
-def reach(name: str, manifest: Manifest) -> frozenset[str]:
+def reach(name: str, manifest: ManifestTable) -> frozenset[str]:
     """It, and all that it needs, directly or not."""
     found, pending = {name}, [name]
     while pending:

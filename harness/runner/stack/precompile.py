@@ -8,9 +8,9 @@ from harness.packages.environment import Environment
 from harness.process.step import Step
 from harness.runner.engine import Engine
 from harness.runner.recipe import Recipe
-from harness.runner.stack.keys import Keys
+from harness.runner.stack.keys import UnitKeys
 from harness.runner.stack.layout import Layout
-from harness.runner.stack.maker import Failure, Maker
+from harness.runner.stack.maker import FailedPart, Maker
 from harness.runner.stack.parts import Part, above, plan, the_rest
 from harness.runner.stack.schedule import Made, Schedule
 from harness.runner.stack.unit import Depot, Unit
@@ -28,7 +28,7 @@ class Precompiler:
         self._rest = the_rest(self._parts, layout.required)
         self._afresh = above([*self._parts, self._rest], _named_afresh(recipe, layout.built))
         self._home = workspace.root / "afresh"
-        self._keys = Keys(engine, recipe, layout, workspace)
+        self._keys = UnitKeys(engine, recipe, layout, workspace)
         self._maker = Maker(engine, recipe, layout, workspace, step, progress)
         self._progress = progress
 
@@ -44,21 +44,21 @@ class Precompiler:
         keys = [self._keys.of(part, []) for part in self._parts]
         note = self._engine.store.note(f"left-to-the-rest-{digest(self._built.name, keys)}")
         left = files.recall(note, set[str]) or set()
-        setbacks: dict[Part, Made] = {}
+        failures: dict[Part, Made] = {}
         while (made := self._all_but(left)).failure:
             part = made.failure.part
             if self._is_final(made.failure):
                 return made
             if not _reaches_aside(made.failure):
-                setbacks[part] = made
+                failures[part] = made
             # `using` goes on after an extension that fails.
             left |= {part.name} if part.kind == "extension" else above(self._parts, [part.name])
-        for part, setback in setbacks.items():
+        for part, failed in failures.items():
             if part.module in made.units[-1].compiled_modules():
-                return setback  # it is loaded, and fails only now and then
+                return failed  # it is loaded, and fails only now and then
         if left:
             files.write_atomically(note, files.to_json(sorted(left)))
-        if names := ", ".join(part.name for part in setbacks):
+        if names := ", ".join(part.name for part in failures):
             self._progress.notice(f"{names} cannot be precompiled, but `using` gets by without.")
         return made
 
@@ -78,7 +78,7 @@ class Precompiler:
             return Depot(self._home / key, is_private=True)
         return Depot(self._engine.store.use("compiled", key))
 
-    def _is_final(self, failure: Failure) -> bool:
+    def _is_final(self, failure: FailedPart) -> bool:
         part = failure.part
         if part.kind == "rest" or not part.targets or failure.is_of_the_build:
             return True
@@ -87,7 +87,7 @@ class Precompiler:
         return has_hung or (owner in self._layout.required and not _reaches_aside(failure))
 
 
-def _reaches_aside(failure: Failure) -> bool:
+def _reaches_aside(failure: FailedPart) -> bool:
     """For a package that it does not declare, as FileIO does. Only the rest sees all of them."""
     return b"does not seem to be installed" in failure.attempted.output
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from harness.base import interrupt
 from harness.base.progress import Progress
 from harness.runner.engine import Engine
-from harness.runner.stack.maker import Failure, Maker
+from harness.runner.stack.maker import FailedPart, Maker
 from harness.runner.stack.parts import Part
 from harness.runner.stack.unit import Depot, Unit
 
@@ -18,28 +18,28 @@ _PATIENCE = 2.0
 """Seconds of waiting for other cells, after which our idle compilers give their memory back."""
 
 
-Place = Callable[[Part, list[Unit]], Depot]
+DepotOf = Callable[[Part, list[Unit]], Depot]
 """Where a part belongs, over these units."""
 
 
 class Made(NamedTuple):
     units: list[Unit]
     """In their order. With a failure, all those before it."""
-    failure: Failure | None
+    failure: FailedPart | None
 
 
 class _Job(NamedTuple):
     part: Part
-    result: Future[Unit | Failure]
+    result: Future[Unit | FailedPart]
     cancelled: threading.Event
-    held: contextlib.ExitStack
+    resources: contextlib.ExitStack
     """Its core, and its unit's lock."""
 
 
 class Schedule:
     """Of several failures it gives the first in the parts' order, so that no verdict depends on the number of cores."""
 
-    def __init__(self, engine: Engine, maker: Maker, parts: list[Part], place: Place, progress: Progress) -> None:
+    def __init__(self, engine: Engine, maker: Maker, parts: list[Part], place: DepotOf, progress: Progress) -> None:
         self._engine = engine
         self._maker = maker
         self._place = place
@@ -49,7 +49,7 @@ class Schedule:
         self._depots: dict[str, Depot] = {}
         self._units: dict[str, Unit] = {}
         self._jobs: dict[str, _Job] = {}
-        self._failure: Failure | BaseException | None = None
+        self._failure: FailedPart | BaseException | None = None
 
     def run(self) -> Made:
         with ThreadPoolExecutor(self._engine.cores.count) as pool:
@@ -60,7 +60,7 @@ class Schedule:
                     job.cancelled.set()
                 pool.shutdown()
                 for job in self._jobs.values():
-                    job.held.close()
+                    job.resources.close()
         if isinstance(self._failure, BaseException):
             raise self._failure
         return Made([self._units[part.name] for part in self._parts], self._failure)
@@ -104,19 +104,19 @@ class Schedule:
         if self._find(part):
             return
         engine, depot, cancelled = self._engine, self._depot_of(part), threading.Event()
-        with contextlib.ExitStack() as held:
-            if not held.enter_context(engine.cores.if_free()):
+        with contextlib.ExitStack() as resources:
+            if not resources.enter_context(engine.cores.if_free()):
                 return
-            is_ours = depot.is_private or held.enter_context(engine.store.if_free(depot.path))
+            is_ours = depot.is_private or resources.enter_context(engine.store.if_free(depot.path))
             if not is_ours or self._find(part):
                 return
             beneath = self._beneath(part)
 
-            def make() -> Unit | Failure:
+            def make() -> Unit | FailedPart:
                 interrupt.cancel_this_thread_on(cancelled)
                 return self._maker.make(part, beneath, depot)
 
-            self._jobs[part.name] = _Job(part, pool.submit(make), cancelled, held.pop_all())
+            self._jobs[part.name] = _Job(part, pool.submit(make), cancelled, resources.pop_all())
         if part.name in self._counted:
             number = len(self._counted & {*self._units, *self._jobs})
             self._progress.doing(f"precompiling {number} of {len(self._counted)}: {part.name}")
@@ -124,7 +124,7 @@ class Schedule:
     def _collect(self) -> None:
         for job in [job for job in self._jobs.values() if job.result.done()]:
             del self._jobs[job.part.name]
-            job.held.close()
+            job.resources.close()
             if job.cancelled.is_set():
                 continue
             result = job.result.exception() or job.result.result()
@@ -133,7 +133,7 @@ class Schedule:
             else:
                 self._fail(job.part, result)
 
-    def _fail(self, part: Part, failure: Failure | BaseException) -> None:
+    def _fail(self, part: Part, failure: FailedPart | BaseException) -> None:
         self._failure = failure
         self._parts = self._parts[: self._parts.index(part)]
         for job in self._jobs.values():

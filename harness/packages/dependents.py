@@ -12,7 +12,7 @@ from harness.packages.registry import Registry, installable, releases, usable
 _UUID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-class User(NamedTuple):
+class RegisteredDependent(NamedTuple):
     name: str
     version: str
     """Its newest for the Julia or, if it has none, its newest."""
@@ -24,14 +24,18 @@ class User(NamedTuple):
     """The package's last release that it allows, and that is not later than the checkout."""
 
 
-def of(registries: list[Registry], project: projects.Project, julia: str) -> list[User] | None:
+def of(registries: list[Registry], project: projects.Project, julia: str) -> list[RegisteredDependent] | None:
     """The most depended upon come first. None if the package is not registered."""
     name, uuid = project.name or "", (project.uuid or "").lower()
     if not any(registry.uuids.get(name) == uuid for registry in registries):
         return None
-    earlier = [one for one in installable(registries, name, julia) if _numbers(one) <= _numbers(project.version)]
+    earlier = [
+        one
+        for one in installable(registries, name, julia)
+        if versions.numbers(one) <= versions.numbers(project.version)
+    ]
     mentions: Counter[str] = Counter()
-    found: dict[str, tuple[str, User]] = {}
+    found: dict[str, tuple[str, RegisteredDependent]] = {}
     for registry in registries:
         for other, its_uuid in registry.uuids.items():
             # Parsing all of General's files would take many seconds.
@@ -42,12 +46,7 @@ def of(registries: list[Registry], project: projects.Project, julia: str) -> lis
     return [user for _, user in sorted(found.values(), key=lambda pair: (-mentions[pair[0]], pair[1].name))]
 
 
-def _numbers(text: str) -> tuple[int, ...]:
-    version = versions.parse(text)
-    return version.padded if version else ()
-
-
-def _user(registry: Registry, name: str, package: str, julia: str, earlier: list[str]) -> User | None:
+def _user(registry: Registry, name: str, package: str, julia: str, earlier: list[str]) -> RegisteredDependent | None:
     """None if only its older releases used the package."""
     fitting = installable([registry], name, julia)
     known = fitting or usable(releases([registry], name))
@@ -61,10 +60,10 @@ def _user(registry: Registry, name: str, package: str, julia: str, earlier: list
     if bound == ["*"]:
         bound = bounds.registered_bound(registry.table(uuid, "Compat"), version, package)
     allowed = [release for release in earlier if bounds.registry_accepts(bound, release)]
-    return User(name, version, bool(fitting), is_weak, bound, allowed[-1] if allowed else None)
+    return RegisteredDependent(name, version, bool(fitting), is_weak, bound, allowed[-1] if allowed else None)
 
 
-def named(users: list[User], names: Sequence[str], package: str) -> list[User]:
+def named(users: list[RegisteredDependent], names: Sequence[str], package: str) -> list[RegisteredDependent]:
     by_name = {user.name: user for user in users}
     for name in names:
         if name not in by_name:

@@ -11,7 +11,7 @@ from harness.process.model import Command
 from harness.process.output import Log
 from harness.runner import measuring
 from harness.runner.engine import Engine
-from harness.runner.hosts.protocol import Host
+from harness.runner.hosts.protocol import ScriptHost
 from harness.runner.staging import Staged
 from harness.runner.workspace import Workspace
 from harness.verdict.observation import Observation
@@ -19,7 +19,7 @@ from harness.verdict.observation import Observation
 MAX_OUTPUT = 4_000_000
 
 
-class Probe:
+class Observer:
     """That of a plain run. It costs the run nothing, and is good only for a hint that outputs differ."""
 
     def __init__(self, engine: Engine, workspace: Workspace, staged: Staged) -> None:
@@ -27,7 +27,7 @@ class Probe:
         self._workspace = workspace
         self._staged = staged
 
-    def command(self, host: Host, script: Path, timeout: float) -> Command:
+    def command(self, host: ScriptHost, script: Path, timeout: float) -> Command:
         return host.command(self._workspace, script)
 
     def own_seconds(self) -> float:
@@ -54,12 +54,12 @@ class Probe:
         return [spelling for root in roots if len(root.parts) > 2 for spelling in spellings(str(root))]
 
 
-class OutputProbe(Probe):
+class OutputObserver(Observer):
     def __init__(self, engine: Engine, workspace: Workspace, staged: Staged) -> None:
         super().__init__(engine, workspace, staged)
         self._printed, self._errors = Log(MAX_OUTPUT // 2), Log()
 
-    def command(self, host: Host, script: Path, timeout: float) -> Command:
+    def command(self, host: ScriptHost, script: Path, timeout: float) -> Command:
         return replace(super().command(host, script, timeout), apart=(self._printed.write, self._errors.write))
 
     def completed(self, seen: Observation, log: Log) -> Observation:
@@ -76,12 +76,12 @@ class OutputProbe(Probe):
         return replace(seen, output=output, full_output=masks.barely_masked(everything, work, self._folders(), version))
 
 
-class MeasureProbe(Probe):
+class MeasureObserver(Observer):
     def __init__(self, engine: Engine, workspace: Workspace, staged: Staged, measure: Measure) -> None:
         super().__init__(engine, workspace, staged)
         self._measure = measure
 
-    def command(self, host: Host, script: Path, timeout: float) -> Command:
+    def command(self, host: ScriptHost, script: Path, timeout: float) -> Command:
         command = host.command(self._workspace, script if host.is_interactive else measuring.START)
         return replace(command, env=command.env | measuring.variables(self._measure, self._workspace, script, timeout))
 
@@ -98,9 +98,9 @@ class MeasureProbe(Probe):
         return replace(seen, measured=measured, incomparable=measured.problem if has_only_that_problem else None)
 
 
-def probe_for(by: By | None, engine: Engine, workspace: Workspace, staged: Staged) -> Probe:
+def observer_for(by: By | None, engine: Engine, workspace: Workspace, staged: Staged) -> Observer:
     if by is None:
-        return Probe(engine, workspace, staged)
+        return Observer(engine, workspace, staged)
     if by == "output":
-        return OutputProbe(engine, workspace, staged)
-    return MeasureProbe(engine, workspace, staged, by)
+        return OutputObserver(engine, workspace, staged)
+    return MeasureObserver(engine, workspace, staged, by)
