@@ -7,7 +7,7 @@ from harness.bisect.answers import Answers
 from harness.matrix import selectors, versions
 from harness.matrix.model import Cell, JuliaSpec, PackageSpec, Reproducer, Selector
 from harness.matrix.variations import on_julia, with_packages
-from harness.verdict.outcome import Verdict
+from harness.verdict.finding import Verdict
 
 
 class Selectors(NamedTuple):

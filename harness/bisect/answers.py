@@ -8,7 +8,7 @@ from harness.matrix.model import By, Moved
 from harness.results.explanation import Explanation
 from harness.results.machine import Machine
 from harness.results.measures import Comparison, Measures
-from harness.verdict.outcome import Verdict
+from harness.verdict.finding import Verdict
 
 Kind = Literal["fixed", "introduced", "changed"]
 

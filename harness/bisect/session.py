@@ -27,7 +27,7 @@ from harness.results.cell_files import RECORD
 from harness.results.folder import Folder, read_if_sound
 from harness.results.record import Result, unfinished
 from harness.runner.engine import Engine
-from harness.verdict.outcome import RANKING
+from harness.verdict.finding import RANKING
 
 
 class Session(NamedTuple):

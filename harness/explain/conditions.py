@@ -11,7 +11,7 @@ from harness.matrix.cells import MAX_ID
 from harness.matrix.model import Cell
 from harness.matrix.variations import with_keys, without_settings
 from harness.results.explanation import Condition
-from harness.verdict.outcome import Verdict
+from harness.verdict.finding import Verdict
 
 _ONE_THREAD, _UNCACHED = "--threads=1", "--compiled-modules=no"
 # Each with the starts of the flags that it replaces. The cheapest to live with come first.

@@ -13,8 +13,8 @@ from harness.matrix.selectors import expectation
 from harness.results.record import PhaseRecord, Result
 from harness.verdict import failure
 from harness.verdict.failure import Failure
+from harness.verdict.finding import RANKING, is_surprise
 from harness.verdict.observation import Observation
-from harness.verdict.outcome import RANKING, is_surprise
 from harness.verdict.rules import judge
 
 

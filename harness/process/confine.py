@@ -14,7 +14,6 @@ import sys
 from collections.abc import Callable
 
 from harness.process import namespaces, places
-from harness.process.namespaces import call
 
 assert sys.platform == "linux"
 
@@ -40,7 +39,7 @@ ARCHITECTURES = {
 
 def landlock_version() -> int:
     try:
-        return call("syscall", _CREATE_RULESET, None, 0, 1)
+        return namespaces.call("syscall", _CREATE_RULESET, None, 0, 1)
     except OSError:
         return 0
 
@@ -49,14 +48,14 @@ def _restrict_files(readable: list[str], writable: list[str]) -> None:
     version = landlock_version()
     every_right = (1 << (15 if version >= 3 else 14)) - 1
     ruleset = struct.pack("3Q", every_right, 0, _SCOPE_SOCKETS_AND_SIGNALS if version >= 6 else 0)
-    rules = call("syscall", _CREATE_RULESET, ruleset, len(ruleset), 0)
+    rules = namespaces.call("syscall", _CREATE_RULESET, ruleset, len(ruleset), 0)
     for paths, rights in ((readable, _READ), ([*writable, *places.DEVICES], every_right & ~_MAKE_SPECIAL)):
         for path in filter(os.path.exists, paths):
             place = os.open(path, os.O_PATH)
             allowed = rights if os.path.isdir(path) else rights & _OF_A_FILE
-            call("syscall", _ADD_RULE, rules, 1, struct.pack("=Qi", allowed, place), 0)
+            namespaces.call("syscall", _ADD_RULE, rules, 1, struct.pack("=Qi", allowed, place), 0)
             os.close(place)
-    call("syscall", _RESTRICT_SELF, rules, 0)
+    namespaces.call("syscall", _RESTRICT_SELF, rules, 0)
     os.close(rules)
 
 
@@ -81,11 +80,11 @@ def _filter(families: tuple[int, ...]) -> bytes:
 def _restrict_calls(families: tuple[int, ...]) -> None:
     program = _filter(families)
     kept = ctypes.create_string_buffer(program)
-    call("prctl", _PR_SET_SECCOMP, 2, struct.pack("HP", len(program) // 8, ctypes.addressof(kept)), 0, 0)
+    namespaces.call("prctl", _PR_SET_SECCOMP, 2, struct.pack("HP", len(program) // 8, ctypes.addressof(kept)), 0, 0)
 
 
 def _drop_capabilities() -> None:
-    call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))
+    namespaces.call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))
 
 
 def enter(readable: list[str], writable: list[str], has_namespaces: bool, forked: Callable[[int], object]) -> None:
@@ -93,7 +92,7 @@ def enter(readable: list[str], writable: list[str], has_namespaces: bool, forked
     if has_namespaces:
         namespaces.enter(readable, writable, forked)
         writable = [*writable, *places.TEMPORARY]
-    call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+    namespaces.call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     _restrict_files(readable, writable)
     _restrict_calls((_AF_INET, _AF_INET6, _AF_NETLINK) if has_namespaces else ())
     _drop_capabilities()

@@ -10,7 +10,7 @@ from harness.base.text import one_line
 from harness.report import pattern
 from harness.results.answer import SavedAnswer
 from harness.results.record import Result
-from harness.verdict.outcome import RANKING
+from harness.verdict.finding import RANKING
 
 
 def by_value(results: list[Result], answers: Sequence[SavedAnswer]) -> list[Result]:

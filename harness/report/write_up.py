@@ -22,7 +22,7 @@ from harness.report.paths import without_paths
 from harness.results.explanation import Condition
 from harness.results.record import Result
 from harness.runner.engine import Engine
-from harness.verdict.outcome import Verdict
+from harness.verdict.finding import Verdict
 
 _MAX_ROWS = 40
 _SAYS = {

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from harness.verdict.outcome import Verdict
+from harness.verdict.finding import Verdict
 
 DefinitionChange = Literal["changed", "added", "removed"]
 ReverseCheck = Literal["holds", "fails", "unjudged", "untried"]

@@ -9,7 +9,7 @@ from harness.matrix.model import OS, Cell, Moved, Outcome, Phase
 from harness.matrix.selectors import Expected, expectation
 from harness.results.machine import Machine
 from harness.results.measures import Measures
-from harness.verdict.outcome import Verdict
+from harness.verdict.finding import Verdict
 from harness.verdict.testsets import Testset
 
 FORMAT = 1

@@ -10,7 +10,7 @@ from harness.triage import julias
 from harness.triage.findings import Question
 from harness.triage.places import Places
 from harness.triage.searches import Searches
-from harness.verdict.outcome import Verdict
+from harness.verdict.finding import Verdict
 
 
 class AmongJulias:

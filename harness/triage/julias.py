@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from harness.intake.mentions import NIGHTLY
 from harness.matrix import versions
-from harness.verdict.outcome import Verdict
+from harness.verdict.finding import Verdict
 
 
 def across(offered: list[str], around: str | None) -> list[str]:

@@ -7,7 +7,7 @@ from harness.bisect.answers import Change
 from harness.matrix import versions
 from harness.matrix.editing import Keys
 from harness.triage.findings import HEAD, Bisect, Findings, Subject
-from harness.verdict.outcome import Verdict
+from harness.verdict.finding import Verdict
 
 
 class Move(NamedTuple):

@@ -1,16 +1,10 @@
 """What a process did, from its exit status and the signs in its output."""
 
 import re
-from typing import Literal
 
-from msgspec import Struct
-
-from harness.compare.runs import Measured
-from harness.matrix.model import Outcome, Phase
-from harness.matrix.selectors import Expected
+from harness.matrix.model import Outcome
 from harness.process.model import Ended
 from harness.verdict.scan import Sign
-from harness.verdict.testsets import Testset
 
 # These have the same numbers on Linux and macOS.
 _SIGNALS = {
@@ -41,8 +35,6 @@ _NTSTATUS = {
 }
 # The signals of Julia's crash reports. 10 and 12 are macOS's, and 22 is Windows'.
 _REPORTED = _SIGNALS | {7: "SIGBUS", 10: "SIGBUS", 12: "SIGSYS", 22: "SIGABRT", 31: "SIGSYS"}
-Verdict = Literal["reproduced", "clean", "other", "untestable", "skipped"]
-RANKING = ("reproduced", "other", "untestable", "skipped", "clean")
 
 
 def fatal_status(code: int | None) -> str | None:
@@ -103,29 +95,3 @@ def classify(ended: Ended, found: dict[Sign, str], budget: float | None = None, 
     if failed or has_erred:
         return "error"
     return "slow" if budget is not None and ended.usage.seconds > budget else "pass"
-
-
-class Finding(Struct, frozen=True, kw_only=True):
-    rule: str
-    verdict: Verdict
-    phase: Phase
-    reason: str
-    summary: str = ""
-    outcome: Outcome | None = None
-    evidence: str = ""
-    signature: str | None = None
-    seconds: float | None = None
-    output: str | None = None
-    sample: Measured | None = None
-    tests: tuple[Testset, ...] = ()
-
-
-def most_telling(findings: list[Finding]) -> Finding:
-    """Reproduced if any run is, and clean only if every run is."""
-    return min(findings, key=lambda finding: RANKING.index(finding.verdict))
-
-
-def is_surprise(verdict: Verdict, expected: Expected) -> bool:
-    if verdict in ("reproduced", "clean"):
-        return expected not in ("either", verdict)
-    return verdict == "other"

@@ -12,8 +12,8 @@ from harness.base.text import duration, one_line, shorten
 from harness.compare.runs import Measured
 from harness.matrix.model import Bug
 from harness.verdict import denials, failure
+from harness.verdict.finding import Finding, Verdict, most_telling
 from harness.verdict.observation import Observation
-from harness.verdict.outcome import Finding, Verdict, most_telling
 
 
 def ruled_out(bug: Bug, seen: Observation) -> str | None:

@@ -9,8 +9,8 @@ from harness.matrix.model import Bug
 from harness.process.model import Ended
 from harness.process.output import Frames
 from harness.verdict import backtrace, scan
+from harness.verdict.finding import is_surprise
 from harness.verdict.observation import OutputContext, observe
-from harness.verdict.outcome import is_surprise
 from harness.verdict.rules import judge
 from harness.verdict.scan import Scanner
 from harness.verdict.source import ScriptSource
