@@ -13,7 +13,7 @@ QUIET_CONFIRMATIONS = 14
 _TO_CONFIRM = 0.9
 """A search that ran out of runs with less confidence has only a guess."""
 
-Purpose = Literal["searching", "confirming", "repeating"]
+SearchPurpose = Literal["searching", "confirming", "repeating"]
 
 
 class SearchState(NamedTuple):
@@ -21,7 +21,7 @@ class SearchState(NamedTuple):
 
     known: dict[int, Answer]
     likely_next: int | None = None
-    purpose: Purpose = "searching"
+    purpose: SearchPurpose = "searching"
 
 
 RunCandidate = Callable[[int, SearchState], Answer]
@@ -72,7 +72,7 @@ def search(
     candidates whose answers cost nothing, once for each answer."""
     tally = Tally()
 
-    def run(index: int, purpose: Purpose = "repeating", likely_next: int | None = None) -> Answer:
+    def run(index: int, purpose: SearchPurpose = "repeating", likely_next: int | None = None) -> Answer:
         answer = probe(index, SearchState(tally.known, likely_next, purpose))
         tally.add(index, answer)
         return answer

@@ -12,7 +12,7 @@ from harness.base.progress import Progress
 from harness.base.text import plural
 from harness.bisect.answers import Change, Probe
 from harness.bisect.axes import Axis
-from harness.bisect.boundaries import Purpose, SearchState
+from harness.bisect.boundaries import SearchPurpose, SearchState
 from harness.bisect.steady import Edge
 from harness.lab.lab import Lab
 from harness.lab.oracle import Answer, Oracle
@@ -91,7 +91,7 @@ class SearchProgress:
         ranges = [f"{self._axis.name(gap.before)}..{self._axis.name(gap.after)}" for gap in self.gaps or [whole]]
         return " and ".join(dict.fromkeys(ranges))
 
-    def narrow(self, gaps: list[Edge], purpose: Purpose = "searching") -> None:
+    def narrow(self, gaps: list[Edge], purpose: SearchPurpose = "searching") -> None:
         self.gaps = gaps
         widest = max((gap.after - gap.before for gap in gaps), default=0)
         if purpose != "searching":

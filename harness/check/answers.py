@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from harness.results.explanation import ExplainedCommit
 
-Part = Literal["julias", "bounds", "dependents"]
-PARTS: tuple[Part, ...] = get_args(Part)
+CheckPart = Literal["julias", "bounds", "dependents"]
+PARTS: tuple[CheckPart, ...] = get_args(CheckPart)
 NOT_REACHED = "The check stopped before it was done with this."
 
 
@@ -65,7 +65,7 @@ class Checked(Struct, kw_only=True):
     bounds: list[Bound] = []
     dependents: list[Dependent] = []
     dependents_left_out: int = 0
-    parts: list[Part] = []
+    parts: list[CheckPart] = []
     """Those that were asked for."""
     notes: list[str] = []
     run: str = ""
@@ -81,7 +81,7 @@ class Checked(Struct, kw_only=True):
         return [*self.julias, *self.bounds, *self.dependents]
 
     @property
-    def by_part(self) -> dict[Part, Sequence[CheckFinding]]:
+    def by_part(self) -> dict[CheckPart, Sequence[CheckFinding]]:
         return {"julias": self.julias, "bounds": self.bounds, "dependents": self.dependents}
 
 

@@ -161,7 +161,8 @@ class DependentCheck:
             finding.reason += f" With {release} it does not get as far as {', '.join(testsets_of(unreached)[:8])}."
 
     def find_the_commits(self, progress: Progress) -> None:
-        finding, said = self.finding, dict[str, None]()
+        finding = self.finding
+        said: dict[str, None] = {}
         for boundary in self._broke:
             try:
                 said |= dict.fromkeys(self._search(boundary, progress))

@@ -11,7 +11,7 @@ from harness.base.parallel import in_parallel
 from harness.base.progress import Progress
 from harness.base.text import duration, plural, redact
 from harness.check import claimed
-from harness.check.answers import Checked, OnJulia, Part, exit_status
+from harness.check.answers import Checked, CheckPart, OnJulia, exit_status
 from harness.check.bounds import BoundsCheck, declared_by
 from harness.check.checkout import CheckedPackage, sentence
 from harness.check.dependents import DependentCheck
@@ -26,11 +26,11 @@ from harness.packages import dependents
 from harness.results.folder import CHECK_RUNS
 from harness.runner.engine import Engine
 
-Job = tuple[str, Callable[[Progress], None]]
+CheckJob = tuple[str, Callable[[Progress], None]]
 
 
 class CheckOptions(NamedTuple):
-    parts: tuple[Part, ...]
+    parts: tuple[CheckPart, ...]
     julias: tuple[JuliaSpec, ...] | Range
     dependents: tuple[str, ...]
     max_dependents: int
@@ -93,9 +93,9 @@ class _Session:
         self._shares = 0
         self._lacks_a_part = False
         # All the answers come before any search for a cause.
-        self._looks: list[Job] = []
-        self._answers: list[Job] = []
-        self._causes: list[Job] = []
+        self._looks: list[CheckJob] = []
+        self._answers: list[CheckJob] = []
+        self._causes: list[CheckJob] = []
 
     def plan(self) -> None:
         options = self._options
@@ -124,7 +124,7 @@ class _Session:
             checked.notes.append(note)
         return is_done and not self._lacks_a_part
 
-    def _do(self, job: Job) -> None:
+    def _do(self, job: CheckJob) -> None:
         title, work = job
         with self._lab.reporter.task(title) as progress:
             work(progress)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from harness.base.errors import UsageError, did_you_mean
 from harness.base.settings import Settings
 from harness.check import compat
-from harness.check.answers import PARTS, Checked, Part
+from harness.check.answers import PARTS, Checked, CheckPart
 from harness.check.checkout import CheckedPackage
 from harness.check.session import CheckOptions, check
 from harness.cli import arguments, reading, selecting
@@ -56,7 +56,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     arguments.group(parser, arguments.OUTPUT).add_argument("--write", action="store_true", help=about)
 
 
-def _parts(texts: list[str], dependents: tuple[str, ...]) -> tuple[Part, ...]:
+def _parts(texts: list[str], dependents: tuple[str, ...]) -> tuple[CheckPart, ...]:
     names = [name.lower() for name in reading.split(texts)]
     for name in names:
         if name not in PARTS:

@@ -21,7 +21,7 @@ from harness.report.live import Board
 from harness.results import own_files
 from harness.runner.engine import Engine
 from harness.sweep import markdown, saving, tracker, wording
-from harness.sweep.answers import Answer, Swept
+from harness.sweep.answers import ReportAnswer, Swept
 from harness.sweep.rounds import Sweep
 from harness.sweep.tracker import Listed
 from harness.triage.stages import TriageOptions
@@ -64,7 +64,7 @@ def _listing(
     args: argparse.Namespace, settings: Settings, options: TriageOptions, scratch: Path, progress: Progress
 ) -> tuple[str, list[Listed]]:
     """With the tracker's name."""
-    wanted = tracker.Wanted(reading.split(args.label), reading.optional("--limit", values.count, args.limit))
+    wanted = tracker.ReportFilter(reading.split(args.label), reading.optional("--limit", values.count, args.limit))
     repository = tracker.repository_at(args.source, settings.github)
     if repository is None:
         folder, written = Path(args.source), [options.matrix, *(options.out / name for name in saving.FILES)]
@@ -74,7 +74,7 @@ def _listing(
     return repository.geturl(), tracker.of_a_repository(repository, wanted, api, scratch)
 
 
-def _as_json(sweep: Sweep, answers: list[Answer], page: Path) -> dict[str, object]:
+def _as_json(sweep: Sweep, answers: list[ReportAnswer], page: Path) -> dict[str, object]:
     reports = []
     for triage, answer in zip(sweep.triages(), answers, strict=True):
         reports.append({key: getattr(answer, key) for key in _IN_THE_JSON} | triage)

@@ -35,7 +35,9 @@ def _texts(posts: list[Post]) -> tuple[str, str, str]:
         for line in post.lines:
             text = line.text.strip()
             if _OF_A_MANIFEST.match(text) and current is not manifest:
-                current, origin = ([], origin) if manifest else (manifest, post.place(line))
+                current = []  # a second Manifest is read and dropped
+                if not manifest:
+                    current, origin = manifest, post.place(line)
             elif _OF_A_PROJECT.fullmatch(text) and current is not project:
                 current = [] if project else project
             elif text and not (_HEADER.fullmatch(text) or _PAIR.fullmatch(text) or text.startswith("#")):
@@ -51,16 +53,23 @@ def _is_elsewhere(entry: dict[str, Any]) -> bool:
     return "path" in entry or (address is not None and not forges.is_public(str(address)))
 
 
+def _entries_of(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Its packages are under `deps` since Julia 1.7, and at the top before."""
+    tables = manifest
+    if "deps" in manifest or "julia_version" in manifest:
+        tables = manifest.get("deps", {})
+    return {name: entry for name, (entry,) in tables.items()}
+
+
 def find(posts: list[Post]) -> Attached | None:
     """Only if the two are whole, and can be installed anywhere."""
     project_text, manifest_text, origin = _texts(posts)
     try:
         project, manifest = tomllib.loads(project_text), tomllib.loads(manifest_text)
-        entries = {
-            name: entry
-            for name, (entry,) in manifest.get("deps", {} if "julia_version" in manifest else manifest).items()
-        }
-        needed = {*project["deps"], *(name for entry in entries.values() for name in entry.get("deps", ()))}
+        entries = _entries_of(manifest)
+        needed = set(project["deps"])
+        for entry in entries.values():
+            needed.update(entry.get("deps", ()))
         is_portable = not any(map(_is_elsewhere, [*entries.values(), *project.get("sources", {}).values()]))
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         return None

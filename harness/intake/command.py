@@ -69,13 +69,16 @@ def _parse(text: str) -> _Command:
 
 
 def _named_in_prose(text: str) -> list[str]:
+    if not re.search(r"hread|HREAD|-[-tO]", text):  # much quicker than finding the clauses
+        return []
     flags = []
-    for words in guesses.clauses(text) if re.search(r"hread|HREAD|-[-tO]", text) else ():
+    for words in guesses.clauses(text):
         if guesses.of(words) == "works" or re.search(r"\bwithout\b|\bunless\b", words):
             continue
         if threads := _THREADS.search(words):
             count = threads["count"] or threads["set"] or _NUMBERS.get((threads["word"] or "").lower(), "4")
-            flags += [f"-t{count}"] if count != "1" else []
+            if count != "1":
+                flags.append(f"-t{count}")
         flags += [flag.replace(" ", "") for flag in _FLAG.findall(words)]
     return flags
 

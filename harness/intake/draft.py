@@ -1,5 +1,6 @@
 """Putting together the facts of a thread. The first report wins: other people only add what is missing."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
@@ -61,7 +62,9 @@ class Draft(Struct, frozen=True):
     @property
     def all_notes(self) -> list[str]:
         """With that on its script."""
-        return [*self.notes, *(self.script.notes if self.script else ())]
+        if self.script is None:
+            return list(self.notes)
+        return self.notes + self.script.notes
 
 
 class Drafted(NamedTuple):
@@ -108,7 +111,9 @@ def _scripts(own: list[Reading], others: list[Reading], telling: Reading | None)
     symptom = telling.symptom if telling else None
     if telling and symptom and symptom.outcome == "wrong-output":  # a value belongs to its own statement
         return script.of_the_reporter(telling, symptom)
-    found = [one for reading in own for one in script.of_the_reporter(reading, _as_shown_in(reading, symptom))]
+    found = []
+    for reading in own:
+        found += script.of_the_reporter(reading, _as_shown_in(reading, symptom))
     if implied := _first(script.implied, own):
         found.append(
             implied._replace(caveat="The reporter gives no script; this one only loads what fails to precompile.")
@@ -133,11 +138,11 @@ def _completed(found: list[Script], likely: list[str], named: list[str], symptom
     return sorted(kept.values(), key=lambda one: (one.is_a_guess, bool(one.caveat), bool(one.undefined)))
 
 
-def _mentions(own: list[Reading], others: list[Reading], known: list[str], main: str | None) -> list[Mention]:
+def _mentions(own: list[Reading], others: list[Reading], known: list[str], main: str | None) -> Iterator[Mention]:
     """`known` are the names of packages. A version that has no owner may be the `main` one's."""
-    found = [mention for reading in own for mention in reading.mentions(known)]
-    found += [mention._replace(is_a_reply=True) for reading in others for mention in reading.mentions(known)]
-    return [attributed for mention in found for attributed in mentions.attributed(mention, main)]
+    for reading in own + others:
+        for mention in reading.mentions(known):
+            yield from mentions.attributed(mention._replace(is_a_reply=reading in others), main)
 
 
 def _along(axis: str, found: list[Mention]) -> list[Mention]:
@@ -186,9 +191,9 @@ def _with_releases(
         resolved.append(sighting._replace(version=version))
     if unknown:
         folders = list(dict.fromkeys(unknown))[:12]
-        why = (
-            "the registry has no such release" if registries else "no registry is in the store; add --registry General"
-        )
+        why = "the registry has no such release"
+        if not registries:
+            why = "no registry is in the store; add --registry General"
         notes.append(f"These folders name exact releases, but {why}: {', '.join(folders)}.")
     return resolved
 
@@ -200,7 +205,7 @@ def needed_by(code: str, symptom: Symptom | None) -> list[str]:
 
 
 def _about_the_sources(sources: dict[str, dict[str, str]], found: dict[str, list[Mention]]) -> Iterator[str]:
-    for name, value, *_ in (mention for values in found.values() for mention in values):
+    for name, value, *_ in itertools.chain.from_iterable(found.values()):
         if "path" in sources.get(value, ()):
             yield f"{name} is the reporter's folder {value}. Ask for it, and give its place as --package."
         elif value in sources and not forges.is_public(sources[value]["url"]):
@@ -229,7 +234,9 @@ def read(
     if len(others) < len(everyone_else):
         notes.append("Someone else's post shows a different failure, and was left out.")
 
-    likely = imports.likely_packages(first.post, tracker) + ([checkout.name] if checkout else [])
+    likely = imports.likely_packages(first.post, tracker)
+    if checkout:
+        likely.append(checkout.name)
     # Its tracker alone says too little, since a package's reporters also hit bugs of Julia's.
     prose = " ".join(line.text for line in first.post.lines if "github.com/" not in line.text)
     named = [name for name in likely if re.search(rf"\b{re.escape(name)}\b", prose)]
@@ -238,9 +245,11 @@ def read(
         notes.append("The script includes another file, which you will have to supply.")
     used = needed_by(scripts[0].text, shown) if scripts else []
     project = attached.find([reading.post for reading in own])
-    seen = [sighting for reading in own for sighting in packages.sightings(reading.post)]
+    seen = []
+    for reading in own:
+        seen += packages.sightings(reading.post)
     main = next((name for name in [*likely, *used] if name in used), None)
-    said = _mentions(own, others, [*used, *likely, *(sighting.name for sighting in seen)], main)
+    said = list(_mentions(own, others, [*used, *likely, *(sighting.name for sighting in seen)], main))
     if project:  # its repositories are declared too, so that they stay untrusted outside the sandbox
         seen = [sighting for sighting in seen if sighting.source and "tree" in sighting.source]
     else:

@@ -83,7 +83,10 @@ def _first_telling(texts: list[str]) -> int:
 def _crash(text: str, below: list[str], origin: str, place: int) -> Symptom:
     """A signal says little by itself, so the function that it struck is added. Builds differ in what they inline."""
     named, numbered = re.search(_CRASH, text), _SIGNAL.search(text)
-    match = patterns.of_a_message(named[0]) if named else rf"signal \(?{numbered and numbered[1]}\b"
+    if named:
+        match = patterns.of_a_message(named[0])
+    else:
+        match = rf"signal \(?{numbered and numbered[1]}\b"
     signal = next((number for number, name in _SIGNALS.items() if named and re.search(name, named[0])), None)
     if named and not signal and "EXCEPTION_" not in named[0]:
         return Symptom("crash", match, origin, place, is_exact=True)
@@ -92,7 +95,8 @@ def _crash(text: str, below: list[str], origin: str, place: int) -> Symptom:
     if functions and _STEADY_NAME.fullmatch(functions[0]) and "[inlined]" not in frames[0]:
         match += rf"[\s\S]*{functions[0]}"
     steady = tuple(filter(_STEADY_NAME.fullmatch, functions))[:_FUNCTIONS]
-    signal = int(numbered[1]) if numbered else signal
+    if numbered:
+        signal = int(numbered[1])
     return Symptom("crash", match, origin, place, is_exact=bool(steady), signal=signal, functions=steady)
 
 

@@ -70,8 +70,11 @@ class Api:
 
     def open_issues(self, repository: str, labels: list[str]) -> Iterator[Issue]:
         """Those that have all of the labels, the newest first. GitHub lists pull requests among them."""
-        query = {"state": "open", "per_page": "100"} | ({"labels": ",".join(labels)} if labels else {})
-        url, seen = f"{self._root}/repos/{repository}/issues", set[int]()
+        query = {"state": "open", "per_page": "100"}
+        if labels:
+            query["labels"] = ",".join(labels)
+        url = f"{self._root}/repos/{repository}/issues"
+        seen: set[int] = set()
         for entry in self._entries(f"{url}?{urlencode(query)}", _MAX_LISTING):
             number = entry.get("number")
             # An issue that is filed meanwhile pushes another onto the next page too.
@@ -82,8 +85,11 @@ class Api:
 
     def comments(self, issue: Issue) -> list[Comment]:
         """As many as will be read."""
-        found, size = list[Comment](), 0
-        for entry in () if issue.comment_count == 0 else self._entries(f"{issue.comments_url}?per_page=100"):
+        if issue.comment_count == 0:
+            return []
+        found = []
+        size = 0
+        for entry in self._entries(f"{issue.comments_url}?per_page=100"):
             found.append(_comment(entry))
             if size > excerpt.READ_WHOLE:
                 break
@@ -169,11 +175,17 @@ def _comment(entry: dict[str, Any]) -> Comment:
     return Comment(_text(entry.get("body")), author or None, _text(entry.get("created_at")) or None)
 
 
+def _name_of(label: object) -> str:
+    if isinstance(label, dict):
+        return _text(label.get("name"))
+    return _text(label)
+
+
 def _issue(entry: dict[str, Any], url: str) -> Issue:
     labels, count, number = entry.get("labels"), entry.get("comments"), entry.get("number")
     names = []
-    for label in labels if isinstance(labels, list) else ():
-        names.append(_text(label.get("name") if isinstance(label, dict) else label))
+    if isinstance(labels, list):
+        names = list(map(_name_of, labels))
     return Issue(
         number=number if isinstance(number, int) else 0,
         title=_text(entry.get("title")),
@@ -187,8 +199,10 @@ def _issue(entry: dict[str, Any], url: str) -> Issue:
 
 
 def _post(comment: Comment, label: str, title: str = "") -> Post:
-    lines = markup.lines_of((f"# {title}\n\n" if title else "") + comment.body)
-    return Post(thread.unquoted(lines), comment.author, thread.iso_date(comment.created), label)
+    text = comment.body
+    if title:
+        text = f"# {title}\n\n{text}"
+    return Post(thread.unquoted(markup.lines_of(text)), comment.author, thread.iso_date(comment.created), label)
 
 
 def posts_of(issue: Issue, comments: list[Comment]) -> list[Post]:

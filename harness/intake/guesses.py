@@ -74,10 +74,13 @@ def is_negated(clause: str, word: re.Match[str]) -> bool:
 def of(clause: str) -> Guess:
     if _CURED.search(clause):
         return "works"
-    for pattern, guess in ((_BAD, "fails"), (_GOOD, "works")):
-        if words := list(pattern.finditer(clause)):
-            is_denied = any(is_negated(clause, word) for word in words)
-            return "fails" if (guess == "fails") != is_denied else "works"
+    said: list[tuple[re.Pattern[str], Guess]] = [(_BAD, "fails"), (_GOOD, "works")]
+    for pattern, guess in said:
+        words = list(pattern.finditer(clause))
+        if any(is_negated(clause, word) for word in words):
+            return opposite(guess)
+        if words:
+            return guess
     return None
 
 

@@ -21,17 +21,22 @@ class Completed(NamedTuple):
     """The functions, macros and types that still nothing seems to define."""
 
 
+def _tracker_on_the_page(post: Post) -> str | None:
+    for line in post.lines[:30]:
+        if found := _TRACKER.search(line.text):
+            return found[1]
+    return None
+
+
 def likely_packages(post: Post, tracker: str | None) -> list[str]:
     """The tracker's own, and then those of the trace, the outermost first."""
-    on_the_page = [found[1] for line in post.lines[:30] if (found := _TRACKER.search(line.text))][:1]
-    frames = [
-        found
-        for line in post.lines
-        if "packages" in line.text or "dev" in line.text
-        for found in _IN_A_TRACE.findall(line.text)
-    ]
-    traced = [registered or developed for registered, developed in reversed(frames)]
-    return list(dict.fromkeys([*([tracker] if tracker else on_the_page), *traced]))
+    traced = []
+    for line in post.lines:
+        if "packages" in line.text or "dev" in line.text:  # much quicker than the search
+            traced += [registered or developed for registered, developed in _IN_A_TRACE.findall(line.text)]
+    if tracker := tracker or _tracker_on_the_page(post):
+        traced.append(tracker)
+    return list(dict.fromkeys(reversed(traced)))
 
 
 def is_the_symptom(name: str, symptom: Symptom | None) -> bool:

@@ -27,10 +27,11 @@ def project_path(name: str) -> str:
 
 
 def files_of(name: str, draft: Draft, script: str | None) -> dict[str, str]:
-    attached = draft.attached.files if draft.attached else {}
-    return {script_path(name): script or _NO_SCRIPT} | {
-        f"{project_path(name)}/{file}": text for file, text in attached.items()
-    }
+    texts = {script_path(name): script or _NO_SCRIPT}
+    if draft.attached:
+        for file, text in draft.attached.files.items():
+            texts[f"{project_path(name)}/{file}"] = text
+    return texts
 
 
 def _label(value: str, draft: Draft) -> str:
@@ -49,8 +50,10 @@ def of_the_symptom(symptom: Symptom, baseline: Keys) -> Keys:
         return {"outcome": list(FAILURES), "expect": symptom.expect}
     if symptom.outcome != "slow":
         return {"outcome": symptom.outcome, "match": symptom.match, "expect": symptom.expect}
+    if not baseline:
+        return {}
     factor = None if symptom.factor == FACTOR else symptom.factor
-    return {"outcome": "slow", "measure": symptom.measure, "baseline": baseline, "factor": factor} if baseline else {}
+    return {"outcome": "slow", "measure": symptom.measure, "baseline": baseline, "factor": factor}
 
 
 def of_the_checkout(checkout: Checkout, folder: Path) -> Keys:
@@ -74,7 +77,9 @@ def _known_to_fail(mentions: list[Mention]) -> list[str]:
     given = [mention.value for mention in mentions if mention.origin == COMMAND_LINE]
     own = [mention for mention in mentions if not mention.is_a_reply and not mention.is_vague]
     is_the_only_one = len(own) == 1 and own[0].guess != "works" and (own[0].is_shown or own[0].value == "latest")
-    return given or ([own[0].value] if is_the_only_one else [])
+    if not given and is_the_only_one:
+        return [own[0].value]
+    return given
 
 
 def _bug(draft: Draft, axes: dict[str, list[str]]) -> Keys:
@@ -97,9 +102,12 @@ def _bug(draft: Draft, axes: dict[str, list[str]]) -> Keys:
 def of(name: str, draft: Draft, link: str | None, registries: list[str], folder: Path = Path()) -> Keys:
     """`folder` is the matrix's."""
     # A reply may name a version that did not exist on the report's day.
-    own = {package: [one for one in found if not one.is_a_reply] for package, found in draft.packages.items()}
-    named = {package: values for package, found in own.items() if (values := values_of(found))}
-    packages = {package: [package_value(value, draft) for value in values] for package, values in named.items()}
+    named = {}
+    packages = {}
+    for package, found in draft.packages.items():
+        if values := values_of([one for one in found if not one.is_a_reply]):
+            named[package] = values
+            packages[package] = [package_value(value, draft) for value in values]
     julias = values_of(draft.julias) or ["release"]
     axes = {"os": list[str](SYSTEMS), "julia": julias}
     for package, values in named.items():

@@ -87,15 +87,19 @@ def _with_its_line_breaks(line: str) -> Iterator[str]:
 
 def _pieces(line: str) -> list[str]:
     """The line in pieces of a bounded length, with each fence and each <pre> as a fence on a line of its own."""
-    line = _IN_A_SENTENCE.sub(r"`\1`", line) if "```" in line else line
+    if "```" in line:
+        line = _IN_A_SENTENCE.sub(r"`\1`", line)
     pieces = [line]
     if "<" in line and _CODE_TAG.search(line):
         pieces = list(filter(None, _CODE_TAG.sub("\n```\n", line).split("\n")))
     elif "```" in line and '"' not in line.partition("```")[0][-1:] and not _FENCE_ALONE.fullmatch(line):
         pieces = [piece.strip() for piece in _FENCE.split(line) if piece.strip()]
     # Those of a whole log overlap, so that no message is cut in two.
-    bounded = [piece[start : start + MAX_LINE] for piece in pieces for start in range(0, len(piece), MAX_LINE - 200)]
-    return [part for piece in bounded for part in _with_its_line_breaks(piece)] or [""]
+    parts: list[str] = []
+    for piece in pieces:
+        for start in range(0, len(piece), MAX_LINE - 200):
+            parts += _with_its_line_breaks(piece[start : start + MAX_LINE])
+    return parts or [""]
 
 
 def _raw_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -107,7 +111,9 @@ def _raw_lines(text: str) -> Iterator[tuple[int, str]]:
             if is_html and "&" in line:
                 line = html.unescape(line[:MAX_LINE])
             for piece in _pieces(line):
-                yield number, (_LINK.sub(r"\1", piece) if "](" in piece else piece).rstrip()
+                if "](" in piece:
+                    piece = _LINK.sub(r"\1", piece)
+                yield number, piece.rstrip()
 
 
 def _fenced(texts: list[str]) -> dict[int, tuple[str, str | None]]:
@@ -128,7 +134,9 @@ def _fenced(texts: list[str]) -> dict[int, tuple[str, str | None]]:
 
 def lines_of(text: str) -> list[Line]:
     raw = list(_raw_lines(text))
-    fenced = _fenced([line for _, line in raw]) if "```" in text or "~~~" in text or "<pre" in text else {}
+    fenced = {}
+    if "```" in text or "~~~" in text or "<pre" in text:
+        fenced = _fenced([line for _, line in raw])
     lines: list[Line] = []
     for place, (number, line) in enumerate(raw):
         is_quoted = line.startswith(">")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from harness.intake import guesses, statements, syntax
 from harness.intake.guesses import Guess
+from harness.intake.markup import Line
 from harness.intake.thread import Post
 from harness.matrix import versions
 
@@ -87,17 +88,24 @@ def _julia(version: str, origin: str, guess: Guess) -> Mention:
     return Mention(JULIA, re.sub(r"(-[a-z]+\d*)\.\d+$", r"\1", version), origin, guess)
 
 
-def _in_output(post: Post, place: int) -> Iterator[Mention]:
-    text, where = post.lines[place].text, post.place(post.lines[place])
-    for pattern, kind in _JULIA_IN_OUTPUT if re.search(r"\d(?:\.|-dot-)\d", text) else ():
-        if (found := pattern.search(text)) and "pkgversion(" not in post.lines[place - 1].text:
+def _julias_in_output(post: Post, place: int) -> Iterator[Mention]:
+    line = post.lines[place]
+    if not re.search(r"\d(?:\.|-dot-)\d", line.text) or "pkgversion(" in post.lines[place - 1].text:
+        return
+    for pattern, kind in _JULIA_IN_OUTPUT:
+        if found := pattern.search(line.text):
             is_right = "path" not in kind and statements.is_called_right(post.lines, place)
             version = found[found.lastindex or 1].replace("-dot-", ".")
-            mention = _julia(version, f"{kind}, {where}", "works" if is_right else None)
+            mention = _julia(version, f"{kind}, {post.place(line)}", "works" if is_right else None)
             yield mention._replace(is_shown=mention.value != NIGHTLY)
-    for pattern, system in _OS_IN_OUTPUT if re.search(r"[/\\(_]", text) else ():
-        if pattern.search(text) and not _BUILD_MACHINE.search(text):
-            yield Mention(OS, system, f"output, {where}", is_shown=True)
+
+
+def _systems_in_output(post: Post, line: Line) -> Iterator[Mention]:
+    if not re.search(r"[/\\(_]", line.text):  # much quicker than the searches
+        return
+    for pattern, system in _OS_IN_OUTPUT:
+        if pattern.search(line.text) and not _BUILD_MACHINE.search(line.text):
+            yield Mention(OS, system, f"output, {post.place(line)}", is_shown=True)
 
 
 def _owner(before: str, packages: Collection[str]) -> str | None:
@@ -127,9 +135,10 @@ def _in_words(text: str, heading: str, origin: str, packages: Collection[str]) -
     guess: Guess = None
     for clause in guesses.clauses(_CODE.sub(lambda code: "error" if "Error" in code[0] else "it", text)):
         turns_the_last_round = re.match(r"\s*not (?:on |in |with )?(?:[Jj]ulia )?(?:v?\d|[A-Z])", clause)
-        guess = (
-            guesses.opposite(guess or "fails") if turns_the_last_round else guesses.of(clause) or guesses.of(heading)
-        )
+        if turns_the_last_round:
+            guess = guesses.opposite(guess or "fails")
+        else:
+            guess = guesses.of(clause) or guesses.of(heading)
         for found in _NUMBER.finditer(clause):
             before, version = clause[: found.start()], found["version"]
             named = _owner(before, packages)
@@ -139,7 +148,10 @@ def _in_words(text: str, heading: str, origin: str, packages: Collection[str]) -
             if named or re.search(r"\b(?:on|under)\W*$", before) or major not in (None, version.partition(".")[0]):
                 owner = named or ""  # else it is the last one, as in "Zygote 1.2.0 and 1.2.1"
             major, own_guess = version.partition(".")[0], _guess_for(before, clause[found.end() :], guess)
-            yield _julia(version, origin, own_guess) if owner == JULIA else Mention(owner, version, origin, own_guess)
+            if owner == JULIA:
+                yield _julia(version, origin, own_guess)
+            else:
+                yield Mention(owner, version, origin, own_guess)
         yield from (Mention(OS, str(found.lastgroup), origin, guess) for found in _SYSTEMS.finditer(clause))
         if re.search(r"nightly|\bjulia[ #]master\b", clause, re.IGNORECASE):
             yield Mention(JULIA, NIGHTLY, origin, guess)
@@ -156,9 +168,10 @@ def _in_a_row(row: list[str], head: list[str], origin: str, packages: Collection
 def find(post: Post, code_lines: Collection[int], packages: Collection[str]) -> list[Mention]:
     """In the lines of code, only comments are read. `packages` are names that are known to be those of packages."""
     found: list[Mention] = []
-    heading, head = "", list[str]()
+    heading = ""
+    head: list[str] = []
     for place, line in enumerate(post.lines):
-        shown = list(_in_output(post, place))
+        shown = [*_julias_in_output(post, place), *_systems_in_output(post, line)]
         found += shown
         is_code = line.fence is not None or place in code_lines or "julia>" in line.text
         text = syntax.comment_of(line.text) if is_code else line.text

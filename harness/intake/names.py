@@ -66,7 +66,7 @@ def provided(statement: str) -> set[str]:
     """The globals that it defines or changes, and the types that it adds a method for."""
     first = next((line for line in _bare_lines(statement) if line.strip('"')), "")
     is_transparent = re.match(r"(?:@\w+ +)?(?:begin|if|try|module)\b", first)
-    changed = {name for groups in _CHANGED.findall(first) for name in groups if name}
+    changed = {found[found.lastindex or 1] for found in _CHANGED.finditer(first)}
     extended = re.findall(rf"::(?:Type\{{(?:<:)?)?({_NAME})", first) if is_a_definition(statement) else []
     variables = re.findall(rf"(?:^|[{{,]) *({_NAME})", first.partition(" where ")[2])
     own = {*changed, *extended}.difference(_exports(), variables)
@@ -86,7 +86,9 @@ def is_a_definition(statement: str) -> bool:
 def left_open(code: str) -> list[str]:
     """Those that neither the code nor Base seems to define."""
     text = "\n".join(_bare_lines(code))
-    local = {name for part in _LOCALS.findall(text) for name in re.findall(rf"(?<![:\w]){_NAME}(?![\w!(.{{])", part)}
+    local = set()
+    for part in _LOCALS.findall(text):
+        local.update(re.findall(rf"(?<![:\w]){_NAME}(?![\w!(.{{])", part))
     return sorted(name for name in used(code) - defined(code) - local if not is_of_base(name))
 
 

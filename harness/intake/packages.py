@@ -54,18 +54,23 @@ def _loaded_by(line: str) -> Iterator[str]:
 def used_by(script: str) -> list[str]:
     own = set(re.findall(r"module +(\w+)", script))
     lines = script.replace(",\n", ", ").split("\n")
-    names = [name for line in lines for name in _loaded_by(line)]
+    names: list[str] = []
+    for line in lines:
+        names += _loaded_by(line)
     return [name for name in dict.fromkeys(names) if name not in STANDARD and name not in own]
 
 
 def _toml_tables(post: Post) -> Iterator[tuple[str, dict[str, tuple[str, str]]]]:
     """A package's name in a Manifest, or a Project's section in its brackets, with each key's value and place."""
-    table, pairs = "", dict[str, tuple[str, str]]()
+    table = ""
+    pairs: dict[str, tuple[str, str]] = {}
     for line in post.lines:
         text = line.text.strip()
         if header := _TOML_TABLE.fullmatch(text):
             yield table, pairs
-            table, pairs = header["name"] if header["brackets"] == "[[" else f"[{header['name']}]", {}
+            table, pairs = header["name"], {}
+            if header["brackets"] == "[":
+                table = f"[{table}]"
         elif pair := _TOML_PAIR.fullmatch(text):
             pairs.setdefault(pair[1], (pair[2].replace("\\\\", "\\"), post.place(line)))
         elif text and "=" not in text:
@@ -100,8 +105,9 @@ def _listed(name: str, version: str, line: str, origin: str) -> Sighting:
     tracked = _TRACKED.search(line)
     if tracked is None:
         return Sighting(name, version, origin)
-    keys = {"url": tracked["url"], "subdir": tracked["subdir"], "rev": tracked["rev"]} if tracked["rev"] else {}
-    keys = {key: value for key, value in keys.items() if value} or {"path": tracked["place"]}
+    keys = {"path": tracked["place"]}
+    if tracked["rev"]:
+        keys = {key: tracked[key] for key in ("url", "subdir", "rev") if tracked[key]}
     return _from_a_source(name, keys, origin)
 
 
@@ -109,7 +115,7 @@ def sightings(post: Post) -> list[Sighting]:
     found = list(_in_toml(post))
     for line in post.lines:
         text, place = line.text, post.place(line)
-        for name, slug in _SLUG.findall(text) if "packages" in text else ():
+        for name, slug in _SLUG.findall(text):
             found.append(Sighting(name, None, f"the folder {name}/{slug}, {place}", slug=slug))
         for name, version in _STATUS.findall(text) or _INSTALLED.findall(text):
             found.append(_listed(name, version, text, f"Pkg's listing, {place}"))

@@ -39,12 +39,18 @@ def _escaped(text: str) -> str:
 
 def _with_new_arrays(text: str) -> str:
     """As Julia names them from 1.6."""
-    pieces, opened = _IN_A_TYPE.split(text), list[int]()
+    pieces = _IN_A_TYPE.split(text)
+    opened: list[int] = []
     for place in range(1, len(pieces), 2):
         if pieces[place].endswith("{"):
             opened.append(place)
-        elif opened and pieces[start := opened.pop()] == "Array{" and pieces[place] != "}":
-            pieces[start], pieces[place] = "Vector{" if pieces[place] == ",1}" else "Matrix{", "}"
+        if pieces[place].endswith("{"):
+            opened.append(place)
+        elif opened:
+            start = opened.pop()
+            if pieces[start] == "Array{" and pieces[place] != "}":
+                pieces[start] = "Vector{" if pieces[place] == ",1}" else "Matrix{"
+                pieces[place] = "}"
     return "".join(pieces)
 
 

@@ -47,7 +47,9 @@ class Reading:
         """Those that it complains of, and the errors that it wants."""
         unwanted, wanted = failures.shown(self.post)
         if guesses.WANTS_AN_ERROR.search(self._title):  # then one side's error is what the other side lacks
-            lines = {line.number for pair in self._pairs for side in pair for line in side.statement.shown}
+            lines = set()
+            for one, other in self._pairs:
+                lines |= {line.number for line in one.statement.shown + other.statement.shown}
             wanted += [symptom for symptom in unwanted if self.post.lines[symptom.place or 0].number in lines]
         return [symptom for symptom in unwanted if symptom not in wanted], wanted
 
@@ -81,8 +83,11 @@ class Reading:
 
     @cached_property
     def _guessed(self) -> dict[str, guesses.Guess]:
-        named = [mention for one in self._mentions_in_it(()) for mention in mentions.attributed(one, None)]
-        return {one.value: one.guess for one in mentions.likeliest_first(one for one in named if one.axis == JULIA)}
+        named: list[Mention] = []
+        for mention in self._mentions_in_it(()):
+            named += mentions.attributed(mention, None)
+        julias = mentions.likeliest_first(one for one in named if one.axis == JULIA)
+        return {one.value: one.guess for one in julias}
 
     def _worse(self, one: Side, other: Side) -> Side:
         """No run can tell which of two values is right. Unless the post does, it is the later Julia's."""
@@ -111,7 +116,9 @@ class Reading:
         return failing[0] if len(failing) == 1 else None
 
     def _mentions_in_it(self, packages: Collection[str]) -> list[Mention]:
-        code_lines = {place for statement in self.statements for place in range(statement.start, statement.stop)}
+        code_lines: set[int] = set()
+        for statement in self.statements:
+            code_lines.update(range(statement.start, statement.stop))
         return mentions.find(self.post, code_lines, packages)
 
     def mentions(self, packages: Collection[str]) -> list[Mention]:
@@ -119,9 +126,13 @@ class Reading:
         found = self._mentions_in_it(packages)
         for pair in self._pairs:
             bad = self._with_the_symptom(*pair)
-            for side in pair if bad else ():
+            if bad is None:
+                continue
+            for side in pair:
                 guess: guesses.Guess = "fails" if side is bad else "works"
-                found = [one._replace(guess=guess) if one.value == side.julia else one for one in found]
+                for place, mention in enumerate(found):
+                    if mention.value == side.julia:
+                        found[place] = mention._replace(guess=guess)
         return found
 
 

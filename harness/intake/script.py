@@ -219,8 +219,10 @@ def _choices(
     calls = [one for one in inline if _acts(one) and not names.provided(one.code) and not one.is_called_right]
     calls = sorted(calls, key=lambda call: guesses.of(call.introduction) != "fails")[:6]
     lacks_a_call = not so_far or not _acts(so_far[-1]) or so_far[-1].code.startswith("using ")
-    for call in calls if lacks_a_call else ():
-        yield [*so_far, call._replace(start=max([call.start, *(one.stop for one in so_far)]))], False
+    if lacks_a_call:
+        for call in calls:
+            start = max([call.start, *(one.stop for one in so_far)])
+            yield [*so_far, call._replace(start=start)], False
     if target and symptom:
         blocks_of_it = {target.block, *(one.block for one in so_far if one.start in symptom.values)}
         yield [statement for statement in so_far if statement.block in blocks_of_it], False
@@ -228,15 +230,16 @@ def _choices(
         yield [statement for statement in code if statement.start <= target.start], False
         if symptom.values:
             return
-    every = [[one for one in sound if one.block == block] for block in dict.fromkeys(one.block for one in sound[:400])]
-    blocks = sorted(
-        (block for block in every[:8] if any(map(_acts, block))), key=lambda block: block[0].is_called_right
-    )
+    every = []
+    for number in list(dict.fromkeys(one.block for one in sound[:400]))[:8]:
+        every.append([one for one in sound if one.block == number])
+    blocks = [block for block in every if any(map(_acts, block))]
+    blocks.sort(key=lambda block: block[0].is_called_right)
     # Definitions alone may hang or crash. Below a failure, they are more likely the source of what failed.
     is_the_only_code = symptom is None or not symptom.is_exact
-    others = [*blocks[:1], sound, *blocks[1:]] if blocks or (sound and is_the_only_code and not calls) else []
-    for chosen in others:
-        yield chosen, target is not None and not lacks_a_call and chosen[-1].start > target.start
+    if blocks or (sound and is_the_only_code and not calls):
+        for chosen in [*blocks[:1], sound, *blocks[1:]]:
+            yield chosen, target is not None and not lacks_a_call and chosen[-1].start > target.start
     for call in calls:
         yield [call], not lacks_a_call and guesses.of(call.introduction) != "fails"
 

@@ -25,7 +25,9 @@ class Side(NamedTuple):
 
 
 def _named_in(words: str) -> str | None:
-    named = set(re.findall(_VERSION, _UNRELEASED.sub("", words))) | ({NIGHTLY} if _UNRELEASED.search(words) else set())
+    named = set(re.findall(_VERSION, _UNRELEASED.sub("", words)))
+    if _UNRELEASED.search(words):
+        named.add(NIGHTLY)
     return named.pop() if len(named) == 1 else None
 
 
@@ -69,7 +71,8 @@ def _inputs(statement: Statement, found: list[Statement]) -> set[str]:
 
 def pairs(found: list[Statement], lines: list[Line]) -> list[tuple[Side, Side]]:
     """The same code, on the same input, with different outputs on different Julias."""
-    found, by_code = found[:_MAX_STATEMENTS], dict[str, list[Side]]()
+    found = found[:_MAX_STATEMENTS]
+    by_code: dict[str, list[Side]] = {}
     for statement in found:
         by_code.setdefault(_plain(statement.code), []).extend(of(statement, lines))
 
@@ -79,4 +82,7 @@ def pairs(found: list[Statement], lines: list[Line]) -> list[tuple[Side, Side]]:
         ours, theirs = _inputs(one.statement, found), _inputs(other.statement, found)
         return ours <= theirs or theirs <= ours
 
-    return [pair for sides in by_code.values() for pair in itertools.combinations(sides[:6], 2) if differ(*pair)]
+    differing = []
+    for sides in by_code.values():
+        differing += [pair for pair in itertools.combinations(sides[:6], 2) if differ(*pair)]
+    return differing

@@ -20,7 +20,7 @@ _UNITS: dict[Measure, dict[str, float]] = {
 }
 _GREATEST_FACTOR = 10
 _LONGEST = 20
-"""Seconds. A duel repeats its timing, so where one takes longer, the first is taken."""
+"""Seconds. A comparison repeats its timing, so where one takes longer, the first is taken."""
 
 
 def figure(side: Side, measure: Measure) -> float | None:
@@ -42,10 +42,11 @@ def _measure_in(words: str) -> Measure:
 
 def _factor(measure: Measure, pairs: list[tuple[Side, Side]]) -> float:
     """Machines differ, but a far smaller ratio than the reported one is another matter."""
-    for pair in pairs:
-        figures = [value for side in pair if (value := figure(side, measure)) is not None]
-        if len(figures) == 2 and min(figures) > 0:
-            return round(min(_GREATEST_FACTOR, max(FACTOR, math.sqrt(max(figures) / min(figures)))), 1)
+    for one, other in pairs:
+        first, second = figure(one, measure), figure(other, measure)
+        if first and second:
+            ratio = max(first, second) / min(first, second)
+            return round(min(_GREATEST_FACTOR, max(FACTOR, math.sqrt(ratio))), 1)
     return FACTOR
 
 
@@ -53,7 +54,9 @@ def _place_of_the_worst(post: Post, found: list[Statement], measure: Measure) ->
     """Of several timings, the others are there for contrast. The last figure of each is free of compilation."""
     figures = {}
     for statement in found:
-        for side in sides.of(statement, post.lines) if TIMING.search(statement.code) else ():
+        if not TIMING.search(statement.code):
+            continue
+        for side in sides.of(statement, post.lines):
             if (value := figure(side, measure)) is not None:
                 figures[syntax.without_comment(statement.code)] = (value, statement.start)
     return max(figures.values())[1] if figures else None

@@ -51,8 +51,10 @@ def _whole(first: str, lines: list[Line], start: int, indent: int) -> tuple[str,
     """A statement with the lines that complete it, and the place of the next line."""
     nesting = syntax.Nesting()
     nesting.feed(first)
+    if not nesting.is_open:
+        return first.rstrip(), start + 1
     taken = [first]
-    for line in lines[start + 1 : start + _MAX_LINES] if nesting.is_open else ():
+    for line in lines[start + 1 : start + _MAX_LINES]:
         text = line.text
         is_a_sentence = line.fence is None and not text[:1].isspace() and syntax.is_prose(text)
         interrupts = not nesting.in_string and (is_a_sentence or _PROMPT.match(text) or text.startswith("ERROR"))
@@ -197,15 +199,15 @@ def _may_be_julia(lines: list[Line], start: int, block: list[Line]) -> bool:
     """Of the fenced block that starts there."""
     if any(_PROMPT.match(line.text) for line in block):
         return True
-    is_output = _ANNOUNCES_OUTPUT.search(introduction_of(lines, start)[1]) and not command.code_at(
-        block, 1 % len(block)
-    )
+    is_announced = _ANNOUNCES_OUTPUT.search(introduction_of(lines, start)[1])
+    is_output = is_announced and not command.code_at(block, 1 % len(block))
     is_a_diff = any(_DIFF.match(line.text) for line in block)
     return block[0].fence in _JULIA_FENCES + _PLAIN_FENCES and not is_output and not is_a_diff
 
 
 def _in_blocks(lines: list[Line]) -> Iterator[Statement]:
-    offset, defined = 0, set[str]()
+    offset = 0
+    defined: set[str] = set()
     for fence, group in itertools.groupby(lines, lambda line: line.fence):
         own = list(group)
         if fence is None or _may_be_julia(lines, offset, own):

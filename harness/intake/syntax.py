@@ -92,7 +92,9 @@ def _statements_in(code: str) -> list["Node"]:
     if any(_ONLY_SIGNS.search(bare(line)) for line in code.split("\n") if len(line) > 500):
         return []
     root = _parser().parse(f"{code}\n".encode(errors="replace")).root_node
-    return [] if root.has_error else [node for node in root.named_children if not node.type.endswith("comment")]
+    if root.has_error:
+        return []
+    return [node for node in root.named_children if not node.type.endswith("comment")]
 
 
 def _parts(nodes: list["Node"]) -> Iterator["Node"]:
@@ -177,7 +179,8 @@ class Nesting:
 
 def top_level(code: str) -> list[str]:
     """Its statements, comments and empty lines."""
-    nesting, found = Nesting(), list[str]()
+    nesting = Nesting()
+    found: list[str] = []
     for line in code.removesuffix("\n").split("\n"):
         if nesting.is_open:
             found[-1] += f"\n{line}"

@@ -113,8 +113,9 @@ def _marked_in_prose(post: Post, found: list[Statement]) -> Iterator[Symptom | N
 
 def marked(post: Post, found: list[Statement]) -> Symptom | None:
     """The one value that a comment or a sentence picks out."""
-    has_values = any(map(_shows_a_value, found))  # which are surer than a sentence about them
-    said = [*_marked_in_comments(post, found), *(() if has_values else _marked_in_prose(post, found))]
+    said = list(_marked_in_comments(post, found))
+    if not any(map(_shows_a_value, found)):  # a value is surer than a sentence about it
+        said += _marked_in_prose(post, found)
     return next(filter(None, said), None)
 
 
@@ -160,7 +161,8 @@ def as_shown(post: Post, found: list[Statement]) -> Symptom | None:
     random: set[str] = set()
     for statement in _first_session(found[:400]):
         if RANDOM.search(statement.code) or random & names.used(statement.code):
-            random |= (provided := names.provided(statement.code))
+            provided = names.provided(statement.code)
+            random |= provided
             if provided:
                 continue
         if _shows_a_value(statement):

@@ -18,8 +18,8 @@ MAX_ITEMS = 100_000
 """Of one list. No axis can be longer."""
 
 
-class Node(NamedTuple):
-    value: "str | list[Node] | dict[str, Node] | None"
+class YamlNode(NamedTuple):
+    value: "str | list[YamlNode] | dict[str, YamlNode] | None"
     line: int = 0
     key_line: int = 0
     weight: int = 1
@@ -35,7 +35,7 @@ class Mistake(UsageError):
         self.line = line
 
 
-def parse(text: str) -> Node:
+def parse(text: str) -> YamlNode:
     events = yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     documents = []
     try:
@@ -54,16 +54,16 @@ def parse(text: str) -> Node:
     documents = [document for document in documents if document.value is not None]
     if len(documents) > 1:
         raise Mistake(documents[1].line, "a second YAML document starts here", "Remove the '---' above it.")
-    return documents[0] if documents else Node(None, 1)
+    return documents[0] if documents else YamlNode(None, 1)
 
 
-def of(value: object) -> Node:
+def of(value: object) -> YamlNode:
     """The tree of plain values. Empty keys are left out, as when they are written."""
     if isinstance(value, dict):
-        return Node({key: of(inner) for key, inner in value.items() if inner not in (None, [], {})})
+        return YamlNode({key: of(inner) for key, inner in value.items() if inner not in (None, [], {})})
     if isinstance(value, list):
-        return Node(list(map(of, value)))
-    return Node(str(value).lower() if isinstance(value, bool) else str(value), is_quoted=isinstance(value, str))
+        return YamlNode(list(map(of, value)))
+    return YamlNode(str(value).lower() if isinstance(value, bool) else str(value), is_quoted=isinstance(value, str))
 
 
 def _syntax_mistake(error: yaml.MarkedYAMLError, lines: list[str]) -> Mistake:
@@ -86,9 +86,9 @@ def _syntax_mistake(error: yaml.MarkedYAMLError, lines: list[str]) -> Mistake:
 class _Builder:
     def __init__(self, events: Iterator[yaml.Event]) -> None:
         self.events = events
-        self.anchors: dict[str, Node] = {}
+        self.anchors: dict[str, YamlNode] = {}
 
-    def build(self, event: yaml.Event, depth: int) -> Node:
+    def build(self, event: yaml.Event, depth: int) -> YamlNode:
         line = event.start_mark.line + 1 if event.start_mark else 0
         if depth > MAX_DEPTH:
             raise Mistake(line, f"nested more than {MAX_DEPTH} levels deep", "Check the brackets.")
@@ -98,14 +98,14 @@ class _Builder:
             return self.anchors[event.anchor]
         if isinstance(event, yaml.ScalarEvent):
             empty = not event.style and event.value in ("", "~", "null", "Null", "NULL")
-            node = Node(None if empty else event.value, line, is_quoted=bool(event.style))
+            node = YamlNode(None if empty else event.value, line, is_quoted=bool(event.style))
         else:
             node = self._collection(event, line, depth)
         if anchor := getattr(event, "anchor", None):
             self.anchors[anchor] = node
         return node
 
-    def _collection(self, start: yaml.Event, line: int, depth: int) -> Node:
+    def _collection(self, start: yaml.Event, line: int, depth: int) -> YamlNode:
         children, weight = [], 1
         for event in self.events:
             if isinstance(event, yaml.CollectionEndEvent):
@@ -117,13 +117,13 @@ class _Builder:
             if len(children) > MAX_ITEMS and isinstance(start, yaml.SequenceStartEvent):
                 raise Mistake(line, f"a list of more than {MAX_ITEMS:,} values", "Shorten it.")
         if isinstance(start, yaml.SequenceStartEvent):
-            return Node(children, line, weight=weight)
-        return Node(_mapping(children), line, weight=weight)
+            return YamlNode(children, line, weight=weight)
+        return YamlNode(_mapping(children), line, weight=weight)
 
 
-def _mapping(children: list[Node]) -> dict[str, Node]:
-    own: dict[str, Node] = {}
-    merged: dict[str, Node] = {}
+def _mapping(children: list[YamlNode]) -> dict[str, YamlNode]:
+    own: dict[str, YamlNode] = {}
+    merged: dict[str, YamlNode] = {}
     for key, value in zip(children[::2], children[1::2], strict=True):
         if not isinstance(key.value, str):
             raise Mistake(key.line, "a key must be plain text", "Write 'key: value'.")

@@ -12,7 +12,7 @@ from harness.base.errors import UsageError
 from harness.base.text import with_plain_line_ends
 from harness.matrix import document, paths, schema, selectors, symptoms, targets
 from harness.matrix.cells import MAX_CELLS, count_cells
-from harness.matrix.document import Mistake, Node
+from harness.matrix.document import Mistake, YamlNode
 from harness.matrix.model import Matrix, Reproducer, Selector
 from harness.matrix.shapes import at_line, entries_of, items_of, text_of
 
@@ -55,7 +55,7 @@ def entry(name: str, keys: dict[str, Any], folder: Path) -> Reproducer:
     return _matrix(root, Path(os.path.abspath(folder))).reproducers[name.strip()]
 
 
-def _check_format(node: Node) -> None:
+def _check_format(node: YamlNode) -> None:
     version = text_of(node).strip()
     if version not in ("1", "1.0"):
         raise Mistake(
@@ -65,7 +65,7 @@ def _check_format(node: Node) -> None:
         )
 
 
-def _matrix(root: Node, base: Path) -> Matrix:
+def _matrix(root: YamlNode, base: Path) -> Matrix:
     nodes = dict(entries_of(root))
     # Before any other key: a newer format has keys that this one would call mistakes.
     if "version" in nodes:
@@ -74,7 +74,7 @@ def _matrix(root: Node, base: Path) -> Matrix:
     if not content["reproducers"]:
         raise Mistake(nodes["reproducers"].key_line, "no reproducer is declared", "Add one under 'reproducers'.")
     defaults = content.get("defaults", {})
-    default_nodes = entries_of(nodes.get("defaults", Node(None)))
+    default_nodes = entries_of(nodes.get("defaults", YamlNode(None)))
     reproducers = {}
     total = 0
     for name, node in entries_of(nodes["reproducers"]).items():
@@ -94,14 +94,14 @@ def _matrix(root: Node, base: Path) -> Matrix:
     return Matrix(reproducers, content.get("runners", {}))
 
 
-def _reproducer(name: str, keys: dict[str, Any], nodes: dict[str, Node], line: int, base: Path) -> Reproducer:
+def _reproducer(name: str, keys: dict[str, Any], nodes: dict[str, YamlNode], line: int, base: Path) -> Reproducer:
     tests = keys.pop("test", ())
     if tests:
         keys["script"] = ""
     elif "script" not in keys:
         keys["script"] = at_line(line, paths.script, f"reproducers/{name}.jl", base)
     reproducer = targets.with_suites(Reproducer(name, has_a_timeout="timeout" in keys, **keys), tests)
-    bug_nodes = entries_of(nodes.get("bug", Node(None)))
+    bug_nodes = entries_of(nodes.get("bug", YamlNode(None)))
     reproducer = replace(reproducer, bug=symptoms.completed(reproducer, bug_nodes, base))
     reproducer = cast(Reproducer, at_line(line, targets.completed, reproducer))
     if reproducer.budget is not None and reproducer.budget >= reproducer.timeout:
@@ -116,7 +116,7 @@ def _reproducer(name: str, keys: dict[str, Any], nodes: dict[str, Node], line: i
         may_affect=_selectors(bug_nodes.get("may_affect"), reproducer),
     )
     variants = dict(reproducer.variants)
-    for variant_name, node in entries_of(nodes.get("variants", Node(None))).items():
+    for variant_name, node in entries_of(nodes.get("variants", YamlNode(None))).items():
         if "host" not in entries_of(node):
             variants[variant_name] = replace(variants[variant_name], host=reproducer.host)
     return replace(reproducer, bug=bug, variants=variants, exclude=_selectors(nodes.get("exclude"), reproducer))
@@ -128,13 +128,13 @@ def _check_env(env: dict[str, str], line: int) -> None:
             raise Mistake(line, f"{name} in 'env' would hide the cell's packages", "Remove it.")
 
 
-def _selectors(node: Node | None, reproducer: Reproducer) -> tuple[Selector, ...]:
+def _selectors(node: YamlNode | None, reproducer: Reproducer) -> tuple[Selector, ...]:
     if node is None:
         return ()
     return tuple(_selector(item, reproducer) for item in items_of(node))
 
 
-def _selector(node: Node, reproducer: Reproducer) -> Selector:
+def _selector(node: YamlNode, reproducer: Reproducer) -> Selector:
     if node.value is None:  # a stray dash must not select every cell
         raise Mistake(node.line, "a selector is missing", "Write one like {julia: 1.10}, or {} for every cell.")
     selector = {}

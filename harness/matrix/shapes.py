@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness.base.errors import UsageError, did_you_mean
-from harness.matrix.document import MAX_DEPTH, Mistake, Node
+from harness.matrix.document import MAX_DEPTH, Mistake, YamlNode
 
 
 class Shape(NamedTuple):
-    read: Callable[[Node, Path], Any]
+    read: Callable[[YamlNode, Path], Any]
     """Takes the node, and the folder to which paths are relative."""
     schema: dict[str, Any]
 
@@ -26,7 +26,7 @@ def at_line(line: int, convert: Callable[..., Any], *arguments: object) -> Any:
         raise Mistake(line, error.cause, error.remedy) from error
 
 
-def text_of(node: Node) -> str:
+def text_of(node: YamlNode) -> str:
     if node.value is None:
         raise Mistake(node.line, "a value is missing", "Write one, or remove the key.")
     if not isinstance(node.value, str):
@@ -37,7 +37,7 @@ def text_of(node: Node) -> str:
     return node.value
 
 
-def items_of(node: Node) -> list[Node]:
+def items_of(node: YamlNode) -> list[YamlNode]:
     """One value stands for a list of one. Inner lists, which aliases bring, are flattened."""
     if not isinstance(node.value, list):
         return [] if node.value is None else [node]
@@ -52,7 +52,7 @@ def items_of(node: Node) -> list[Node]:
     return items
 
 
-def entries_of(node: Node) -> dict[str, Node]:
+def entries_of(node: YamlNode) -> dict[str, YamlNode]:
     if node.value is None:
         return {}
     if not isinstance(node.value, dict):
@@ -69,7 +69,7 @@ def scalar(convert: Callable[[str], Any] = str.strip, examples: tuple[str, ...] 
 
 
 def many(item: Shape, *, required: bool = False) -> Shape:
-    def read(node: Node, base: Path) -> tuple[Any, ...]:
+    def read(node: YamlNode, base: Path) -> tuple[Any, ...]:
         if required and not items_of(node):
             raise Mistake(node.line, "the list is empty", "Give it a value, or remove the key.")
         return tuple(item.read(inner, base) for inner in items_of(node))
@@ -81,7 +81,7 @@ def many(item: Shape, *, required: bool = False) -> Shape:
 def named(value: Shape, name: Callable[[str], str] = str) -> Shape:
     """A mapping whose keys the user chooses."""
 
-    def read(node: Node, base: Path) -> dict[str, Any]:
+    def read(node: YamlNode, base: Path) -> dict[str, Any]:
         result = {}
         for key, inner in entries_of(node).items():
             checked = at_line(inner.key_line, name, key)
@@ -96,7 +96,7 @@ def named(value: Shape, name: Callable[[str], str] = str) -> Shape:
 def record(fields: dict[str, Shape], build: Callable[..., Any] = dict, *, required: tuple[str, ...] = ()) -> Shape:
     """A mapping with known keys. Keys that start with `x-` are free, as a home for anchors."""
 
-    def read(node: Node, base: Path) -> Any:
+    def read(node: YamlNode, base: Path) -> Any:
         entries = {key: inner for key, inner in entries_of(node).items() if not key.startswith("x-")}
         for key, inner in entries.items():
             if key not in fields:
@@ -120,7 +120,7 @@ def record(fields: dict[str, Shape], build: Callable[..., Any] = dict, *, requir
 
 
 def either(plain: Shape, mapping: Shape) -> Shape:
-    def read(node: Node, base: Path) -> Any:
+    def read(node: YamlNode, base: Path) -> Any:
         shape = mapping if isinstance(node.value, dict) else plain
         return shape.read(node, base)
 
@@ -130,7 +130,7 @@ def either(plain: Shape, mapping: Shape) -> Shape:
 def optional(shape: Shape) -> Shape:
     """An empty value takes back what `defaults` set."""
 
-    def read(node: Node, base: Path) -> Any:
+    def read(node: YamlNode, base: Path) -> Any:
         return None if node.value is None else shape.read(node, base)
 
     return Shape(read, {"anyOf": [shape.schema, {"type": "null"}]})
@@ -143,7 +143,7 @@ def then(shape: Shape, convert: Callable[[Any], Any]) -> Shape:
 def free_form(bare: Callable[[str], Any]) -> Shape:
     """Lists and mappings of any depth. `bare` reads a scalar that is not in quotes."""
 
-    def read(node: Node, depth: int) -> Any:
+    def read(node: YamlNode, depth: int) -> Any:
         if depth > MAX_DEPTH:  # through aliases
             raise Mistake(node.line, f"nested more than {MAX_DEPTH} levels deep", "Flatten it.")
         if isinstance(node.value, list):

@@ -5,14 +5,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from harness.matrix import schema, selectors
-from harness.matrix.document import Mistake, Node
+from harness.matrix.document import Mistake, YamlNode
 from harness.matrix.model import Baseline, Bug, JuliaSpec, Outcome, PackageSpec, Reproducer
 from harness.matrix.shapes import at_line, entries_of, text_of
 
 _IMPLIED: dict[str, Outcome] = {"expect": "wrong-output", "baseline": "slow"}
 
 
-def completed(reproducer: Reproducer, nodes: dict[str, Node], base: Path) -> Bug:
+def completed(reproducer: Reproducer, nodes: dict[str, YamlNode], base: Path) -> Bug:
     """With its baseline, and with the outcome that its other keys imply."""
     bug = reproducer.bug
     given = {key: node for key, node in nodes.items() if node.value is not None}
@@ -39,7 +39,7 @@ def completed(reproducer: Reproducer, nodes: dict[str, Node], base: Path) -> Bug
     return bug
 
 
-def _baseline(node: Node, reproducer: Reproducer, base: Path) -> Baseline:
+def _baseline(node: YamlNode, reproducer: Reproducer, base: Path) -> Baseline:
     if not isinstance(node.value, dict) or not node.value:
         raise Mistake(node.line, "the baseline names no axis", "Write it like {julia: 1.8.5} or {Name: 1.2.0}.")
     baseline = Baseline()
@@ -61,7 +61,7 @@ def _baseline(node: Node, reproducer: Reproducer, base: Path) -> Baseline:
     return baseline
 
 
-def _julia(node: Node, reproducer: Reproducer, base: Path) -> JuliaSpec:
+def _julia(node: YamlNode, reproducer: Reproducer, base: Path) -> JuliaSpec:
     declared = [spec for spec in reproducer.julia if spec.name == node.value]
     specs: list[JuliaSpec] = declared or schema.JULIA.read(node, base)
     if len(specs) > 1:
@@ -69,7 +69,7 @@ def _julia(node: Node, reproducer: Reproducer, base: Path) -> JuliaSpec:
     return specs[0]
 
 
-def _package(node: Node, name: str, reproducer: Reproducer, base: Path) -> PackageSpec:
+def _package(node: YamlNode, name: str, reproducer: Reproducer, base: Path) -> PackageSpec:
     declared = [spec for spec in reproducer.packages[name] if spec.name == node.value]
     spec: PackageSpec = declared[0] if declared else schema.PACKAGE.read(node, base)
     return spec

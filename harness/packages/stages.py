@@ -19,7 +19,7 @@ from harness.packages.request import Request
 from harness.packages.sources import PackageSource
 from harness.process.step import Step
 
-Given = dict[str, PackageSource]
+GivenSources = dict[str, PackageSource]
 
 
 class ResolveStages:
@@ -42,7 +42,7 @@ class ResolveStages:
         self._step = step
         self._preferences = overlaid(request.base.preferences, request.preferences)
 
-    def run(self, given: Given, for_the_tests: Callable[[Path], Given]) -> Environment:
+    def run(self, given: GivenSources, for_the_tests: Callable[[Path], GivenSources]) -> Environment:
         """`for_the_tests` gives the sources that the tests in a registered package's folder name."""
         request, test = self._request, self._request.test
         self._check_the_manifest()
@@ -70,10 +70,10 @@ class ResolveStages:
             wanted = replace(wanted, pins=wanted.pins | {test: built.packages[test].version})
         return self._with_tests(test, folder, given, replace(wanted, held=wanted.held | held))
 
-    def _builder(self, given: Given) -> Builder:
+    def _builder(self, given: GivenSources) -> Builder:
         return Builder(self._pkg, self._store, given, self._preferences)
 
-    def _resolve(self, given: Given, wanted: PkgOrder) -> Environment:
+    def _resolve(self, given: GivenSources, wanted: PkgOrder) -> Environment:
         lowest = {}
         for name, spec in self._request.registered.items():
             is_open = name in wanted.pins and wanted.pins[name] is None
@@ -82,7 +82,7 @@ class ResolveStages:
         held = {name: one for name, one in wanted.held.items() if name not in lowest}
         return self._builder(given).resolve(self._registries, replace(wanted, held=held, lowest=lowest), self._step)
 
-    def _candidates(self, name: str, first: str, given: Given, wanted: PkgOrder) -> list[str]:
+    def _candidates(self, name: str, first: str, given: GivenSources, wanted: PkgOrder) -> list[str]:
         """For `lowest`. Pkg would refuse the others too, but only one at a time."""
         limits = [wanted.compat.get(name), self._request.base.compat.get(name), *self._request.bounds.get(name, ())]
         for source in given.values():
@@ -127,7 +127,7 @@ class ResolveStages:
                 return False
         return True
 
-    def _wanted(self, given: Given) -> PkgOrder:
+    def _wanted(self, given: GivenSources) -> PkgOrder:
         request, base = self._request, self._request.base
         pins = {name: self._pin(name) for name in request.registered}
         # What a standard library needs is this Julia's business.
@@ -163,7 +163,7 @@ class ResolveStages:
             name, spec.version, self._julia.version, registries, self._request.as_of, self._today
         )
 
-    def _edited(self, built: Environment) -> Given:
+    def _edited(self, built: Environment) -> GivenSources:
         edited = {}
         for name, spec in self._request.registered.items():
             if spec.edit:
@@ -179,7 +179,7 @@ class ResolveStages:
         has_edits = any(spec.edit for spec in self._request.registered.values())
         return has_edits or not all(map(self._is_standard, extras))
 
-    def _with_tests(self, test: str, folder: Path, given: Given, wanted: PkgOrder) -> Environment:
+    def _with_tests(self, test: str, folder: Path, given: GivenSources, wanted: PkgOrder) -> Environment:
         needs = suites.needs(test, folder)
         compat = {name: bound for name, bound in needs.compat.items() if not self._is_standard(name)}
         for name, version in wanted.pins.items():
@@ -196,7 +196,7 @@ class ResolveStages:
         wanted = PkgOrder(wanted.pins, wanted.deps | needs.deps, wanted.compat | compat, held)
         return self._within_the_workspaces_bounds(given, wanted)
 
-    def _within_the_workspaces_bounds(self, given: Given, wanted: PkgOrder) -> Environment:
+    def _within_the_workspaces_bounds(self, given: GivenSources, wanted: PkgOrder) -> Environment:
         """Only a direct dependency can have a bound, so a package becomes one once it is seen to break its own."""
         for _ in range(len(self._request.bounds) + 1):
             built = self._resolve(given, wanted)

@@ -37,6 +37,10 @@ def _is_plain(node: Node) -> bool:
     return True
 
 
+def _is_in_a_module(node: Node) -> bool:
+    return any(outer.kind == "module" for outer in node.ancestors)
+
+
 def bodies_of(root: Node, *, is_a_script: bool = False) -> list[Node]:
     """Those of the functions, branches and loops in its modules. A script has its own too, and its statements."""
     found = []
@@ -48,7 +52,7 @@ def bodies_of(root: Node, *, is_a_script: bool = False) -> list[Node]:
     bodies = [body for body in found if _is_plain(body) and (body.kind != "block" or body.parts)]
     if is_a_script:
         return [*root.parts, *bodies]
-    return [body for body in bodies if any(outer.kind == "module" for outer in body.ancestors)]
+    return list(filter(_is_in_a_module, bodies))
 
 
 def marked(root: Node, *, is_a_script: bool = False) -> bytes:
@@ -58,13 +62,13 @@ def marked(root: Node, *, is_a_script: bool = False) -> bytes:
     helper = _HELPER.format(count=len(bodies)).encode()
     edits = [(0, 0, helper)] if is_a_script else []
     for body in [node.parts[-1] for node in root.walk() if node.kind == "module" and node.parts]:
-        edits += [(body.start, body.start, helper), (body.end, body.end, _LOADED)]
+        edits += [cuts.insertion(body.start, helper), cuts.insertion(body.end, _LOADED)]
     for number, body in enumerate(bodies, 1):
         hit = b"jlrepro_hit(%d); " % number
         if body.parent is root:
-            edits.append((cuts.start_of(body),) * 2 + (hit + b"\n",))
+            edits.append(cuts.insertion(cuts.start_of(body), hit + b"\n"))
         elif body.kind == "block":
-            edits.append((cuts.start_of(body.parts[0]),) * 2 + (hit,))
+            edits.append(cuts.insertion(cuts.start_of(body.parts[0]), hit))
         else:
-            edits += [(cuts.start_of(body),) * 2 + (b"(" + hit,), (cuts.end_of(body),) * 2 + (b")",)]
+            edits += [cuts.insertion(cuts.start_of(body), b"(" + hit), cuts.insertion(cuts.end_of(body), b")")]
     return cuts.rewritten(root.source, edits)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from harness.reduce.tree import SEQUENCES, Node, statements
 
-Span = tuple[int, int]
-Cut = list[Span]
+ByteRange = tuple[int, int]
+Cut = list[ByteRange]
 
 _WRAPPERS = ("let", "for", "while", "if", "try", "do", "block", "module", "macrocall", "call")
 _LISTS = ("call", "dotcall", "tuple", "vect", "parameters", "using", "import", "export", ":", "macrocall")
@@ -41,6 +41,15 @@ def rewritten(source: bytes, edits: Iterable[tuple[int, int, bytes]]) -> bytes:
             pieces += [source[position:start], text]
             position = end
     return b"".join([*pieces, source[position:]])
+
+
+def insertion(position: int, text: bytes) -> tuple[int, int, bytes]:
+    """An edit for `rewritten`."""
+    return position, position, text
+
+
+def joined(parts: Iterable[Cut]) -> Cut:
+    return list(itertools.chain.from_iterable(parts))
 
 
 def julia_string(text: str) -> str:
@@ -95,7 +104,7 @@ def _on_lines(root: Node, every: list[Node], lines: set[int]) -> list[Node]:
     return starting or [node for node in root.parts if reaches_there(node)]
 
 
-def _around(nodes: set[Node]) -> set[Node]:
+def ancestors_of(nodes: Iterable[Node]) -> set[Node]:
     return {outer for node in nodes for outer in node.ancestors}
 
 
@@ -108,7 +117,7 @@ def _headers(around: set[Node]) -> Iterator[Node]:
 
 def _needed_by(kept: set[Node], every: list[Node], touching_until: int) -> set[Node]:
     """The statements that define a name which `kept` uses, and those before `touching_until` that may change one."""
-    around = _around(kept)
+    around = ancestors_of(kept)
     used = {name.text for node in (*kept, *_headers(around)) for name in node.names}
     assigned = {name for node in kept if node.kind != "function" for name in node.defines}
     variables = used & assigned
@@ -123,7 +132,7 @@ def _needed_by(kept: set[Node], every: list[Node], touching_until: int) -> set[N
 
 
 def _all_but(kept: set[Node], every: list[Node]) -> Cut:
-    around = _around(kept)
+    around = ancestors_of(kept)
     beside = [node for node in every if node.parent in around and node not in around and node not in kept]
     return [removal(node) for node in beside if kept.isdisjoint(node.ancestors)]
 
@@ -160,7 +169,7 @@ def _is_exported(name: Node) -> bool:
     return name.parent is not None and name.parent.kind in ("export", "public")
 
 
-class Needs:
+class NameUses:
     """Knows which removals would leave a name used but undefined. Those nearly always fail, so they are tried last."""
 
     def __init__(self, root: Node) -> None:
@@ -171,9 +180,12 @@ class Needs:
         return sum(self._uses[name] for name in definition.defines)
 
     def orphans(self, removed: list[Node]) -> bool:
-        lost_uses = Counter(name.text for node in removed for name in node.names if not _is_exported(name))
-        with_inner = (inner for node in removed for inner in (node, *statements(node)))
-        lost_definitions = Counter(name for node in with_inner for name in node.defines)
+        lost_uses: Counter[bytes] = Counter()
+        lost_definitions: Counter[bytes] = Counter()
+        for node in removed:
+            lost_uses.update(name.text for name in node.names if not _is_exported(name))
+            for inner in (node, *statements(node)):
+                lost_definitions.update(inner.defines)
         for node in removed:
             for name in node.defines:
                 still_used = lost_uses[name] < self._uses[name]
@@ -194,10 +206,14 @@ def _clauses(statement: Node) -> list[Node]:
 def _bodies(statement: Node) -> list[Node]:
     if statement.kind == "block":
         return [statement]
-    parts = [part for clause in _clauses(statement) for part in clause.parts]
-    # Julia 1.10 hangs a `do` block above its call, and 1.12 below it.
-    inner = [part.parts[-1] if part.kind in ("do", "catch") and part.parts else part for part in parts]
-    blocks = [part for part in inner if part.kind == "block"]
+    blocks = []
+    for clause in _clauses(statement):
+        for part in clause.parts:
+            # Julia 1.10 hangs a `do` block above its call, and 1.12 below it.
+            if part.kind in ("do", "catch") and part.parts:
+                part = part.parts[-1]
+            if part.kind == "block":
+                blocks.append(part)
     if statement.kind == "let":  # its first block is its bindings
         return blocks[-1:]
     return blocks
@@ -273,7 +289,7 @@ def _items(node: Node) -> list[Node]:
     return node.parts
 
 
-def _with_comma(items: list[Node], place: int) -> Span:
+def _with_comma(items: list[Node], place: int) -> ByteRange:
     item = items[place]
     if place + 1 < len(items) and items[place + 1].kind not in ("parameters", "do"):
         return start_of(item), start_of(items[place + 1])

@@ -47,7 +47,9 @@ def flattened(
     source = decode(file.read_bytes()).encode()
     if b"include" not in source and not (files_at and _OWN_PLACE.search(source)):
         return source
-    edits = list(_to_its_files(parse(source), file.resolve().relative_to(package), files_at)) if files_at else []
+    edits: list[tuple[int, int, bytes]] = []
+    if files_at:
+        edits += _to_its_files(parse(source), file.resolve().relative_to(package), files_at)
     for mention in [node for node in parse(source).names if node.text == b"include"]:
         statement = next(outer for outer in mention.ancestors if outer.is_statement)
         outermost = _outermost_scope(statement)
@@ -61,7 +63,7 @@ def flattened(
         if outermost is statement:
             edits.append((*cuts.removal(statement), text + b"\n"))
         else:
-            edits += [(cuts.start_of(outermost),) * 2 + (text + b"\n",), (*cuts.removal(statement), b"")]
+            edits += [cuts.insertion(cuts.start_of(outermost), text + b"\n"), (*cuts.removal(statement), b"")]
     return cuts.rewritten(source, edits)
 
 
@@ -72,8 +74,11 @@ def _to_its_files(root: Node, file: Path, files_at: FilesAt) -> Iterator[tuple[i
         return f"joinpath(@__DIR__, {', '.join(map(cuts.julia_string, [files_at.folder, *parts]))}"
 
     for node in root.walk():
-        start = cuts.start_of(node) if node.kind in ("macrocall", "call") else None
-        if start is None or not (found := _OWN_PLACE.match(root.source, start)):
+        if node.kind not in ("macrocall", "call"):
+            continue
+        start = cuts.start_of(node)
+        found = _OWN_PLACE.match(root.source, start)
+        if not found:
             continue
         if found["macro"]:
             text = path(*(file.parent if found["macro"] == b"DIR" else file).parts) + ")"
@@ -129,7 +134,7 @@ def merged(name: str, module: bytes, script: bytes, parse: Parse) -> bytes:
     edits = []
     for path in _imports_of(root, name.encode()):
         is_in_a_module = any(outer.kind == "module" for outer in path.ancestors)
-        edits.append((cuts.start_of(path), cuts.start_of(path), b"Main." if is_in_a_module else b"."))
+        edits.append(cuts.insertion(cuts.start_of(path), b"Main." if is_in_a_module else b"."))
     return cuts.rewritten(root.source, edits)
 
 

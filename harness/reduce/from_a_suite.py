@@ -17,6 +17,7 @@ from harness.reduce.cuts import julia_string
 from harness.reduce.learning import Learned, Learner
 from harness.reduce.problem import Control, NothingToReduce, does_not_reproduce
 from harness.reduce.reducer import Reducer
+from harness.results.record import Result
 from harness.verdict.testsets import TestFailure
 
 
@@ -30,14 +31,14 @@ def as_a_script(
     built = lab.environment(cell, progress)
     if built is None or not failing:
         raise does_not_reproduce(first)
-    others = [failure for testset in first.result.tests for failure in testset.failures]
+    others = _failures_in(first.result)
     if control:
         good = lab.run(control.of(suite)).result
         failing = {test: failure for test, failure in failing.items() if failing_tests.answer(test, good) is False}
         if not failing:
             cause = f"none of the tests that fail passes on the control ({good.reason})"
             raise NothingToReduce(cause, "Give a Julia or a package version without the bug.")
-        others += [failure for testset in good.tests for failure in testset.failures]
+        others += _failures_in(good)
     chosen = _first_that_counts(failing)
     failure = failing[chosen]
     if len(failing) > 1:
@@ -76,6 +77,13 @@ def as_a_script(
     assert refused
     cause = f"the failure in '{chosen.testset}' does not show by itself in a script: {refused.cause}"
     raise NothingToReduce(cause, "Choose another with --match, or copy that test into a script.")
+
+
+def _failures_in(result: Result) -> list[TestFailure]:
+    failures: list[TestFailure] = []
+    for testset in result.tests:
+        failures += testset.failures
+    return failures
 
 
 def _first_that_counts(failing: dict[FailingTest, TestFailure]) -> FailingTest:

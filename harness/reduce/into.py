@@ -1,6 +1,5 @@
 """Going on from a reduced script into a package's source: as one script if that shows the bug, and else in a copy."""
 
-import itertools
 import os
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from harness.reduce.from_a_suite import spec_of
 from harness.reduce.package import PackageReduction
 from harness.reduce.problem import Control, Problem
 from harness.reduce.pruning import Pruning
-from harness.reduce.reducer import Reducer, State
+from harness.reduce.reducer import Reducer, ReductionState
 from harness.reduce.reduction import Candidate
 
 
@@ -36,7 +35,7 @@ class Into:
         self._built = built
         self._obstacle = "no package above it can be taken in"
 
-    def run(self, state: State) -> State:
+    def run(self, state: ReductionState) -> ReductionState:
         """If the script still needs the package, its cell then has the folder of what is left."""
         reducer, name = self._reducer, self._name
         state = state._replace(problem=_without_a_control_on(name, state.problem))
@@ -69,7 +68,7 @@ class Into:
     def _direct(self, cell: Cell) -> list[str]:
         return list(self._built.direct if cell.reproducer.project else cell.packages)
 
-    def _as_one_script(self, state: State) -> State | None:
+    def _as_one_script(self, state: ReductionState) -> ReductionState | None:
         """The packages above it must be taken in first. Those beneath it follow, as far as they are still needed."""
         related, loaded = [self._name], self._loaded(state.problem.cell)
         for name in related:
@@ -78,10 +77,11 @@ class Into:
         while ready := [name for name in sorted(pending & loaded) if not self._users_of(name, loaded)]:
             name = ready[0]
             pending.remove(name)
-            is_the_control = name in _controlled(state.problem) and is_in
+            smaller = None
+            is_the_control = is_in and name in _controlled(state.problem)
             if not is_the_control:
                 state = state._replace(problem=_without_a_control_on(name, state.problem))
-            smaller = None if is_the_control else self._taking_in(name, state)
+                smaller = self._taking_in(name, state)
             if smaller is None and not is_in:
                 return None
             state, is_in = smaller or state, is_in or name == self._name
@@ -90,21 +90,23 @@ class Into:
                 pending.update(self._built.packages[name].needs)
         return state if is_in or self._name not in loaded else None
 
-    def _taking_in(self, name: str, state: State) -> State | None:
+    def _taking_in(self, name: str, state: ReductionState) -> ReductionState | None:
         reducer, parse, folder = self._reducer, self._reducer.parse, self._folder(name)
         reducer.progress.doing(f"taking {name} into the script")
         data = self._free_place(name)
         files_at = flatten.FilesAt(name, data.name)
         module = flatten.flattened(entry_file(folder, name), parse, package=folder.resolve(), files_at=files_at)
         whole = flatten.merged(name, module, state.source, parse)
-        # A package's types are named in another way inside a script, so its message cannot be held word for word.
+        # A package's types are named in another way inside a script, so its message cannot be kept word for word.
         wanted = replace(witness.with_its_message(state.problem, state.source).wanted, message="")
         problem = replace(state.problem, cell=self._without(name, state.problem.cell), wanted=wanted)
         if not problem.shows(Candidate(whole)) and data.name.encode() in whole:
             problem = self._with_its_files(problem, whole, folder, data)
         run = problem.run(whole)
         if not problem.shows(Candidate(whole)):
-            does = one_line(run.result.reason, 200) if not run.answer else "it no longer tells the bug from the control"
+            does = one_line(run.result.reason, 200)
+            if run.answer:
+                does = "it no longer tells the bug from the control"
             self._obstacle = f"the bug does not show with {name} inside the script ({does})"
             return None
 
@@ -128,9 +130,13 @@ class Into:
 
     def _free_place(self, name: str) -> Path:
         output = self._reducer.output
-        endings = ("" if number == 1 else f"-{number}" for number in itertools.count(1))
-        places = (output.with_name(f"{output.stem}-{name}-files{ending}") for ending in endings)
-        return next(place for place in places if not os.path.lexists(place))
+        first = f"{output.stem}-{name}-files"
+        place = output.with_name(first)
+        number = 1
+        while os.path.lexists(place):
+            number += 1
+            place = output.with_name(f"{first}-{number}")
+        return place
 
     def _with_its_files(self, problem: Problem, script: bytes, package: Path, data: Path) -> Problem:
         """With as few of the package's own files as the script needs, beside it and beside the output."""
@@ -169,7 +175,10 @@ class Into:
 
 
 def _controlled(problem: Problem) -> list[str]:
-    return [name for name, spec in problem.control.packages.items() if spec.version] if problem.control else []
+    """The packages in whose version the control differs."""
+    if problem.control is None:
+        return []
+    return [name for name, spec in problem.control.packages.items() if spec.version]
 
 
 def _without_a_control_on(name: str, problem: Problem) -> Problem:

@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from harness.base import patterns
+from harness.base.errors import UsageError
 from harness.base.progress import Progress
 from harness.compare import texts
+from harness.compare.texts import Hunk
 from harness.lab import scripts
 from harness.lab.failure_oracle import FailureOracle, disagree
 from harness.lab.lab import Lab
@@ -15,13 +18,14 @@ from harness.lab.oracle import FLAKY_RUNS
 from harness.lab.run import Run
 from harness.matrix.model import Bug, Cell
 from harness.matrix.variations import as_a_probe, with_keys
-from harness.reduce import controls, onset, outputs
+from harness.reduce import controls, onset
 from harness.reduce.problem import Control, Problem, does_not_reproduce, refusal
 from harness.reduce.reduction import InputFailure
 from harness.reduce.shrink import Parse
 from harness.verdict.failure import named
 
 _RUNS_FOR_AN_OUTPUT = 3
+_MAX_LINES = 50
 
 
 class Learned(NamedTuple):
@@ -119,7 +123,7 @@ class Learner:
             return problem
         if not (bug.match and (bug.expect or not control)):
             right = self._steady_output(control.of(cell)) if control else None
-            bug = outputs.with_both_patterns(bug, self._steady_output(cell), right)
+            bug = with_both_patterns(bug, self._steady_output(cell), right)
         on_control = f", and on the control what matches '{bug.expect}'" if control and bug.expect else ""
         self._progress.notice(f"Keeping a script that prints what matches '{bug.match}'{on_control}.")
         return problem.on(with_keys(problem.cell, bug=bug))
@@ -134,3 +138,32 @@ def _with_its_failure(bug: Bug, run: Run) -> Bug:
     if bug.baseline or run.result.outcome == "wrong-output":  # their signatures say no more than that
         return bug
     return replace(bug, signature=run.result.signature)
+
+
+def with_both_patterns(bug: Bug, wrong: str, right: str | None) -> Bug:
+    """`wrong` and `right` are the steady outputs of the input, and of its control if it has one."""
+    if right is None:
+        hunks = [Hunk(wrong.split("\n"), [])]
+    else:
+        hunks = texts.difference(wrong, right) or [Hunk([], [])]
+    # The missing pattern is made of the lines that stand where the declared pattern hits the other side.
+    if bug.match:
+        telling = next((hunk for hunk in hunks if _hits(bug.match, hunk.before)), hunks[0])
+        return replace(bug, expect=_pattern(telling.after))
+    assert bug.expect
+    telling = next((hunk for hunk in hunks if _hits(bug.expect, hunk.after)), hunks[0])
+    match = _pattern(telling.before)
+    if match is None and right is None:
+        raise UsageError(
+            "an empty script would miss 'expect' just as well", "Give a Julia without the bug as --control."
+        )
+    return replace(bug, match=match)
+
+
+def _hits(pattern: str, lines: list[str]) -> bool:
+    return patterns.compiled(pattern).search("\n".join(lines), timeout=10) is not None
+
+
+def _pattern(lines: list[str]) -> str | None:
+    telling = [line for line in lines if line.replace(texts.VARIES, "").strip()]
+    return texts.pattern(telling[:_MAX_LINES]) if telling else None

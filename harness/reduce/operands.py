@@ -31,18 +31,29 @@ class Marked(NamedTuple):
 def marked(root: Node, line: int | None) -> Marked | None:
     """`line` is the innermost of this source on which the run failed. Without one, it left by `exit`. None if the
     values would tell nothing, as of a bare flag."""
-    failing = _on_the_line(root, line) if line else [node for node in statements(root) if _exits(node)]
-    conditions = [condition for statement in failing for condition in _conditions(statement)]
+    if line:
+        failing = _on_the_line(root, line)
+    else:
+        failing = list(filter(_exits, statements(root)))
+    conditions: list[Node] = []
+    for statement in failing:
+        conditions += _conditions(statement)
     own = {name for node in root.walk() if is_a_function(node) for name in node.defines}
     if any(_is_opaque(condition, own) for condition in conditions):
         return None
-    operands = dict.fromkeys(operand for node in [*failing, *conditions] for operand in _operands(node))
+    operands: dict[Node, None] = {}
+    for node in failing + conditions:
+        operands |= dict.fromkeys(_operands(node))
     edits = []
     for number, operand in enumerate(operands, 1):
-        edits.append((cuts.start_of(operand), cuts.start_of(operand), b"Main.jlrepro_seen(%d, " % number))
-        edits.append((cuts.end_of(operand), cuts.end_of(operand), _CLOSING))
-    is_a_check = any(node.macro and node.macro.startswith(_CHECKS) for own in failing for node in own.walk())
+        edits.append(cuts.insertion(cuts.start_of(operand), b"Main.jlrepro_seen(%d, " % number))
+        edits.append(cuts.insertion(cuts.end_of(operand), _CLOSING))
+    is_a_check = any(map(_has_a_check, failing))
     return Marked(cuts.rewritten(root.source, edits), len(operands), is_a_check)
+
+
+def _has_a_check(statement: Node) -> bool:
+    return any(node.macro and node.macro.startswith(_CHECKS) for node in statement.walk())
 
 
 def unmarked(source: bytes) -> bytes:
@@ -118,8 +129,9 @@ def _operands(node: Node) -> Iterator[Node]:
     elif node.kind in _CALLS:
         if node.text.lstrip().startswith((b"ccall(", b"cglobal(")):
             return
-        has_a_callee = node.kind != "ref" and not _is_infix(node)
-        parts = [part for part in parts[1 if has_a_callee else 0 :] if not _is_an_operator(part)]
+        if node.kind != "ref" and not _is_infix(node):
+            parts = parts[1:]  # without what is called
+        parts = [part for part in parts if not _is_an_operator(part)]
         for part in parts:
             yield from _values_in(part)
     for part in parts:
@@ -129,7 +141,8 @@ def _operands(node: Node) -> Iterator[Node]:
 def _values_in(argument: Node) -> Iterator[Node]:
     if argument.kind == "parameters":
         for keyword in argument.parts:
-            yield from _values_in(keyword) if keyword.kind in ("=", "...") else ()
+            if keyword.kind in ("=", "..."):
+                yield from _values_in(keyword)
     elif argument.kind in ("=", "...") and argument.parts:
         yield from _values_in(argument.parts[-1])
     elif argument.kind not in _NO_VALUES and (argument.names or argument.kind in ("vect", "tuple")):

@@ -12,10 +12,10 @@ from harness.matrix.variations import with_keys
 from harness.reduce import coverage, flatten, operands, witness
 from harness.reduce.problem import NothingToReduce, Problem
 from harness.reduce.pruning import Pruning
-from harness.reduce.reducer import ONLY_UNUSED, Reducer, State
+from harness.reduce.reducer import ONLY_UNUSED, Reducer, ReductionState
 from harness.reduce.reduction import Candidate, InputFailure
 
-Tree = dict[str, bytes]
+PackageFiles = dict[str, bytes]
 """A package's files, by their paths in it."""
 _FEW_FILES = 30
 
@@ -25,7 +25,7 @@ def folder_for(output: Path, name: str) -> Path:
 
 
 class PackageReduction:
-    def __init__(self, reducer: Reducer, name: str, folder: Path, state: State) -> None:
+    def __init__(self, reducer: Reducer, name: str, folder: Path, state: ReductionState) -> None:
         self._reducer = reducer
         self._name = name
         self._folder = folder
@@ -37,7 +37,7 @@ class PackageReduction:
         self._main = f"src/{name}.jl"
         self._project = "JuliaProject.toml" if "JuliaProject.toml" in self._tree else "Project.toml"
 
-    def run(self) -> State:
+    def run(self) -> ReductionState:
         """The cell that it gives has the folder with what is left of the package."""
         reducer, name, main = self._reducer, self._name, self._main
         if not self._shows(self._tree):
@@ -75,10 +75,12 @@ class PackageReduction:
         fails_inside = witness.line_in(Path(main).name, self._run_with(plain, self._tree[main], 0)) is not None
         if fails_inside or plain.wanted.outcome == "hang":
             watched = witness.watched(plain, self._tree[main], Path(main).name, parse, self._run_with)
-            self._tree = self._tree | {main: watched.source} if watched else self._tree
+            if watched:
+                self._tree = self._tree | {main: watched.source}
         else:
             watched = witness.watched(plain, self._script, Path(plain.cell.reproducer.script).name, parse)
-            self._script = watched.source if watched else self._script
+            if watched:
+                self._script = watched.source
         if watched is None:
             return False
         self._problem = watched.problem
@@ -87,7 +89,7 @@ class PackageReduction:
             if path.endswith(".jl"):
                 self._shrink(path, failure)
         self._problem, self._script = plain, self._state.source
-        self._tree = {path: operands.unmarked(text) if path == main else text for path, text in self._tree.items()}
+        self._tree = self._tree | {main: operands.unmarked(self._tree[main])}
         return self._shows(self._tree, is_wary=True)
 
     def _prune(self, *, keeps_loading: bool) -> None:
@@ -114,12 +116,16 @@ class PackageReduction:
     def _drop_files(self) -> None:
         """All at once, or else by their first folder, and then one by one if they are few."""
         others = [path for path in self._tree if path not in (self._project, self._main)]
-        tops = dict.fromkeys(path.partition("/")[0] for path in others)
-        for group in [others, *([path for path in others if path.partition("/")[0] == top] for top in tops)]:
-            self._take({path: text for path, text in self._tree.items() if path not in group})
+        self._try_without(others)
+        for top in dict.fromkeys(path.partition("/")[0] for path in others):
+            self._try_without([path for path in others if path.partition("/")[0] == top])
         nested = [path for path in others if path in self._tree and "/" in path]
-        for other in nested if 1 < len(nested) <= _FEW_FILES else ():
-            self._take({path: text for path, text in self._tree.items() if path != other})
+        if 1 < len(nested) <= _FEW_FILES:
+            for path in nested:
+                self._try_without([path])
+
+    def _try_without(self, paths: list[str]) -> None:
+        self._take({path: text for path, text in self._tree.items() if path not in paths})
 
     def _drop_dependencies(self) -> None:
         """All that its code no longer names."""
@@ -137,7 +143,7 @@ class PackageReduction:
             smaller["compat"] = compat
         self._take(self._tree | {self._project: toml.text(smaller).encode()})
 
-    def _take(self, smaller: Tree) -> bool:
+    def _take(self, smaller: PackageFiles) -> bool:
         if smaller == self._tree or not self._shows(smaller):
             return False
         self._tree = smaller
@@ -153,7 +159,7 @@ class PackageReduction:
             _write(self._tree | {self._main: main}, scratch, with_marks=True)
             return self._with(problem, scratch).run(self._script, after=after)
 
-    def _shows(self, tree: Tree, timeout: float | None = None, *, is_wary: bool = False) -> bool:
+    def _shows(self, tree: PackageFiles, timeout: float | None = None, *, is_wary: bool = False) -> bool:
         problem = self._problem
         if not problem.allows(tree[self._main]):
             return False
@@ -163,7 +169,7 @@ class PackageReduction:
             return problem.shows(Candidate(self._script, timeout))
 
 
-def _write(tree: Tree, folder: Path, *, with_marks: bool = False) -> None:
+def _write(tree: PackageFiles, folder: Path, *, with_marks: bool = False) -> None:
     """The folder is ours: a reduction refuses to begin if it is there."""
     for path, marked in tree.items():
         text = marked if with_marks else operands.unmarked(marked)

@@ -117,7 +117,7 @@ class Problem(Struct, frozen=True, kw_only=True):
 
     @property
     def is_steady(self) -> bool:
-        """Every run is to show it. A hang costs too much to repeat, and a duel repeats by itself."""
+        """Every run is to show it. A hang costs too much to repeat, and a comparison repeats by itself."""
         return self.tries == 1 and self.wanted.outcome not in ("hang", "slow")
 
     def _is_the_bug(self, run: Run, needs_a_backtrace: bool) -> bool:

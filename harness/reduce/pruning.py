@@ -61,14 +61,15 @@ class Pruning:
         bodies = dict(enumerate(bodies_of(root), 1))
         self._missed = {body for number, body in bodies.items() if number not in hits and -number not in hits}
         functions = {number: body for number, body in bodies.items() if body.parent and is_a_function(body.parent)}
-        self._with_functions = {outer for body in functions.values() for outer in body.ancestors}
-        self._ever_called = {outer for body in set(functions.values()) - self._missed for outer in body.ancestors}
-        called = {outer for number, body in functions.items() if number in hits for outer in body.ancestors}
+        self._with_functions = cuts.ancestors_of(functions.values())
+        self._ever_called = cuts.ancestors_of(set(functions.values()) - self._missed)
+        called = cuts.ancestors_of(body for number, body in functions.items() if number in hits)
         self._called = called or self._ever_called  # it may fail while it loads
 
     def guesses(self, *, keeps_loading: bool = False) -> Iterator[bytes]:
         """The boldest first. The last only drops the documentation."""
-        for keeping in _LEVELS[1:] if keeps_loading else _LEVELS:
+        levels = _LEVELS[1:] if keeps_loading else _LEVELS
+        for keeping in levels:
             yield cuts.apply(self._root.source, self._documentation + self._cut(keeping))
         yield cuts.apply(self._root.source, self._documentation)
 
@@ -97,10 +98,15 @@ class Pruning:
         while more := self._wanted(kept, used, keeping) or self._lacking(kept, used):
             for member in more:
                 kept[member] = [] if keeping == "what is named" else self._dead_code(member)
-                text += (live := self._live_text(member, kept[member]))
+                live = self._live_text(member, kept[member])
+                text += live
                 used.update(_WORD.findall(live))
-        cut = [span for member in self._members for span in kept.get(member, [cuts.removal(member)])]
-        return cut + [span for statement in self._lists for span in _unlisted(statement, text, used)]
+        cut: Cut = []
+        for member in self._members:
+            cut += kept.get(member, [cuts.removal(member)])
+        for statement in self._lists:
+            cut += _unlisted(statement, text, used)
+        return cut
 
     def _wanted(self, kept: Collection[Node], used: set[bytes], keeping: Keeping) -> list[Node]:
         wanted = []

@@ -22,7 +22,7 @@ from harness.reduce.shrink import Parse
 ONLY_UNUSED = "Nothing tells this failure from one that a cut could cause, so only code that it never entered is cut."
 
 
-class State(NamedTuple):
+class ReductionState(NamedTuple):
     """What one stage of a reduction hands to the next."""
 
     problem: Problem
@@ -64,19 +64,20 @@ class Reducer:
         return Reduction(self.parse, test, keep, self.progress, batch=self._jobs, full_timeout=timeout)
 
     def shrink(
-        self, state: State, settings: Sequence[str], first: Callable[[Problem, bytes], bytes] | None = None
-    ) -> State:
+        self, state: ReductionState, settings: Sequence[str], first: Callable[[Problem, bytes], bytes] | None = None
+    ) -> ReductionState:
         """`first` makes bold guesses, where the script may be cut freely."""
         problem = witness.with_its_message(state.problem, state.source)
         self.keep(state.source)
         source = self._cut_freely(state._replace(problem=problem), first)
         if source is None:
             source = self._cut_what_is_unused(problem, state.source)
-            source = source if self._is_confirmed(problem, source) else state.source
+            if not self._is_confirmed(problem, source):
+                source = state.source
         self.keep(source)
         return self.drop(state._replace(source=source), settings)
 
-    def drop(self, state: State, settings: Sequence[str]) -> State:
+    def drop(self, state: ReductionState, settings: Sequence[str]) -> ReductionState:
         """Those of the settings that the script does not need."""
         if not settings:
             return state
@@ -96,7 +97,7 @@ class Reducer:
             raise TooHasty
         return is_confirmed
 
-    def _cut_freely(self, state: State, first: Callable[[Problem, bytes], bytes] | None) -> bytes | None:
+    def _cut_freely(self, state: ReductionState, first: Callable[[Problem, bytes], bytes] | None) -> bytes | None:
         problem = state.problem
         watched = witness.watched(problem, state.source, Path(problem.cell.reproducer.script).name, self.parse)
         if watched is None:
@@ -123,6 +124,8 @@ class Reducer:
 
     def _with_most_of(self, problem: Problem, source: bytes, options: list[Cut]) -> bytes:
         def without(chosen: list[Cut]) -> bytes:
-            return cuts.apply(source, [span for cut in chosen for span in cut]) if chosen else source
+            if not chosen:
+                return source
+            return cuts.apply(source, cuts.joined(chosen))
 
         return without(unused.most_of(options, lambda chosen: problem.shows(Candidate(without(chosen)))))

@@ -1,10 +1,11 @@
 """Shrinking a script, given a parser and a test of whether candidates still show the bug."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from harness.reduce import cuts
-from harness.reduce.cuts import Cut, Needs
+from harness.reduce.cuts import Cut, NameUses
 from harness.reduce.tree import Node, statements
 
 Parse = Callable[[bytes], Node]
@@ -77,7 +78,7 @@ class Shrinker:
     def _remove_statements(self, *, careful: bool) -> None:
         """Outer statements before inner ones, in ever smaller runs, from the end: uses come after definitions."""
         root = self._parse(self.source)
-        needs = Needs(root) if careful else None
+        needs = NameUses(root) if careful else None
         gone: list[Node] = []
         for level in _levels(root):
             size = len(level)
@@ -89,7 +90,7 @@ class Shrinker:
                 if size == 1:
                     break
 
-    def _remove_runs(self, root: Node, runs: list[list[Node]], gone: list[Node], needs: Needs | None) -> None:
+    def _remove_runs(self, root: Node, runs: list[list[Node]], gone: list[Node], needs: NameUses | None) -> None:
         """Adds to `gone` the runs that can go. With `needs`, those that are likely to fail are not tried."""
         while runs:
             worth = runs
@@ -107,7 +108,7 @@ class Shrinker:
             gone += taken
             runs = runs[runs.index(taken) + 1 :]
 
-    def _likely_part(self, run: list[Node], gone: list[Node], needs: Needs) -> list[Node]:
+    def _likely_part(self, run: list[Node], gone: list[Node], needs: NameUses) -> list[Node]:
         likely: list[Node] = []
         for node in run:
             if _removal_key(node, needs) not in self._refused and not needs.orphans([*gone, *likely, node]):
@@ -127,7 +128,9 @@ class Shrinker:
         streak = 0
         while options:
             # Cuts that work come in rows, as the elements of a long list do.
-            row = [span for option in _together(options[: 2**streak]) for span in option.cut] if streak else []
+            row: Cut = []
+            if streak:
+                row = cuts.joined(option.cut for option in _together(options[: 2**streak]))
             place = self._take(root, made, [row, *(option.cut for option in options)])
             refused = options if place is None else options[: max(0, place - 1)]
             self._refused.update(option.key for option in refused)
@@ -164,7 +167,7 @@ def _key(how: str, node: Node) -> _Key:
     return _Key(how, b" ".join(node.text.split()), header.strip())
 
 
-def _removal_key(node: Node, needs: Needs) -> _Key:
+def _removal_key(node: Node, needs: NameUses) -> _Key:
     """A definition may go once some of its uses have."""
     return _key(f"remove, used {needs.uses_of(node)} times", node)
 
@@ -179,4 +182,7 @@ def _together(options: list[_Option]) -> list[_Option]:
 
 
 def _overlap(one: Cut, other: Cut) -> bool:
-    return any(start < other_end and other_start < end for start, end in one for other_start, other_end in other)
+    for (start, end), (other_start, other_end) in itertools.product(one, other):
+        if start < other_end and other_start < end:
+            return True
+    return False

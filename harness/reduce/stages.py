@@ -19,7 +19,7 @@ from harness.reduce.learning import Learner
 from harness.reduce.package import folder_for
 from harness.reduce.parser import Parser
 from harness.reduce.problem import Control, TooHasty
-from harness.reduce.reducer import Reducer, State
+from harness.reduce.reducer import Reducer, ReductionState
 
 
 class Goal(NamedTuple):
@@ -76,10 +76,12 @@ def _reduce(reducer: Reducer, parser: Parser, cell: Cell, goal: Goal, *, is_hast
             problem, failure = learner.learn(
                 with_host(copy.cell, "repl") if is_a_transcript else copy.cell, source, control
             )
-        settings = [*_droppable(problem.cell), *([FILES] if entry.test else [])]
+        settings = _droppable(problem.cell)
+        if entry.test:
+            settings.append(FILES)
         # A flag may be there to make the many runs inside a package quick.
         last = [setting for setting in settings if into and setting in cell.flags]
-        state = reducer.shrink(State(problem, source, failure), [one for one in settings if one not in last])
+        state = reducer.shrink(ReductionState(problem, source, failure), [one for one in settings if one not in last])
         if into:
             state = state._replace(problem=replace(state.problem, is_hasty=False))  # its script is confirmed
             state = reducer.drop(into.run(state), last)

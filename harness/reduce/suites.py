@@ -46,8 +46,16 @@ def scripts(
     folder, whole = runtests.parent, flatten.flattened(runtests, parse)
     place = _place(failure, folder)
     named = cuts.julia_string(testset.rpartition("/")[2]).encode()
-    own = place[1] if place else named if named in whole else b""
-    other_lines = [found[1] for other in others if (found := _place(other, folder)) and found[1] not in (own, b"")]
+    own = b""  # the text by which the failing test is found
+    if place:
+        own = place[1]
+    elif named in whole:
+        own = named
+    other_lines = []
+    for other in others:
+        found = _place(other, folder)
+        if found and found[1] not in (own, b""):
+            other_lines.append(found[1])
     if own in whole:
         yield from _isolated(parse(whole), own, other_lines)
     if place:  # a runner that finds its files by itself

@@ -1,4 +1,4 @@
-"""What stands in for a control: all that can be held of a failure, so that no cut brings it about by itself.
+"""What stands in for a control: all that can be kept of a failure, so that no cut brings it about by itself.
 
 | the failure | what must stay |
 | --- | --- |
@@ -6,7 +6,7 @@
 | a hang | each `while` loop, unless it goes as a whole |
 | a crash | its signal and its innermost functions, which say enough |
 
-Where that cannot be held, as for a wrong output, only code that cannot matter may be cut: see `unused`.
+Where that cannot be kept, as for a wrong output, only code that cannot matter may be cut: see `unused`.
 """
 
 import re
@@ -60,7 +60,9 @@ def watched(
     if outcome == "wrong-output" or not first.answer or (first.seen.error and not problem.wanted.message):
         return None
     line = line_in(file, first)
-    marked = operands.marked(parse(source), line) if line or not first.seen.error else operands.Marked(source, 0, False)
+    if first.seen.error and not line:  # it fails in another file, so there is nothing to mark
+        return Watched(problem, source)
+    marked = operands.marked(parse(source), line)
     if marked is None:
         return None
     return _with_its_values(problem, marked, run_with) if marked.marks else Watched(problem, source)

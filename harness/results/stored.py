@@ -14,7 +14,7 @@ ENVIRONMENT = "environment.json"
 
 T = TypeVar("T")
 System = Literal["linux", "mac", "win"]
-Selector = dict[str, tuple[str, ...]]
+StoredSelector = dict[str, tuple[str, ...]]
 
 
 def convert(value: Struct, kind: type[T]) -> T:
@@ -65,8 +65,8 @@ class StoredBug(Struct, frozen=True, omit_defaults=True):
     outcome: tuple[str, ...] = ()
     match: str | None = None
     phase: str | None = None
-    affects: tuple[Selector, ...] = ()
-    may_affect: tuple[Selector, ...] = ()
+    affects: tuple[StoredSelector, ...] = ()
+    may_affect: tuple[StoredSelector, ...] = ()
     signature: str | None = None
     expect: str | None = None
     measure: str = "time"
@@ -98,7 +98,7 @@ class StoredEntry(Struct, frozen=True, omit_defaults=True):
     repeat: int = 1
     tags: tuple[str, ...] = ()
     default: bool = True
-    exclude: tuple[Selector, ...] = ()
+    exclude: tuple[StoredSelector, ...] = ()
     bug: StoredBug = StoredBug()
     overridden: tuple[str, ...] = ()
     by: str | None = None

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from harness.intake.purpose import Purpose
 from harness.verdict import failure
 
-State = Literal["open", "fixed", "unconfirmed", "incomplete"]
+ReportState = Literal["open", "fixed", "unconfirmed", "incomplete"]
 
 
 class Fingerprint(Struct, frozen=True):
@@ -24,10 +24,10 @@ class Fingerprint(Struct, frozen=True):
     """Those in which it came. None if they were not searched."""
 
 
-class Answer(Struct, frozen=True, kw_only=True):
+class ReportAnswer(Struct, frozen=True, kw_only=True):
     source: str
     title: str
-    state: State = "incomplete"
+    state: ReportState = "incomplete"
     summary: str
     purpose: Purpose = "bug"
     is_pending: bool = False
@@ -51,22 +51,23 @@ class Swept(Struct, frozen=True, kw_only=True):
     shard: tuple[int, int] | None = None
     count: int = 0
     """Of the reports of all shards."""
-    answers: list[Answer]
+    answers: list[ReportAnswer]
 
     @property
     def day(self) -> str:
         return self.started[:10]
 
     @property
-    def counts(self) -> Counter[State]:
+    def counts(self) -> Counter[ReportState]:
         return Counter(answer.state for answer in self.answers)
 
     @property
     def status(self) -> int:
-        return 3 if any(answer.is_pending for answer in self.answers) else 0
+        is_unfinished = any(answer.is_pending for answer in self.answers)
+        return 3 if is_unfinished else 0
 
 
-def _are_alike(earlier: Answer, later: Answer) -> bool:
+def _are_alike(earlier: ReportAnswer, later: ReportAnswer) -> bool:
     one, other = earlier.fingerprint, later.fingerprint
     if one is None or other is None or (earlier.state, one.detail, one.ends) != (later.state, other.detail, other.ends):
         return False
@@ -79,9 +80,9 @@ def _are_alike(earlier: Answer, later: Answer) -> bool:
     )
 
 
-def paired(answers: list[Answer]) -> list[Answer]:
+def paired(answers: list[ReportAnswer]) -> list[ReportAnswer]:
     """Each with the first earlier report that has the same failure, between the same boundaries."""
-    found: list[Answer] = []
+    found: list[ReportAnswer] = []
     for answer in answers:
         first = next((earlier for earlier in found if not earlier.same_as and _are_alike(earlier, answer)), None)
         found.append(replace(answer, same_as=first.source if first else None))

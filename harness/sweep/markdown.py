@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from harness.report.markdown import ISSUE_LIMIT, code, fenced, sentence, table, words
 from harness.sweep import wording
-from harness.sweep.answers import Answer, Swept
+from harness.sweep.answers import ReportAnswer, Swept
 
 
 def _linked(text: str, address: str | None) -> str:
@@ -17,7 +17,7 @@ def _name(source: str) -> str:
     return _linked(wording.short_name(source), source)
 
 
-def _finding(answer: Answer) -> str:
+def _finding(answer: ReportAnswer) -> str:
     parts = [sentence(answer.summary)]
     if answer.commit:
         parts.append(f"The commit is {_linked(answer.commit[:10], answer.commit_link)}.")
@@ -41,7 +41,9 @@ def _overview(swept: Swept) -> Iterator[str]:
 
 
 def _comments(swept: Swept) -> Iterator[str]:
-    answers = [answer for group in wording.groups(swept) for answer in group.answers if answer.comment]
+    answers = []
+    for group in wording.groups(swept):
+        answers += [answer for answer in group.answers if answer.comment]
     if answers:
         yield "## Comments to copy"
     for answer in answers:

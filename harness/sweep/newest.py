@@ -24,7 +24,7 @@ from harness.triage.findings import Findings
 from harness.triage.newest import Branches
 
 
-class Basis(Struct, frozen=True):
+class VersionsUsed(Struct, frozen=True):
     """What a report's runs used, or looked for."""
 
     packages: list[str]
@@ -33,17 +33,21 @@ class Basis(Struct, frozen=True):
     folders: list[str]
 
     @classmethod
-    def of(cls, findings: Findings, draft: Draft) -> "Basis":
+    def of(cls, findings: Findings, draft: Draft) -> "VersionsUsed":
         trials = [*findings.tries, *findings.trials]
-        names = {name for script in draft.scripts for name in drafting.needed_by(script.text, draft.symptom)}
-        names.update(name for trial in trials for name in trial.result.packages)
-        specs = [spec for trial in trials for spec in trial.cell.packages.values()]
-        folders = {spec.path for spec in specs if spec.path and not spec.untrusted}
+        names: set[str] = set()
+        for script in draft.scripts:
+            names.update(drafting.needed_by(script.text, draft.symptom))
+        folders: set[str] = set()
+        for trial in trials:
+            names.update(trial.result.packages)
+            folders.update(spec.path for spec in trial.cell.packages.values() if spec.path and not spec.untrusted)
+        if trials and not any(trial.cell.packages for trial in trials):
+            names = set()  # no registry is read for a package that no run came to need
         has_nightly = any(trial.cell.julia.name == NIGHTLY for trial in trials)
-        has_nightly |= findings.shown is not None and not (findings.is_capped or findings.shown.result.packages)
-        # No registry is read for a package that no run came to need.
-        needs_a_registry = not trials or any(trial.cell.packages for trial in trials)
-        return cls(sorted(names) if needs_a_registry else [], findings.repository, has_nightly, sorted(folders))
+        if findings.shown and not findings.is_capped and not findings.shown.result.packages:
+            has_nightly = True
+        return cls(sorted(names), findings.repository, has_nightly, sorted(folders))
 
 
 class Newest:
@@ -62,7 +66,7 @@ class Newest:
         """The Julias, and the engine that all reports share."""
         return self._offer.get("", lambda: ranges.julias(self._engine, self._span, self._progress), _step().deadline)
 
-    def stamp(self, basis: Basis) -> str:
+    def stamp(self, basis: VersionsUsed) -> str:
         engine, julias = self.offer()
         parts: list[object] = [julias]
         if basis.packages:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from harness.report.page import asset
 from harness.sweep import wording
-from harness.sweep.answers import Answer, Swept
-from harness.sweep.wording import Group
+from harness.sweep.answers import ReportAnswer, Swept
+from harness.sweep.wording import PageSection
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -43,7 +43,7 @@ def _linked(text: str, address: str | None) -> str:
     return escape(text)
 
 
-def _finding(answer: Answer) -> str:
+def _finding(answer: ReportAnswer) -> str:
     parts = [escape(answer.summary)]
     if answer.commit:
         parts.append(f"The commit is <code>{_linked(answer.commit[:10], answer.commit_link)}</code>.")
@@ -56,7 +56,7 @@ def _finding(answer: Answer) -> str:
     return "".join(lines)
 
 
-def _report(answer: Answer) -> str:
+def _report(answer: ReportAnswer) -> str:
     name = _linked(wording.short_name(answer.source), answer.source)
     about = f'<div class="about"><h3>{name} <bdi>{escape(answer.title)}</bdi></h3>{_finding(answer)}</div>'
     if not answer.comment:
@@ -65,11 +65,11 @@ def _report(answer: Answer) -> str:
     return f'<article>{about}<button type="button">Copy comment</button>{comment}</article>\n'
 
 
-def _count(group: Group) -> str:
+def _count(group: PageSection) -> str:
     return f'<a class="group-{group.key}" href="#{group.key}"><b>{len(group.answers)}</b> {group.title.lower()}</a>'
 
 
-def _group(group: Group) -> str:
+def _group(group: PageSection) -> str:
     heading = f'<h2>{group.title} ({len(group.answers)})</h2><p class="faint">{escape(group.about)}</p>'
     return f'<section class="wide" id="{group.key}">{heading}\n{"".join(map(_report, group.answers))}</section>\n'
 

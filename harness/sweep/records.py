@@ -9,18 +9,18 @@ from msgspec import Struct
 from harness.base import files
 from harness.base.source_trees import RUNS
 from harness.base.text import digest
-from harness.sweep.answers import Answer
-from harness.sweep.newest import Basis
+from harness.sweep.answers import ReportAnswer
+from harness.sweep.newest import VersionsUsed
 from harness.triage.findings import Depth
 
 
 class Record(Struct, frozen=True, kw_only=True):
-    answer: Answer
+    answer: ReportAnswer
     triage: msgspec.Raw
     """As `triage --json` prints it."""
     stamp: str = ""
     """Of the report and the options. Empty if the next sweep is to try again in any case."""
-    basis: Basis | None = None
+    basis: VersionsUsed | None = None
     versions: str = ""
     """The stamp of that basis."""
     depth: Depth = "newest"
@@ -30,7 +30,7 @@ class Record(Struct, frozen=True, kw_only=True):
 class Known(NamedTuple):
     """The part of a record that stays in memory."""
 
-    answer: Answer
+    answer: ReportAnswer
     depth: Depth
 
 

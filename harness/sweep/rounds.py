@@ -15,7 +15,7 @@ from harness.intake.draft import Draft
 from harness.lab.recording import Reporter
 from harness.runner.engine import Engine
 from harness.sweep import answers, turns
-from harness.sweep.answers import Answer, State
+from harness.sweep.answers import ReportAnswer, ReportState
 from harness.sweep.newest import Newest
 from harness.sweep.records import Known, Record, Records
 from harness.sweep.tracker import Listed
@@ -56,7 +56,7 @@ class Sweep:
         self._done = self._planned = 0
 
     @property
-    def answers(self) -> list[Answer]:
+    def answers(self) -> list[ReportAnswer]:
         return answers.paired([self._answer_on(report) for report in self._reports])
 
     def triages(self) -> Iterator[dict[str, msgspec.Raw]]:
@@ -66,10 +66,10 @@ class Sweep:
             record = record or turns.without_a_triage(self._answer_on(report))
             yield msgspec.json.decode(record.triage, type=dict[str, msgspec.Raw])
 
-    def _answer_on(self, report: Listed) -> Answer:
+    def _answer_on(self, report: Listed) -> ReportAnswer:
         if known := self._known.get(report.source):
             return known.answer
-        return Answer(source=report.source, title=report.title, summary=_NOT_REACHED, is_pending=True)
+        return ReportAnswer(source=report.source, title=report.title, summary=_NOT_REACHED, is_pending=True)
 
     def recall(self, entries: Collection[str]) -> None:
         """Takes over each answer of an earlier sweep whose report and versions have not changed.
@@ -115,7 +115,7 @@ class Sweep:
         waiting = [report for report in self._reports if self._answer_on(report).is_pending]
         return sorted(waiting, key=lambda report: self._records.age(report.source), reverse=True)
 
-    def _sorted_as(self, state: State, depths: tuple[Depth, ...]) -> list[Listed]:
+    def _sorted_as(self, state: ReportState, depths: tuple[Depth, ...]) -> list[Listed]:
         known = {source for source, one in self._known.items() if one.answer.state == state and one.depth in depths}
         return [report for report in self._reports if report.source in known]
 
@@ -158,7 +158,7 @@ class Sweep:
         self._records.save(record)
         self._known[record.answer.source] = Known(record.answer, record.depth)
 
-    def _tell(self, answer: Answer) -> None:
+    def _tell(self, answer: ReportAnswer) -> None:
         with self._lock:
             self._done += 1
             count, name = f"[{self._done}/{self._planned}]", short_name(answer.source)

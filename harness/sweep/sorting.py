@@ -1,12 +1,14 @@
 """From a triage's findings to a report's state, its fix and its fingerprint."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from harness.base.text import digest, one_line
 from harness.bisect.answers import Answers, Change
 from harness.intake.draft import Draft
 from harness.report import triage as words
-from harness.sweep.answers import Answer, Fingerprint, State
+from harness.sweep.answers import Fingerprint, ReportAnswer, ReportState
 from harness.triage import displays
 from harness.triage.findings import HEAD, Findings, Trial
 from harness.verdict import failure
@@ -23,7 +25,7 @@ def may_hide_a_wrong_value(findings: Findings, draft: Draft) -> bool:
     return bool(shows_several and is_clean and not knows_the_right_one and not findings.followed)
 
 
-def state_of(findings: Findings, draft: Draft) -> State:
+def state_of(findings: Findings, draft: Draft) -> ReportState:
     if findings.shown is None:
         return "unconfirmed" if findings.status == "unconfirmed" and findings.is_finished else "incomplete"
     if not findings.has_tried_the_newest:
@@ -36,8 +38,11 @@ def state_of(findings: Findings, draft: Draft) -> State:
     return "fixed"
 
 
-def _changes(findings: Findings) -> list[tuple[Answers, Change]]:
-    return [(answers, change) for _, answers, _ in findings.bisects for change in answers.changes if change.confirmed]
+def _changes(findings: Findings) -> Iterator[tuple[Answers, Change]]:
+    for _, answers, _ in findings.bisects:
+        for change in answers.changes:
+            if change.confirmed:
+                yield answers, change
 
 
 def _is_unreleased(findings: Findings) -> bool:
@@ -61,26 +66,32 @@ def _release_of(answers: Answers, change: Change) -> str | None:
     return f"{answers.subject} {change.after}"
 
 
-def _as_fixed(answer: Answer, findings: Findings) -> Answer:
+def _as_fixed(answer: ReportAnswer, findings: Findings) -> ReportAnswer:
     assert findings.shown
-    assert findings.deciding
-    fixes = [(answers, change) for answers, change in _changes(findings) if change.kind == "fixed"]
-    fixes = [(answers, change) for answers, change in fixes if (change.after == HEAD) == _is_unreleased(findings)]
-    release = _release_of(*fixes[-1]) if fixes else None
-    commit, link = _commit_of(fixes[-1][1]) if fixes else (None, None)
-    if _is_unreleased(findings):
-        is_still_released = findings.release is not None and findings.release.result.verdict == "reproduced"
+    is_unreleased = _is_unreleased(findings)
+    fix = None
+    for answers, change in _changes(findings):
+        if change.kind == "fixed" and (change.after == HEAD) == is_unreleased:
+            fix = change
+            commit, link = _commit_of(change)
+            answer = replace(answer, release=_release_of(answers, change), commit=commit, commit_link=link)
+
+    if is_unreleased:
         place = "on the default branch" if findings.branch_of else "in Julia's nightly build"
-        summary = f"Fixed {place}, but not yet released." if is_still_released else f"Fixed {place}."
-    elif release:
-        summary = f"Fixed no later than {release}." if fixes[-1][1].untested else f"Fixed in {release}."
+        summary = f"Fixed {place}."
+        if findings.release and findings.release.result.verdict == "reproduced":
+            summary = f"Fixed {place}, but not yet released."
+    elif fix and answer.release and fix.untested:
+        summary = f"Fixed no later than {answer.release}."
+    elif answer.release:
+        summary = f"Fixed in {answer.release}."
     else:
         assert findings.release
         summary = f"It shows on {words.versions_in(findings.shown)}, and not on {words.versions_in(findings.release)}."
-    return replace(answer, summary=summary, release=release, commit=commit, commit_link=link)
+    return replace(answer, summary=summary)
 
 
-def _caution(findings: Findings, state: State) -> str | None:
+def _caution(findings: Findings, state: ReportState) -> str | None:
     assert findings.shown
     branch, deciding = findings.branch, findings.deciding
     if state == "open" and findings.followed:
@@ -139,15 +150,19 @@ def _detail(trial: Trial, *, has_a_boundary: bool, is_the_newest: bool) -> str:
     return digest(in_julia, code if says_little else "")
 
 
-def _fingerprint(findings: Findings, state: State) -> Fingerprint | None:
+def _fingerprint(findings: Findings, state: ReportState) -> Fingerprint | None:
     trial = findings.deciding if state == "open" else findings.shown
     if trial is None or trial.result.verdict != "reproduced":
         return None
-    ends, starts = list[str](), list[str]()
+    ends: list[str] = []
+    starts: list[str] = []
     for answers, change in _changes(findings):
         if change.kind != "changed":  # where a script starts to work says nothing of the bug
             boundary = f"{answers.subject} {change.before}..{change.after} {_commit_of(change)[0] or ''}"
-            (ends if change.ends_the_bug else starts).append(boundary)
+            if change.ends_the_bug:
+                ends.append(boundary)
+            else:
+                starts.append(boundary)
     if state == "fixed" and not ends:
         return None
     detail = _detail(trial, has_a_boundary=bool(ends or starts), is_the_newest=state == "open")
@@ -155,7 +170,7 @@ def _fingerprint(findings: Findings, state: State) -> Fingerprint | None:
     return Fingerprint(signature, detail, ends, starts if findings.is_located and findings.is_finished else None)
 
 
-def answer_of(blank: Answer, findings: Findings, draft: Draft) -> Answer:
+def answer_of(blank: ReportAnswer, findings: Findings, draft: Draft) -> ReportAnswer:
     """`blank` has the report's source and title."""
     state = state_of(findings, draft)
     is_sorted = findings.has_tried_the_newest if findings.shown else findings.is_finished

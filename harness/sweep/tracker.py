@@ -34,7 +34,7 @@ class Listed(NamedTuple):
     load: Callable[[], Report]
 
 
-class Wanted(NamedTuple):
+class ReportFilter(NamedTuple):
     labels: list[str]
     limit: int | None
 
@@ -44,7 +44,11 @@ class Wanted(NamedTuple):
 
 def in_order(name: str) -> list[object]:
     """A sort key by which `9.md` comes before `10.md`."""
-    return [int(part) if place % 2 else part.casefold() for place, part in enumerate(re.split(r"([0-9]{1,30})", name))]
+    key: list[object] = []
+    for place, part in enumerate(re.split(r"([0-9]{1,30})", name)):
+        is_a_number = place % 2 == 1
+        key.append(int(part) if is_a_number else part.casefold())
+    return key
 
 
 def repository_at(address: str, settings: GitHub) -> urllib.parse.SplitResult | None:
@@ -63,7 +67,9 @@ def repository_at(address: str, settings: GitHub) -> urllib.parse.SplitResult | 
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], path=f"/{found[1]}", query="", fragment="")
 
 
-def of_a_repository(place: urllib.parse.SplitResult, wanted: Wanted, api: github.Api, scratch: Path) -> list[Listed]:
+def of_a_repository(
+    place: urllib.parse.SplitResult, wanted: ReportFilter, api: github.Api, scratch: Path
+) -> list[Listed]:
     """The newest ones, up to the limit. `scratch` keeps each thread, so that it is downloaded once."""
 
     def load(issue: github.Issue, link: str) -> Report:
@@ -91,15 +97,19 @@ def of_a_repository(place: urllib.parse.SplitResult, wanted: Wanted, api: github
     return sorted(itertools.islice(reports, wanted.limit), key=lambda report: report.number)
 
 
-def of_a_folder(folder: Path, wanted: Wanted, own_files: list[Path]) -> list[Listed]:
+def of_a_folder(folder: Path, wanted: ReportFilter, own_files: list[Path]) -> list[Listed]:
     """The first ones by name, up to the limit. `own_files` are those that the sweep writes."""
     written = {path.resolve() for path in own_files}
     paths = [path for path in folder.iterdir() if path.is_file() and not path.name.startswith(".")]
     paths = sorted((path for path in paths if path.resolve() not in written), key=lambda path: in_order(path.name))
     if not paths:
         raise UsageError(f"{folder} holds no files", "Save each report there as a text file of its own.")
-    reports = [report for number, path in enumerate(paths) if (report := _of_a_file(path, number))]
-    known = {label.casefold() for report in reports for label in report.labels}
+    reports = []
+    known: set[str] = set()
+    for number, path in enumerate(paths):
+        if report := _of_a_file(path, number):
+            reports.append(report)
+            known.update(label.casefold() for label in report.labels)
     for label in wanted.labels:
         if label.casefold() not in known:
             remedy = did_you_mean(label, known) if known else "Give a report its labels in a line like 'Labels: bug'."
@@ -115,11 +125,14 @@ def _of_a_file(path: Path, number: int) -> Listed | None:
         text = ""
     top = [line for line in text[:5000].split("\n") if line.strip()][:15]
     top = list(itertools.takewhile(lambda line: not line.lstrip().startswith(("```", "julia>")), top))
-    fields = {found[1].lower()[:5]: found[2] for line in reversed(top) if (found := _FIELD.match(line))}
+    fields: dict[str, str] = {}
+    for line in top:
+        if found := _FIELD.match(line):
+            fields.setdefault(found[1].lower().removesuffix("s"), found[2])
     if fields.get("state", "").strip().lower() == "closed":
         return None
     headings = [line[2:] for line in top if line.startswith("# ")]
-    title = next(iter([*filter(None, [fields.get("title")]), *headings, *top]), "")
+    title = fields.get("title") or next(iter(headings + top), "")
     labels = tuple(filter(None, (label.strip(" \t[]'\"`") for label in fields.get("label", "").split(","))))
 
     def load() -> Report:

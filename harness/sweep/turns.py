@@ -22,8 +22,8 @@ from harness.results import own_files
 from harness.results.record import Result
 from harness.runner.engine import Engine
 from harness.sweep import sorting, watching
-from harness.sweep.answers import Answer
-from harness.sweep.newest import Basis, Newest
+from harness.sweep.answers import ReportAnswer
+from harness.sweep.newest import Newest, VersionsUsed
 from harness.sweep.records import Known, Record
 from harness.sweep.tracker import Listed
 from harness.triage import questions
@@ -62,7 +62,7 @@ class _Quiet(NamedTuple):
         self.reporter.write_merged(out, results)
 
 
-def without_a_triage(answer: Answer, stamp: str = "") -> Record:
+def without_a_triage(answer: ReportAnswer, stamp: str = "") -> Record:
     triage = words.as_json(Findings()) | {"answer": [answer.summary], "entry": None, "write_up": None}
     return Record(answer=answer, triage=msgspec.Raw(msgspec.json.encode(triage)), stamp=stamp)
 
@@ -80,7 +80,7 @@ def _lacked_something(findings: Findings) -> bool:
     return any(trial and trial.result.verdict == "untestable" and trial.result.phase == "resolve" for trial in needed)
 
 
-def _adds_to(earlier: Answer, answer: Answer, findings: Findings) -> bool:
+def _adds_to(earlier: ReportAnswer, answer: ReportAnswer, findings: Findings) -> bool:
     """Whether the answer of a turn that was cut short is to replace the earlier one."""
     if answer.is_pending:
         # If the bug has only now proved flaky, too few runs had shown it to be gone.
@@ -117,14 +117,14 @@ class Turns:
             if kind == "bug":  # an edited file is still the same report
                 return drafted._replace(identity=digest(report.identity))
         assert kind
-        answer = Answer(source=report.source, title=report.title, purpose=kind, summary=_NOT_RUN[kind])
+        answer = ReportAnswer(source=report.source, title=report.title, purpose=kind, summary=_NOT_RUN[kind])
         return without_a_triage(answer, self.stamp(report))
 
     def failed(self, report: Listed, error: Exception) -> Record:
         problem = explain(error)
         summary = one_line(self._engine.secrets.mask(f"It could not be triaged: {problem}"), 600)
         is_pending = not isinstance(problem, UsageError)
-        answer = Answer(source=report.source, title=report.title, summary=summary, is_pending=is_pending)
+        answer = ReportAnswer(source=report.source, title=report.title, summary=summary, is_pending=is_pending)
         return without_a_triage(answer)
 
     def take(
@@ -137,7 +137,7 @@ class Turns:
         folder = TriageFolder(options.out, drafted)
         options = options._replace(seconds=seconds, turn=Turn(depth, self._newest.branches))
         findings = findings_on(engine, drafted, options, folder, _Quiet(self._reporter, progress))
-        answer = sorting.answer_of(Answer(source=report.source, title=report.title, summary=""), findings, draft)
+        answer = sorting.answer_of(ReportAnswer(source=report.source, title=report.title, summary=""), findings, draft)
         if earlier and not findings.is_finished and not _adds_to(earlier.answer, answer, findings):
             return None
         comment = write_up.for_pasting(words.write_up(findings), engine, options.out)
@@ -153,7 +153,7 @@ class Turns:
         record = Record(answer=answer, triage=msgspec.Raw(msgspec.json.encode(triage)))
         if answer.is_pending:
             return record
-        basis = Basis.of(findings, draft) if is_runnable else None
+        basis = VersionsUsed.of(findings, draft) if is_runnable else None
         return replace(
             record,
             answer=replace(answer, comment=comment),
@@ -163,7 +163,7 @@ class Turns:
             depth=earlier.depth if earlier and not findings.is_finished else depth,
         )
 
-    def _watch(self, drafted: Drafted, findings: Findings, answer: Answer) -> tuple[str | None, bool]:
+    def _watch(self, drafted: Drafted, findings: Findings, answer: ReportAnswer) -> tuple[str | None, bool]:
         """The name of its entry, if it gets one, and whether that could be written."""
         if answer.state not in ("open", "fixed") or sorting.may_hide_a_wrong_value(findings, drafted.draft):
             return None, True

@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 from harness.base.text import plural
 from harness.intake.source import is_an_address
 from harness.report.markdown import code, sentence
-from harness.sweep.answers import Answer, State, Swept
+from harness.sweep.answers import ReportAnswer, ReportState, Swept
 
 _GROUPS = {
     "fixed": ("Fixed", "Each showed on its old versions and is gone on the newest, so it can be closed."),
@@ -20,11 +20,11 @@ _GROUPS = {
 _MAX_IN_A_TERMINAL = 30
 
 
-class Group(NamedTuple):
+class PageSection(NamedTuple):
     key: str
     title: str
     about: str
-    answers: list[Answer]
+    answers: list[ReportAnswer]
 
 
 def short_name(source: str) -> str:
@@ -32,7 +32,7 @@ def short_name(source: str) -> str:
     return f"#{last}" if is_an_address(source) else last
 
 
-def _group_of(answer: Answer) -> str:
+def _group_of(answer: ReportAnswer) -> str:
     if answer.is_pending:
         return "pending"
     if answer.purpose != "bug":
@@ -40,18 +40,18 @@ def _group_of(answer: Answer) -> str:
     return "duplicate" if answer.state == "open" and answer.same_as else answer.state
 
 
-def groups(swept: Swept) -> list[Group]:
+def groups(swept: Swept) -> list[PageSection]:
     """What can be closed comes first, and of that what needs no second look."""
     ordered = sorted(swept.answers, key=lambda answer: answer.state == "fixed" and answer.caution is not None)
     found = []
     for key, (title, about) in _GROUPS.items():
         if answers := [answer for answer in ordered if _group_of(answer) == key]:
-            found.append(Group(key, title, about, answers))
+            found.append(PageSection(key, title, about, answers))
     return found
 
 
 def tally(swept: Swept) -> str:
-    states: tuple[State, ...] = ("fixed", *(state for state in get_args(State) if state != "fixed"))
+    states: tuple[ReportState, ...] = ("fixed", *(state for state in get_args(ReportState) if state != "fixed"))
     counts = ", ".join(f"{swept.counts[state]} {state}" for state in states)
     return f"{plural(len(swept.answers), 'report')}: {counts}."
 
@@ -60,16 +60,23 @@ def about_the_incomplete(swept: Swept) -> str:
     """Empty if each of them is a bug report that was sorted."""
     others = sum(answer.purpose != "bug" for answer in swept.answers)
     pending = sum(answer.is_pending for answer in swept.answers)
-    parts = [f"{others} that {'is' if others == 1 else 'are'} no bug report"] if others else []
-    parts += [f"{pending} not sorted yet"] if pending else []
-    return f"The incomplete include {' and '.join(parts)}." if parts else ""
+    parts = []
+    if others == 1:
+        parts.append("1 that is no bug report")
+    elif others:
+        parts.append(f"{others} that are no bug report")
+    if pending:
+        parts.append(f"{pending} not sorted yet")
+    if not parts:
+        return ""
+    return f"The incomplete include {' and '.join(parts)}."
 
 
 def heading(swept: Swept) -> str:
     return f"{swept.tracker}, shard {swept.shard[0]} of {swept.shard[1]}" if swept.shard else swept.tracker
 
 
-def comment(answer: Answer) -> str:
+def comment(answer: ReportAnswer) -> str:
     """To paste into its thread."""
     paragraphs = []
     if answer.state == "fixed":
@@ -82,16 +89,32 @@ def comment(answer: Answer) -> str:
     return "\n\n".join([*paragraphs, answer.comment])
 
 
+def _line(answer: ReportAnswer) -> str:
+    sentences = []
+    if answer.state == "fixed":
+        sentences.append(answer.summary)
+    if answer.commit:
+        sentences.append(f"The commit is {answer.commit[:10]}.")
+    if answer.same_as:
+        sentences.append(f"Likely the same as {short_name(answer.same_as)}.")
+    if answer.caution:
+        sentences.append("Check it on the page first.")
+    return f"  {short_name(answer.source)}: {' '.join(sentences)}"
+
+
 def text(swept: Swept) -> str:
+    closable = []
+    for group in groups(swept):
+        if group.key in ("fixed", "duplicate"):
+            closable += group.answers
     lines = []
-    closable = [answer for group in groups(swept) if group.key in ("fixed", "duplicate") for answer in group.answers]
-    for answer in closable[:_MAX_IN_A_TERMINAL]:
-        said = answer.summary if answer.state == "fixed" else ""
-        commit = f" The commit is {answer.commit[:10]}." if answer.commit else ""
-        twin = f" Likely the same as {short_name(answer.same_as)}." if answer.same_as else ""
-        caution = " Check it on the page first." if answer.caution else ""
-        lines.append(f"  {short_name(answer.source)}: {f'{said}{commit}{twin}{caution}'.strip()}")
-    if rest := closable[_MAX_IN_A_TERMINAL:]:
-        lines.append(f"  and {len(rest)} more")
-    lines = ["These can be closed:", *lines, ""] if lines else []
-    return "\n".join([*lines, tally(swept), *filter(None, [about_the_incomplete(swept)])])
+    if closable:
+        lines.append("These can be closed:")
+        lines += map(_line, closable[:_MAX_IN_A_TERMINAL])
+        if rest := closable[_MAX_IN_A_TERMINAL:]:
+            lines.append(f"  and {len(rest)} more")
+        lines.append("")
+    lines.append(tally(swept))
+    if incomplete := about_the_incomplete(swept):
+        lines.append(incomplete)
+    return "\n".join(lines)

@@ -7,7 +7,7 @@ from harness.intake.mentions import NIGHTLY
 from harness.matrix import versions
 from harness.matrix.versions import Range
 from harness.triage import julias
-from harness.triage.findings import Question
+from harness.triage.findings import OpenQuestion
 from harness.triage.places import Places
 from harness.triage.searches import Searches
 from harness.verdict.finding import Verdict
@@ -20,8 +20,10 @@ class AmongJulias:
         self._subject = searches.shown.subject
         self._julia: str = self._subject.keys["julia"]
         self._offered = offered = places.offered
-        named = [one for one in draft.julias if one.value != NIGHTLY]
-        self._mentioned = [near for one in named if not one.is_a_reply for near in places.near([one])[:1]]
+        self._mentioned: list[str] = []
+        for mention in draft.julias:
+            if mention.value != NIGHTLY and not mention.is_a_reply:
+                self._mentioned += places.near([mention])[:1]
         tried = [trial.subject.keys["julia"] for trial in findings.tries if trial.result.had_its_chance]
         wanted = [self._julia, *self._mentioned, *tried, *versions.newest_of_each_series(offered)]
         self._wanted = sorted(dict.fromkeys(wanted), key=versions.order)
@@ -50,7 +52,7 @@ class AmongJulias:
         self._searches.verdicts([self._subject.on("julia", julia) for julia in wanted if julia in self._mentioned])
         return {julia: trial.result.verdict for julia, trial in zip(wanted, trials, strict=True)}
 
-    def _search(self, question: Question, verdicts: dict[str, Verdict]) -> None:
+    def _search(self, question: OpenQuestion, verdicts: dict[str, Verdict]) -> None:
         # A measure has levels, so one search across them all would tell of steps that are not the reported one.
         ranges = julias.differing(verdicts) if self._findings.outcome == "slow" else julias.around_it(verdicts)
         method = Method(patience=2, first=tuple(verdicts), is_inside_a_change=question == "fix")
@@ -61,5 +63,6 @@ class AmongJulias:
 
 
 def _left(what: str, first: str, last: str) -> str:
-    is_empty = versions.order(first) >= versions.order(last)
-    return "" if is_empty else f"Left to search for {what}: Julia {first}..{last}."
+    if versions.order(first) >= versions.order(last):
+        return ""
+    return f"Left to search for {what}: Julia {first}..{last}."

@@ -9,7 +9,7 @@ from harness.intake.draft import Checkout, Draft
 from harness.intake.packages import STANDARD
 from harness.matrix import versions
 from harness.matrix.versions import Range
-from harness.triage.findings import Question, Subject
+from harness.triage.findings import OpenQuestion, Subject
 from harness.triage.places import Places
 from harness.triage.searches import Searches
 
@@ -91,7 +91,8 @@ class AmongPackages:
         clean = [value for value, trial in zip(mentioned, trials, strict=True) if trial.result.verdict == "clean"]
         ends = Range(versions.parse(max(clean, key=versions.order, default="")), versions.parse(self._ran[name]))
         # Most bugs are recent, and one that came back is not to be taken for its first appearance.
-        earlier = [one for one in self._places.registered.get(name, ()) if versions.order(one) < ran][::-1]
+        registered = self._places.registered.get(name, [])
+        earlier = [release for release in reversed(registered) if versions.order(release) < ran]
         method = Method(patience=2, first=tuple(earlier[back] for back in _STEPS_BACK if back < len(earlier)))
         self._searches.bisect("origin", self._subject, axes.PackageReleases(name, ends), method)
 
@@ -101,8 +102,11 @@ class AmongPackages:
         day = min(self._day or today, today)
         if not self._has_dependencies or (ends_the_bug and day == today):
             return
-        question: Question = "fix" if ends_the_bug else "origin"
-        span = axes.Days(day, today) if ends_the_bug else axes.Days("", day)
+        question: OpenQuestion
+        if ends_the_bug:
+            question, span = "fix", axes.Days(day, today)
+        else:
+            question, span = "origin", axes.Days("", day)
         self._findings.left[question] = f"Left to search: the registry's days {span.first}..{span.last}."
         self._searches.bisect(question, self._floating, span, Method(patience=_DAYS))
         del self._findings.left[question]

@@ -15,7 +15,7 @@ from harness.intake.symptom import Symptom
 from harness.matrix.editing import Keys
 from harness.process.output import MARGIN
 from harness.results.record import Result
-from harness.triage import bare
+from harness.triage.bare import is_at_the_end
 from harness.triage.findings import Subject, Trial
 from harness.verdict import failure, signature
 
@@ -24,9 +24,10 @@ _SIGNAL_NAMES = {4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 11: "SIGSE
 _ON_WINDOWS = {4: "EXCEPTION_ILLEGAL_INSTRUCTION", 11: "EXCEPTION_ACCESS_VIOLATION"}
 _NUMBER_IN_A_PATTERN = re.compile(r"(?<![\w\\])-?\d+(?:\\\.\d+)?(?:e-?\d+)?")
 _UNDEFINED = re.compile(r"UndefVarError: `?([^\s`]+?)`? not defined")
+# What a reporter writes where their own input is to go.
 
 
-class Candidate(NamedTuple):
+class WayToRun(NamedTuple):
     subject: Subject
     origin: str
     notes: list[str]
@@ -94,7 +95,7 @@ def _with_packages(subject: Subject, draft: Draft) -> Subject:
 def _ways(script: Script, draft: Draft) -> list[Keys]:
     flags = draft.flags[0]
     ways: list[Keys] = [{"host": script.host, "flags": flags}]
-    if draft.symptom and draft.symptom.outcome == "slow":  # each costs a duel
+    if draft.symptom and draft.symptom.outcome == "slow":  # each way would cost a whole comparison
         return ways
     has_threads = any(flag.startswith(("-t", "--threads")) for flag in flags)
     if not has_threads and re.search(r"[Tt]hread|@spawn\b", script.text):
@@ -109,20 +110,19 @@ def _ways(script: Script, draft: Draft) -> list[Keys]:
     return ways
 
 
-def of(draft: Draft, common: Keys) -> list[Candidate]:
+def of(draft: Draft, common: Keys) -> list[WayToRun]:
     """`common` are the keys that all of them have."""
-    common = common | {"bug": bug_of(draft.symptom) if draft.symptom else {}}
+    common = common | {"bug": {}}
+    if draft.symptom:
+        common["bug"] = bug_of(draft.symptom)
     ranked = []
     for place, script in enumerate(draft.scripts):
+        notes = script._replace(undefined=()).notes
         for rank, way in enumerate(_ways(script, draft)):
             subject = _with_packages(Subject(script.text, common | way), draft)
-            ranked.append(
-                (
-                    (script.is_a_guess, place + rank),
-                    Candidate(subject, script.origin, script._replace(undefined=()).notes, script.is_a_guess),
-                )
-            )
-    return [candidate for _, candidate in sorted(ranked, key=lambda pair: pair[0])][:MAX_CANDIDATES]
+            ranked.append((place + rank, WayToRun(subject, script.origin, notes, script.is_a_guess)))
+    ranked.sort(key=lambda pair: (pair[1].is_a_guess, pair[0]))
+    return [candidate for _, candidate in ranked[:MAX_CANDIDATES]]
 
 
 def _its_own_error(result: Result) -> str:
@@ -155,21 +155,25 @@ def shows(symptom: Symptom, run: Trial) -> bool:
 def _is_thrown_where_reported(symptom: Symptom, trial: Trial, error: str) -> bool:
     """Many errors share a type."""
     is_in_its_trace = not symptom.functions or any(f"] {function}" in error for function in symptom.functions)
-    return is_in_its_trace and bare.is_at_the_end(trial)
+    return is_in_its_trace and is_at_the_end(trial)
 
 
 def reworded(subject: Subject, message: str, results: list[Result]) -> Subject | None:
     """With a `match` that also takes the wording which these runs gave the message."""
-    has_chance, wordings = bool(wrong.RANDOM.search(subject.script)), []
+    has_chance = bool(wrong.RANDOM.search(subject.script))
+    wordings = []
     for result in results:
         said = signature.message_of(_its_own_error(result))
         is_another_error = result.rule == "no-match" and result.outcome == "error"
         if is_another_error and message and patterns.is_reworded(message, said, has_chance=has_chance):
             pattern = patterns.of_a_message(said)
-            wordings.append(_NUMBER_IN_A_PATTERN.sub(r"[-\\d.e]+", pattern) if has_chance else pattern)
-    return (
-        subject.with_bug(match="|".join(dict.fromkeys([subject.keys["bug"]["match"], *wordings]))) if wordings else None
-    )
+            if has_chance:
+                pattern = _NUMBER_IN_A_PATTERN.sub(r"[-\\d.e]+", pattern)
+            wordings.append(pattern)
+    if not wordings:
+        return None
+    alternatives = dict.fromkeys([subject.keys["bug"]["match"], *wordings])
+    return subject.with_bug(match="|".join(alternatives))
 
 
 def undefined_in(result: Result) -> str | None:
@@ -189,7 +193,10 @@ def mended(subject: Subject, result: Result, draft: Draft) -> Iterator[Subject]:
     elif names.is_a_qualifier(name, code):
         modules = [name]
     else:
-        modules = [*draft.likely_packages, *draft.packages, *(draft.attached.packages if draft.attached else ())][:4]
+        modules = [*draft.likely_packages, *draft.packages]
+        if draft.attached:
+            modules += draft.attached.packages
+        modules = modules[:4]
     for text in dict.fromkeys(names.with_using(code, [module]) for module in modules):
         if text != code and text.partition("\n")[0] not in code.split("\n"):
             yield _with_packages(Subject(text, subject.keys), draft)

@@ -13,7 +13,7 @@ from harness.lab.oracle import CONFIRMATIONS, FLAKY_RUNS
 from harness.matrix import versions
 from harness.results.record import Result
 from harness.triage import bare, candidates, hosts, julias
-from harness.triage.candidates import Candidate
+from harness.triage.candidates import WayToRun
 from harness.triage.findings import Findings, Subject, Trial
 from harness.triage.packages import usable_releases
 from harness.triage.places import Place, Places
@@ -32,7 +32,7 @@ class Confirmation:
         self._places = places
         self._findings = findings
 
-    def run(self, found: list[Candidate]) -> None:
+    def run(self, found: list[WayToRun]) -> None:
         findings, mentioned = self._findings, self._places.mentioned()
         for place in self._to_try(found[0].subject):
             tried = self._at(place, found, is_mentioned=place in mentioned)
@@ -57,14 +57,21 @@ class Confirmation:
         elif symptom.is_bare or (is_only_a_type and (self._draft.julias or self._draft.date)):
             yield from places.mentioned()
         else:
-            yield from (mentioned := places.mentioned(in_replies_too=True))
+            mentioned = places.mentioned(in_replies_too=True)
+            yield from mentioned
             main = next(iter(drafting.needed_by(likeliest.script, symptom)), None)
-            ran = next(filter(None, (one.result.packages.get(main or "") for one in self._findings.tries)), None)
+            ran = self._first_version_tried(main or "")
             yield from (place for place in dict.fromkeys(places.others(main, ran)) if place not in mentioned)
 
-    def _at(self, place: Place, found: list[Candidate], *, is_mentioned: bool) -> list[tuple[Result, Candidate]] | None:
+    def _first_version_tried(self, package: str) -> str | None:
+        for trial in self._findings.tries:
+            if version := trial.result.packages.get(package):
+                return version
+        return None
+
+    def _at(self, place: Place, found: list[WayToRun], *, is_mentioned: bool) -> list[tuple[Result, WayToRun]] | None:
         """Gives those that may show it elsewhere, or None if nothing can be run here."""
-        tried: list[tuple[Result, Candidate]] = []
+        tried: list[tuple[Result, WayToRun]] = []
         for candidate in found:
             if candidate.is_a_guess and any(result.had_its_chance for result, one in tried if not one.is_a_guess):
                 continue
@@ -81,8 +88,10 @@ class Confirmation:
             self._with_mending(likeliest, place, CONFIRMATIONS + 1)
         return tried
 
-    def _with_mending(self, candidate: Candidate, place: Place, tries: int) -> Trial:
-        findings, pending, tried = self._findings, [candidate.subject], list[Subject]()
+    def _with_mending(self, candidate: WayToRun, place: Place, tries: int) -> Trial:
+        findings = self._findings
+        pending = [candidate.subject]
+        tried: list[Subject] = []
         while True:
             tried.append(pending.pop(0))
             trial = self._look(self._placed(tried[-1], place), tries)._replace(origin=candidate.origin)
@@ -115,7 +124,9 @@ class Confirmation:
             return moved
         except Untestable:  # the run records why
             return moved
-        matters = [*own, *(built.versions if built else ())]
+        matters = set(own)
+        if built:
+            matters.update(built.versions)
         kept = {name: value for name, value in wanted.items() if name in matters or isinstance(value, dict)}
         return moved.with_keys(packages=kept)
 
@@ -143,7 +154,7 @@ class Confirmation:
                     return True
         return False
 
-    def _adopt(self, trial: Trial, candidate: Candidate, *, is_mended: bool) -> None:
+    def _adopt(self, trial: Trial, candidate: WayToRun, *, is_mended: bool) -> None:
         findings, symptom, origin = self._findings, self._symptom, trial.origin
         findings.confirm(trial)
         findings.is_flaky = symptom.outcome != "slow" and (self._draft.is_flaky or trial.is_flaky)
@@ -198,23 +209,38 @@ class Confirmation:
         return trial or self._trials.look(subject)
 
     def _baselines(self, subject: Subject) -> list[dict[str, str]]:
-        """Any two versions differ in speed. So a later one is a baseline only if the report may call it quick."""
-        draft, offered, julia = self._draft, self._places.offered, subject.keys["julia"]
-        found = []
-        for axis, mentions in [*draft.packages.items(), ("julia", draft.julias)]:
-            own = julia if axis == "julia" else subject.keys["packages"].get(axis)
-            for one in mentions if isinstance(own, str) else ():
-                others = [other for other in offered if other != julia]
-                value = "".join(versions.nearest(one.value, others)[:1]) if axis == "julia" else one.value
-                is_its_own = one.value in (own, versions.series(own)) or value in ("", "latest", *draft.sources)
-                if not is_its_own and (one.guess == "works" or versions.order(value) < versions.order(own)):
-                    found.append((one.guess != "works", axis, value))
-        named = [{axis: value} for _, axis, value in sorted(dict.fromkeys(found), key=lambda one: one[0])]
-        if named or self._symptom.is_bare or keys.baseline_of(draft):
+        """The versions against which to measure a slowdown, each as `{axis: value}`."""
+        named = self._mentioned_baselines(subject)
+        if named or self._symptom.is_bare or keys.baseline_of(self._draft):
             return named[:3]
+        offered = self._places.offered
+        julia = subject.keys["julia"]
         other_series = [one for one in julias.across(offered, julia) if versions.series(one) != versions.series(julia)]
         later = [one for one in offered[-1:] if versions.order(one) > versions.order(julia)]  # it may be mended
         return [{"julia": one} for one in dict.fromkeys([*other_series[:2], *later])]
+
+    def _mentioned_baselines(self, subject: Subject) -> list[dict[str, str]]:
+        """Any two versions differ in speed. So a later one is a baseline only if the report may call it quick."""
+        draft = self._draft
+        own_values = subject.keys["packages"] | {"julia": subject.keys["julia"]}
+        other_julias = [julia for julia in self._places.offered if julia != own_values["julia"]]
+        called_quick = []
+        earlier = []
+        for axis, mentions in [*draft.packages.items(), ("julia", draft.julias)]:
+            own = own_values.get(axis)
+            if not isinstance(own, str):
+                continue
+            for mention in mentions:
+                value = mention.value
+                if axis == "julia":
+                    value = next(iter(versions.nearest(value, other_julias)), "")
+                if mention.value in (own, versions.series(own)) or value in ("", "latest", *draft.sources):
+                    continue
+                if mention.guess == "works":
+                    called_quick.append((axis, value))
+                elif versions.order(value) < versions.order(own):
+                    earlier.append((axis, value))
+        return [{axis: value} for axis, value in dict.fromkeys(called_quick + earlier)]
 
     def _mended(self, subject: Subject, result: Result) -> Iterator[Subject]:
         if result.phase == "resolve" and result.verdict in ("untestable", "skipped"):

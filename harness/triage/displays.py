@@ -20,9 +20,8 @@ def _contents(trials: Trials, subject: Subject) -> list[str] | None:
 
 def _on_both(trials: Trials, shown: Trial, other: Trial) -> tuple[list[str], list[str]] | None:
     """`other` is of a version that displayed something else than `shown` did."""
-    displays_values = shown.subject.keys["host"] == "repl" or re.search(
-        r"\b(?:display|println|show)\b", shown.subject.script
-    )
+    has_a_display = re.search(r"\b(?:display|println|show)\b", shown.subject.script)
+    displays_values = shown.subject.keys["host"] == "repl" or has_a_display
     if not displays_values or other.result.outcome != "pass":
         return None
     ours, theirs = trials.side_by_side(lambda subject: _contents(trials, subject), [shown.subject, other.subject])
@@ -48,9 +47,11 @@ def _displaying_only(statements: list[str], place: int) -> str:
     kept = []
     for statement in statements[:place]:
         above, last = syntax.split_off_the_last(statement)
-        is_a_display = last.startswith("display(")
-        if not re.fullmatch(r"display\([\w!]+\)", statement):
-            kept.append(above + last.removeprefix("display(").removesuffix(")") if is_a_display else statement)
+        if re.fullmatch(r"display\([\w!]+\)", statement):
+            continue
+        if last.startswith("display("):
+            statement = above + last.removeprefix("display(").removesuffix(")")
+        kept.append(statement)
     return "\n".join([*kept, statements[place], ""])
 
 
@@ -80,7 +81,10 @@ def with_one_value(trials: Trials, shown: Trial, other: Trial, accused: Collecti
     if both is None or not len(both[0]) == len(both[1]) == len(places):
         return None
     changed = [place for place, ours, theirs in zip(places, *both, strict=True) if ours != theirs]
-    for place in reversed(changed) if accused is None else [_deciding(statements, places, changed, accused)]:
+    to_try = changed[::-1]
+    if accused is not None:
+        to_try = [_deciding(statements, places, changed, accused)]
+    for place in to_try:
         script = _displaying_only(statements, place)
         subject = Subject(script, shown.subject.keys)
         subject = subject.with_bug(match=_pattern_of(trials, subject))

@@ -17,16 +17,22 @@ from harness.triage.folder import TriageFolder
 
 def _with_the_checkout(entry: Keys, checkout: Checkout, shown: Result, folder: Path) -> Keys:
     """The bug is blamed on the package's releases. So the checkout is expected to pass, and a fix turns it green."""
-    name, bug = checkout.name, dict(entry["bug"])
+    name = checkout.name
     declared = entry["packages"].get(name) or shown.packages.get(name)
-    released = [value for value in (declared if isinstance(declared, list) else [declared]) if isinstance(value, str)]
-    released = [shown.packages[name] if value == "latest" else value for value in released]
-    for key in ("affects", "may_affect"):
-        bug[key] = [{name: released} | selector for selector in bug.get(key) or ()] if released else None
-    return entry | {
-        "packages": entry["packages"] | {name: [*released, keys.of_the_checkout(checkout, folder)]},
-        "bug": bug,
-    }
+    if not isinstance(declared, list):
+        declared = [declared]
+    released = []
+    for value in declared:
+        if value == "latest":
+            released.append(shown.packages[name])
+        elif isinstance(value, str):
+            released.append(value)
+    bug = entry["bug"] | {"affects": None, "may_affect": None}
+    if released:
+        for key in ("affects", "may_affect"):
+            bug[key] = [{name: released} | selector for selector in entry["bug"].get(key) or ()]
+    values = [*released, keys.of_the_checkout(checkout, folder)]
+    return entry | {"packages": entry["packages"] | {name: values}, "bug": bug}
 
 
 def names_for(drafted: Drafted) -> Iterator[str]:

@@ -16,15 +16,15 @@ from harness.matrix.model import Cell, Outcome
 from harness.results.explanation import Condition
 from harness.results.record import Result
 
-Status = Literal["confirmed", "unconfirmed", "incomplete"]
+TriageStatus = Literal["confirmed", "unconfirmed", "incomplete"]
 Stage = Literal["confirm", "bisect", "reduce", "explain"]
-Question = Literal["fix", "origin"]
+OpenQuestion = Literal["fix", "origin"]
 Depth = Literal["newest", "fix", "origin"]
 """The last question that a sweep's turn answers."""
 STAGES: tuple[Stage, ...] = get_args(Stage)
 HEAD = "HEAD"
 """A package's default branch, as a value of its axis."""
-EXIT_STATUS: dict[Status, int] = {"confirmed": 0, "unconfirmed": 1, "incomplete": 3}
+EXIT_STATUS: dict[TriageStatus, int] = {"confirmed": 0, "unconfirmed": 1, "incomplete": 3}
 
 
 class Subject(NamedTuple):
@@ -73,7 +73,7 @@ class Bisect(NamedTuple):
 
 
 class Findings(Struct, kw_only=True):
-    status: Status = "incomplete"
+    status: TriageStatus = "incomplete"
     outcome: Outcome | None = None
     """The reported one."""
     reported: list[str] = []
@@ -120,7 +120,7 @@ class Findings(Struct, kw_only=True):
     checkout: Trial | None = None
     conditions: list[Condition] = []
     testset: str | None = None
-    left: dict[Question, str] = {}
+    left: dict[OpenQuestion, str] = {}
     """For each question that is still open, the range that is left."""
     is_capped: bool = False
     """The user's range leaves out the newest Julias."""

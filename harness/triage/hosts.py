@@ -23,13 +23,21 @@ def _is_silenced(statement: str) -> bool:
     return syntax.bare(statement.rpartition("\n")[2]).endswith(";")
 
 
+def _displaying_unless_silenced(statement: str) -> str:
+    if _is_silenced(statement):
+        return statement.removesuffix(";")
+    return _displaying(statement)
+
+
 def _setting_ans(statements: list[str]) -> list[str]:
     """The REPL keeps each value in `ans`."""
     changed = list(statements)
     for place, following in enumerate(statements[1:]):
         above, last = syntax.split_off_the_last(statements[place])
         if re.search(r"(?<![\w.])ans\b", syntax.bare(following)) and not names.is_a_definition(last):
-            changed[place] = f"{above}ans = {last}{';' if _is_silenced(statements[place]) else ''}"
+            changed[place] = f"{above}ans = {last}"
+            if _is_silenced(statements[place]):
+                changed[place] += ";"
     return changed
 
 
@@ -37,7 +45,7 @@ def plain_forms(subject: Subject) -> list[Subject]:
     """The likeliest to show the same symptom first. A value must be displayed, and an error may come from that."""
     statements = _setting_ans(syntax.top_level(subject.script))
     if subject.keys["bug"].get("outcome") == "wrong-output":
-        forms = [[one.removesuffix(";") if _is_silenced(one) else _displaying(one) for one in statements]]
+        forms = [list(map(_displaying_unless_silenced, statements))]
     else:
         forms = [statements, [*statements[:-1], *map(_displaying, statements[-1:])]]
     texts = dict.fromkeys("\n".join(form) + "\n" for form in forms)

@@ -24,12 +24,10 @@ def _judged(verdicts: Mapping[str, Verdict]) -> list[str]:
 
 def firsts_to_add(verdicts: Mapping[str, Verdict], offered: list[str]) -> list[str]:
     """Where nothing older could be judged, the bug may yet have come within the oldest series that could."""
-    oldest = _judged(verdicts)[:1]
-    return [
-        series[0]
-        for series in versions.by_series(offered)
-        if set(oldest) & set(series) and verdicts[oldest[0]] != "clean"
-    ]
+    judged = _judged(verdicts)
+    if not judged or verdicts[judged[0]] == "clean":
+        return []
+    return [series[0] for series in versions.by_series(offered) if judged[0] in series]
 
 
 def differing(verdicts: Mapping[str, Verdict]) -> list[tuple[str, str]]:

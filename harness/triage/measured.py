@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from harness.bisect.affects import as_a_range, stretches
-from harness.bisect.answers import Change
+from harness.bisect.answers import Answers, Change
 from harness.matrix import versions
 from harness.matrix.editing import Keys
 from harness.triage.findings import HEAD, Bisect, Findings, Subject
@@ -25,16 +25,24 @@ def moves(bisects: list[Bisect]) -> list[Move]:
     found = []
     for subject, answers, _ in bisects:
         for change in answers.changes:
-            axis = "julia" if answers.axis == "julia" else answers.subject
-            before, after = change.before, change.after
-            if answers.axis == "as-of" or (change.guilty and axis != "julia"):
-                axis = change.guilty[0] if len(change.guilty) == 1 else ""
-                old, new = change.packages.get(axis, (None, None))
-                before, after = old or "", new or ""
+            axis, before, after = _values_of(change, answers)
             good, bad = (after, before) if change.ends_the_bug else (before, after)
             if good and bad and change.confirmed and good != HEAD:
                 found.append(Move(change, subject, axis, good, bad))
     return found
+
+
+def _values_of(change: Change, answers: Answers) -> tuple[str, str | None, str | None]:
+    """The axis that made the change, with its values before and after. They are None if no one package made it."""
+    if answers.axis == "julia":
+        return "julia", change.before, change.after
+    if answers.axis != "as-of" and not change.guilty:
+        return answers.subject, change.before, change.after
+    if len(change.guilty) != 1:
+        return "", None, None
+    (package,) = change.guilty
+    before, after = change.packages.get(package, (None, None))
+    return package, before, after
 
 
 def along(findings: Findings, subject: Subject, axis: str) -> dict[str, Verdict]:
@@ -47,33 +55,47 @@ def along(findings: Findings, subject: Subject, axis: str) -> dict[str, Verdict]
     return found
 
 
+def _axis_to_watch(findings: Findings, changes: list[Move]) -> tuple[Subject, str]:
+    """That of the first change along which a run showed the bug, or else Julia's."""
+    assert findings.shown
+    for move in changes:
+        if "reproduced" in along(findings, move.subject, move.axis).values():
+            return move.subject, move.axis
+    return findings.shown.subject, "julia"
+
+
+def _untested_ranges(changes: list[Move], verdicts: dict[str, Verdict]) -> list[str]:
+    ranges = []
+    for move in changes:
+        gap = [value for value in move.change.untested if versions.parse(value) and value not in verdicts]
+        if gap and not move.change.guilty:
+            ranges.append(as_a_range(gap))
+    return ranges
+
+
 def entry(findings: Findings) -> Keys:
     """It has one axis, so that each of its cells is one that was run."""
     assert findings.shown
     every = moves(findings.bisects)
-    choices = [(move.subject, move.axis) for move in every]
-    choices.append((findings.shown.subject, "julia"))
-    subject, axis = next((one for one in choices if "reproduced" in along(findings, *one).values()), choices[-1])
+    subject, axis = _axis_to_watch(findings, every)
+    own = [move for move in every if move.axis == axis and move.subject.on(axis, "") == subject.on(axis, "")]
+
     verdicts = along(findings, subject, axis)
     if "reproduced" not in verdicts.values():  # a later run of the confirming cell has taken its place
         verdicts[subject.keys["julia"]] = "reproduced"
-    judged = sorted(
-        (value for value, verdict in verdicts.items() if verdict in ("reproduced", "clean")), key=versions.order
-    )
-    own = [move for move in every if move.axis == axis and move.subject.on(axis, "") == subject.on(axis, "")]
-    wanted = {
-        judged[-1],
-        findings.shown.subject.keys["julia"],
-        *(value for move in own for value in (move.good, move.bad)),
-    }
-    gaps = [
-        [value for value in move.change.untested if versions.parse(value) and value not in verdicts] for move in own
-    ]
-    untested = [as_a_range(gap) for gap, move in zip(gaps, own, strict=True) if gap and not move.change.guilty]
+    judged = [value for value, verdict in verdicts.items() if verdict in ("reproduced", "clean")]
+    judged.sort(key=versions.order)
+
+    wanted = {judged[-1], findings.shown.subject.keys["julia"]}
+    for move in own:
+        wanted |= {move.good, move.bad}
     watched = subject.on(axis, [value for value in judged if value in wanted or not own])
-    affected = [value for value in judged if verdicts[value] == "reproduced"]
-    # Until the search is over, a version between two affected ones may have passed without being settled.
-    affects = [{axis: stretches(verdicts) if findings.is_located else affected}]
-    return watched.with_bug(affects=affects, may_affect=[{axis: untested}] if untested else None).keys | {
-        "repeat": findings.repeat
-    }
+
+    if findings.is_located:
+        affected = stretches(verdicts)
+    else:  # a version between two affected ones may have passed without being settled
+        affected = [value for value in judged if verdicts[value] == "reproduced"]
+    watched = watched.with_bug(affects=[{axis: affected}], may_affect=None)
+    if untested := _untested_ranges(own, verdicts):
+        watched = watched.with_bug(may_affect=[{axis: untested}])
+    return watched.keys | {"repeat": findings.repeat}

@@ -90,7 +90,9 @@ def try_the_default_branch(searches: Searches, name: str, offered: list[str], br
     if reported and not _repository(engine, origin.repo, trials.progress).is_ancestor(reported, tip):
         findings.untried.append(f"The default branch of {name}, since the reported commit is not part of it.")
         return
-    source = {"url": origin.repo, "rev": tip, "label": HEAD} | ({"subdir": origin.subdir} if origin.subdir else {})
+    source = {"url": origin.repo, "rev": tip, "label": HEAD}
+    if origin.subdir:
+        source["subdir"] = origin.subdir
     (findings.branch,) = searches.verdicts([subject.on(name, source)])
     findings.branch_of = name
     if findings.branch.result.verdict == "clean":

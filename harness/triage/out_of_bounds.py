@@ -46,7 +46,9 @@ def doubt_the_changes(trials: Trials, findings: Findings) -> None:
         side = "before" if move.change.ends_the_bug else "after"
         doubted = replace(move.change, kind="changed", affected=side, other_side=said)
         for _, answers, _ in findings.bisects:
-            answers.changes[:] = [doubted if change is move.change else change for change in answers.changes]
+            for place, change in enumerate(answers.changes):
+                if change is move.change:
+                    answers.changes[place] = doubted
         findings.keep([_as_failing_otherwise(trials.so_far(good), said)])
     # The searches have kept their own verdicts on these since.
     findings.keep([trial for trial in (findings.newest, findings.on_its_own_julia, findings.branch) if trial])

@@ -49,22 +49,27 @@ def unknown_packages(subject: Subject, registered: dict[str, list[str]], draft: 
     return [name for name in loaded if isinstance(packages.get(name), str) and name not in registered]
 
 
+def _as_released(mention: Mention, releases: list[str]) -> Mention | None:
+    """With the last release that its value may stand for. None if there is no such release."""
+    if mention.is_shown or mention.value == "latest":
+        return mention
+    for release in reversed(releases):
+        if mention.value in (release, versions.series(release), release.partition("+")[0]):
+            return mention._replace(value=release, is_vague=False)
+    return None
+
+
 def _with_real_versions(draft: Draft, registered: dict[str, list[str]]) -> Draft:
     """Without what prose only seemed to give as a package or its version."""
-
-    def real(mention: Mention) -> list[Mention]:
-        known = registered.get(mention.axis, [])
-        if mention.is_shown or mention.value == "latest":
-            return [mention]
-        own = [one for one in known if mention.value in (one, versions.series(one), one.partition("+")[0])]
-        return [mention._replace(value=one, is_vague=False) for one in own[-1:]]
-
     packages = {}
     for name, mentions in draft.packages.items():
-        found = [one for mention in mentions for one in real(mention)]
+        found = []
+        for mention in mentions:
+            if released := _as_released(mention, registered.get(name, [])):
+                found.append(released)
         suspects = [one for one in found if one.guess != "works" and not one.is_a_reply]
         named = [one for one in suspects if one.value != "latest"]
         if name in registered or any(one.is_shown or one.value == "latest" for one in found):
             first = named or [Mention(name, "latest", "no version is given")]
-            packages[name] = [*first, *(one for one in found if one not in suspects)]
+            packages[name] = first + [one for one in found if one not in suspects]
     return replace(draft, packages=packages)

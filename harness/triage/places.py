@@ -42,8 +42,13 @@ class Places:
 
     def near(self, mentions: list[Mention]) -> list[str]:
         """The Julias on offer that stand for these."""
-        found = [[NIGHTLY] if one.value == NIGHTLY else versions.nearest(one.value, self.offered) for one in mentions]
-        return list(dict.fromkeys(julia for julias_of_one in found for julia in julias_of_one))
+        found = []
+        for mention in mentions:
+            if mention.value == NIGHTLY:
+                found.append(NIGHTLY)
+            else:
+                found += versions.nearest(mention.value, self.offered)
+        return list(dict.fromkeys(found))
 
     @property
     def has_a_suspect(self) -> bool:
@@ -55,9 +60,8 @@ class Places:
         if place.package:
             mentions = self._draft.packages.get(place.package, ())
             return any(one.guess == "works" for one in mentions if one.value == place.version)
-        good, bad = (
-            self.near([one for one in self._draft.julias if one.guess == guess]) for guess in ("works", "fails")
-        )
+        good = self.near([one for one in self._draft.julias if one.guess == "works"])
+        bad = self.near([one for one in self._draft.julias if one.guess == "fails"])
         return place.julia in good and place.julia not in bad
 
     def mentioned(self, *, in_replies_too: bool = False) -> list[Place]:
@@ -82,7 +86,7 @@ class Places:
             return list(map(Place, across))
         known = self.registered[main]
         # A fix may have been released on the very day of the report.
-        earlier = [release for release in known if ran and versions.order(release) < versions.order(ran)][::-1][:2]
+        earlier = [release for release in reversed(known) if ran and versions.order(release) < versions.order(ran)][:2]
         ends = versions.newest_of_each_series(known)[::-1][:_OTHER_RELEASES]
         of_the_package = [Place(self.first, main, release) for release in [*earlier, *ends] if release != ran]
         series = versions.newest_of_each_series(self.offered)

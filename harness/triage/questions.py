@@ -5,7 +5,7 @@ from harness.intake import keys
 from harness.intake.draft import Draft
 from harness.matrix.model import OS_NAMES, THIS_OS
 from harness.triage.candidates import undefined_in
-from harness.triage.findings import Findings, Status
+from harness.triage.findings import Findings, TriageStatus
 
 _SCRIPT = "a script that shows it in a new Julia session, as text"
 _SYMPTOM = "what exactly goes wrong: the whole error message, or the value that came out and the one that should"
@@ -14,7 +14,9 @@ _BACKTRACE = "what Ctrl+C prints while it hangs, or a version on which it ends"
 
 def before_running(draft: Draft) -> dict[str, str]:
     """Without these there is nothing to run, or nothing to look for."""
-    missing = {} if draft.scripts else {"script": _SCRIPT}
+    missing = {}
+    if not draft.scripts:
+        missing["script"] = _SCRIPT
     if draft.symptom is None:
         missing["symptom"] = _SYMPTOM
     for name, mentions in draft.packages.items():
@@ -36,7 +38,7 @@ def _is_held_back(findings: Findings) -> bool:
     return any(result.rule == "denied" for result in results) or (bool(results) and all(stopped))
 
 
-def status_without_a_symptom(findings: Findings) -> Status:
+def status_without_a_symptom(findings: Findings) -> TriageStatus:
     """Whether the report lacks something, or just did not show its symptom here."""
     has_run = any(run.result.had_its_chance for run in findings.tries)
     return "unconfirmed" if has_run and not _is_held_back(findings) else "incomplete"
@@ -51,7 +53,10 @@ def after_failing(draft: Draft, findings: Findings) -> None:
     if not has_run and any(result.rule == "broken-script" for result in results):
         broken = next(result for result in results if result.rule == "broken-script")
         name = undefined_in(broken)
-        missing["script"] = f"{_SCRIPT}, with {f'what defines {name}' if name else 'all that it reads or loads'}"
+        if name:
+            missing["script"] = f"{_SCRIPT}, with what defines {name}"
+        else:
+            missing["script"] = f"{_SCRIPT}, with all that it reads or loads"
     if findings.seen:
         missing["symptom"] = _BACKTRACE if findings.outcome == "hang" else _SYMPTOM
     if not findings.reported:

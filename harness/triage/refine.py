@@ -41,7 +41,10 @@ def _sides(findings: Findings) -> tuple[Subject, Control | None]:
     moves = [move for move in measured.moves(findings.bisects) if move.change.kind != "changed"]
     if moves:
         _, subject, axis, good, bad = min(moves, key=lambda move: move.change.across_series)
-        control = Control(JuliaSpec(good), {}) if axis == "julia" else Control(None, {axis: PackageSpec(good, good)})
+        if axis == "julia":
+            control = Control(JuliaSpec(good), {})
+        else:
+            control = Control(None, {axis: PackageSpec(good, good)})
         return subject.on(axis, bad), control
     clean = [julia for julia, verdict in measured.along(findings, shown, "julia").items() if verdict == "clean"]
     return shown, Control(JuliaSpec(clean[-1]), {}) if clean else None
@@ -77,7 +80,10 @@ def _adopt_if_it_agrees(trials: Trials, findings: Findings, shrunk: Callable[[Su
     after = trials.side_by_side(trials.verdict, [shrunk(trial.subject) for trial in before])
     looks = trials.side_by_side(trials.glance, [shrunk(trial.subject) for trial in findings.looks])
     # Where a change says how a version fails otherwise, that must stay true too.
-    told = {value for change in findings.changes if change.other_side for value in (change.before, change.after)}
+    told = set()
+    for change in findings.changes:
+        if change.other_side:
+            told |= {change.before, change.after}
     for old, new in zip([*before, *findings.looks], [*after, *looks], strict=True):
         versions_of_it = {old.result.julia.requested, *old.result.packages.values()}
         counts = {old.result.verdict, new.result.verdict} & {"reproduced"} or old.result.verdict == "clean"

@@ -13,7 +13,8 @@ from harness.intake.draft import Draft
 from harness.matrix import versions
 from harness.matrix.versions import Range
 from harness.triage import candidates, displays, measured
-from harness.triage.findings import Bisect, Findings, Question, Subject, Trial
+from harness.triage.candidates import is_told_apart_wrongly
+from harness.triage.findings import Bisect, Findings, OpenQuestion, Subject, Trial
 from harness.triage.trials import Trials
 from harness.verdict import signature
 
@@ -76,11 +77,7 @@ class Searches:
         shown, symptom = self.shown, self._symptom
         message = signature.message_of(shown.result.evidence)
         subject = candidates.reworded(shown.subject, message, [look.result for look in looks]) or shown.subject
-        if (
-            subject == shown.subject
-            and symptom
-            and any(candidates.is_told_apart_wrongly(symptom, one) for one in looks)
-        ):
+        if symptom and subject == shown.subject and any(is_told_apart_wrongly(symptom, look) for look in looks):
             subject = subject.with_bug(signature=None)
         if symptom and symptom.outcome == "wrong-output" and symptom.match and not symptom.is_of_a_display:
             subject = self._with_other_displays(subject, looks)
@@ -104,7 +101,7 @@ class Searches:
                 return narrowed
         return subject
 
-    def bisect(self, question: Question, subject: Subject, span: Span, method: Method) -> None:
+    def bisect(self, question: OpenQuestion, subject: Subject, span: Span, method: Method) -> None:
         findings, trials = self.findings, self.trials
         try:
             answers, boundaries = trials.bisect(subject, span, method)
@@ -121,8 +118,9 @@ class Searches:
         if answers.status == 3 and not answers.needs:
             findings.untried.append(f"Part of the search along {span.moving}, since too little of it could be judged.")
         found = Bisect(subject, answers, boundaries)
-        moves = measured.moves([found])
-        sides = [move.subject.on(move.axis, value) for move in moves for value in (move.good, move.bad)]
+        sides = []
+        for move in measured.moves([found]):
+            sides += [move.subject.on(move.axis, move.good), move.subject.on(move.axis, move.bad)]
         by_the_odds = [side for side in sides if findings.is_flaky and trials.has_run(side)]
         findings.keep([trials.so_far(side) for side in by_the_odds])  # the search has weighed these
         self.verdicts([side for side in sides if side not in by_the_odds])
@@ -140,7 +138,8 @@ class Searches:
             self._bisect_the_display(self._as_reported, self._displayed_otherwise[0])
 
     def _bisect_the_display(self, reported: Trial, other: Trial) -> None:
-        ours, theirs = ({"julia": one.result.julia.requested, **one.result.packages} for one in (reported, other))
+        ours = {"julia": reported.result.julia.requested, **reported.result.packages}
+        theirs = {"julia": other.result.julia.requested, **other.result.packages}
         axis = next((name for name in other.subject.keys["packages"] if ours.get(name) != theirs.get(name)), "julia")
         ends = Range(*map(versions.parse, sorted([ours.get(axis, ""), theirs[axis]], key=versions.order)))
         span: Span = axes.JuliaReleases(ends) if axis == "julia" else axes.PackageReleases(axis, ends)

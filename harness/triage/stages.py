@@ -143,6 +143,7 @@ def _investigate(
 
 def _keep_the_other_runs(trials: Trials, findings: Findings) -> None:
     settled = {versions_of(trial.result) for trial in findings.trials}
-    finished = trials.finished(findings.shown.subject) if findings.shown else []
-    finished = [*findings.unsettled, *finished]  # the first are of the script before it was reduced
+    finished = list(findings.unsettled)  # these are of the script before it was reduced
+    if findings.shown:
+        finished += trials.finished(findings.shown.subject)
     findings.unsettled = [result for result in finished if versions_of(result) not in settled and not result.checkouts]

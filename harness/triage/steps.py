@@ -9,7 +9,7 @@ from harness.base.parallel import in_parallel
 from harness.base.text import duration
 from harness.intake.draft import Draft
 from harness.triage import refine, testset
-from harness.triage.candidates import Candidate
+from harness.triage.candidates import WayToRun
 from harness.triage.confirm import Confirmation
 from harness.triage.findings import STAGES, Findings, Stage
 from harness.triage.locate import Turn, locate
@@ -36,7 +36,7 @@ class Steps:
         self._wanted: list[_Step] = []
         self._pending: list[_Step] = []
 
-    def take_all(self, draft: Draft, places: Places, candidates: list[Candidate], seconds: float) -> bool:
+    def take_all(self, draft: Draft, places: Places, candidates: list[WayToRun], seconds: float) -> bool:
         """Tells whether nothing is left to do."""
         trials, findings = self._trials, self._findings
         assert draft.symptom
@@ -56,7 +56,8 @@ class Steps:
         reducing.append(_Step("explain", "try other flags", lambda: refine.try_conditions(trials, findings)))
         if self._turn:  # a sweep spends its time on the next report
             reducing = []
-            explaining = explaining if self._turn.depth != "newest" and "explain" in self._stages else []
+            if self._turn.depth == "newest" or "explain" not in self._stages:
+                explaining = []
         self._pending = [*finding, *explaining, *reducing]
         self._wanted = [step for step in self._pending if step.stage in self._stages]
 

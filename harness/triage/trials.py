@@ -72,7 +72,7 @@ class Trials:
     def finished(self, subject: Subject) -> list[Result]:
         """A record for each version on which its script has run."""
         oracle, cells = self._oracle(subject), self._asked_about[_question(subject)].values()
-        return [record_of(cell, runs) for cell in cells if (runs := oracle.runs(cell))]
+        return [record_of(cell, oracle.runs(cell)) for cell in cells if oracle.runs(cell)]
 
     def conditions(self, affected: Subject) -> list[Condition]:
         cell = self.cell(affected)

@@ -10,7 +10,7 @@ from harness.report import page
 from harness.report.digest import digest
 from harness.results.measures import Comparison, Measures
 from harness.sweep import page as sweep_page
-from harness.sweep.answers import Answer, Swept
+from harness.sweep.answers import ReportAnswer, Swept
 from harness.verdict import testsets
 from support import checks
 from support.results import result
@@ -148,7 +148,7 @@ def test_a_sweep_of_300_reports(browser, tmp_path):
         state = ("open", "incomplete", "fixed", "unconfirmed")[number % 4]
         texts = {"title": f"n{number}n {HOSTILE}", "summary": HOSTILE, "questions": [HOSTILE], "comment": comment}
         texts |= {"commit": "abc", "commit_link": "javascript:alert(1)", "caution": HOSTILE}
-        answers.append(Answer(source=f'https://github.com/o/r"onclick="x/issues/{number}', state=state, **texts))
+        answers.append(ReportAnswer(source=f'https://github.com/o/r"onclick="x/issues/{number}', state=state, **texts))
     (path := tmp_path / "sweep.html").write_text(sweep_page.render(Swept(tracker=HOSTILE, started="", answers=answers)))
     context = browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
     tab, trouble = context.new_page(), []

@@ -156,7 +156,7 @@ def test_removing_arguments():
 def test_needs_knows_what_would_be_left_undefined(removed, orphans):
     root = parse(script("x = 1", "y = x", "y = 2", "unused = 3", "show(y)"))
     nodes = [node for node in statements(root) if node.text.decode() in removed]
-    assert cuts.Needs(root).orphans(nodes) is orphans
+    assert cuts.NameUses(root).orphans(nodes) is orphans
 
 
 def shrink(source, shows_bug, failing_lines=(), parser=parse):

@@ -8,7 +8,7 @@ from harness.base.settings import GitHub
 from harness.base.text import one_line
 from harness.intake import draft, github, purpose, thread
 from harness.sweep import markdown, tracker
-from harness.sweep.answers import Answer, Swept
+from harness.sweep.answers import ReportAnswer, Swept
 from support.http import Server
 
 VALUES = "```julia\njulia> typeof(f(1))\nInt64\n```"
@@ -93,7 +93,7 @@ MARKUP = ["`", "```", "|", "\\", "\n", " ", "<img src=x>", "</details>", "[a](b)
 @given(st.lists(st.sampled_from(MARKUP), max_size=12).map("".join))
 def test_a_title_and_a_comment_stay_text_in_markdown(text):
     line = one_line(text)
-    answer = Answer(source=f"{line}.md", title=line, summary=f"So {line}", questions=[line], comment=f"x{text}x")
+    answer = ReportAnswer(source=f"{line}.md", title=line, summary=f"So {line}", questions=[line], comment=f"x{text}x")
     page = markdown.render(Swept(tracker=line, started="2024-01-01", answers=[answer]))
     tokens = MarkdownIt("commonmark").enable("table").parse(page)
     inline = [child for token in tokens for child in token.children or ()]
@@ -104,7 +104,7 @@ def test_a_title_and_a_comment_stay_text_in_markdown(text):
 
 
 def test_a_summary_that_is_too_long_loses_its_comments_first():
-    answers = [Answer(source=f"{number}.md", title="t", summary="s", comment="c" * 5000) for number in range(300)]
+    answers = [ReportAnswer(source=f"{number}.md", title="t", summary="s", comment="c" * 5000) for number in range(300)]
     text = markdown.render(Swept(tracker="t", started="2024-01-01", answers=answers), 1_000_000)
     assert (900_000 < len(text.encode()) <= 1_000_000, "| `299.md` |" in text) == (True, True)
     assert text.endswith("It is in sweep.md and sweep.html.\n")
