@@ -44,8 +44,6 @@ def _with_new_arrays(text: str) -> str:
     for place in range(1, len(pieces), 2):
         if pieces[place].endswith("{"):
             opened.append(place)
-        if pieces[place].endswith("{"):
-            opened.append(place)
         elif opened:
             start = opened.pop()
             if pieces[start] == "Array{" and pieces[place] != "}":
