@@ -109,7 +109,8 @@ def _before_first_session(callback: Callable[[list[str]], list[str]]) -> None:
 
 def _how_to_run(cells: list[Cell]) -> str:
     """Those for one other OS."""
-    system, names = cells[0].os, dict.fromkeys(cell.reproducer.name for cell in cells)
+    system = cells[0].os
+    names = dict.fromkeys(cell.reproducer.name for cell in cells)
     dispatch = command_line(["gh", "workflow", "run", "nightly.yml", "-f", f"filter={' '.join(names)} os:{system}"])
     return (
         f"{', '.join(names)} needs {OS_NAMES[system]} for {plural(len(cells), 'cell')}. To use GitHub's runners:\n"
@@ -206,8 +207,9 @@ class _Sessions:
                 gc.freeze()  # nor need Python search it all as it exits
                 gc.enable()
             self._follow_to_the_end()
-        for names in by_system.values() if not _IS_CHILD else ():
-            self.board.say(_how_to_run([self.cells[name] for name in names]))
+        if not _IS_CHILD:
+            for names in by_system.values():
+                self.board.say(_how_to_run([self.cells[name] for name in names]))
         left_out = {name for names in by_system.values() for name in names[1:]}
         return [name for name in selected if name not in left_out]
 

@@ -24,7 +24,8 @@ def token() -> str:
 
 def replace(source: Path, target: Path) -> None:
     """Windows refuses while a virus scanner or another reader has a file open. Pkg too waits a minute for that."""
-    pause, end = 0.01, time.monotonic() + 60
+    pause = 0.01
+    end = time.monotonic() + 60
     while sys.platform == "win32" and time.monotonic() < end and not _never_replaces(target):
         with contextlib.suppress(PermissionError):
             os.replace(source, target)
@@ -167,7 +168,8 @@ def inner_links(tree: Path, root: Path) -> dict[Path, str]:
     for path in candidates:
         if path == root or not path.is_symlink():
             continue
-        name, text = path.relative_to(root), os.readlink(path)
+        name = path.relative_to(root)
+        text = os.readlink(path)
         leads_to = Path(os.path.normpath(name.parent / text))
         stays = not os.path.isabs(text) and leads_to.parts[:1] != (os.pardir,)
         is_in_a_link = any((root / above).is_symlink() for above in name.parents[:-1])

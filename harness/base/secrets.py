@@ -49,7 +49,8 @@ class Secrets:
     def add(self, variables: Mapping[str, str]) -> None:
         """From now on their values are masked, whatever their names."""
         with self._guard:
-            values, patterns = set(self._values), set(self._after_their_names)
+            values = set(self._values)
+            patterns = set(self._after_their_names)
             for name, value in variables.items():
                 if len(value.strip()) >= _SHORTEST:
                     values |= _spellings(value)
@@ -59,7 +60,8 @@ class Secrets:
             self._values, self._after_their_names = sorted(values, key=len, reverse=True), patterns
 
     def _masked_entry(self, entry: re.Match[str]) -> str:
-        name, value = entry["name"], self._inherited.get(entry["name"])
+        name = entry["name"]
+        value = self._inherited.get(entry["name"])
         if not value or not entry["value"] or known({name: value}):
             return entry[0]
         is_the_users = _in_a_string(value).startswith(entry["value"].removesuffix("...")[:_FRAGMENT])

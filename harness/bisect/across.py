@@ -67,7 +67,8 @@ class _Levels:
             one_rate = sum(
                 prior * math.prod(fits[rate] for fits in self._fits) for rate, prior in odds.EVERYWHERE.items()
             )
-            none, every = dict.fromkeys(places, False), dict.fromkeys(places, True)
+            none = dict.fromkeys(places, False)
+            every = dict.fromkeys(places, True)
             evidence += one_rate
             unchanged = (one_rate + self._weight(none) + self._weight(every)) / evidence
             if unchanged > 1 - flaky.SOME_CHANGE:
@@ -84,8 +85,11 @@ class _Levels:
 
 
 def _is_shown(change: Edge, tally: Tally) -> bool:
-    before, after = tally.sample(change.before), tally.sample(change.after)
-    return after.fails_more_than(before) if change.introduced else before.fails_more_than(after)
+    before = tally.sample(change.before)
+    after = tally.sample(change.after)
+    if change.introduced:
+        return after.fails_more_than(before)
+    return before.fails_more_than(after)
 
 
 def _next_run(labels: _Labels, tally: Tally) -> int | None:

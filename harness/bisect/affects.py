@@ -43,7 +43,9 @@ def _values_of(cell: Cell) -> dict[str, str]:
 
 
 def _with(cell: Cell, axis: str, value: str) -> Cell:
-    return on_julia(cell, JuliaSpec(value)) if axis == "julia" else with_packages(cell, {axis: PackageSpec(value)})
+    if axis == "julia":
+        return on_julia(cell, JuliaSpec(value))
+    return with_packages(cell, {axis: PackageSpec(value)})
 
 
 def _holds(selector: Selector, axis: str, value: str, cell: Cell) -> bool:
@@ -70,12 +72,14 @@ class _SearchedCells:
         cell, axis = self._cell, self._axis
         if not any(selectors.selects([selector], _with(cell, axis, value)) for value in self._searched):
             return [selector]
-        pieces, inside = [], dict(selector)
+        pieces = []
+        inside = dict(selector)
         for other, held in self.scope.items():
             rest = [
                 value for value in self._declared[other] if value not in held and _holds(selector, other, value, cell)
             ]
-            pieces += [inside | {other: tuple(rest)}] if rest else []
+            if rest:
+                pieces.append(inside | {other: tuple(rest)})
             inside[other] = held
         span = versions.Range(versions.parse(self._searched[0]), versions.parse(self._searched[-1]))
         named = self._declared.get(axis, []) + [value for value in selector.get(axis, ()) if ".." not in value]

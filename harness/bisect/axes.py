@@ -77,7 +77,8 @@ class Axis(Struct, frozen=True):
     def change_at(self, edge: steady.Edge, kind: Kind) -> Change:
         before, after = self.values[edge.before], self.values[edge.after]
         untested = self.values[edge.before + 1 : edge.after]
-        low, high = self.order(before), self.order(after)
+        low = self.order(before)
+        high = self.order(after)
         if not_on_offer := [value for value in self.missing if low < self.order(value) < high]:
             untested = sorted(untested + not_on_offer, key=self.order)
         is_across = self.kind == "julia" and versions.series(before) != versions.series(after)

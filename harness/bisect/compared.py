@@ -97,7 +97,10 @@ class ComparingQuestion:
         return 0 < low < high < 1024 and max(level(self._at(index).seen) for index in usable) > 1000 * high
 
     def _boundary(self, edge: Edge) -> Boundary:
-        lab, axis, old, new = self._cells.lab, self._cells.axis, self._at(edge.before), self._at(edge.after)
+        lab = self._cells.lab
+        axis = self._cells.axis
+        old = self._at(edge.before)
+        new = self._at(edge.after)
         before, after = (replace(most_telling(side.runs), result=side.result()) for side in (old, new))
         oracle: Oracle
         if self._by == "output":
@@ -121,7 +124,9 @@ class ComparingQuestion:
                 new.previous = Comparison.of(duel, old.result().id)
 
     def _duel_of_the_ends(self, usable: list[int]) -> Duel | None:
-        return self._measure.duels.get((self._at(usable[0]), self._at(usable[-1]))) if usable else None
+        if not usable:
+            return None
+        return self._measure.duels.get((self._at(usable[0]), self._at(usable[-1])))
 
     def _about_failures(self, usable: list[int]) -> Iterator[str]:
         for samples in dict.fromkeys(map(self._at, usable)):

@@ -50,7 +50,9 @@ class FailureQuestion:
                 continue
 
     def _search_once(self) -> SearchResult:
-        cells, method, values = self._cells, self._cells.method, self._cells.axis.values
+        cells = self._cells
+        method = self._cells.method
+        values = self._cells.axis.values
         self._tried |= dict.fromkeys(map(values.index, method.first))
         first = list(self._tried)  # a search that starts again must not overlook what it has seen
         is_flaky = method.is_flaky or self._oracle.is_flaky or self._runs_disagree()
@@ -63,7 +65,8 @@ class FailureQuestion:
             guess=lambda index: method.guess(values[index]),
             first=first,
         )
-        known, edges = found.tally.known, list(found.changes)
+        known = found.tally.known
+        edges = list(found.changes)
         relied_on = [edge.affected for edge in edges]
         if method.every_series:
             relied_on += steady.landmarks(cells.axis.series)

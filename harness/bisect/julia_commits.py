@@ -30,7 +30,8 @@ class JuliaCommits(NamedTuple):
     moving: str = "julia"
 
     def axis(self, engine: Engine, cell: Cell, progress: Progress) -> Axis:
-        address, step = engine.settings.julia_repository, step_for(cell)
+        address = engine.settings.julia_repository
+        step = step_for(cell)
         git = engine.resolver.git.open(address, step, progress)
         start, end = ends_of(git, Origin("", "", address), "julia", self.first, self.last)
         titles = titles_after(git, start, end)
@@ -92,15 +93,19 @@ def with_the_unbuilt(answers: Answers, axis: Axis, run: str | None) -> Answers:
             changes.append(change)
         return replace(answers, changes=changes)
     every = sorted([*axis.values, *axis.missing], key=axis.order)
-    is_affected, warnings = any(probe.reproductions for probe in answers.probes), []
+    is_affected = any(probe.reproductions for probe in answers.probes)
+    warnings = []
     for before, after, is_a_fix in (
         (every[0], axis.values[0], not is_affected),
         (axis.values[-1], every[-1], is_affected),
     ):
         if before != after:
             warnings.append(f"The change may lie between {before[:10]} and {after[:10]}, for which builds are missing.")
-            warnings += [f"In a clone of Julia: {_by_building(run, before, after, is_a_fix=is_a_fix)}"] if run else []
-    return replace(answers, warnings=[*answers.warnings, *warnings], status=3) if warnings else answers
+            if run:
+                warnings.append(f"In a clone of Julia: {_by_building(run, before, after, is_a_fix=is_a_fix)}")
+    if not warnings:
+        return answers
+    return replace(answers, warnings=[*answers.warnings, *warnings], status=3)
 
 
 def _by_building(run: str, before: str, after: str, *, is_a_fix: bool) -> str:

@@ -39,7 +39,8 @@ class Manifests(NamedTuple):
 
     def axis(self, engine: Engine, cell: Cell, progress: Progress) -> Axis:
         with as_usage():
-            old, new = _read(self.old, cell), _read(self.new, cell)
+            old = _read(self.old, cell)
+            new = _read(self.new, cell)
         julias = [cell.julia, cell.julia]
         if self.moving == JULIA and (old.julia or new.julia or cell.julia in DEFAULT_JULIA):
             julias = [projects.julia_of(projects.Manifest(side.julia)) for side in (old, new)]
@@ -83,7 +84,9 @@ class _Side(NamedTuple):
             return self.julia.name
         if name.endswith(_PREFERENCES):
             table = self.attached.preferences.get(name.removesuffix(_PREFERENCES))
-            return shorten(", ".join(toml.text(table).strip().split("\n")), 100) if table else None
+            if not table:
+                return None
+            return shorten(", ".join(toml.text(table).strip().split("\n")), 100)
         entry = self.entry(name)
         if entry is None or entry.is_standard:
             return "Julia's own" if entry else None
@@ -154,7 +157,9 @@ class Mixes:
     def cell_with(self, moved: frozenset[str]) -> Cell:
         """The old environment, with these differences."""
         julias_side = self._new if JULIA in moved or moved == self.moves.keys() else self._old
-        deps, entries, julia = {}, {}, julias_side.attached.julia
+        deps = {}
+        entries = {}
+        julia = julias_side.attached.julia
         for name in self._packages:
             if name in self.moves:
                 side = self._new if name in moved else self._old
@@ -201,4 +206,6 @@ def _content(entry: ManifestEntry | None) -> object:
     """A standard library that only one side lists is no difference: Julia has it either way."""
     if entry is None or entry.is_standard:
         return None
-    return files.tree_digest(Path(entry.path)) if entry.path else entry.git_tree_sha1
+    if entry.path:
+        return files.tree_digest(Path(entry.path))
+    return entry.git_tree_sha1

@@ -86,7 +86,8 @@ def _joined(boundaries: list[Boundary]) -> list[Boundary]:
     """Tests that changed alike, at one place and through the same packages, make one change."""
     by_place: dict[tuple[Edge, tuple[str, ...]], Boundary] = {}
     for boundary in boundaries:
-        place, change = (boundary.edge, tuple(boundary.change.guilty)), boundary.change
+        place = (boundary.edge, tuple(boundary.change.guilty))
+        change = boundary.change
         first = by_place.get(place, boundary)
         tests = list(dict.fromkeys([*first.change.tests, *change.tests]))
         joined = replace(first.change, tests=tests, confirmed=first.change.confirmed or change.confirmed)
@@ -98,7 +99,9 @@ def _untried(axis: Axis, found: SearchResult) -> list[str]:
     if axis.mixes:  # they are only a way to search
         return []
     values = [value for index, value in enumerate(axis.values) if index not in found.known]
-    return sorted([*values, *axis.missing], key=axis.order) if axis.missing else values
+    if not axis.missing:
+        return values
+    return sorted([*values, *axis.missing], key=axis.order)
 
 
 def _about_the_mixes(cells: AxisCells) -> list[str]:
@@ -108,7 +111,9 @@ def _about_the_mixes(cells: AxisCells) -> list[str]:
     for cell in cells.axis.mixes.made:
         for run in cells.lab.runs(cell):
             moved.update(run.result.moved)
-    return [f"Some mixes could not keep their versions of {', '.join(sorted(moved))}."] if moved else []
+    if not moved:
+        return []
+    return [f"Some mixes could not keep their versions of {', '.join(sorted(moved))}."]
 
 
 def _status(cells: AxisCells, found: SearchResult) -> int:

@@ -115,7 +115,8 @@ def outside(known: Mapping[int, Answer]) -> int | None:
     judged = [index for index, answer in known.items() if answer is not None]
     if not judged:
         return None
-    first, last = min(judged), max(judged)
+    first = min(judged)
+    last = max(judged)
     below = max((index for index in known if index < first), default=first)
     above = min((index for index in known if index > last), default=last)
     return _first_middle([(below, first), (last, above)])

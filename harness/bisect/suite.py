@@ -79,7 +79,8 @@ class SuiteQuestion:
 
     def _follow(self, test: FailingTest, *, by_the_odds: bool) -> bool:
         """Says whether it could."""
-        cells, run_numbers = self._cells, RunNumbers(self._cells)
+        cells = self._cells
+        run_numbers = RunNumbers(self._cells)
 
         def probe(index: int, state: SearchState) -> Answer:
             is_the_only_test = len(self._followed) == 1
@@ -120,14 +121,16 @@ class SuiteQuestion:
         return None if answers == {None} else False
 
     def _summary(self, index: int) -> Probe:
-        results, followed = self._results(index), self._followed
+        results = self._results(index)
+        followed = self._followed
         shown = []
         for result in results:
             shown.append([test for test in followed if failing_tests.answer(test, result)])
         telling = results[shown.index(max(shown, key=len))]
         verdict, reason = telling.verdict, telling.reason
         if any(shown):
-            verdict, reason = "reproduced", f"fails in {_names(max(shown, key=len))}"
+            verdict = "reproduced"
+            reason = f"fails in {_names(max(shown, key=len))}"
         elif followed and self._verdict(index, followed) is False:
             verdict = "clean"
         elif followed and verdict == "reproduced":

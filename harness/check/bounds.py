@@ -132,13 +132,15 @@ class BoundsCheck:
         raise _TryALaterJulia(Untestable(f"the suite fails {where}: {run.result.summary or run.result.reason}"))
 
     def _note(self, floor: Floor, starts: Starts, found: Raised, oracle: FloorOracle | None) -> None:
-        first, passing = floor.versions(starts), floor.versions(found.starts)
+        first = floor.versions(starts)
+        passing = floor.versions(found.starts)
         for name in starts:
             finding = self._findings[name]
             # Raising another dependency may have let this one go lower than it was at first.
             at_last = floor.versions(found.starts | {name: starts[name]})[name]
             lowest = min(first[name], at_last, key=versions.order)
-            is_too_low, is_the_lowest = _is_lower(lowest, passing[name]), _is_lower(lowest, finding.lowest)
+            is_too_low = _is_lower(lowest, passing[name])
+            is_the_lowest = _is_lower(lowest, finding.lowest)
             if is_the_lowest:
                 finding.lowest = lowest
             if not (is_too_low or (is_the_lowest and finding.status != "too-low")):
@@ -153,7 +155,9 @@ class BoundsCheck:
 
 
 def _accuse(finding: Bound, floor: Floor, found: Raised, oracle: FloorOracle, failing: Result) -> None:
-    name, passing, failures = finding.package, floor.versions(found.starts), oracle.new_in(failing)
+    name = finding.package
+    passing = floor.versions(found.starts)
+    failures = oracle.new_in(failing)
     finding.status, finding.needs = "too-low", passing[name]
     finding.tests, finding.cell = testsets_of(failures), failing.id
     finding.compat = compat.raised(finding.declared, passing[name], floor.released[name])
@@ -166,7 +170,9 @@ def _accuse(finding: Bound, floor: Floor, found: Raised, oracle: FloorOracle, fa
 
 def _left_aside(oracle: FloorOracle | None) -> str:
     old = testsets_of(oracle.old) if oracle else []
-    return f"What fails with the newest versions too was left aside: {', '.join(old[:8])}." if old else ""
+    if not old:
+        return ""
+    return f"What fails with the newest versions too was left aside: {', '.join(old[:8])}."
 
 
 def _is_lower(version: str, other: str | None) -> bool:

@@ -68,4 +68,6 @@ def not_run(checkout: CheckedPackage, tried: list[str]) -> str | None:
         first, *others = alike
         if not was_run:
             spans.append(f"{first}..{others[-1]}" if others else first)
-    return f"Its compat also allows these Julias, which were not run: {', '.join(spans)}." if spans else None
+    if not spans:
+        return None
+    return f"Its compat also allows these Julias, which were not run: {', '.join(spans)}."

@@ -79,7 +79,9 @@ class DependentCheck:
             finding.reason = sentence(run.result.reason)
 
     def _why_it_does_not_apply(self, progress: Progress) -> str | None:
-        name, version, user = self._checkout.name, self._checkout.project.version, self._user
+        name = self._checkout.name
+        version = self._checkout.project.version
+        user = self._user
         if not bounds.registry_accepts(user.bound, version):
             return f"Its compat rules out {name} {version}: it allows {', '.join(user.bound)}."
         if not user.fits_the_julia:
@@ -110,7 +112,9 @@ class DependentCheck:
         return with_packages(self._cell, {self._checkout.name: PackageSpec(release, release)})
 
     def _compare(self, progress: Progress) -> None:
-        finding, name, release = self.finding, self._checkout.name, self._user.release
+        finding = self.finding
+        name = self._checkout.name
+        release = self._user.release
         new = self._lab.run(self._cell).result
         if release is None:
             finding.reason = f"It fails, and no release of {name} is there to compare with: {new.summary}."
@@ -142,7 +146,8 @@ class DependentCheck:
         if any(not boundary.change.confirmed for boundary in boundaries):
             finding.reason = f"It fails differently with {release}, but its runs could not be repeated."
             return
-        new, old = ([run.result for run in self._lab.runs(cell)] for cell in (self._cell, with_the_release))
+        new = [run.result for run in self._lab.runs(self._cell)]
+        old = [run.result for run in self._lab.runs(with_the_release)]
         finding.flaky = testsets_of([*failing_tests.unsteady(new), *failing_tests.unsteady(old)])
         finding.tests, finding.unanswered = testsets_of(steady), False
         self._broke = [boundary for boundary in boundaries if boundary.edge.introduced]

@@ -90,7 +90,8 @@ class JuliaCheck:
             finding.reason, finding.unanswered = sentence(str(problem)), True
 
     def _settle(self, finding: OnJulia) -> None:
-        run, cell = self._run(finding), self._cell(finding.julia)
+        run = self._run(finding)
+        cell = self._cell(finding.julia)
         if finding.status == "ok" or not run.is_judged:
             return
         failing = failing_tests.failing_at_all([run.result])
@@ -162,7 +163,8 @@ class JuliaCheck:
             steps = floor.way_down(starts, list(starts))
             oracle = SuiteOracle(self._lab, test, floor.newest, floor.cell(starts), is_flaky=False)
             for edge in causes.edges_among([floor.cell(step) for step in steps], oracle)[:1]:
-                fails, passes = floor.versions(steps[edge.before]), floor.versions(steps[edge.after])
+                fails = floor.versions(steps[edge.before])
+                passes = floor.versions(steps[edge.after])
                 guilty = [name for name in floor.allowed if fails[name] != passes[name]]
                 moves = " and ".join(f"{name} {passes[name]} in place of {fails[name]}" for name in guilty)
                 said = f" The cause is a dependency: on Julia {floor.built.julia}, {test.testset} passes with {moves}."

@@ -61,7 +61,8 @@ def _passing(floor: Floor, starts: Starts, look: Callable[[Starts], Answer]) -> 
         edge = _first_edge(steps, {0: False, len(steps) - 1: True}, look)
         assert edge
         above, below = steps[edge.before], steps[edge.after]
-        passes, lowest = floor.versions(above), floor.versions(starts)
+        passes = floor.versions(above)
+        lowest = floor.versions(starts)
         moved = [name for name in waiting if above.get(name) != below.get(name)]
         rising = [name for name in moved if versions.order(passes[name]) > versions.order(lowest[name])]
         if not rising and waiting == names:
@@ -79,7 +80,10 @@ def _no_higher_than_needed(floor: Floor, first: Starts, starts: Starts, look: Ca
         steps = [starts, *(starts | {name: version} for version in lower[:-1]), starts | {name: first[name]}]
         known: dict[int, Answer] = {0: False, 1: look(steps[1])}
         edge = Edge(0, 1, introduced=True) if known[1] else _first_edge(steps, known, look)
-        passing = edge.before if edge else max(index for index, fails in known.items() if fails is False)
+        if edge:
+            passing = edge.before
+        else:
+            passing = max(index for index, fails in known.items() if fails is False)
         if passing:
             starts, below = steps[passing], {}
         elif edge:

@@ -108,7 +108,9 @@ class _Session:
 
     def run(self) -> bool:
         """Tells whether it got to the end."""
-        options, checked, is_done = self._options, self.checked, False
+        options = self._options
+        checked = self.checked
+        is_done = False
         try:
             with interrupt.after(options.seconds):
                 for jobs in (self._looks, self._answers, self._causes):
@@ -162,7 +164,9 @@ class _Session:
 
     def _plan_the_dependents(self) -> None:
         """They run on the newest Julia."""
-        options, checkout, checked = self._options, self._checkout, self.checked
+        options = self._options
+        checkout = self._checkout
+        checked = self.checked
         newest = list(self._julias.specs.values())[-1]
         with self._lab.reporter.task("dependents") as progress:
             try:

@@ -160,7 +160,8 @@ def _dispatch(words: Sequence[str], settings: Settings) -> int:
 
 def main(words: Sequence[str] | None = None) -> int:
     """The one place where an exception becomes a message and an exit status."""
-    words = sys.argv[1:] if words is None else words
+    if words is None:
+        words = sys.argv[1:]
     settings = read_settings(os.environ)
     try:
         with interrupt.on_signals():

@@ -110,7 +110,9 @@ class Options(Struct, frozen=True, kw_only=True):
 
         def package(text: str) -> str:
             name, equals, spec = text.partition("=")
-            return f"{name}={_absolute(spec)}" if equals and re.search(r"^\.|[/\\]", spec) else text
+            if equals and re.search(r"^\.|[/\\]", spec):
+                return f"{name}={_absolute(spec)}"
+            return text
 
         chosen = self.only_for(target)
         if chosen.targets == (target,):

@@ -39,7 +39,9 @@ def split(texts: Iterable[str]) -> list[str]:
 def jobs(text: str | None) -> int:
     from harness.base.parallel import default_jobs
 
-    return default_jobs() if text in (None, "auto") else read("--jobs", values.count, text)
+    if text in (None, "auto"):
+        return default_jobs()
+    return read("--jobs", values.count, text)
 
 
 def version_range(text: str) -> Range:

@@ -50,7 +50,8 @@ def _control(texts: list[str]) -> Control | None:
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
-    options, jobs = Options.of(args, settings), reading.jobs(args.jobs)
+    options = Options.of(args, settings)
+    jobs = reading.jobs(args.jobs)
     selecting.one_target(options)
     goal = Goal(args.output, _control(args.control), reading.optional("--into", values.package_name, args.into))
     engine = Engine.of(settings).with_jobs(jobs)
@@ -73,7 +74,8 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
 
 def _summary(reduced: Reduced, goal: Goal) -> Iterator[str]:
     cell, entry = reduced.cell, reduced.cell.reproducer
-    before, after = len(reduced.original.splitlines()), len(reduced.best.splitlines())
+    before = len(reduced.original.splitlines())
+    after = len(reduced.best.splitlines())
     yield f"Reduced {plural(before, 'line')} to {after} in {plural(reduced.runs, 'run')}: {goal.output}"
     if reduced.control:
         yield f"The result passes on {reduced.control.title}."

@@ -41,7 +41,8 @@ def _changes(args: argparse.Namespace) -> ReplayChanges:
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
     options = replace(Options.of(args, settings), targets=(str(args.folder),))
-    changes, timeout = _changes(args), reading.optional("--timeout", values.seconds, args.timeout)
+    changes = _changes(args)
+    timeout = reading.optional("--timeout", values.seconds, args.timeout)
     engine = Engine.of(settings).with_jobs(reading.jobs(args.jobs))
     julia = (changes.julia,) if changes.julia else ()
     given = replace(selecting.variables(options), julia=julia, registries=changes.registries, sandbox=args.sandbox)

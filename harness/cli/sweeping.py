@@ -67,7 +67,8 @@ def _listing(
     wanted = tracker.ReportFilter(reading.split(args.label), reading.optional("--limit", values.count, args.limit))
     repository = tracker.repository_at(args.source, settings.github)
     if repository is None:
-        folder, written = Path(args.source), [options.matrix, *(options.out / name for name in saving.FILES)]
+        folder = Path(args.source)
+        written = [options.matrix, *(options.out / name for name in saving.FILES)]
         return printable(str(folder)), tracker.of_a_folder(folder, wanted, written)
     progress.doing("listing the open issues")
     api = github_api.Api(settings.github, github_api.Patience(time.monotonic() + options.seconds, progress))
@@ -82,7 +83,8 @@ def _as_json(sweep: Sweep, answers: list[ReportAnswer], page: Path) -> dict[str,
 
 
 def main(args: argparse.Namespace, engine: Engine, given: Given, options: TriageOptions) -> int:
-    settings, began = engine.settings, time.monotonic()
+    settings = engine.settings
+    began = time.monotonic()
     shard = selecting.share(args.shard) if args.shard else None
     if shard and args.out is None:
         options = options._replace(out=options.out / f"shard-{shard[0]}")
@@ -111,7 +113,8 @@ def main(args: argparse.Namespace, engine: Engine, given: Given, options: Triage
             save()
             board.say(f"What is known so far is in {options.out / saving.PAGE}. The same command goes on from there.")
             raise
-    swept, page = replace(blank, answers=sweep.answers), options.out / saving.PAGE
+    swept = replace(blank, answers=sweep.answers)
+    page = options.out / saving.PAGE
     github.add_to_summary(settings.github, lambda room: markdown.render(swept, room))
     if sweep.has_work_left:
         terminal.show("Some reports were not searched to the end. The same command goes on with them.", sys.stderr)

@@ -54,7 +54,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _julias(texts: list[str]) -> tuple[list[str], Range]:
     """Those that have the bug, and the range to keep to."""
-    named, span = [], Range(None, None)
+    named = []
+    span = Range(None, None)
     for text in reading.split(texts):
         if ".." not in text:
             named.append(reading.read("--julia", values.julia_channel, text))
@@ -84,7 +85,8 @@ def _ask_to_go_on(draft: Draft, lack: sandbox.SandboxLack, settings: Settings) -
 def main(args: argparse.Namespace, settings: Settings) -> int:
     is_a_sweep = sweeping.is_wanted(args, settings)
     named, span = _julias(args.julia)
-    variables, jobs = selecting.variables(Options.of(args, settings)), reading.jobs(args.jobs)
+    variables = selecting.variables(Options.of(args, settings))
+    jobs = reading.jobs(args.jobs)
     options = TriageOptions(
         matrix=args.matrix or DEFAULT_MATRIX,
         out=args.out or Path("results"),

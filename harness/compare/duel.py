@@ -94,7 +94,9 @@ def _decided(before: list[Measured], after: list[Measured], factor: float, round
     if subjects and others and subjects.isdisjoint(others):
         return result._replace(verdict="unlike")
     if level(before) == level(after) == math.inf:
-        return result._replace(verdict="too-near-the-timeout") if len(before) > 2 else None
+        if len(before) > 2:
+            return result._replace(verdict="too-near-the-timeout")
+        return None
     ratio = ranks.ratio(*_numbers(result))
     if ratio is None:
         return None

@@ -115,7 +115,9 @@ class ByMeasure:
             # To search between two that only seem to differ would cost more than to ask.
             if math.sqrt(self._factor) <= ratio < 2 * self._factor:
                 self._duel(one, other)
-        return self.duels[pair].is_a_step if pair in self.duels else self._glanced[pair] >= 2 * self._factor
+        if pair in self.duels:
+            return self.duels[pair].is_a_step
+        return self._glanced[pair] >= 2 * self._factor
 
     def _glance(self, one: Runs[Measured], other: Runs[Measured]) -> float:
         """Their apparent ratio. Unless that is plain already, by a few new runs in turn."""

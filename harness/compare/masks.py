@@ -66,7 +66,9 @@ def barely_masked(text: str, work: Iterable[str], folders: Iterable[str], versio
     def as_a_word(timing: re.Match[str]) -> str:
         if timing[2]:
             return f" time_{re.sub(r'[ .]', '_', timing[2])}"
-        return " seconds_0" if float(timing[1]) < 1e-4 else f" seconds_{timing[1].replace('.', '_')}"
+        if float(timing[1]) < 1e-4:
+            return " seconds_0"
+        return f" seconds_{timing[1].replace('.', '_')}"
 
     text = _TIMING.sub(as_a_word, _without_reports(text))
     for folder in work:

@@ -30,7 +30,8 @@ def _stretches(one: Sequence[str], other: Sequence[str]) -> Iterator[tuple[bool,
         return
     head = common_start(one, other)
     tail = common_start(one[head:][::-1], other[head:][::-1])
-    old, new = list(one[head : len(one) - tail]), list(other[head : len(other) - tail])
+    old = list(one[head : len(one) - tail])
+    new = list(other[head : len(other) - tail])
     yield True, Hunk(list(one[:head]), list(one[:head]))
     if max(len(old), len(new)) > _MAX_ALIGNED:
         yield False, Hunk(old, new)
@@ -48,7 +49,8 @@ def common_start(one: Sequence[str], other: Sequence[str]) -> int:
 
 
 def _shared_line(one: str, other: str) -> str:
-    words, others = list(WORD.finditer(one)), WORD.findall(other)
+    words = list(WORD.finditer(one))
+    others = WORD.findall(other)
     if len(words) == len(others):
         if all(word[0] == rival for word, rival in zip(words, others, strict=True)):
             return one  # only its spaces differ, as in a table with a column that varies
@@ -92,7 +94,8 @@ def _fits(template: Sequence[str], items: Sequence[str]) -> bool:
     text = "".join(f"\0{item}\1" for item in items)
     if not (text.startswith(first) and text[len(first) :].endswith(last)):
         return False
-    position, end = len(first), len(text) - len(last)
+    position = len(first)
+    end = len(text) - len(last)
     for piece in middle:
         if (position := text.find(piece, position, end)) < 0:
             return False
@@ -101,7 +104,8 @@ def _fits(template: Sequence[str], items: Sequence[str]) -> bool:
 
 
 def _may_be_the_same(one: str, other: str) -> bool:
-    words, others = WORD.findall(one), WORD.findall(other)
+    words = WORD.findall(one)
+    others = WORD.findall(other)
     if VARIES not in words and VARIES not in others:
         return one == other
     if len(words) == len(others):

@@ -55,7 +55,8 @@ def compare(
     before: Julia, after: Julia, clues: Clues, engine: Engine, step: Step
 ) -> tuple[Build, Build, list[AddedTest]]:
     """Also gives the added tests that resemble the script."""
-    old, new = Shipped(before), Shipped(after)
+    old = Shipped(before)
+    new = Shipped(after)
     both = old.libraries & new.libraries
     libraries = [library for library in sorted(both) if library in clues.libraries or library in _EXTEND_BASE]
     for library in libraries:

@@ -38,7 +38,9 @@ def _that_apply(cell: Cell) -> list[str]:
     if entry.test:  # as Pkg.test does, its suite has this already
         needless.add("--check-bounds=yes")
     flags = [flag for flag in _FLAGS if flag not in needless]
-    return ["--check-bounds=no", *flags] if "--check-bounds=yes" in cell.flags else flags
+    if "--check-bounds=yes" in cell.flags:
+        return ["--check-bounds=no", *flags]
+    return flags
 
 
 def _under(cell: Cell, flag: str) -> Cell:

@@ -121,11 +121,12 @@ class Differences:
         seen = set(found)
         for key in found:
             statement = self.all[key].other
-            for word in dict.fromkeys(WORD.findall(statement.text)) if statement else ():
-                needed = _meant(key, self._new_names.get(word, [])) + self._imports.get((key[1], word), [])
-                more = [one for one in needed if one not in seen]
-                seen.update(more)
-                found += more
+            if statement:
+                for word in dict.fromkeys(WORD.findall(statement.text)):
+                    needed = _meant(key, self._new_names.get(word, [])) + self._imports.get((key[1], word), [])
+                    more = [one for one in needed if one not in seen]
+                    seen.update(more)
+                    found += more
         return found
 
 

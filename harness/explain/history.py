@@ -26,7 +26,9 @@ _APART = {
 
 
 def revision(julia: Julia) -> str:
-    return julia.commit if re.fullmatch("[0-9a-f]{40}", julia.commit) else f"v{julia.version}"
+    if re.fullmatch("[0-9a-f]{40}", julia.commit):
+        return julia.commit
+    return f"v{julia.version}"
 
 
 def _pin_of(statement: ShippedStatement, julia: Julia) -> str | None:

@@ -64,9 +64,11 @@ class JuliaExplanation:
         patched = self._patched
         if self._may_lie_in_precompilation() and not patched.load_packages_from_source():
             self._notes.append("The bug needs precompiled packages, and no patch reaches their precompilation.")
-        build, keys = self._old, patched.confirmed(self._old)
+        build = self._old
+        keys = patched.confirmed(self._old)
         if keys is None and self._boundary.edge.introduced:  # what brings it in may need more than a patch can load
-            build, keys = self._new, patched.confirmed(self._new)
+            build = self._new
+            keys = patched.confirmed(self._new)
         if keys is None:
             return self._only_suspects()
 
@@ -91,7 +93,8 @@ class JuliaExplanation:
 
     def _definition(self, key: Key, *, with_diff: bool = True) -> Definition:
         pair = self._old.differences.all[key]
-        statement, julia = pair.statement, (self._new if pair.other else self._old).julia
+        statement = pair.statement
+        julia = (self._new if pair.other else self._old).julia
         changes = diff(pair.own, pair.other) if with_diff else ""
         return Definition(
             statement.file, statement.line, statement.name, pair.change, changes, *history.links(statement, julia)
@@ -127,7 +130,8 @@ class JuliaExplanation:
 
     def _commits(self, keys: Iterable[Key]) -> list[ExplainedCommit]:
         self._progress.doing("reading Julia's history")
-        step, address = Step("reading Julia's history", _HISTORY_SECONDS), self._engine.settings.julia_repository
+        step = Step("reading Julia's history", _HISTORY_SECONDS)
+        address = self._engine.settings.julia_repository
         pairs = [self._old.differences.all[key] for key in sorted(keys)]
         try:
             git = self._engine.resolver.git.open(address, step, self._progress)
@@ -142,10 +146,12 @@ class JuliaExplanation:
     def _only_suspects(self) -> Explanation:
         scores, patched = self._old.scores, self._patched
         differing = f"the {len(scores):,} that differ"
-        notes, ranked = [*patched.doubts, *self._notes], [key for key, score in scores.items() if score > 0]
+        notes = [*patched.doubts, *self._notes]
+        ranked = [key for key, score in scores.items() if score > 0]
         if patched.is_spent or len(scores) > AT_ONCE:
             summary = f"Only the best-ranked definitions of {differing} were tried, in {self._budget} sets or fewer."
-            notes += ["--explain-budget allows more."] if patched.is_spent else []
+            if patched.is_spent:
+                notes.append("--explain-budget allows more.")
         elif patched.doubts:
             summary = f"No Julia definition is sure to explain it, of {differing}."
         else:

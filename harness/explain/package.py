@@ -42,7 +42,9 @@ class PackageExplanation:
     def run(self, names: list[str], found: tuple[str, ...] = ()) -> Explanation:
         """Each package is searched with the others as they are after the change. `found` is for a change that lies
         among commits already: those that it may be in."""
-        commits, said, is_confirmed = [], [], True
+        commits = []
+        said = []
+        is_confirmed = True
         for name in names:
             try:
                 own, is_sure = self._of(name, found)
@@ -66,7 +68,8 @@ class PackageExplanation:
         start, end = (self._commit_of(name, place, origin, git) for place in (0, 1))
         start = git.fork_of(start, end) or start  # a release may have been made on a branch of its own
         if found:
-            candidates, is_sure = list(found), self._change.confirmed
+            candidates = list(found)
+            is_sure = self._change.confirmed
         else:
             candidates, is_sure = self._among(name, origin, git, start, end)
         if not candidates:
@@ -123,10 +126,13 @@ class PackageExplanation:
         """The commits that the change may be in, and whether runs confirmed the two around them."""
         self._progress.doing(f"searching the commits of {name}")
         axis = axes.of_commits(name, origin, git, start, end, self._boundary.after)
-        wanted, method, oracle = self._change, self._method, None
+        wanted = self._change
+        method = self._method
+        oracle = None
         if wanted.other_side and isinstance(self._boundary.oracle, FailureOracle):
             # It takes that one other failure for the good side. A commit that is merely broken is then on neither.
-            oracle, method = self._boundary.oracle, method._replace(learns=False)
+            oracle = self._boundary.oracle
+            method = method._replace(learns=False)
             wanted = replace(wanted, kind="fixed" if wanted.ends_the_bug else "introduced", affected=None)
         changes = bisect(self._lab, axis, method, self._progress, oracle).answers.changes
         alike = [change for change in changes if _is_of_its_kind(change, wanted)]
@@ -160,4 +166,6 @@ def _is_all_of_it(change: Change, wanted: Change) -> bool:
 
 def _source_in_its_project(name: str, cell: Cell, julia: str) -> PackageSpec | None:
     project = cell.reproducer.project
-    return attached.in_folder(Path(project), julia, cell.packages).sources.get(name) if project else None
+    if not project:
+        return None
+    return attached.in_folder(Path(project), julia, cell.packages).sources.get(name)

@@ -57,7 +57,8 @@ class Patched:
         return with_patch(with_keys(cell, flags=cell.reproducer.flags + self.flags), code)
 
     def _changes(self, build: Build, code: str, *, surely: bool = False) -> bool | None:
-        oracle, cell = self._boundary.oracle, self._cell(build, code)
+        oracle = self._boundary.oracle
+        cell = self._cell(build, code)
         answer = oracle.settle(cell) if surely else oracle.look(cell)
         return None if answer is None else answer != self.is_affected(build)
 

@@ -43,7 +43,9 @@ def ranked(differences: Mapping[Key, Difference], script: str, log: str, test: A
     """Each with its score, the best first. `log` is of a run with the bug, and `test` is likely to be the bug's own."""
     edited = {key: _edited_words(one) for key, one in differences.items()}
     weight = _rarity(edited.values())
-    written, traced, tested = words_of(script), words_of(log), words_of(test.text if test else "")
+    written = words_of(script)
+    traced = words_of(log)
+    tested = words_of(test.text if test else "")
     called = written | set(_OPERATOR.findall(without_comments(script)))
     stack: dict[str, set[int]] = {}
     for file, line in re.findall(r"([\w-]+\.jl):(\d+)", log):
@@ -53,7 +55,8 @@ def ranked(differences: Mapping[Key, Difference], script: str, log: str, test: A
     scores = {}
     for key, one in differences.items():
         statement, words = one.statement, edited[key]
-        name, file = statement.bare_name, statement.file.rpartition("/")[2]
+        name = statement.bare_name
+        file = statement.file.rpartition("/")[2]
         spans = [range(side.line, side.last_line + 1) for side in (one.own, one.other) if side]
         shared = 2 * weight(words & written) + weight(words & traced) / 2 + weight(words & tested) / 2
         score = shared / math.sqrt(1 + len(words) / 20)

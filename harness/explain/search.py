@@ -94,7 +94,9 @@ class DefinitionSearch(Generic[K]):
                 return found
         # One that breaks every run may have hidden a fix that lies in several files.
         sound = [key for key in self._ranked if self.broken.isdisjoint(self._closure([key]))]
-        return sound if self.broken and 0 < len(sound) <= AT_ONCE and self._try(sound) else None
+        if self.broken and 0 < len(sound) <= AT_ONCE and self._try(sound):
+            return sound
+        return None
 
     def _within(self, group: list[K], depth: int) -> list[K] | None:
         """A group that breaks the run is halved: between files, and then within one."""
@@ -107,17 +109,19 @@ class DefinitionSearch(Generic[K]):
         files = self._files(group)
         parts = files if len(files) > 1 else [[key] for key in group]
         middle = (len(parts) + 1) // 2
-        for half in (parts[:middle], parts[middle:]) if depth else ():
-            keys = {key for part in half for key in part}
-            if found := self._within([key for key in group if key in keys], depth - 1):
-                return found
+        if depth:
+            for half in (parts[:middle], parts[middle:]):
+                keys = {key for part in half for key in part}
+                if found := self._within([key for key in group if key in keys], depth - 1):
+                    return found
         return None
 
     def _shrunk(self, group: list[K]) -> list[K]:
         """The last of the shortest prefix that works is needed. The others that are needed lie before it."""
         needed: list[K] = []
         while group and not (needed and self._try(needed)):
-            fails, works = 0, len(group)
+            fails = 0
+            works = len(group)
             while works - fails > 1:
                 middle = (fails + works) // 2
                 if self._try([*group[:middle], *needed]):
@@ -127,8 +131,9 @@ class DefinitionSearch(Generic[K]):
             needed.append(group[works - 1])
             group = [key for key in group[: works - 1] if key not in self._closure(needed)]
         # Runs that broke in another way can have made a bystander look needed.
-        for key in needed[:-1] if None in self.tried.values() else ():
-            rest = [other for other in needed if other != key]
-            if self._try(rest):
-                needed = rest
+        if None in self.tried.values():
+            for key in needed[:-1]:
+                rest = [other for other in needed if other != key]
+                if self._try(rest):
+                    needed = rest
         return needed

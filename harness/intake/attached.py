@@ -37,7 +37,8 @@ def _texts(posts: list[Post]) -> tuple[str, str, str]:
             if _OF_A_MANIFEST.match(text) and current is not manifest:
                 current = []  # a second Manifest is read and dropped
                 if not manifest:
-                    current, origin = manifest, post.place(line)
+                    current = manifest
+                    origin = post.place(line)
             elif _OF_A_PROJECT.fullmatch(text) and current is not project:
                 current = [] if project else project
             elif text and not (_HEADER.fullmatch(text) or _PAIR.fullmatch(text) or text.startswith("#")):
@@ -65,7 +66,8 @@ def find(posts: list[Post]) -> Attached | None:
     """Only if the two are whole, and can be installed anywhere."""
     project_text, manifest_text, origin = _texts(posts)
     try:
-        project, manifest = tomllib.loads(project_text), tomllib.loads(manifest_text)
+        project = tomllib.loads(project_text)
+        manifest = tomllib.loads(manifest_text)
         entries = _entries_of(manifest)
         needed = set(project["deps"])
         for entry in entries.values():

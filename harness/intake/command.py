@@ -41,7 +41,8 @@ def _arguments(text: str) -> list[str]:
     found = _JULIA.search(text)
     if not found:
         return []
-    before, rest = text[: found.end()], text[found.end() :]
+    before = text[: found.end()]
+    rest = text[found.end() :]
     if "`" in before:  # inline code, which ends at the next backtick
         rest, _, _ = rest.partition("`")
     try:

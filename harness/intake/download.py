@@ -32,7 +32,8 @@ def too_large(what: str, limit: int = MAX_BYTES) -> UsageError:
 
 
 def get(url: str, token: str = "", limit: int = MAX_BYTES) -> Page:
-    body, shown = bytearray(), redact(url)
+    body = bytearray()
+    shown = redact(url)
     try:
         with web.request(url, headers={"Authorization": f"Bearer {token}"} if token else {}) as response:
             for data in response.iter_raw():

@@ -222,7 +222,8 @@ def read(
 ) -> Draft:
     """`look_up` gives registries that know the named packages. It is called only if a folder name needs one."""
     (opening, *later), replies = thread.by_reporter(posts)
-    first, follow_ups = Reading(opening), list(map(Reading, later))
+    first = Reading(opening)
+    follow_ups = list(map(Reading, later))
     everyone_else = list(map(Reading, replies))
     notes = [first.post.unread] if first.post.unread else []
     if any("\ufffd" in line.text for post in posts for line in post.lines):

@@ -82,7 +82,8 @@ def _first_telling(texts: list[str]) -> int:
 
 def _crash(text: str, below: list[str], origin: str, place: int) -> Symptom:
     """A signal says little by itself, so the function that it struck is added. Builds differ in what they inline."""
-    named, numbered = re.search(_CRASH, text), _SIGNAL.search(text)
+    named = re.search(_CRASH, text)
+    numbered = _SIGNAL.search(text)
     if named:
         match = patterns.of_a_message(named[0])
     else:

@@ -135,7 +135,8 @@ class Api:
         return page
 
     def _hold_back_after(self, state: tenacity.RetryCallState) -> None:
-        fault, doubling = state.outcome and state.outcome.exception(), 2 ** (state.attempt_number - 1)
+        fault = state.outcome and state.outcome.exception()
+        doubling = 2 ** (state.attempt_number - 1)
         seconds = doubling / 2
         if isinstance(fault, RateLimited):
             seconds = _seconds_to_wait(fault.headers) or _LEAST_WAIT * doubling
@@ -156,7 +157,8 @@ class Api:
 
 
 def _seconds_to_wait(headers: Mapping[str, str]) -> float | None:
-    retry_after, reset = headers.get("Retry-After", ""), headers.get("X-RateLimit-Reset", "")
+    retry_after = headers.get("Retry-After", "")
+    reset = headers.get("X-RateLimit-Reset", "")
     if retry_after.isdecimal():
         return max(int(retry_after), 1)
     if reset.isdecimal() and headers.get("X-RateLimit-Remaining") == "0":
@@ -166,7 +168,9 @@ def _seconds_to_wait(headers: Mapping[str, str]) -> float | None:
 
 def _text(value: object) -> str:
     """A field that is missing or of another type spoils only itself."""
-    return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+    if not isinstance(value, str):
+        return ""
+    return value.encode(errors="replace").decode()
 
 
 def _comment(entry: dict[str, Any]) -> Comment:
@@ -182,7 +186,9 @@ def _name_of(label: object) -> str:
 
 
 def _issue(entry: dict[str, Any], url: str) -> Issue:
-    labels, count, number = entry.get("labels"), entry.get("comments"), entry.get("number")
+    labels = entry.get("labels")
+    count = entry.get("comments")
+    number = entry.get("number")
     names = []
     if isinstance(labels, list):
         names = list(map(_name_of, labels))
@@ -206,7 +212,8 @@ def _post(comment: Comment, label: str, title: str = "") -> Post:
 
 
 def posts_of(issue: Issue, comments: list[Comment]) -> list[Post]:
-    posts, size = [_post(issue.opening, "the issue's ", issue.title)], 0
+    posts = [_post(issue.opening, "the issue's ", issue.title)]
+    size = 0
     for number, comment in enumerate(comments, 1):
         if size > excerpt.READ_WHOLE:
             posts[0] = posts[0]._replace(unread=f"The thread is long: comment {number} and later ones were not read.")

@@ -70,7 +70,9 @@ def ways_to_complete(code: str, likely: list[str], named: list[str], symptom: Sy
         return [usual]
     added = list(dict.fromkeys([*(module for module in usual.added if module not in guessed), package]))
     from_the_package = Completed(names.with_using(code, added), added, [])
-    return [usual, from_the_package] if packages.used_by(usual.text) else [from_the_package, usual]
+    if packages.used_by(usual.text):
+        return [usual, from_the_package]
+    return [from_the_package, usual]
 
 
 def lacks_values(code: str) -> bool:

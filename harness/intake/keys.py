@@ -91,7 +91,8 @@ def _bug(draft: Draft, axes: dict[str, list[str]]) -> Keys:
     is_shown = symptom and draft.symptom and draft.symptom.is_exact
     if not (is_shown and all(known.values())):
         return symptom | {"may_affect": [axes]}
-    may_affect, inside = [], dict(axes)
+    may_affect = []
+    inside = dict(axes)
     for axis, values in axes.items():
         if rest := [value for value in values if value not in known[axis]]:
             may_affect.append(inside | {axis: rest})

@@ -126,12 +126,15 @@ def _guess_for(before: str, after: str, of_its_clause: Guess) -> Guess:
     if re.search(r"\b(?:than|between)(?: \w+){0,2}\W*$", before, re.IGNORECASE):
         return "works"
     is_left_behind = re.search(r"\bfrom(?: \w+)?\W*$", before, re.IGNORECASE) and " to " in after
-    return guesses.opposite(of_its_clause or "fails") if is_left_behind else of_its_clause
+    if not is_left_behind:
+        return of_its_clause
+    return guesses.opposite(of_its_clause or "fails")
 
 
 def _in_words(text: str, heading: str, origin: str, packages: Collection[str]) -> Iterator[Mention]:
     """`heading` stands above a line that is little more than a version: in a list, a form or a table's column."""
-    owner, major = _owner(f"{heading.rstrip(':*# ')} ", packages) or "", None
+    owner = _owner(f"{heading.rstrip(':*# ')} ", packages) or ""
+    major = None
     guess: Guess = None
     for clause in guesses.clauses(_CODE.sub(lambda code: "error" if "Error" in code[0] else "it", text)):
         turns_the_last_round = re.match(r"\s*not (?:on |in |with )?(?:[Jj]ulia )?(?:v?\d|[A-Z])", clause)
@@ -140,14 +143,16 @@ def _in_words(text: str, heading: str, origin: str, packages: Collection[str]) -
         else:
             guess = guesses.of(clause) or guesses.of(heading)
         for found in _NUMBER.finditer(clause):
-            before, version = clause[: found.start()], found["version"]
+            before = clause[: found.start()]
+            version = found["version"]
             named = _owner(before, packages)
             is_a_plain_number = not found["v"] and version.count(".") == 1
             if named is None and (is_a_plain_number or re.search(r"[A-Z]\w*\W*$", before)):
                 continue
             if named or re.search(r"\b(?:on|under)\W*$", before) or major not in (None, version.partition(".")[0]):
                 owner = named or ""  # else it is the last one, as in "Zygote 1.2.0 and 1.2.1"
-            major, own_guess = version.partition(".")[0], _guess_for(before, clause[found.end() :], guess)
+            major = version.partition(".")[0]
+            own_guess = _guess_for(before, clause[found.end() :], guess)
             if owner == JULIA:
                 yield _julia(version, origin, own_guess)
             else:

@@ -114,7 +114,8 @@ def _listed(name: str, version: str, line: str, origin: str) -> Sighting:
 def sightings(post: Post) -> list[Sighting]:
     found = list(_in_toml(post))
     for line in post.lines:
-        text, place = line.text, post.place(line)
+        text = line.text
+        place = post.place(line)
         for name, slug in _SLUG.findall(text):
             found.append(Sighting(name, None, f"the folder {name}/{slug}, {place}", slug=slug))
         for name, version in _STATUS.findall(text) or _INSTALLED.findall(text):

@@ -55,12 +55,16 @@ def _with_new_arrays(text: str) -> str:
 def _loaded_or_not(found: re.Match[str]) -> str:
     """Julia names a type's library unless the session has loaded that, which a report need not show."""
     library = names.library_of(found[2], "")
-    return rf"(?:{_escaped(library)}\.)?{found[2]}" if library and found[1] in (None, library) else found[0]
+    if library and found[1] in (None, library):
+        return rf"(?:{_escaped(library)}\.)?{found[2]}"
+    return found[0]
 
 
 def _steady(text: str) -> str:
     text = _with_new_arrays(text)
-    stand_ins, pieces, position = list(_VARYING.values()), [], 0
+    stand_ins = list(_VARYING.values())
+    pieces = []
+    position = 0
     for token in _TOKEN.finditer(text):
         pieces += [_escaped(text[position : token.start()]), stand_ins[(token.lastindex or 1) - 1]]
         position = token.end()

@@ -41,7 +41,9 @@ class Reading:
         right = failures.exception_of(wanted[0]) if wanted else failures.wished_for(self.post)
         has_another_result = symptom.expect or symptom.outcome == "slow" or (right or "") in symptom.message
         is_its_own = right == failures.exception_of(symptom)
-        return symptom if not right or has_another_result or is_its_own else symptom._replace(expect=right)
+        if not right or has_another_result or is_its_own:
+            return symptom
+        return symptom._replace(expect=right)
 
     def _failures(self) -> tuple[list[Symptom], list[Symptom]]:
         """Those that it complains of, and the errors that it wants."""

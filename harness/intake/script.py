@@ -127,7 +127,8 @@ class _Assembly:
 
     def _completed(self, chosen: list[Statement], *, looks_below: bool) -> list[Statement]:
         """With the post's other statements that define or load what these use."""
-        taken, end = list(chosen), chosen[-1].start
+        taken = list(chosen)
+        end = chosen[-1].start
         own = [statement for statement in chosen if not _LOADS.match(statement.code)]
         settled = set().union(*(self._provided.get(statement.code, ()) for statement in own))
         settled.update(re.findall(r"UndefVarError: `?\??([\w!@]+)", (self._symptom and self._symptom.match) or ""))
@@ -254,7 +255,8 @@ def _without_the_call(code: list[Statement], call: str, place: int) -> list[Stat
 
 def of_the_reporter(reading: Reading, symptom: Symptom | None) -> list[Script]:
     """`symptom` has its place only if this post shows it."""
-    code, inline = _own_code(reading), statements.inline(reading.post)
+    code = _own_code(reading)
+    inline = statements.inline(reading.post)
     inline = [statement for statement in inline if not _is_housekeeping(statement)]
     if symptom and symptom.call:
         code, inline = (_without_the_call(found, symptom.call, symptom.place or 0) for found in (code, inline))
@@ -268,4 +270,6 @@ def of_the_reporter(reading: Reading, symptom: Symptom | None) -> list[Script]:
 def of_someone_else(reading: Reading, symptom: Symptom | None) -> list[Script]:
     """Most code in a reply quotes, explains or mends. It counts if it is offered as a reproducer, or fails."""
     is_offered = any(_OFFERS_A_SCRIPT.search(line.text) for line in reading.post.lines if line.fence is None)
-    return of_the_reporter(reading, symptom) if is_offered or (symptom and symptom.place is not None) else []
+    if is_offered or (symptom and symptom.place is not None):
+        return of_the_reporter(reading, symptom)
+    return []

@@ -34,7 +34,9 @@ def _named_in(words: str) -> str | None:
 def _stated_in(text: str) -> str | None:
     if stated := _STATED.search(text):
         return NIGHTLY if "-DEV" in text else stated[1]
-    return _named_in(text) if text.lstrip().startswith("#") and len(text) < 60 else None
+    if text.lstrip().startswith("#") and len(text) < 60:
+        return _named_in(text)
+    return None
 
 
 def julia_of(statement: Statement, lines: list[Line]) -> str | None:
@@ -79,7 +81,8 @@ def pairs(found: list[Statement], lines: list[Line]) -> list[tuple[Side, Side]]:
     def differ(one: Side, other: Side) -> bool:
         if one.output == other.output or one.julia == other.julia:
             return False
-        ours, theirs = _inputs(one.statement, found), _inputs(other.statement, found)
+        ours = _inputs(one.statement, found)
+        theirs = _inputs(other.statement, found)
         return ours <= theirs or theirs <= ours
 
     differing = []

@@ -24,7 +24,8 @@ _LONGEST = 20
 
 
 def figure(side: Side, measure: Measure) -> float | None:
-    units, text = _UNITS.get(measure, _UNITS["time"]), "\n".join(side.output)
+    units = _UNITS.get(measure, _UNITS["time"])
+    text = "\n".join(side.output)
     if found := re.search(rf"(\d+(?:\.\d+)?) ({'|'.join(units)})\b", text):
         return float(found[1]) * units[found[2]]
     if re.fullmatch(r"\s*\d+(?:\.\d+)?(?:e-\d+)?", text):  # as from @allocated or @elapsed
@@ -43,7 +44,8 @@ def _measure_in(words: str) -> Measure:
 def _factor(measure: Measure, pairs: list[tuple[Side, Side]]) -> float:
     """Machines differ, but a far smaller ratio than the reported one is another matter."""
     for one, other in pairs:
-        first, second = figure(one, measure), figure(other, measure)
+        first = figure(one, measure)
+        second = figure(other, measure)
         if first and second:
             ratio = max(first, second) / min(first, second)
             return round(min(_GREATEST_FACTOR, max(FACTOR, math.sqrt(ratio))), 1)

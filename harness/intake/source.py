@@ -48,7 +48,8 @@ def of_an_issue(posts: list[Post], link: str, page: str) -> Report:
 
 
 def _from_url(url: str, settings: GitHub) -> Report:
-    parts, link = parts_of(url), redact(url.partition("#")[0])
+    parts = parts_of(url)
+    link = redact(url.partition("#")[0])
     asked = _ISSUE.fullmatch(parts.path)
     if asked and parts.hostname in (*GITHUB_HOSTS, urllib.parse.urlsplit(settings.api).hostname):
         api = github.Api(settings)

@@ -224,7 +224,9 @@ def find(post: Post) -> list[Statement]:
         between = lines[placed[-1].stop : statement.start] if placed else []
         fences = {line.fence for line in [*between, lines[statement.start]]}
         if placed and fences == {lines[placed[-1].start].fence} and not any(map(_is_a_sentence, between)):
-            block, introduction, is_right = placed[-1].block, placed[-1].introduction, placed[-1].is_called_right
+            block = placed[-1].block
+            introduction = placed[-1].introduction
+            is_right = placed[-1].is_called_right
         else:
             block, introduction = introduction_of(lines, statement.start)
             is_right = is_called_right(lines, statement.start)

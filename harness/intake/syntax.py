@@ -130,7 +130,8 @@ def does_something(code: str) -> bool:
 
 def split_off_the_last(code: str) -> tuple[str, str]:
     """All that comes before its last statement, and that statement without a comment or a semicolon."""
-    statements, data = _statements_in(code), code.encode(errors="replace")
+    statements = _statements_in(code)
+    data = code.encode(errors="replace")
     if not statements:
         return "", without_comment(code).rstrip(";")
     last = statements[-1]

@@ -123,7 +123,8 @@ def _is_only_a_title(lines: list[Line]) -> bool:
 def _signed(header: re.Match[str], above: list[Line]) -> Post:
     """An empty post with the header's author and date. Some pages put the name on a line of its own."""
     fields = header.groupdict()
-    author, date = fields.get("author"), iso_date(fields.get("date"))
+    author = fields.get("author")
+    date = iso_date(fields.get("date"))
     recent = [line.text for line in above[-2:] if line.text]
     if not author and recent and re.fullmatch(r"@?[\w-]{1,40}", recent[-1]):
         author = recent[-1].lstrip("@")
@@ -166,7 +167,8 @@ def _tidied(post: Post) -> Post:
 
 def split(text: str) -> list[Post]:
     """A pasted thread's posts, told apart by the headers of web pages or by a second voice."""
-    lines, stamp = markup.lines_of(text), markup.TIMESTAMP.search(text[: excerpt.READ_WHOLE])
+    lines = markup.lines_of(text)
+    stamp = markup.TIMESTAMP.search(text[: excerpt.READ_WHOLE])
     day = iso_date(stamp[1]) if stamp else None
     unread = excerpt.LEFT_OUT if len(text) > excerpt.READ_WHOLE else ""
     posts = [Post([], date=day, unread=unread)]

@@ -124,7 +124,9 @@ def on_one_side(post: Post, side: Side) -> Symptom | None:
     own_lines = tuple(line for line in side.statement.shown if line.text.startswith(side.output))
     statement = side.statement._replace(shown=own_lines)
     is_steady = not RANDOM.search(statement.code) and not slowdowns.TIMING.search(statement.code)
-    return _displayed(post, [statement]) if _shows_a_value(statement) and is_steady else None
+    if _shows_a_value(statement) and is_steady:
+        return _displayed(post, [statement])
+    return None
 
 
 def _first_session(found: list[Statement]) -> Iterator[Statement]:
@@ -150,7 +152,8 @@ def _right_value_below(post: Post, statement: Statement) -> str | None:
     below = next((line for line in post.lines[statement.stop :] if line.number > last_line and line.text), None)
     if below is None or below.fence is not None:
         return None
-    right, shown = stated.values_in(below.text).right or "", "\n".join(_output(statement)).strip()
+    right = stated.values_in(below.text).right or ""
+    shown = "\n".join(_output(statement)).strip()
     is_alike = any(re.fullmatch(form, right) and re.fullmatch(form, shown) for form in (r"-?\d+", "true|false"))
     return right if is_alike and right != shown else None
 

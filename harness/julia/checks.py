@@ -131,7 +131,8 @@ class Checker:
 
     def _folder_of(self, julia: Julia) -> Path | None:
         """In the store, if we installed it."""
-        home, program = self._store.root / "julias", Path(julia.executable)
+        home = self._store.root / "julias"
+        program = Path(julia.executable)
         if julia.source == "path" or not program.is_relative_to(home):
             return None
         return home / program.relative_to(home).parts[0]

@@ -52,7 +52,8 @@ class CiBuilds:
         """The one under which the server has its build."""
 
         def has(series: str) -> bool:
-            address, timeout = self.address(commit, series, asserts=asserts), min(30, step.deadline.remaining())
+            address = self.address(commit, series, asserts=asserts)
+            timeout = min(30, step.deadline.remaining())
             with (
                 contextlib.suppress(_NoSuchBuild),
                 self._network(),
@@ -67,7 +68,9 @@ class CiBuilds:
         """`installer` tells which series there are."""
         found = CI_BUILD.fullmatch(name)
         assert found
-        commit, series, asserts = found["commit"], found["series"], bool(found["asserts"])
+        commit = found["commit"]
+        series = found["series"]
+        asserts = bool(found["asserts"])
         fixed = f"{commit}{found['asserts'] or ''}" if commit else None
         with self._store.lock(self._store.root / "julias" / f"ci-{fixed or name}", step.deadline):
             known = fixed or self._channels.target(name)
@@ -111,7 +114,8 @@ class CiBuilds:
 
     @contextlib.contextmanager
     def _network(self) -> Iterator[None]:
-        server, remedy = redact(self._server), "Check the network and JULIAUP_NIGHTLY_SERVER."
+        server = redact(self._server)
+        remedy = "Check the network and JULIAUP_NIGHTLY_SERVER."
         try:
             yield
         except web.Refused as refusal:

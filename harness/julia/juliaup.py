@@ -58,7 +58,8 @@ class Juliaup:
 
     def find(self, name: str, step: Step, *, even_stale: bool = False) -> Julia | None:
         """What we or the user have installed already, without the network."""
-        julia, name = None, _sound_build(name)
+        julia = None
+        name = _sound_build(name)
         if target := self._channels.target(name, even_stale=even_stale):
             julia = sealed(self._folder(target)) or self._of_the_user(target, step)
         if julia is None and even_stale:
@@ -229,7 +230,9 @@ class Juliaup:
 
 def _sound_build(name: str) -> str:
     """Those native builds crash by themselves, which would pass for the bug. The Intel ones run under Rosetta."""
-    return f"{name}~x64" if THIS_OS == "mac" and name in _FAULTY_ON_APPLE_SILICON else name
+    if THIS_OS == "mac" and name in _FAULTY_ON_APPLE_SILICON:
+        return f"{name}~x64"
+    return name
 
 
 def _cause(output: str) -> str:

@@ -34,9 +34,13 @@ def without_executable_stack(elf: bytes) -> bytes:
         return elf
     order = "<" if elf[5:6] == b"\x01" else ">"
     # Where the program headers are, their size and their number; then one header's type and flags.
-    table, header, flags_at = "28xI10xHH", "I20xI", 24
+    table = "28xI10xHH"
+    header = "I20xI"
+    flags_at = 24
     if elf[4:5] == b"\x02":  # 64 bits
-        table, header, flags_at = "32xQ14xHH", "II", 4
+        table = "32xQ14xHH"
+        header = "II"
+        flags_at = 4
     mended = bytearray(elf)
     try:
         start, size, count = struct.unpack_from(order + table, elf)

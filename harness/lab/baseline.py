@@ -23,7 +23,8 @@ def beside_its_baseline(cell: Cell, own: Samples, baseline: Samples | None) -> R
     finished = next((run for run in reversed(own.runs) if run.sample and run.sample.value is not None), None)
 
     if baseline is None:
-        run, seen = own.runs[0], _remarked(own.runs[0].seen, "it is its own baseline")
+        run = own.runs[0]
+        seen = _remarked(own.runs[0].seen, "it is its own baseline")
     elif result is None or (failed and result.verdict != "worse"):  # it may assert its own figure, and fail if slow
         run = failed or own.runs[0]
         seen = run.seen

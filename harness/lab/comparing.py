@@ -46,14 +46,16 @@ class MeasureOracle:
         self._good = good
 
     def look(self, cell: Cell) -> Answer:
-        samples, good = self._samples(cell), self._good.seen
+        samples = self._samples(cell)
+        good = self._good.seen
         self._judge.visit(samples)
         if not samples.is_usable:
             return None
         return on_a_step(level(samples.seen), max(level(good), resolution(good)), level(self._bad.seen), self._factor)
 
     def settle(self, cell: Cell) -> Answer:
-        is_bad, samples = self.look(cell), self._samples(cell)
+        is_bad = self.look(cell)
+        samples = self._samples(cell)
         if is_bad is None:
             return None
         duel = self._judge.between(self._good, samples) if is_bad else self._judge.between(samples, self._bad)
@@ -75,7 +77,9 @@ def on_a_step(value: float, low: float, high: float, factor: float) -> Answer:
     """Whether a measure is like the worse side. A part of the step is like neither. A timeout is infinite."""
     near = factor if math.isinf(high) else max(factor, (high / low) ** 0.25)
     middle = math.sqrt(low * high)
-    return None if min(middle, low * near) < value < max(middle, high / near) else value >= middle
+    if min(middle, low * near) < value < max(middle, high / near):
+        return None
+    return value >= middle
 
 
 def hidden_difference(row: Sequence[Samples], progress: Progress) -> str | None:

@@ -86,7 +86,9 @@ class FloorOracle:
 
     def _counted(self, test: FailingTest) -> FailingTest:
         """How often it fails matters only if it fails with the newest versions too."""
-        return test if any(test.identity == other.identity for other in self.old) else test.at_all
+        if any(test.identity == other.identity for other in self.old):
+            return test
+        return test.at_all
 
     def _is_flaky(self, test: FailingTest) -> bool:
         return any(test.identity == other.identity for other in self.flaky)

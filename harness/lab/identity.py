@@ -23,7 +23,8 @@ _TOLD_BY_THE_ENVIRONMENT = ("registries", "as_of")
 
 
 def environment_of(engine: Engine, cell: Cell, progress: Progress) -> "Environment | None":
-    recipe, step = Recipe.of(cell), Step("resolve", cell.reproducer.setup_timeout)
+    recipe = Recipe.of(cell)
+    step = Step("resolve", cell.reproducer.setup_timeout)
     if not (recipe.has_an_environment or HOSTS[recipe.host].packages()):
         return None
     return engine.environment(recipe, engine.julias.get(cell.julia, step, progress), step, progress)

@@ -126,7 +126,8 @@ class Lab:
 
     def publish(self, cell: Cell, runs: Sequence[Run], result: Result, *, silently: bool = False) -> Result:
         """Gives a record of several runs the folder of the most telling one. The record gets that folder's id."""
-        recording, source = self._recording, most_telling(runs)
+        recording = self._recording
+        source = most_telling(runs)
         if recording is None or not source.folder:
             return result
         probe = replace(cell, id=source.result.id, axes=source.result.axes)
@@ -158,7 +159,9 @@ class Lab:
         if not self._is_a_search:
             return f"{key} {cell.id}"
         # Runs without a folder cannot stand in for measures that are to be published.
-        return f"{key} unrecorded" if cell.reproducer.by and self._recording is None else key
+        if cell.reproducer.by and self._recording is None:
+            return f"{key} unrecorded"
+        return key
 
     def environment(self, cell: Cell, progress: Progress) -> "Environment | None":
         return identity.environment_of(self.engine, cell, progress)
@@ -174,9 +177,10 @@ class Lab:
     def __exit__(self, kind: object, *_: object) -> None:
         self.ahead.cancel()
         # Of those that share a folder, the last has the timeout that was settled on.
-        for samples, lab in reversed(self._samples.values()) if kind is None else ():
-            if samples.runs and most_telling(samples.runs).folder not in self._published:
-                lab.publish(samples.cell, samples.runs, samples.result(), silently=True)
+        if kind is None:
+            for samples, lab in reversed(self._samples.values()):
+                if samples.runs and most_telling(samples.runs).folder not in self._published:
+                    lab.publish(samples.cell, samples.runs, samples.result(), silently=True)
 
     def _identified(self, cell: Cell) -> tuple[str, bool]:
         """Its key, and whether that would tell if its Julia or its packages moved."""
@@ -211,7 +215,9 @@ class Lab:
         return True
 
     def _make(self, cell: Cell, runs_as: Cell) -> None:
-        key, recording, by = self.key(cell), self._recording, cell.reproducer.by
+        key = self.key(cell)
+        recording = self._recording
+        by = cell.reproducer.by
         earlier = [slot.run for slot in self._memory.slots(key)]
         shared = next((run for run in earlier if by and recording and recording.holds(run.folder)), None)
         if shared:
@@ -261,7 +267,8 @@ class Lab:
         return duels[number]
 
     def _duel(self, cell: Cell, runs_as: Cell) -> Run:
-        own, other = as_measured(runs_as), as_measured(with_keys(as_baseline(runs_as), budget=None))
+        own = as_measured(runs_as)
+        other = as_measured(with_keys(as_baseline(runs_as), budget=None))
         samples = self.samples(as_measured(cell), own)
         if Recipe.of(as_baseline(cell)) == Recipe.of(cell):
             return beside_its_baseline(cell, samples, None)

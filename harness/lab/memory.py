@@ -78,8 +78,9 @@ class Memory:
     def forget_unused(self, is_stale: Callable[[Run], bool]) -> None:
         """Of the runs of an earlier process, those that this search has not come to."""
         with self._lock:
-            for key, slots in self._slots.items() if self.resumed else ():
-                self._slots[key] = [slot for slot in slots if slot.is_used or not is_stale(slot.run)]
+            if self.resumed:
+                for key, slots in self._slots.items():
+                    self._slots[key] = [slot for slot in slots if slot.is_used or not is_stale(slot.run)]
 
     def close(self) -> None:
         """The search has finished, so the same command is to run anew."""
@@ -110,7 +111,9 @@ def _is_there(run: Run) -> bool:
 def reusable_for(cell: Cell, run: Run) -> Run | None:
     """The run as the cell would have had it, if it would have gone the same way. They may differ in their timeouts,
     their `match` and their signatures."""
-    seen, entry, bug = run.seen, cell.reproducer, cell.reproducer.bug
+    seen = run.seen
+    entry = cell.reproducer
+    bug = cell.reproducer.bug
     if seen.has_timed_out and run.timeout < entry.timeout:
         return None
     if seen.has_several_errors and bug.signature not in (None, run.signature):  # it tells of only one of them

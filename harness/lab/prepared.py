@@ -48,7 +48,9 @@ class PreparedCell:
             self._runner.unseen_files = ()
 
     def run(self) -> Run:
-        runner, entry, began = self._runner, self._cell.reproducer, time.monotonic()
+        runner = self._runner
+        entry = self._cell.reproducer
+        began = time.monotonic()
         julia, notes = runner.julia, {}
         try:
             with self._engine.store.scratch() if entry.takes_notes else contextlib.nullcontext() as folder:
@@ -84,7 +86,8 @@ class PreparedCell:
 
     def _add(self, seen: Observation, seconds: float, notes: dict[str, Note]) -> Run:
         runner, entry = self._runner, self._cell.reproducer
-        built, log = runner.built, runner.phases.logs.get("run", "")
+        built = runner.built
+        log = runner.phases.logs.get("run", "")
         run = Run(
             seen=self._as_the_users(seen),
             result=replace(self._record_of_the_set_up(), seconds=round(seconds, 3)),
@@ -140,8 +143,13 @@ class PreparedCell:
         )
 
     def _make_replayable(self) -> None:
-        engine, runner, folder = self._engine, self._runner, self._folder
-        recipe, staged, julia, built = runner.recipe, runner.staged, runner.julia, runner.built
+        engine = self._engine
+        runner = self._runner
+        folder = self._folder
+        recipe = runner.recipe
+        staged = runner.staged
+        julia = runner.julia
+        built = runner.built
         if staged is None:
             return
         bundle.save(folder, self._cell, staged.script, engine.secrets, runner.variables.passed)
@@ -150,7 +158,8 @@ class PreparedCell:
         if built and julia:
             from harness.packages import portable
 
-            git, step = engine.resolver.git, Step("resolve", recipe.setup_timeout)
+            git = engine.resolver.git
+            step = Step("resolve", recipe.setup_timeout)
             ignored = {
                 name: git.ignored_in(Path(spec.path), step, is_trusted=not spec.untrusted)
                 for name, spec in built.specs.items()

@@ -61,17 +61,22 @@ class Run(Struct, frozen=True, kw_only=True):
     def log(self) -> str:
         """Of the phase in which it ended, if it was recorded."""
         file = Path(self.folder, f"{self.result.phase}.log")
-        return file.read_text("utf-8", "replace") if self.folder and file.is_file() else ""
+        if self.folder and file.is_file():
+            return file.read_text("utf-8", "replace")
+        return ""
 
     @property
     def seconds(self) -> float | None:
         """How long the script took, if it came to its end."""
-        return self.result.run_seconds if self.is_judged and self.result.outcome != "hang" else None
+        if self.is_judged and self.result.outcome != "hang":
+            return self.result.run_seconds
+        return None
 
 
 def judged(run: Run, cell: Cell) -> Run:
     """With the verdict that the cell's bug gives it."""
-    finding, versions = judge(cell.reproducer.bug, run.seen), dict(run.result.packages)
+    finding = judge(cell.reproducer.bug, run.seen)
+    versions = dict(run.result.packages)
     if run.result.julia.version:
         versions["julia"] = run.result.julia.version
     expected = expectation(cell, versions)

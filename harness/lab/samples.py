@@ -41,7 +41,8 @@ class Samples(Runs[Any]):
         return [run.seen.full_output for run in self.runs if run.seen.full_output is not None]
 
     def result(self) -> Result:
-        result, by = record_of(self.cell, self.runs), self.cell.reproducer.by
+        result = record_of(self.cell, self.runs)
+        by = self.cell.reproducer.by
         if by == "output":
             output = texts.steady(self.seen) if self.is_usable else None
             return replace(result, output=output, hidden_difference=self.hidden_difference)

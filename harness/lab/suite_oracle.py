@@ -53,7 +53,9 @@ class SuiteOracle:
             result = self._timeouts.run(cell, number, seeks_a_hang=False).result
             fails = failing_tests.answer(self._test, result)
             if fails is False and cell.reproducer.patch:
-                return False if failing_tests.is_cured(self._test, result, self._good, self._bad) else None
+                if not failing_tests.is_cured(self._test, result, self._good, self._bad):
+                    return None
+                return False
             return fails
 
         return self._repeats.answer(answer, surely=surely, may_race=may_race(cell))

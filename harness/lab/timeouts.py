@@ -35,7 +35,9 @@ class Timeouts:
         return max((run.timeout for _, run in self._cut_short.values()), default=None)
 
     def shortened(self, cell: Cell) -> Cell:
-        return cell if self._usual is None or cell.reproducer.is_timed else scaled(cell, self._usual)
+        if self._usual is None or cell.reproducer.is_timed:
+            return cell
+        return scaled(cell, self._usual)
 
     def run(self, cell: Cell, number: int, *, seeks_a_hang: bool) -> Run:
         """Under the short timeout if half a patch may hang, or if a hang is sought and has something to go by."""

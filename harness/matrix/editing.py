@@ -169,11 +169,15 @@ def _without(text: str, name: str) -> str:
 
 def text_of(matrix: Path, name: str) -> str | None:
     """An entry as it is written, with its comments."""
-    return "\n".join(_around(read_text(matrix), name)[1]).strip() if name in entries_in(matrix) else None
+    if name in entries_in(matrix):
+        return "\n".join(_around(read_text(matrix), name)[1]).strip()
+    return None
 
 
 def entries_in(matrix: Path) -> dict[str, Reproducer]:
-    return load(matrix).reproducers if matrix.exists() and _has_entries(read_text(matrix)) else {}
+    if matrix.exists() and _has_entries(read_text(matrix)):
+        return load(matrix).reproducers
+    return {}
 
 
 def is_free(matrix: Path, name: str, paths: Iterable[str]) -> bool:

@@ -127,11 +127,12 @@ def workspace_above(folder: Path, julia: str) -> Path | None:
     """The folder of the project that has this one in its workspace, if this Julia knows workspaces."""
     if not versions.at_least(julia, WORKSPACES_FROM):
         return None
-    for above in folder.parents if project_file(folder) else ():
-        if file := project_file(above):
-            members = _table(file).get("workspace", {}).get("projects", ())
-            if any(os.path.realpath(above / member) == os.path.realpath(folder) for member in members):
-                return above
+    if project_file(folder):
+        for above in folder.parents:
+            if file := project_file(above):
+                members = _table(file).get("workspace", {}).get("projects", ())
+                if any(os.path.realpath(above / member) == os.path.realpath(folder) for member in members):
+                    return above
     return None
 
 

@@ -56,7 +56,9 @@ def _replaced(text: str, key: yaml.Node, old: yaml.Node, value: str) -> str:
 def _with(text: str, key: yaml.Node, mapping: yaml.Node, path: list[str], value: str) -> str:
     """With that value at the end of `path`, which starts in the mapping that `key` has."""
     if found := _pair(mapping, path[0]):
-        return _with(text, *found, path[1:], value) if path[1:] else _replaced(text, *found, value)
+        if path[1:]:
+            return _with(text, *found, path[1:], value)
+        return _replaced(text, *found, value)
     for inner in reversed(path[1:]):
         value = f"{{{inner}: {value}}}"
     if not isinstance(mapping, yaml.MappingNode) or not mapping.value:

@@ -28,7 +28,9 @@ def julia_specs(text: str, base: Path) -> list[JuliaSpec]:
 
 
 def package_spec(version: str | None = None, label: str | None = None, **keys: Any) -> PackageSpec:
-    url, rev, path = keys.get("url"), keys.get("rev"), keys.get("path")
+    url = keys.get("url")
+    rev = keys.get("rev")
+    path = keys.get("path")
     sources = [source for source in (version, url, path) if source is not None]
     if len(sources) != 1:
         raise UsageError("a package needs exactly one of version, url and path", "A 'rev' goes with a 'url'.")

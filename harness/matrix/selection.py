@@ -41,7 +41,8 @@ class Overrides(Struct, frozen=True):
     pass_env: tuple[str, ...] = ()
 
     def apply(self, reproducer: Reproducer) -> Reproducer:
-        bug, timeout = self._bug(reproducer), self.timeout or reproducer.timeout
+        bug = self._bug(reproducer)
+        timeout = self.timeout or reproducer.timeout
         if self.budget and self.budget >= timeout:
             raise UsageError(f"the budget is not below the timeout of {duration(timeout)}", "Raise --timeout.")
         overridden = [*reproducer.overridden, *self.packages]
@@ -170,7 +171,9 @@ class Selection(Struct, frozen=True):
         reproducer = self.opened.get(target) or targets.reproducer_of(target, matrix)
         if target in self.loaded:
             reproducer = replace(reproducer, packages=dict.fromkeys(self.loaded[target], (PackageSpec("latest"),)))
-        return replace(reproducer, sandbox=True) if target in self.confined else reproducer
+        if target in self.confined:
+            return replace(reproducer, sandbox=True)
+        return reproducer
 
     def reproducers(self, matrix: Matrix) -> list[Reproducer]:
         if self.targets:

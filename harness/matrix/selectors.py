@@ -48,7 +48,9 @@ def check_value(axis: str, text: str, reproducer: Reproducer) -> str:
             raise UsageError(f"the range '{text}' is reversed", f"Did you mean '{span.high}..{span.low}'?")
         return text
     with contextlib.suppress(UsageError):
-        return values.julia_channel(text) if axis == "julia" else values.package_version(text)
+        if axis == "julia":
+            return values.julia_channel(text)
+        return values.package_version(text)
     channels = values.CHANNELS if axis == "julia" else FLOATING
     otherwise = "Write a version, a series like 1.10, a range like A..B, ..B or A.., or a declared name."
     raise UsageError(f"'{text}' is not a value of '{axis}'", close_match(text, [*names, *channels], otherwise))

@@ -150,7 +150,9 @@ def free_form(bare: Callable[[str], Any]) -> Shape:
             return [read(item, depth + 1) for item in node.value]
         if isinstance(node.value, dict):
             return {key: read(item, depth + 1) for key, item in node.value.items()}
-        return text_of(node) if node.is_quoted else at_line(node.line, bare, text_of(node))
+        if node.is_quoted:
+            return text_of(node)
+        return at_line(node.line, bare, text_of(node))
 
     return Shape(lambda node, _: read(node, 0), {})
 

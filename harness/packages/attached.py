@@ -44,7 +44,8 @@ def in_folder(folder: Path, julia: str, replaced: Collection[str] = ()) -> Attac
 
 def read(folder: Path, manifest_file: Path | None, replaced: Collection[str] = (), julia: str = "") -> AttachedProject:
     """The Project in `folder`, with this Manifest. What they say of the `replaced` packages need not be sound."""
-    project, own = projects.project_in(folder), projects.package_in(folder)
+    project = projects.project_in(folder)
+    own = projects.package_in(folder)
     chosen = preferences.seen_in(folder, julia, replaced)
     deps = dict(project.deps) if project else {}
     if project and project.uuid and own:

@@ -26,7 +26,8 @@ class RegisteredDependent(NamedTuple):
 
 def of(registries: list[Registry], project: projects.Project, julia: str) -> list[RegisteredDependent] | None:
     """The most depended upon come first. None if the package is not registered."""
-    name, uuid = project.name or "", (project.uuid or "").lower()
+    name = project.name or ""
+    uuid = (project.uuid or "").lower()
     if not any(registry.uuids.get(name) == uuid for registry in registries):
         return None
     earlier = [

@@ -21,7 +21,9 @@ def packages_depot(store: Store) -> Path:
 def packages_depots(store: Store, *, is_confined: bool) -> list[Path]:
     """The first gets the cell's new packages. Pkg knows a package's folder by a checksum that is easily forged, so
     what a sandboxed cell has downloaded is kept from the others."""
-    return [_home(store) / "confined", packages_depot(store)] if is_confined else [packages_depot(store)]
+    if is_confined:
+        return [_home(store) / "confined", packages_depot(store)]
+    return [packages_depot(store)]
 
 
 def artifacts_depot(store: Store) -> Path:

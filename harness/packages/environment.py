@@ -83,4 +83,6 @@ def load(store: Store, name: str) -> Environment | None:
     for package_name, package in environment.packages.items():
         store.use(*package.folder.split("/")[:2])
         needed.append(entry_file(store.root / package.folder, package_name))
-    return environment if all(path.exists() for path in needed) else None
+    if not all(path.exists() for path in needed):
+        return None
+    return environment

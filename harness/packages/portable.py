@@ -52,7 +52,8 @@ def restore(
         raise Untestable(f"{folder} lacks its Project, Manifest or {stored.ENVIRONMENT}", "Copy the whole folder.")
     saved = stored.convert(record, Environment)
     progress.doing("installing the Manifest's packages")
-    manifest, given = projects.read_manifest(folder / "Manifest.toml"), {}
+    manifest = projects.read_manifest(folder / "Manifest.toml")
+    given = {}
     for name, (entry,) in manifest.deps.items():
         if entry.repo_url is not None:
             raise Untestable(f"the Manifest names a repository for {name}", "Use the folder as jlrepro wrote it.")

@@ -25,7 +25,8 @@ def of_a_users_project(folder: Path) -> Preferences:
 
 def seen_in(folder: Path, julia: str, added: Collection[str] = ()) -> Preferences:
     """Those that Julia finds with this project active, if the `added` packages were among its own."""
-    project, chosen = projects.project_in(folder), of_a_users_project(folder)
+    project = projects.project_in(folder)
+    chosen = of_a_users_project(folder)
     if project:
         chosen = only(chosen, project.named.union(added))
     above = projects.workspace_above(folder, julia)

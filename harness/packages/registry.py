@@ -21,7 +21,8 @@ def members(archive: Path, wanted: Callable[[PurePosixPath], bool] = bool) -> It
             if member.isdir() or not wanted(PurePosixPath(member.name)):
                 continue
             try:
-                name, file = paths.inside(member.name), tar.extractfile(member)
+                name = paths.inside(member.name)
+                file = tar.extractfile(member)
             except (UsageError, KeyError, RecursionError):
                 continue
             if file:
@@ -60,14 +61,18 @@ class Registry:
         return toml.parse(self._files.get(name, b""), f"the registry's {name}")
 
     def table(self, uuid: str, name: str) -> dict[str, Any]:
-        return self._table(f"{self._folders[uuid]}/{name}.toml") if uuid in self._folders else {}
+        if uuid in self._folders:
+            return self._table(f"{self._folders[uuid]}/{name}.toml")
+        return {}
 
     def file(self, uuid: str, name: str) -> bytes:
         return self._files.get(f"{self._folders[uuid]}/{name}.toml", b"")
 
     def origin(self, uuid: str) -> Origin | None:
         package = self.table(uuid, "Package")
-        return Origin(self.name, self.uuid, package.get("repo", ""), package.get("subdir", "")) if package else None
+        if not package:
+            return None
+        return Origin(self.name, self.uuid, package.get("repo", ""), package.get("subdir", ""))
 
     def install(self, depot: Path, *, packed: bool) -> None:
         home = depot / "registries"

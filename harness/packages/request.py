@@ -41,7 +41,8 @@ class Request(Struct, frozen=True):
         spec = self.packages.get(self.test or "")
         if self.test is None or spec is None or spec.path is None or self.base.deps:
             return self
-        checkout, julia = Path(spec.path), self.julia.version
+        checkout = Path(spec.path)
+        julia = self.julia.version
         entries = {}
         if not (self.as_of or self.ignores_manifests):
             suites.check_the_manifest(checkout, julia, self.packages)

@@ -97,7 +97,8 @@ class Resolver:
                         answer = self._build(request, pkg, states, given, step, progress)
                     last = _Resolution(ids, answer.name)
                 except RuledOut as ruling:
-                    answer, last = ruling, _Resolution(ids, ruled_out=ruling.cause)
+                    answer = ruling
+                    last = _Resolution(ids, ruled_out=ruling.cause)
             files.write_atomically(note, files.to_json(last))
         return _unless_ruled_out(answer)
 
@@ -116,7 +117,9 @@ class Resolver:
     def _answer_of(self, resolution: _Resolution) -> Environment | RuledOut | None:
         if resolution.ruled_out:
             return RuledOut(resolution.ruled_out)
-        return environment.load(self._store, resolution.environment) if resolution.environment else None
+        if not resolution.environment:
+            return None
+        return environment.load(self._store, resolution.environment)
 
     def source(self, name: str, spec: PackageSpec, step: Step, progress: Progress) -> PackageSource:
         """Of a package that comes from a folder or from git."""

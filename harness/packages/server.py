@@ -86,7 +86,8 @@ class Server:
             shutil.copyfile(kept, target)
 
     def _get(self, path: str, target: Path, deadline: Deadline) -> None:
-        address, timeout = self._address + path, min(30, deadline.remaining())
+        address = self._address + path
+        timeout = min(30, deadline.remaining())
         try:
             with target.open("wb") as file, web.request(address, headers=self._headers, timeout=timeout) as response:
                 for data in response.iter_raw():

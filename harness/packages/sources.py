@@ -63,7 +63,8 @@ def _edit(name: str, draft: Path, edits: tuple[Edit, ...]) -> None:
         path = draft / edit.file
         if not path.is_file() or not path.resolve().is_relative_to(draft.resolve()):
             raise Untestable(f"the edit of {name} names {edit.file}, which it does not have", "Check 'file'.")
-        text, find = path.read_bytes().replace(b"\r\n", b"\n"), edit.find.encode()
+        text = path.read_bytes().replace(b"\r\n", b"\n")
+        find = edit.find.encode()
         if find not in text:
             raise Untestable(
                 f"the edit of {name} does not find '{shorten(edit.find, 80)}' in {edit.file}",

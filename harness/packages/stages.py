@@ -115,7 +115,9 @@ class ResolveStages:
                 )
 
     def _can_be_exact(self) -> bool:
-        request, base, julia = self._request, self._request.base, self._julia.version
+        request = self._request
+        base = self._request.base
+        julia = self._julia.version
         if base.entries is None or request.packages or request.test or base.series != versions.series(julia):
             return False
         for name, entry in base.entries.items():

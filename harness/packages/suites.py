@@ -56,7 +56,9 @@ def _runs_in_its_workspace(folder: Path, julia: str, *, is_a_checkout: bool) -> 
 def loadable(name: str, folder: Path, julia: str, *, is_a_checkout: bool) -> set[str]:
     """The packages that the tests can name, whatever else the cell has."""
     found = set(needs(name, folder).deps)
-    return found if _runs_in_its_workspace(folder, julia, is_a_checkout=is_a_checkout) else found | {name}
+    if _runs_in_its_workspace(folder, julia, is_a_checkout=is_a_checkout):
+        return found
+    return found | {name}
 
 
 def must_precompile(julia: str) -> bool:
@@ -123,9 +125,10 @@ def sources(
     """The dependencies that are not to come from a registry. `folder` is a copy of the package, which `spec` names."""
     home = Path(spec.path) if spec and spec.path else folder
     found = _declared_sources(name, home, julia, is_a_checkout=home != folder)
-    for dep, entry in manifest_entries(name, home, julia).items() if home != folder and in_manifests else ():
-        if entry.is_tracked:
-            found.setdefault(dep, attached.source_of(entry))
+    if home != folder and in_manifests:
+        for dep, entry in manifest_entries(name, home, julia).items():
+            if entry.is_tracked:
+                found.setdefault(dep, attached.source_of(entry))
     usable = {}
     for dep, source in found.items():
         if source.path and spec and spec.url:  # beside it in the same commit
@@ -141,10 +144,11 @@ def sources(
 def _declared_sources(name: str, home: Path, julia: str, *, is_a_checkout: bool) -> dict[str, PackageSpec]:
     """Those of the package, its tests and its workspace, and then those of each folder that these name."""
     offered: dict[str, PackageSpec] = {}
-    for folder in projects.workspace_of(home, julia) if is_a_checkout else ():
-        offered |= attached.declared_sources(folder, julia)
-        if member := projects.package_in(folder):
-            offered[member] = schema.package_spec(path=str(folder))
+    if is_a_checkout:
+        for folder in projects.workspace_of(home, julia):
+            offered |= attached.declared_sources(folder, julia)
+            if member := projects.package_in(folder):
+                offered[member] = schema.package_spec(path=str(folder))
     offered |= attached.declared_sources(home, julia) | attached.declared_sources(home / "test", julia)
     wanted = [*(projects.project_in(home) or Project()).deps, *needs(name, home).deps]
     found = {}

@@ -62,8 +62,13 @@ def _restrict_files(readable: list[str], writable: list[str]) -> None:
 def _filter(families: tuple[int, ...]) -> bytes:
     """A classic BPF program. Sockets can be made only of these families."""
     architecture, socket, ioctl, keyrings = ARCHITECTURES[os.uname().machine]
-    load, if_equal, if_at_least, answer = 0x20, 0x15, 0x35, 0x06
-    allow, deny, lack = 0x7FFF0000, 0x50000 | errno.EACCES, 0x50000 | errno.ENOSYS
+    load = 0x20
+    if_equal = 0x15
+    if_at_least = 0x35
+    answer = 0x06
+    allow = 0x7FFF0000
+    deny = 0x50000 | errno.EACCES
+    lack = 0x50000 | errno.ENOSYS
     program = [(load, 0, 0, 4), (if_equal, 1, 0, architecture), (answer, 0, 0, lack)]
     program += [(load, 0, 0, 0), (if_at_least, 0, 1, 0x40000000), (answer, 0, 0, lack)]  # x32's numbers
     for number in (_IO_URING_SETUP, *keyrings):  # a ring could make sockets unseen

@@ -50,7 +50,9 @@ class Meter:
         after, _ = self._sample()
         # On a busy machine a spinning process gets too little time to show by that, but it always wants a core.
         is_starved = not wanted_a_core.isdisjoint(self._members_in("running"))
-        return "spinning" if after - before >= SIGN_OF_LIFE or is_starved else "blocked"
+        if after - before >= SIGN_OF_LIFE or is_starved:
+            return "spinning"
+        return "blocked"
 
     def _is_held_up(self) -> bool:
         """A process that waits for a core or for the disk uses no CPU, and yet is not idle."""
@@ -70,7 +72,8 @@ class Meter:
     def _sample(self) -> tuple[float, int]:
         import psutil
 
-        members, memory = self.tree.members(), {}
+        members = self.tree.members()
+        memory = {}
         for process in members:
             with contextlib.suppress(psutil.Error, OSError):
                 memory[process] = process.memory_info().rss

@@ -38,7 +38,8 @@ def call(function: str, *arguments: int | bytes | None) -> int:
 
 def enter(readable: list[str], writable: list[str], forked: Callable[[int], object]) -> None:
     """Returns in a new process, whose id `forked` is told. The calling one waits for it, and then ends as it did."""
-    user, group = os.geteuid(), os.getegid()
+    user = os.geteuid()
+    group = os.getegid()
     call("unshare", _NEW_NAMESPACES)
     for name, text in (("setgroups", "deny"), ("uid_map", f"{user} {user} 1"), ("gid_map", f"{group} {group} 1")):
         with open(f"/proc/self/{name}", "wb") as file:

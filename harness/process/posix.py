@@ -89,7 +89,8 @@ class PosixTree:
         elif event == "forked":  # in a sandbox, the command is a child of the process that was started
             self.pid = int(words[0])
         else:
-            code, usage = int(words[0]), Usage(float(words[1]), float(words[2]), int(words[3]))
+            code = int(words[0])
+            usage = Usage(float(words[1]), float(words[2]), int(words[3]))
             was_killed = code != 0 and _oom_kills() != self._oom_kills
             self._ended = Ended(code, usage, oom_killed=was_killed, is_rationed=_is_memory_rationed())
 

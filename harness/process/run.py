@@ -39,7 +39,9 @@ def run(
     logs = [log, echo.write] if echo else [log]
     tree = PLATFORM.start(command)
     pump = Pump(tree.outputs, [*logs, scan] if scan else logs, command.apart or ())
-    meter, frames, activity = Meter(tree, limits), Frames(), None
+    meter = Meter(tree, limits)
+    frames = Frames()
+    activity = None
 
     def ask_for_stacks(folder: Path) -> Activity:
         doing = meter.activity()
@@ -79,7 +81,8 @@ def run(
 
 def _wait(tree: Tree, meter: Meter, pump: Pump) -> tuple[Limit | None, float]:
     """Until the command ends or passes a limit. Gives that limit, and the seconds that count against it."""
-    elapsed, last = 0.0, time.monotonic()
+    elapsed = 0.0
+    last = time.monotonic()
     lap = None
     while tree.wait(TICK) is None:
         interrupt.check()
@@ -98,14 +101,18 @@ def _wait(tree: Tree, meter: Meter, pump: Pump) -> tuple[Limit | None, float]:
 def run_at_the_terminal(command: Command) -> int:
     """Gives its exit status, as a shell would. Meanwhile Ctrl+C is the command's."""
     verbose.command(command.argv)
-    argv, env, confinement = command.argv, command.env, command.confinement
+    argv = command.argv
+    env = command.env
+    confinement = command.confinement
     if confinement:
-        argv, env = [*sandbox.CONFINE, str(command.folder), *argv], sandbox.launcher(confinement, env)
+        argv = [*sandbox.CONFINE, str(command.folder), *argv]
+        env = sandbox.launcher(confinement, env)
     previous = signal.signal(signal.SIGINT, lambda *_: None)  # an ignored signal would be so for the command too
     try:
         code = subprocess.call(argv, env=env, cwd=command.folder)
     finally:
         signal.signal(signal.SIGINT, previous)
-        for folder in confinement.writable if confinement else ():
-            sandbox.remove_links_out_of(folder)
+        if confinement:
+            for folder in confinement.writable:
+                sandbox.remove_links_out_of(folder)
     return 128 - code if code < 0 else code

@@ -37,7 +37,9 @@ class SandboxLack(NamedTuple):
     """Code can still be kept from the contents of the user's files, and from the network."""
 
     def with_other_ways(self, remedy: str) -> str:
-        return f"{remedy} {_FOR_A_PARTIAL_SYSTEM}" if self.can_confine_partly else remedy
+        if not self.can_confine_partly:
+            return remedy
+        return f"{remedy} {_FOR_A_PARTIAL_SYSTEM}"
 
 
 @functools.cache

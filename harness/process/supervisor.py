@@ -122,7 +122,8 @@ def main() -> None:
     argv, env, folder, confinement, adopt, import_path = marshal.load(sys.stdin.buffer)
     sys.path += import_path
     adopted = adopt and _prctl(_PR_SET_CHILD_SUBREAPER, 1)
-    started, harness = time.monotonic(), os.getppid()
+    started = time.monotonic()
+    harness = os.getppid()
     if (child := os.fork()) == 0:
         _become(argv, env, folder, confinement, status, harness)
     _tell(status, "started", child, int(adopted))
@@ -132,10 +133,13 @@ def main() -> None:
         kill_all(os.getpid(), child, env[MARK], adopted)
 
     _thread.start_new_thread(end_when_stdin_closes, ())
-    cpu, peak, pid = 0.0, 0, 0
+    cpu = 0.0
+    peak = 0
+    pid = 0
     while pid != child:
         pid, code, usage = os.wait4(-1, 0)
-        cpu, peak = cpu + usage.ru_utime + usage.ru_stime, max(peak, usage.ru_maxrss)
+        cpu = cpu + usage.ru_utime + usage.ru_stime
+        peak = max(peak, usage.ru_maxrss)
     if sys.platform != "darwin":  # elsewhere it is counted in KiB
         peak *= 1024
     _tell(status, "exited", os.waitstatus_to_exitcode(code), time.monotonic() - started, cpu, peak)

@@ -184,7 +184,8 @@ class WindowsTree:
 
 def _program_of(process: psutil.Process) -> str:
     """psutil asks by an undocumented call, which Wine lacks."""
-    path, size = ctypes.create_unicode_buffer(32768), wintypes.DWORD(32768)
+    path = ctypes.create_unicode_buffer(32768)
+    size = wintypes.DWORD(32768)
     with _opened(process.pid, _TO_DUMP) as handle:
         _checked(_kernel.QueryFullProcessImageNameW(handle, 0, path, ctypes.byref(size)))
     return path.value

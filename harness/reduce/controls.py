@@ -20,7 +20,8 @@ _MAX_PACKAGES = 3
 def candidates(lab: Lab, cell: Cell, script: bytes, progress: Progress) -> Iterator[Control]:
     """The cheapest first: each other Julia compiles all packages anew, and may have to be installed."""
     yield from _of_packages(lab, cell, script, progress)
-    engine, step = lab.engine, Step("install", cell.reproducer.setup_timeout)
+    engine = lab.engine
+    step = Step("install", cell.reproducer.setup_timeout)
     own = engine.julias.get(cell.julia, step, progress)
     installed = _worth_trying(releases.stable(installed_releases(engine.store, engine.settings, own)), own.version)
     yield from (Control(JuliaSpec(version), {}) for version in installed)
@@ -55,7 +56,8 @@ def _of_packages(lab: Lab, cell: Cell, script: bytes, progress: Progress) -> Ite
     with contextlib.suppress(HarnessError):
         registries = lab.engine.registries_of(cell, names, progress) if names else []
     for name in names:
-        own, usable = built.packages[name].version, registry.usable(registry.releases(registries, name))
+        own = built.packages[name].version
+        usable = registry.usable(registry.releases(registries, name))
         earlier = [version for version in usable if versions.order(version) < versions.order(own)]
         later = [version for version in usable if versions.order(version) > versions.order(own)]
         for version in dict.fromkeys([*earlier[-1:], *later[:1], *later[-1:], *earlier[:1]]):

@@ -236,7 +236,8 @@ def _contents(statement: Node) -> list[list[Node]]:
 def unwrappings(root: Node) -> Iterator[tuple[Node, Cut]]:
     for node in statements(root):
         for content in _contents(node):
-            start, end = start_of(content[0]), end_of(content[-1])
+            start = start_of(content[0])
+            end = end_of(content[-1])
             yield node, [(start_of(node), start), (end, end_of(node)), *_dedent(node, start, end)]
 
 

@@ -42,7 +42,8 @@ def flattened(
 ) -> bytes:
     """It takes in only files of the same package, which may be a stranger's and name the user's."""
     package = package or file.parent.parent.resolve()
-    seen = set() if seen is None else seen
+    if seen is None:
+        seen = set()
     seen.add(file)
     source = decode(file.read_bytes()).encode()
     if b"include" not in source and not (files_at and _OWN_PLACE.search(source)):

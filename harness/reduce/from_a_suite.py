@@ -24,8 +24,12 @@ from harness.verdict.testsets import TestFailure
 def as_a_script(
     reducer: Reducer, learner: Learner, cell: Cell, control: Control | None, scratch: Path
 ) -> tuple[bytes, Learned]:
-    lab, entry, progress = reducer.lab, cell.reproducer, reducer.progress
-    name, store, suite = entry.test or "", lab.engine.store, as_a_probe(with_keys(cell, goes_on=True))
+    lab = reducer.lab
+    entry = cell.reproducer
+    progress = reducer.progress
+    name = entry.test or ""
+    store = lab.engine.store
+    suite = as_a_probe(with_keys(cell, goes_on=True))
     first = FailureOracle(lab, suite.reproducer.bug).telling_run(suite, entry.repeat)
     failing = failing_tests.failing_in(first.result, entry.bug)
     built = lab.environment(cell, progress)

@@ -70,10 +70,12 @@ class Into:
 
     def _as_one_script(self, state: ReductionState) -> ReductionState | None:
         """The packages above it must be taken in first. Those beneath it follow, as far as they are still needed."""
-        related, loaded = [self._name], self._loaded(state.problem.cell)
+        related = [self._name]
+        loaded = self._loaded(state.problem.cell)
         for name in related:
             related += [other for other in self._users_of(name, loaded) if other not in related]
-        pending, is_in = set(related), False
+        pending = set(related)
+        is_in = False
         while ready := [name for name in sorted(pending & loaded) if not self._users_of(name, loaded)]:
             name = ready[0]
             pending.remove(name)
@@ -91,7 +93,9 @@ class Into:
         return state if is_in or self._name not in loaded else None
 
     def _taking_in(self, name: str, state: ReductionState) -> ReductionState | None:
-        reducer, parse, folder = self._reducer, self._reducer.parse, self._folder(name)
+        reducer = self._reducer
+        parse = self._reducer.parse
+        folder = self._folder(name)
         reducer.progress.doing(f"taking {name} into the script")
         data = self._free_place(name)
         files_at = flatten.FilesAt(name, data.name)

@@ -90,13 +90,15 @@ class Learner:
     def _with_a_control(
         self, problem: Problem, failure: InputFailure, oracle: FailureOracle, cell: Cell, given: Control | None
     ) -> Learned:
-        oracle = oracle.between(cell, None) if not failure.hangs or problem.tries == 1 else oracle
+        if not failure.hangs or problem.tries == 1:
+            oracle = oracle.between(cell, None)
 
         def passes(good: Cell) -> bool:
             return oracle.passes(good, problem.tries) and (problem.is_hasty or oracle.settle(good) is False)
 
         if given:
-            control, good = given, given.of(cell)
+            control = given
+            good = given.of(cell)
             if not passes(good):
                 run = next((run for run in oracle.runs(good) if run.answer is not False), oracle.run(good))
                 cause = f"the input does not pass on the control ({run.result.reason})"

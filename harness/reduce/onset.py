@@ -19,7 +19,8 @@ class Onset(NamedTuple):
 
 
 def marked(root: Node) -> bytes:
-    pieces, position = [_NOTE.format(_START).encode()], 0
+    pieces = [_NOTE.format(_START).encode()]
+    position = 0
     for node in root.parts:
         begin, _ = cuts.removal(node)
         line = root.source.count(b"\n", 0, begin) + 1
@@ -31,12 +32,15 @@ def marked(root: Node) -> bytes:
 def of_its_notes(times: dict[str, float]) -> Onset | None:
     """`times` has the time of each note that a marked script wrote."""
     lines = [int(name) for name in times if name.isdigit()]
-    return Onset({max(lines)}, times[str(max(lines))] - times[_START]) if lines and _START in times else None
+    if lines and _START in times:
+        return Onset({max(lines)}, times[str(max(lines))] - times[_START])
+    return None
 
 
 def find(root: Node, run: Callable[[bytes, float], Onset | None], full_timeout: float) -> Onset:
     """`run` takes a marked script and a timeout. It gives the last statement that was reached, if the script hung."""
-    script, timeout = marked(root), 2 * STUCK_SECONDS
+    script = marked(root)
+    timeout = 2 * STUCK_SECONDS
     while True:
         timeout = min(timeout, full_timeout)
         reached = run(script, timeout)

@@ -39,7 +39,9 @@ class PackageReduction:
 
     def run(self) -> ReductionState:
         """The cell that it gives has the folder with what is left of the package."""
-        reducer, name, main = self._reducer, self._name, self._main
+        reducer = self._reducer
+        name = self._name
+        main = self._main
         if not self._shows(self._tree):
             raise NothingToReduce(f"the bug does not show with a copy of {name}", f"{reducer.output} has the script.")
         run = self._run_with(self._problem, self._tree[main], 0)
@@ -71,7 +73,9 @@ class PackageReduction:
 
     def _cut_freely(self, failure: InputFailure) -> bool:
         """Tells whether it could."""
-        plain, main, parse = self._problem, self._main, self._reducer.parse
+        plain = self._problem
+        main = self._main
+        parse = self._reducer.parse
         fails_inside = witness.line_in(Path(main).name, self._run_with(plain, self._tree[main], 0)) is not None
         if fails_inside or plain.wanted.outcome == "hang":
             watched = witness.watched(plain, self._tree[main], Path(main).name, parse, self._run_with)

@@ -42,7 +42,8 @@ class Parser:
 
     def _apply(self, program: Path, source: bytes, *more: str) -> bytes:
         """What a Julia program writes to its second argument, when its first is a file that holds `source`."""
-        engine, log = self._engine, Log()
+        engine = self._engine
+        log = Log()
         with engine.store.scratch() as scratch:
             given, written = scratch / "given.jl", scratch / "written"
             given.write_bytes(source)
@@ -54,7 +55,9 @@ class Parser:
 
     @cached_property
     def _julia(self) -> Julia:
-        julias, store, step = self._engine.julias, self._engine.store, Step("install", self._timeout)
+        julias = self._engine.julias
+        store = self._engine.store
+        step = Step("install", self._timeout)
         for spec in self._at_hand:
             julia = julias.get(spec, step, self._progress)
             if versions.at_least(julia.version, "1.10"):

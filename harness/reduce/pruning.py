@@ -94,7 +94,8 @@ class Pruning:
 
     def _cut(self, keeping: Keeping) -> Cut:
         kept: dict[Node, Cut] = {}
-        text, used = self._script, {b"__init__", *_WORD.findall(self._script)}
+        text = self._script
+        used = {b"__init__", *_WORD.findall(self._script)}
         while more := self._wanted(kept, used, keeping) or self._lacking(kept, used):
             for member in more:
                 kept[member] = [] if keeping == "what is named" else self._dead_code(member)
@@ -146,7 +147,9 @@ def _unlisted(statement: Node, text: bytes, used: set[bytes]) -> Cut:
 
     def is_used(item: Node) -> bool:
         name = re.split(rb"[.@\s:]+(?=.)", item.text.strip())[-1].strip(b"()")
-        return name.removesuffix(b"_str") in used if _WORD.fullmatch(name) else name in text
+        if _WORD.fullmatch(name):
+            return name.removesuffix(b"_str") in used
+        return name in text
 
     last = next((item for item in reversed(items) if is_used(item)), None)
     if last is None:

@@ -58,7 +58,9 @@ class Reduction:
 
     def shrink(self, original: bytes, failure: InputFailure) -> bytes:
         self._timeout = self._short_timeout(failure)
-        return self._shrink_hang(original, failure.lines) if failure.hangs else self._shrink(original, failure.lines)
+        if failure.hangs:
+            return self._shrink_hang(original, failure.lines)
+        return self._shrink(original, failure.lines)
 
     def _short_timeout(self, failure: InputFailure) -> float:
         """For any failure, since a cut may make a loop endless."""

@@ -60,7 +60,10 @@ def reduce(lab: Lab, cell: Cell, goal: Goal, jobs: int, progress: Progress) -> R
 
 
 def _reduce(reducer: Reducer, parser: Parser, cell: Cell, goal: Goal, *, is_hasty: bool) -> Reduced:
-    lab, progress, entry, control = reducer.lab, reducer.progress, cell.reproducer, goal.control
+    lab = reducer.lab
+    progress = reducer.progress
+    entry = cell.reproducer
+    control = goal.control
     learner = Learner(lab, parser.parse, progress, looks_for_a_control=goal.looks_for_a_control, is_hasty=is_hasty)
     built = lab.environment(cell, progress)  # here, so that its progress shows
     into = Into(reducer, goal.into, built) if goal.into else None
@@ -70,7 +73,8 @@ def _reduce(reducer: Reducer, parser: Parser, cell: Cell, goal: Goal, *, is_hast
             given, (problem, failure) = as_a_script(reducer, learner, cell, control, scratch)
             source, is_a_transcript = given, False
         else:
-            given, copy = Path(entry.script).read_bytes(), _copy(lab, cell, scratch, progress)
+            given = Path(entry.script).read_bytes()
+            copy = _copy(lab, cell, scratch, progress)
             is_a_transcript = copy.is_a_transcript
             source = parser.converted(given, "plain") if is_a_transcript else given
             problem, failure = learner.learn(

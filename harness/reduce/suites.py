@@ -43,7 +43,8 @@ def scripts(
     package: str, runtests: Path, testset: str, failure: TestFailure, others: Sequence[TestFailure], parse: Parse
 ) -> Iterator[bytes]:
     """The likeliest to be small first. Each is to run in the place of `runtests`."""
-    folder, whole = runtests.parent, flatten.flattened(runtests, parse)
+    folder = runtests.parent
+    whole = flatten.flattened(runtests, parse)
     place = _place(failure, folder)
     named = cuts.julia_string(testset.rpartition("/")[2]).encode()
     own = b""  # the text by which the failing test is found

@@ -65,7 +65,9 @@ def watched(
     marked = operands.marked(parse(source), line)
     if marked is None:
         return None
-    return _with_its_values(problem, marked, run_with) if marked.marks else Watched(problem, source)
+    if marked.marks:
+        return _with_its_values(problem, marked, run_with)
+    return Watched(problem, source)
 
 
 def line_in(file: str, run: Run) -> int | None:
@@ -81,7 +83,8 @@ def _with_its_values(problem: Problem, marked: operands.Marked, run_with: RunWit
     preamble = _PREAMBLE.read_bytes().replace(b"MARKS", b"%d" % marked.marks)
     noting = replace(problem, cell=with_keys(problem.cell, bug=bug, takes_notes=True), preamble=preamble)
     first, second = (run_with(noting, marked.source, after) for after in (0, 1))
-    wanted, values = _shared(first, second), values_of(first)
+    wanted = _shared(first, second)
+    values = values_of(first)
     if wanted is None or values is None or values != values_of(second):
         return None
     if wanted.what.partition(":")[0] != problem.wanted.what.partition(":")[0]:
@@ -92,7 +95,9 @@ def _with_its_values(problem: Problem, marked: operands.Marked, run_with: RunWit
 def _shared(first: Run, second: Run) -> Failure | None:
     if not (first.answer and second.answer and first.failure and second.failure):
         return None
-    return first.failure if first.failure.message == second.failure.message else None
+    if first.failure.message == second.failure.message:
+        return first.failure
+    return None
 
 
 def _keeps_loops_whole(source: bytes, parse: Parse) -> Callable[[bytes], bool]:

@@ -116,7 +116,8 @@ def details(answers: Answers, change: Change, titles: dict[str, str], *, advises
         lines.append(one_line(titles[change.after]))
     if change.other_side:
         lines += _both_sides(answers, change)
-        lines += ["If that other failure is the right thing, declare it with 'expect'."] if advises else []
+        if advises:
+            lines.append("If that other failure is the right thing, declare it with 'expect'.")
     if change.across_series:
         advice = "" if answers.by or not advises else " --all looks in each series, so that backports show."
         lines.append(
@@ -145,7 +146,8 @@ def _seen_without_a_change(answers: Answers) -> str:
         judged = [probe for probe in judged if probe.verdict == "clean"] or judged
     if not judged:
         return "none could be judged"
-    runs, reproductions = sum(probe.runs for probe in judged), sum(probe.reproductions for probe in judged)
+    runs = sum(probe.runs for probe in judged)
+    reproductions = sum(probe.reproductions for probe in judged)
     if answers.flaky and 0 < reproductions < runs:
         return f"{reproductions} of {runs} runs reproduced, and chance can explain on which values they did"
     return f"{judged[0].verdict} on all {len(judged)} that could be judged"
@@ -222,7 +224,9 @@ def confidence(answers: Answers) -> list[str]:
 
 
 def not_tried(answers: Answers) -> list[str]:
-    return [f"{answers.subject} {_list(answers, answers.untried)}."] if answers.untried else []
+    if not answers.untried:
+        return []
+    return [f"{answers.subject} {_list(answers, answers.untried)}."]
 
 
 def finding(answers: Answers, change: Change) -> str:

@@ -24,7 +24,9 @@ def _commit(commit: ExplainedCommit) -> str:
     if commit.merged_by:
         about.append(f"merged by {code(commit.merged_by[:10])}")
     heading = f"{_link(code(commit.hash[:10]), commit.link)} {code(commit.subject)} ({', '.join(about)})"
-    return f"- {heading}: {code(explanation.files_of(commit))}" if commit.files else f"- {heading}"
+    if commit.files:
+        return f"- {heading}: {code(explanation.files_of(commit))}"
+    return f"- {heading}"
 
 
 def _added_test(test: AddedTest) -> str:

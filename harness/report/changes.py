@@ -51,7 +51,8 @@ def _versions(result: Result) -> dict[str, str]:
 def _moves(before: Result, now: Result) -> Moves:
     if not (before.outcome and now.outcome):  # a cell that never ran has no versions to compare
         return {}
-    old, new = _versions(before), _versions(now)
+    old = _versions(before)
+    new = _versions(now)
     moved = [name for name in old | new if old.get(name) != new.get(name)]
     return {name: (old.get(name, ""), new.get(name, "")) for name in moved}
 

@@ -40,7 +40,9 @@ def _listed(names: list[str]) -> str:
 
 
 def name_of(finding: CheckFinding) -> str:
-    return f"Julia {finding.julia}" if isinstance(finding, OnJulia) else finding.package
+    if isinstance(finding, OnJulia):
+        return f"Julia {finding.julia}"
+    return finding.package
 
 
 def why_it_blocks(finding: CheckFinding, julias: list[str] | None = None) -> str:

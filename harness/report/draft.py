@@ -43,7 +43,8 @@ def _rows(draft: Draft) -> list[_Row]:
     else:
         rows.append(_Row("outcome", draft.symptom.outcome, draft.symptom.origin))
         for key, pattern in (("match", draft.symptom.match), ("expect", draft.symptom.expect)):
-            rows += [_Row(key, pattern, draft.symptom.origin)] if pattern else []
+            if pattern:
+                rows.append(_Row(key, pattern, draft.symptom.origin))
         if draft.symptom.outcome == "slow" and not keys.baseline_of(draft):
             rows.append(_Row("baseline", _MISSING, f"compare with --by {draft.symptom.measure}"))
     flags, origin = draft.flags
@@ -55,7 +56,8 @@ def _rows(draft: Draft) -> list[_Row]:
         rows.append(_Row("as_of", _MISSING, "today's registry will be used"))
     if draft.script:
         rows.append(_Row("script", plural(draft.script.text.count("\n"), "line"), draft.script.origin))
-        rows += [_Row("host", "repl", "it was typed, or displays its value")] if draft.script.host == "repl" else []
+        if draft.script.host == "repl":
+            rows.append(_Row("host", "repl", "it was typed, or displays its value"))
     else:
         rows.append(_Row("script", _MISSING, "no script found; write one"))
     return rows

@@ -32,7 +32,9 @@ def place(definition: Definition) -> str:
 
 def diff_of(changed: Definition | ExplainedCommit) -> list[str]:
     lines = printable(changed.diff).split("\n")
-    return lines if len(lines) <= _MAX_DIFF else [*lines[:_MAX_DIFF], f"... and {len(lines) - _MAX_DIFF} more lines"]
+    if len(lines) <= _MAX_DIFF:
+        return lines
+    return [*lines[:_MAX_DIFF], f"... and {len(lines) - _MAX_DIFF} more lines"]
 
 
 def commits_heading(explanation: Explanation) -> str:

@@ -90,7 +90,9 @@ def _order(result: Result, axis: str) -> tuple[Any, ...]:
     if result.measures and result.measures.place is not None:
         return (result.measures.place,)
     ran = result.julia.version if axis == "Julia" else result.packages.get(axis)
-    return () if axis == "variant" else versions.order(ran or _values(result).get(axis, ""))
+    if axis == "variant":
+        return ()
+    return versions.order(ran or _values(result).get(axis, ""))
 
 
 def measured_lines(results: list[Result]) -> list[MeasuredLine]:

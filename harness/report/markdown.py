@@ -107,7 +107,9 @@ def _mark(result: Result | None) -> str:
     if result is None:
         return "-"
     mark = wording.mark(result)
-    return f"**{mark}**" if result.surprise or result.verdict == "reproduced" else mark
+    if result.surprise or result.verdict == "reproduced":
+        return f"**{mark}**"
+    return mark
 
 
 def _heading(section: Section) -> str:

@@ -34,7 +34,8 @@ def difference(before: str, after: str) -> list[str]:
     if len(hunks) == 1 and len(hunks[0].before) == len(hunks[0].after) == 1:
         (old,), (new,) = hunks[0]
         if old.strip() != new.strip():
-            old, new = old.strip(), new.strip()
+            old = old.strip()
+            new = new.strip()
         if max(len(old), len(new)) <= 60:
             return [f"`{old}` became `{new}`"]
     lines: list[str] = []
@@ -46,8 +47,12 @@ def difference(before: str, after: str) -> list[str]:
 
 
 def excerpt(text: str) -> list[str]:
-    lines = [shorten(line, _WIDTH) for line in text.split("\n")] if text else ["(nothing)"]
-    return lines if len(lines) <= 8 else [*lines[:5], f"... {plural(len(lines) - 7, 'line')} ...", *lines[-2:]]
+    lines = ["(nothing)"]
+    if text:
+        lines = [shorten(line, _WIDTH) for line in text.split("\n")]
+    if len(lines) <= 8:
+        return lines
+    return [*lines[:5], f"... {plural(len(lines) - 7, 'line')} ...", *lines[-2:]]
 
 
 def left_out(outputs: list[str]) -> str | None:

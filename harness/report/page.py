@@ -79,7 +79,8 @@ def _chart(chart: Chart, places: dict[str, int]) -> dict[str, object]:
 
 def _ticks(samples: list[float], measure: Measure) -> list[float]:
     """For a logarithmic scale that holds them all."""
-    low, high = min(samples, default=1), max(samples, default=1)
+    low = min(samples, default=1)
+    high = max(samples, default=1)
     low = min(low, high / 8)  # or noise would look like a step
     if measure == "allocations":
         ticks: list[float] = [2**power for power in range(60)]

@@ -15,7 +15,9 @@ _IN_A_STORE = r"[/\\]+(?:julias|compiled|sources|environments|downloads|tmp[/\\]
 
 def _tail(path: re.Match[str]) -> str:
     telling = _TELLING.fullmatch(path["rest"])
-    return telling[1] if telling else re.split(r"[/\\]", path["rest"])[-1] or "..."
+    if telling:
+        return telling[1]
+    return re.split(r"[/\\]", path["rest"])[-1] or "..."
 
 
 def without_paths(text: str, folders: Iterable[str], but: str = "") -> str:

@@ -20,12 +20,14 @@ def _text(value: str) -> str:
 
 
 def _spec(name: str, cell: Cell, result: Result) -> str:
-    declared, keys = cell.packages.get(name), [f"name={_text(name)}"]
+    declared = cell.packages.get(name)
+    keys = [f"name={_text(name)}"]
     if name not in result.revisions:
         return f"(name={_text(name)}, version=v{_text(result.packages[name])})"
     if declared and (declared.url or "").startswith("https://"):  # else it is the registry's, or on this machine
         keys = [f"url={_text(redact(declared.url or ''))}"]
-        keys += [f"subdir={_text(declared.subdir)}"] if declared.subdir else []
+        if declared.subdir:
+            keys.append(f"subdir={_text(declared.subdir)}")
     return f"({', '.join(keys)}, rev={_text(result.revisions[name])})"
 
 
@@ -71,7 +73,9 @@ def _channel(ran: JuliaRecord) -> str:
     """The release that a channel stood for, with its architecture."""
     _, tilde, architecture = ran.requested.partition("~")
     is_a_release = ran.version and "DEV" not in ran.version
-    return f"{ran.version}{tilde}{architecture}" if is_a_release else ran.requested
+    if is_a_release:
+        return f"{ran.version}{tilde}{architecture}"
+    return ran.requested
 
 
 def commands(cell: Cell, result: Result, script: str) -> Iterator[str]:
@@ -92,8 +96,11 @@ def commands(cell: Cell, result: Result, script: str) -> Iterator[str]:
         julia.append("--project=.")
         steps = [*_installing(cell, result), *(f"Pkg.add({_text(name)})" for name in timers)]
         yield shlex.join([*julia, "-e", "; ".join(steps)])
-    public, flags = _public_variables(cell), [redact(flag) for flag in cell.flags]
-    variables = ["env", *(f"{name}={value}" for name, value in public.items())] if public else []
+    public = _public_variables(cell)
+    flags = [redact(flag) for flag in cell.flags]
+    variables = [f"{name}={value}" for name, value in public.items()]
+    if variables:
+        variables.insert(0, "env")
     if entry.test:
         lists = {"julia_args": tuple(flags), "test_args": entry.test_args}
         keywords = [f", {key}=[{', '.join(map(_text, words))}]" for key, words in lists.items() if words]

@@ -38,7 +38,9 @@ def sentence(results: list[Result], answers: Sequence[SavedAnswer]) -> str:
     if not all(result.is_a_probe for result in results):
         return pattern.sentence(results)
     headlines = [answer.about.headline for answer in answers if answer.about.run == results[0].run]
-    return one_line(headlines[0], 900) if headlines and headlines[0] else "the values that a bisect tried"
+    if headlines and headlines[0]:
+        return one_line(headlines[0], 900)
+    return "the values that a bisect tried"
 
 
 def on_the_same_axes(results: list[Result]) -> list[Result]:

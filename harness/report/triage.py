@@ -76,7 +76,8 @@ def _ratio(trial: Trial) -> float | None:
 
 def _has_part_of_it(newest: Trial, shown: Trial) -> str | None:
     """A slowdown may have been mended in part."""
-    now, then = _ratio(newest), _ratio(shown)
+    now = _ratio(newest)
+    then = _ratio(shown)
     if now is None or then is None or now * max(shown.cell.reproducer.bug.factor, 2) > then:
         return None
     return (
@@ -143,7 +144,8 @@ def _found(findings: Findings) -> list[tuple[Answers, Change]]:
 
 
 def _unconfirmed(findings: Findings) -> list[str]:
-    ran, kind = plural(sum(max(run.result.runs, 1) for run in findings.tries), "run"), _kind(findings)
+    ran = plural(sum(max(run.result.runs, 1) for run in findings.tries), "run")
+    kind = _kind(findings)
     if findings.fault:
         return ["Incomplete: nothing could be run, because of a fault in the set-up where this was tried."]
     if seen := findings.seen:
@@ -252,7 +254,9 @@ def obstacles(findings: Findings) -> list[str]:
         return [str(findings.fault)]
     denied = [run.result for run in findings.tries if run.result.rule == "denied"]
     stopped = denied or [run.result for run in findings.tries]
-    return [result.reason for result in stopped[:1]] if findings.status == "incomplete" else []
+    if findings.status == "incomplete":
+        return [result.reason for result in stopped[:1]]
+    return []
 
 
 def text(findings: Findings) -> str:
@@ -294,7 +298,8 @@ def _rows(findings: Findings) -> list[RunRow]:
 
 
 def write_up(findings: Findings) -> WriteUp:
-    run, shown = _scripted(findings), findings.shown
+    run = _scripted(findings)
+    shown = findings.shown
     if run is None or findings.fault:
         return WriteUp(answer=answer(findings), questions=list(findings.missing.values()))
     lines = len(run.subject.script.splitlines())

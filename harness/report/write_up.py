@@ -66,7 +66,9 @@ class RunRow(NamedTuple):
         if self.verdict == "clean":
             verdict = "does not have it" if self.is_settled else f"did not show it in {plural(self.runs, 'run')}"
             return verdict + said
-        return f"gives another result{said}" if self.verdict == "other" else "could not be tested"
+        if self.verdict == "other":
+            return f"gives another result{said}"
+        return "could not be tested"
 
 
 class WriteUp(Struct, frozen=True, kw_only=True):
@@ -125,7 +127,9 @@ def _ran_on(result: Result) -> str:
 
 def _evidence(result: Result) -> Iterator[str]:
     is_timed = result.outcome in ("hang", "slow")
-    lines = [result.summary if result.outcome == "hang" else result.reason] if is_timed else []
+    lines = []
+    if is_timed:
+        lines.append(result.summary if result.outcome == "hang" else result.reason)
     if text := "\n".join([*lines, result.evidence]).strip():
         yield f"### {words(f'Evidence, on {_ran_on(result)}')}"
         yield fenced(text)
@@ -210,7 +214,8 @@ def of_a_bisect(answers: Answers, titles: dict[str, str], example: tuple[Cell, R
         lines += bisect.sentences(answers, change)
     if changes and answers.needs:
         lines.append(bisect.what_it_needs(answers))
-    subject, probes = "day" if answers.axis == "as-of" else answers.subject, bisect.in_order(answers, titles)
+    subject = "day" if answers.axis == "as-of" else answers.subject
+    probes = bisect.in_order(answers, titles)
     settled = set()
     for change in changes:
         if change.confirmed:

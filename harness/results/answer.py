@@ -34,7 +34,8 @@ def save(out: Path, about: AboutTheAnswer, text: str, markdown: str) -> None:
 
 def load(folder: Path) -> SavedAnswer | None:
     """A folder of format 1 may have only the text."""
-    text, markdown = _text_of(folder / TEXT), _text_of(folder / MARKDOWN)
+    text = _text_of(folder / TEXT)
+    markdown = _text_of(folder / MARKDOWN)
     return (
         SavedAnswer(files.recall(folder / _ABOUT, AboutTheAnswer) or AboutTheAnswer(), text.strip("\n"), markdown)
         if text
@@ -44,4 +45,6 @@ def load(folder: Path) -> SavedAnswer | None:
 
 def _text_of(file: Path) -> str:
     """The folder may be anyone's, and its link may lead to a file of the user's."""
-    return file.read_text("utf-8", "replace") if file.is_file() and not file.is_symlink() else ""
+    if file.is_file() and not file.is_symlink():
+        return file.read_text("utf-8", "replace")
+    return ""

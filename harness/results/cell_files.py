@@ -81,7 +81,9 @@ def why_foreign(folder: Path, key: bytes) -> str | None:
         return "This store did not write that folder"
     telling = [name for name in names_in(folder) if name in listing.files or _READ_BY_A_RUN.fullmatch(name)]
     changed = sorted({(name, _state(folder / name)) for name in telling} ^ listing.files.items())
-    return f"In that folder, {changed[0][0]!a} is not as this store left it" if changed else None
+    if not changed:
+        return None
+    return f"In that folder, {changed[0][0]!a} is not as this store left it"
 
 
 def own_files(folder: Path, new: Collection[str] = ()) -> list[str]:

@@ -33,7 +33,8 @@ def this_machine() -> Machine:
         cpu = subprocess.run(asked, capture_output=True, text=True, check=False).stdout
         system = f"macOS {platform.mac_ver()[0]}"
     else:
-        cpu, system = "", f"Linux {platform.release()}"
+        cpu = ""
+        system = f"Linux {platform.release()}"
         with contextlib.suppress(OSError), open("/proc/cpuinfo", encoding="utf-8") as info:
             cpu = cpu_in(info.read(4000))
         with contextlib.suppress(OSError):

@@ -33,7 +33,9 @@ def amount(measure: Measure, value: float | None) -> str:
     else:
         power = min(3, max(0, -math.floor(math.log10(max(value, 1e-9)) / 3)))
         scaled, unit = value * 1000**power, ("s", "ms", "µs", "ns")[power]
-    return f"{scaled:.0f} {unit}" if scaled >= 10 or unit == "B" else f"{scaled:.1f} {unit}"
+    if scaled >= 10 or unit == "B":
+        return f"{scaled:.0f} {unit}"
+    return f"{scaled:.1f} {unit}"
 
 
 def _folded(ratio: float, comparison: Comparison) -> float:

@@ -144,4 +144,6 @@ def unfinished(cell: Cell, run: str = "", rerun: Sequence[str] = ()) -> Result:
 def exit_status(results: Sequence[Result]) -> int:
     if any(result.surprise for result in results):
         return 1
-    return 3 if any(result.verdict == "untestable" for result in results) else 0
+    if any(result.verdict == "untestable" for result in results):
+        return 3
+    return 0

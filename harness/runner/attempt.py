@@ -47,7 +47,8 @@ class Attempt:
 
     def after_precompiling(self, made: "Made", step: Step) -> Observation | None:
         """What went wrong, if anything did. A unit's output counts alike whether it was made now or long ago."""
-        failure, source = made.failure, self._source("precompile")
+        failure = made.failure
+        source = self._source("precompile")
         if failure and failure.is_of_the_build:
             # Pkg's own words, which a report of this failure has.
             scanner = Scanner(source, self._recipe.match, f"ERROR: Error building `{failure.part.name}`: \n".encode())
@@ -95,7 +96,9 @@ class Attempt:
         return replace(seen, bare_start=self._bare_start(seen))
 
     def _watch(self, step: Step, earlier: str, by: By | None, patching: Patching) -> Observation:
-        recipe, workspace, source = self._recipe, self._workspace, self._source("run")
+        recipe = self._recipe
+        workspace = self._workspace
+        source = self._source("run")
         observer = observers.observer_for(by, self._engine, workspace, self._staged)
         command = observer.command(self._host, workspace.work / self._staged.script, recipe.limits.timeout)
         scanner = Scanner(source, recipe.match, earlier.encode())
@@ -129,7 +132,9 @@ class Attempt:
         return replace(seen, tests=tuple(tests), account=account)
 
     def _read(self, phase: Phase, ended: Ended, scanner: Scanner, for_expect: Scanner | None = None) -> Observation:
-        engine, recipe, workspace = self._engine, self._recipe, self._workspace
+        engine = self._engine
+        recipe = self._recipe
+        workspace = self._workspace
         source = self._source(phase)
         budget = recipe.budget if phase == "run" else None
         reading = OutputContext(source, engine.secrets, recipe.signature, budget, recipe.is_a_crash, for_expect)
@@ -163,7 +168,8 @@ class Attempt:
         return replace(seen, uncopied_file=uncopied, outside_file=outside)
 
     def _source(self, phase: Phase) -> ScriptSource:
-        staged, folders = self._staged, spellings(f"{self._workspace.work}{os.sep}")
+        staged = self._staged
+        folders = spellings(f"{self._workspace.work}{os.sep}")
         if phase != "run":  # the script has not begun, so its text explains nothing
             return ScriptSource(str(staged.script), folders=folders, checkouts=tuple(staged.checkouts))
         return ScriptSource(
@@ -177,7 +183,8 @@ class Attempt:
         )
 
     def _as_shown(self, account: Account, source: ScriptSource) -> Account:
-        headline, evidence = source.local(account.headline), source.local(account.evidence)
+        headline = source.local(account.headline)
+        evidence = source.local(account.evidence)
         if dumps := sorted(path.name for path in self._workspace.root.glob("*.dmp")):
             note = f"The threads' stacks are in the minidump in the cell's folder: {', '.join(dumps)}."
             evidence = evidence.replace(NO_BACKTRACE, note)

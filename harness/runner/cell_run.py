@@ -110,7 +110,8 @@ class CellRun:
     def _stage_the_suite(self, name: str, built: "Environment") -> None:
         from harness.packages import suites
 
-        folder, spec = self._engine.store.root / built.packages[name].folder, self.recipe.packages.get(name)
+        folder = self._engine.store.root / built.packages[name].folder
+        spec = self.recipe.packages.get(name)
         suites.check(name, folder)
         self._scripts.mkdir(exist_ok=True)
         checkout = spec.path if spec and not spec.untrusted else None

@@ -95,7 +95,8 @@ class Engine:
         """With the versions of these packages, or of all."""
         from harness.packages import snapshots
 
-        entry, step = cell.reproducer, Step("resolve", cell.reproducer.setup_timeout)
+        entry = cell.reproducer
+        step = Step("resolve", cell.reproducer.setup_timeout)
 
         def julia() -> Julia:
             return self.julias.get(cell.julia, step, progress)

@@ -44,7 +44,8 @@ class Observer:
 
     def _comparable(self, text: str) -> str:
         may_time = bool(self._workspace.shared_depots) or masks.has_a_timing(self._staged.code)
-        text, version = self._engine.secrets.mask(text), self._workspace.julia.version
+        text = self._engine.secrets.mask(text)
+        version = self._workspace.julia.version
         return masks.comparable(text, self._folders(), version, may_time=may_time)
 
     def _folders(self) -> list[str]:
@@ -69,10 +70,12 @@ class OutputObserver(Observer):
             problem = f"it printed over {size(MAX_OUTPUT)}, too much to compare. Print a part, or a checksum."
             return replace(seen, incomparable=problem)
         text = redact(self._printed.data().decode(errors="backslashreplace"))
-        lines, errors = text.removesuffix("\n") + "\n", redact(self._errors.text())
+        lines = text.removesuffix("\n") + "\n"
+        errors = redact(self._errors.text())
         output = self._comparable(lines + masks.infos(errors) if "@info" in self._staged.code else text)
         everything = self._engine.secrets.mask(lines + masks.in_one_form(errors))
-        work, version = spellings(str(self._workspace.work)), self._workspace.julia.version
+        work = spellings(str(self._workspace.work))
+        version = self._workspace.julia.version
         return replace(seen, output=output, full_output=masks.barely_masked(everything, work, self._folders(), version))
 
 

@@ -28,7 +28,9 @@ class SecondRuns:
         if not (is_wanted and testsets.was_ended_by_a_test(seen.tests) and suite.can_be_enclosed(cell.staged.code)):
             return seen.tests
         enclosed = self._observe(cell._replace(host=suite.Suite(cell.recipe.test_args, is_enclosed=True)))
-        return testsets.with_further(seen.tests, enclosed.tests) if enclosed.tests else seen.tests
+        if enclosed.tests:
+            return testsets.with_further(seen.tests, enclosed.tests)
+        return seen.tests
 
     def unseen_files(self, seen: Observation) -> tuple[str, ...]:
         """Some of the files around the script, if it behaves differently among them."""
@@ -40,19 +42,23 @@ class SecondRuns:
             return self._compare(seen, around)
 
     def _compare(self, seen: Observation, around: Path) -> tuple[str, ...]:
-        cell, staged = self._cell, surroundings.in_reach(self._cell.staged)
+        cell = self._cell
+        staged = surroundings.in_reach(self._cell.staged)
         names = surroundings.copy(staged, cell.scripts, around, with_content=not cell.recipe.sandbox)
         if surroundings.runs_above_its_folder(staged):
             names += staged.files
         if not names:
             return ()
         among_them = cell._replace(staged=staged, around=around)
-        alone, in_place = self._what_it_did(seen), self._what_it_did(self._observe(among_them))
+        alone = self._what_it_did(seen)
+        in_place = self._what_it_did(self._observe(among_them))
         if alone == in_place:
             return ()
         # A script that is merely flaky seldom differs in the same way twice.
         again = [self._what_it_did(self._observe(each)) for each in (cell, among_them)]
-        return surroundings.worth_naming(names, staged) if again == [alone, in_place] else ()
+        if again == [alone, in_place]:
+            return surroundings.worth_naming(names, staged)
+        return ()
 
     def _what_it_did(self, seen: Observation) -> tuple[object, ...]:
         return surroundings.what_it_did(seen, with_output=self._by is not None)

@@ -50,7 +50,9 @@ def _names_a_neighbour(code: str, staged: Staged) -> bool:
     """One that it cannot open by that name. A library is named without its suffix."""
     words = {word for text in _TEXT.findall(code) for word in re.findall(r"[\w.-]+", text)}
     folder = staged.script.parent
-    at_hand = () if folder.parts else {name.partition("/")[0] for name in (staged.script.name, *staged.files)}
+    at_hand = set()
+    if not folder.parts:
+        at_hand = {name.partition("/")[0] for name in (staged.script.name, *staged.files)}
     for name in _names_in(staged.root / folder) - set(at_hand):
         is_a_library = re.search(r"\.(?:so|dylib|dll)$", name) and Path(name).stem in words
         if is_a_library or (name in words and f'include("{name}' not in code):
@@ -84,9 +86,11 @@ def in_reach(staged: Staged) -> Staged:
 def copy(staged: Staged, staged_copy: Path, target: Path, *, with_content: bool) -> list[str]:
     """Into `target`, which stands for the highest folder in reach. Gives their names, the nearest first."""
     top = Path(os.path.normpath(staged.root.joinpath(*[os.pardir] * staged.above)))
-    room, copied = MAX_BYTES if with_content else 0, []
+    room = MAX_BYTES if with_content else 0
+    copied = []
     for path in _nearest_first((staged.root / staged.script).parent, top, staged.code):
-        name, place = os.path.relpath(path, staged.root), target / path.relative_to(top)
+        name = os.path.relpath(path, staged.root)
+        place = target / path.relative_to(top)
         if not name.startswith(os.pardir + os.sep) and os.path.lexists(staged_copy / name):
             continue
         with contextlib.suppress(OSError):  # it may be gone, or another user's

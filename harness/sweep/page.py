@@ -75,7 +75,8 @@ def _group(group: PageSection) -> str:
 
 
 def render(swept: Swept) -> str:
-    here, groups = Path(__file__).parent, wording.groups(swept)
+    here = Path(__file__).parent
+    groups = wording.groups(swept)
     script = (here / "page.js").read_text("utf-8")
     return _PAGE.format(
         hash="sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

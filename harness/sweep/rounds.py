@@ -135,7 +135,8 @@ class Sweep:
         """False if it has to wait until it is alone: other runs would disturb a measure or a race."""
         if self._seconds_for_a_turn() <= 0:
             return True
-        name, earlier = short_name(report.source), None if depth == "newest" else self._known[report.source]
+        name = short_name(report.source)
+        earlier = None if depth == "newest" else self._known[report.source]
         with self._reporter.task(name) as progress:
             try:
                 drafted = self._turns.draft(report, progress)
@@ -161,5 +162,6 @@ class Sweep:
     def _tell(self, answer: ReportAnswer) -> None:
         with self._lock:
             self._done += 1
-            count, name = f"[{self._done}/{self._planned}]", short_name(answer.source)
+            count = f"[{self._done}/{self._planned}]"
+            name = short_name(answer.source)
             self._reporter.say(f"{count} {name}: {answer.state}. {answer.summary}")

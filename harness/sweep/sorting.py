@@ -27,7 +27,9 @@ def may_hide_a_wrong_value(findings: Findings, draft: Draft) -> bool:
 
 def state_of(findings: Findings, draft: Draft) -> ReportState:
     if findings.shown is None:
-        return "unconfirmed" if findings.status == "unconfirmed" and findings.is_finished else "incomplete"
+        if findings.status == "unconfirmed" and findings.is_finished:
+            return "unconfirmed"
+        return "incomplete"
     if not findings.has_tried_the_newest:
         return "incomplete"
     if findings.deciding is None:
@@ -139,7 +141,8 @@ def _detail(trial: Trial, *, has_a_boundary: bool, is_the_newest: bool) -> str:
         return digest(result.evidence if result.outcome == "wrong-output" else "", code)
     if not is_the_newest:  # on other versions the lines have moved
         return ""
-    script, in_julia = trial.subject.keys["script"].rpartition("/")[2], []
+    script = trial.subject.keys["script"].rpartition("/")[2]
+    in_julia = []
     for path, line in failure.read(result.evidence).places:
         file = path.replace("\\", "/")
         if "/src/" in file:  # a package's or a standard library's

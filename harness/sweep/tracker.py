@@ -55,7 +55,8 @@ def repository_at(address: str, settings: GitHub) -> urllib.parse.SplitResult | 
     """With only OWNER/NAME as its path. None if it is any other address, such as an issue's."""
     if not source.is_an_address(address):
         return None
-    parts, api = source.parts_of(address), urllib.parse.urlsplit(settings.api)
+    parts = source.parts_of(address)
+    api = urllib.parse.urlsplit(settings.api)
     is_enterprise = api.path.startswith("/api") and parts.hostname == api.hostname
     found = _REPOSITORY.fullmatch(parts.path)
     if not (found and (parts.hostname in source.GITHUB_HOSTS or is_enterprise)):
@@ -138,6 +139,7 @@ def _of_a_file(path: Path, number: int) -> Listed | None:
     def load() -> Report:
         return Report(thread.split(source.text_of(str(path))), printable(path.stem))
 
-    place, here = path.parent.resolve() / path.name, Path.cwd().resolve()
+    place = path.parent.resolve() / path.name
+    here = Path.cwd().resolve()
     identity = (place.relative_to(here) if place.is_relative_to(here) else place).as_posix()
     return Listed(printable(str(path)), identity, number, one_line(title, 300), labels, digest(text), load)

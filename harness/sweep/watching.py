@@ -18,7 +18,9 @@ def _moving_julia(trial: Trial, findings: Findings) -> str:
     if findings.is_capped or julia == NIGHTLY:
         return julia
     assert findings.newest
-    return "release" if julia == findings.newest.subject.keys["julia"] else versions.series(julia)
+    if julia == findings.newest.subject.keys["julia"]:
+        return "release"
+    return versions.series(julia)
 
 
 def _failing_otherwise(trial: Trial) -> Keys:
@@ -88,7 +90,8 @@ def watch(drafted: Drafted, findings: Findings, matrix: Path, *, is_open: bool) 
     script, entry = _watched(drafted, findings, matrix)
     with editing.lock(matrix):
         for name in names_for(drafted):
-            texts, written = keys.files_of(name, drafted.draft, script), _written_remark(drafted, name, matrix)
+            texts = keys.files_of(name, drafted.draft, script)
+            written = _written_remark(drafted, name, matrix)
             if written or editing.is_free(matrix, name, texts):
                 break
         if not (written or is_open):

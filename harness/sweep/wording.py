@@ -37,7 +37,9 @@ def _group_of(answer: ReportAnswer) -> str:
         return "pending"
     if answer.purpose != "bug":
         return "other"
-    return "duplicate" if answer.state == "open" and answer.same_as else answer.state
+    if answer.state == "open" and answer.same_as:
+        return "duplicate"
+    return answer.state
 
 
 def groups(swept: Swept) -> list[PageSection]:
@@ -73,7 +75,9 @@ def about_the_incomplete(swept: Swept) -> str:
 
 
 def heading(swept: Swept) -> str:
-    return f"{swept.tracker}, shard {swept.shard[0]} of {swept.shard[1]}" if swept.shard else swept.tracker
+    if swept.shard:
+        return f"{swept.tracker}, shard {swept.shard[0]} of {swept.shard[1]}"
+    return swept.tracker
 
 
 def comment(answer: ReportAnswer) -> str:

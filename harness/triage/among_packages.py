@@ -42,7 +42,9 @@ class AmongPackages:
     def _subject(self) -> Subject:
         """Today's indirect dependencies may hide the bug."""
         trial = self._searches.trials.look(self._floating, self._findings.repeat or 1)
-        return self._floating if trial.result.verdict == "reproduced" else self._of_its_day
+        if trial.result.verdict == "reproduced":
+            return self._floating
+        return self._of_its_day
 
     def try_the_newest(self) -> None:
         findings = self._findings
@@ -64,7 +66,9 @@ class AmongPackages:
 
     def _find_the_release_that_fixed_it(self, name: str) -> None:
         """The reported Julia may be too old for that release. The search then goes on with the newest."""
-        searches, subject, start = self._searches, self._floating, self._ran[name]
+        searches = self._searches
+        subject = self._floating
+        start = self._ran[name]
         for julia in dict.fromkeys([subject.keys["julia"], self._places.offered[-1]]):
             subject = subject.on("julia", julia)
             first, last = searches.verdicts([subject.on(name, start), subject.on(name, "latest")])
@@ -104,9 +108,11 @@ class AmongPackages:
             return
         question: OpenQuestion
         if ends_the_bug:
-            question, span = "fix", axes.Days(day, today)
+            question = "fix"
+            span = axes.Days(day, today)
         else:
-            question, span = "origin", axes.Days("", day)
+            question = "origin"
+            span = axes.Days("", day)
         self._findings.left[question] = f"Left to search: the registry's days {span.first}..{span.last}."
         self._searches.bisect(question, self._floating, span, Method(patience=_DAYS))
         del self._findings.left[question]

@@ -51,7 +51,8 @@ def with_its_signature(trial: Trial) -> Subject:
     if result.outcome == "crash":
         signal = failure.named(result.signature or "").what.partition(" (")[0]
         return subject.with_bug(signature=f"crash: {signal} {failure.AND_MORE}")
-    message, match = signature.message_of(_its_own_error(result)), subject.keys["bug"].get("match")
+    message = signature.message_of(_its_own_error(result))
+    match = subject.keys["bug"].get("match")
     hit = result.outcome == "error" and match and regexes.compiled(match).search(message, timeout=10)
     if not hit:
         return subject
@@ -183,7 +184,8 @@ def undefined_in(result: Result) -> str | None:
 
 def mended(subject: Subject, result: Result, draft: Draft) -> Iterator[Subject]:
     """With a `using` that may define the name on which it failed."""
-    name, code = undefined_in(result), subject.script
+    name = undefined_in(result)
+    code = subject.script
     if name is None or imports.is_the_symptom(name, draft.symptom):
         return
     if library := names.library_of(name, code):

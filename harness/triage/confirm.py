@@ -33,7 +33,8 @@ class Confirmation:
         self._findings = findings
 
     def run(self, found: list[WayToRun]) -> None:
-        findings, mentioned = self._findings, self._places.mentioned()
+        findings = self._findings
+        mentioned = self._places.mentioned()
         for place in self._to_try(found[0].subject):
             tried = self._at(place, found, is_mentioned=place in mentioned)
             if findings.shown or self._has_seen_a_hang():
@@ -109,7 +110,8 @@ class Confirmation:
     def _placed(self, subject: Subject, place: Place) -> Subject:
         """With those of the report's packages that the script loads or depends on. The others cannot matter."""
         needed = drafting.needed_by(subject.script, self._symptom)
-        moved, declared = place.of(subject), subject.keys["packages"]
+        moved = place.of(subject)
+        declared = subject.keys["packages"]
         own = {name: declared[name] for name in needed if name in declared}
         if place.package and declared:  # the script's own stay at their versions, unless they rule that one out
             moved = moved.with_keys(packages=own | moved.keys["packages"])
@@ -155,7 +157,9 @@ class Confirmation:
         return False
 
     def _adopt(self, trial: Trial, candidate: WayToRun, *, is_mended: bool) -> None:
-        findings, symptom, origin = self._findings, self._symptom, trial.origin
+        findings = self._findings
+        symptom = self._symptom
+        origin = trial.origin
         findings.confirm(trial)
         findings.is_flaky = symptom.outcome != "slow" and (self._draft.is_flaky or trial.is_flaky)
         findings.notes += [*self._notes_on(trial, is_mended=is_mended), *candidate.notes]
@@ -166,7 +170,8 @@ class Confirmation:
             trial = candidates.keeping_its_message(trial)
         if symptom.origin != COMMAND_LINE:  # the user's own pattern may allow for several errors
             pinned = self._trials.look(candidates.with_its_signature(trial), trial.result.runs)
-            trial = pinned if pinned.result.verdict == "reproduced" else trial
+            if pinned.result.verdict == "reproduced":
+                trial = pinned
         findings.confirm(trial._replace(origin=origin))
         if symptom.outcome != "hang":  # that is cheap to repeat only once a version is known to pass
             settled = self._trials.settle(trial.subject)

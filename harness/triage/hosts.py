@@ -16,7 +16,9 @@ def _displaying(statement: str) -> str:
         return statement
     if assigned := re.match(r"([\w!]+) *=(?![=>])", last):
         return f"{above}{last}\ndisplay({assigned[1]})"
-    return f"{above}display(({last}))" if syntax.form_of(last) in _NO_ARGUMENT else f"{above}display({last})"
+    if syntax.form_of(last) in _NO_ARGUMENT:
+        return f"{above}display(({last}))"
+    return f"{above}display({last})"
 
 
 def _is_silenced(statement: str) -> bool:

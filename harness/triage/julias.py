@@ -47,6 +47,7 @@ def around_it(verdicts: Mapping[str, Verdict]) -> list[tuple[str, str]]:
     def end(outwards: list[str]) -> str:
         return next((version for version in outwards if verdicts[version] == "clean"), outwards[:2][-1])
 
-    first, last = end(ran[affected[0] :: -1]), end(ran[affected[-1] :])
+    first = end(ran[affected[0] :: -1])
+    last = end(ran[affected[-1] :])
     inside = ran[ran.index(first) : ran.index(last) + 1]
     return [(first, last)] if len(inside) > len(affected) else []

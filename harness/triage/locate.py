@@ -25,7 +25,8 @@ class Turn(NamedTuple):
 def locate(
     trials: Trials, draft: Draft, places: Places, findings: Findings, turn: Turn | None, explain: Callable[[], None]
 ) -> None:
-    searches, untried = Searches(trials, draft, findings, in_a_sweep=turn is not None), list(findings.untried)
+    searches = Searches(trials, draft, findings, in_a_sweep=turn is not None)
+    untried = list(findings.untried)
     while True:
         try:
             searches.learn_its_rate()
@@ -56,7 +57,8 @@ class _Questions:
         self._has_tried_julias = False
 
     def ask(self) -> None:
-        findings, depth = self._findings, self._turn.depth if self._turn else "origin"
+        findings = self._findings
+        depth = self._turn.depth if self._turn else "origin"
         self._try_the_newest()
         if depth != "newest":
             self._find_the_fix()

@@ -127,7 +127,9 @@ class _ToTheBranch(NamedTuple):
 
 def find_the_unreleased_fix(searches: Searches) -> None:
     findings = searches.findings
-    release, branch, name = findings.release, findings.branch, findings.branch_of
+    release = findings.release
+    branch = findings.branch
+    name = findings.branch_of
     if release and branch and name and (release.result.verdict, branch.result.verdict) == ("reproduced", "clean"):
         span = _ToTheBranch(name, {_value_of(release, name): release.cell, HEAD: branch.cell})
         searches.bisect("fix", release.subject, span, Method(patience=2, is_inside_a_change=True))

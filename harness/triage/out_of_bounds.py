@@ -12,7 +12,9 @@ _FLAG = "--check-bounds=yes"
 def _bounds_error(trials: Trials, subject: Subject) -> str | None:
     flags = [flag for flag in subject.keys["flags"] if not flag.startswith("--check-bounds")]
     result = trials.run_unrecorded(subject.with_keys(flags=[*flags, _FLAG])).result
-    return result.summary if (result.signature or "").startswith("error: BoundsError") else None
+    if not (result.signature or "").startswith("error: BoundsError"):
+        return None
+    return result.summary
 
 
 def _goes_out_of_bounds(trials: Trials, findings: Findings) -> bool:

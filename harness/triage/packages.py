@@ -45,7 +45,8 @@ def as_it_can_be_had(draft: Draft, registered: dict[str, list[str]]) -> Draft:
 def unknown_packages(subject: Subject, registered: dict[str, list[str]], draft: Draft) -> list[str]:
     if not loads_packages(draft):  # then no registry was asked
         return []
-    packages, loaded = subject.keys["packages"], drafting.needed_by(subject.script, draft.symptom)
+    packages = subject.keys["packages"]
+    loaded = drafting.needed_by(subject.script, draft.symptom)
     return [name for name in loaded if isinstance(packages.get(name), str) and name not in registered]
 
 

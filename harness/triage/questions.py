@@ -41,7 +41,9 @@ def _is_held_back(findings: Findings) -> bool:
 def status_without_a_symptom(findings: Findings) -> TriageStatus:
     """Whether the report lacks something, or just did not show its symptom here."""
     has_run = any(run.result.had_its_chance for run in findings.tries)
-    return "unconfirmed" if has_run and not _is_held_back(findings) else "incomplete"
+    if has_run and not _is_held_back(findings):
+        return "unconfirmed"
+    return "incomplete"
 
 
 def after_failing(draft: Draft, findings: Findings) -> None:

@@ -52,7 +52,8 @@ def _sides(findings: Findings) -> tuple[Subject, Control | None]:
 
 def reduce(trials: Trials, findings: Findings) -> None:
     bad, control = _sides(findings)
-    lab, cell = trials.lab, with_keys(trials.cell(bad), repeat=FLAKY_RUNS if findings.is_flaky else 1)
+    lab = trials.lab
+    cell = with_keys(trials.cell(bad), repeat=FLAKY_RUNS if findings.is_flaky else 1)
     try:
         with lab.engine.store.scratch() as scratch:
             goal = stages.Goal(scratch / "reduced.jl", control, looks_for_a_control=False)

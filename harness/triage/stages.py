@@ -70,7 +70,8 @@ def findings_on(
 def triage(engine: Engine, drafted: Drafted, options: TriageOptions, reporter: Reporter) -> Triaged:
     editing.entries_in(options.matrix)  # one that cannot be read is refused before the work, and not after it
     own_files.check(options.out, [WRITE_UP])
-    folder, name = TriageFolder(options.out, drafted), None
+    folder = TriageFolder(options.out, drafted)
+    name = None
     findings = findings_on(engine, drafted, options, folder, reporter)
     if findings.shown:
         try:

@@ -18,7 +18,9 @@ def _as_a_test(statement: str, wrong: str | None) -> str:
     if wrong is not None and last.startswith("display("):
         literal = json.dumps(wrong, ensure_ascii=False).replace("$", "\\$")
         return f'{above}@test repr("text/plain", {last.removeprefix("display(")} != {literal}'
-    return statement if last.startswith("@test") else f"{above}@test ({last}; true)"
+    if last.startswith("@test"):
+        return statement
+    return f"{above}@test ({last}; true)"
 
 
 def _text(shown: Trial, title: str) -> str:

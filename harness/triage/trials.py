@@ -71,7 +71,8 @@ class Trials:
 
     def finished(self, subject: Subject) -> list[Result]:
         """A record for each version on which its script has run."""
-        oracle, cells = self._oracle(subject), self._asked_about[_question(subject)].values()
+        oracle = self._oracle(subject)
+        cells = self._asked_about[_question(subject)].values()
         return [record_of(cell, oracle.runs(cell)) for cell in cells if oracle.runs(cell)]
 
     def conditions(self, affected: Subject) -> list[Condition]:
@@ -80,7 +81,8 @@ class Trials:
 
     def look(self, subject: Subject, tries: int = 1) -> Trial:
         """Until the bug shows, or for so many runs. That it did not show is not yet an answer."""
-        oracle, cell = self._oracle(subject), self.cell(subject)
+        oracle = self._oracle(subject)
+        cell = self.cell(subject)
         oracle.run_in_full(cell)
         oracle.telling_run(cell, tries)
         oracle.confirm_its_hang(cell)
@@ -93,7 +95,8 @@ class Trials:
 
     def settle(self, subject: Subject) -> Trial:
         """With enough runs to rule out chance, and to tell whether the bug shows on each."""
-        oracle, cell = self._oracle(subject), self.cell(subject)
+        oracle = self._oracle(subject)
+        cell = self.cell(subject)
         oracle.run_in_full(cell)
         if oracle.settle(cell) is None and not cell.reproducer.bug.baseline:
             oracle.steady_other_failure(cell)
@@ -123,12 +126,14 @@ class Trials:
 
     def take_as_flaky(self, affected: Subject) -> None:
         """From here on, its script is judged by how often the bug shows there."""
-        oracle, cell = self._oracle(affected), self.cell(affected)
+        oracle = self._oracle(affected)
+        cell = self.cell(affected)
         oracle.run_in_full(cell)
         self._oracles[_question(affected)] = oracle.between(cell, None, is_flaky=True)
 
     def bisect(self, subject: Subject, span: Span, method: Method) -> Bisected:
-        cell, oracle = self.cell(subject), self._oracle(subject)
+        cell = self.cell(subject)
+        oracle = self._oracle(subject)
         if cell.reproducer.bug.baseline:
             cell = as_searched(with_keys(cell, by=cell.reproducer.bug.measure))
         axis = span.axis(self.lab.engine, cell, self.progress)

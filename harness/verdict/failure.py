@@ -92,7 +92,8 @@ def starting_with(first_line: str, start: str, *, with_numbers: bool) -> str:
 def same(wanted: Failure, seen: Failure, *, needs_a_backtrace: bool = False) -> bool:
     """A hang often gives no backtrace, as on Windows. It is then taken for any other hang of its kind, unless it
     `needs_a_backtrace`."""
-    ours, theirs = _SPELLING.sub("", wanted.what), _SPELLING.sub("", seen.what)
+    ours = _SPELLING.sub("", wanted.what)
+    theirs = _SPELLING.sub("", seen.what)
     is_alike = theirs.startswith(ours) if wanted.is_partial else theirs == ours
     if wanted.outcome != seen.outcome or not is_alike:
         return False

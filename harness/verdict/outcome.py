@@ -64,7 +64,9 @@ def cause_of_death(ended: Ended, found: dict[Sign, str]) -> str:
 def killed_from_outside(ended: Ended) -> str | None:
     """The signal, if it is one that only another program sends."""
     status = fatal_status(ended.code)
-    return status if status in _SENT_BY_OTHERS and not ended.oom_killed and ended.limit is None else None
+    if status in _SENT_BY_OTHERS and not ended.oom_killed and ended.limit is None:
+        return status
+    return None
 
 
 def worker_vanished(found: dict[Sign, str]) -> bool:
@@ -94,4 +96,6 @@ def classify(ended: Ended, found: dict[Sign, str], budget: float | None = None, 
         return "internal-error"
     if failed or has_erred:
         return "error"
-    return "slow" if budget is not None and ended.usage.seconds > budget else "pass"
+    if budget is not None and ended.usage.seconds > budget:
+        return "slow"
+    return "pass"

@@ -17,7 +17,9 @@ from harness.verdict.observation import Observation
 
 
 def ruled_out(bug: Bug, seen: Observation) -> str | None:
-    return seen.setup_error.reason if seen.setup_error and seen.setup_error.is_a_bound else None
+    if seen.setup_error and seen.setup_error.is_a_bound:
+        return seen.setup_error.reason
+    return None
 
 
 def not_set_up(bug: Bug, seen: Observation) -> str | None:
@@ -27,7 +29,9 @@ def not_set_up(bug: Bug, seen: Observation) -> str | None:
 def denied(bug: Bug, seen: Observation) -> str | None:
     if seen.withheld:
         return f"it reads your {', '.join(seen.withheld)}, which a cell does not see: {denials.to_pass(seen.withheld)}"
-    return f"the sandbox refused it something ({seen.denial}). {denials.REMEDY}" if seen.denial else None
+    if not seen.denial:
+        return None
+    return f"the sandbox refused it something ({seen.denial}). {denials.REMEDY}"
 
 
 def unseen_files(bug: Bug, seen: Observation) -> str | None:
@@ -46,7 +50,9 @@ def unseen_files(bug: Bug, seen: Observation) -> str | None:
 
 
 def broken_host(bug: Bug, seen: Observation) -> str | None:
-    return f"{seen.broken_host} does not precompile: {seen.summary}" if seen.broken_host else None
+    if not seen.broken_host:
+        return None
+    return f"{seen.broken_host} does not precompile: {seen.summary}"
 
 
 def no_time_to_start(bug: Bug, seen: Observation) -> str | None:
@@ -109,7 +115,9 @@ def passed(bug: Bug, seen: Observation) -> str | None:
         return None
     if "wrong-output" in bug.outcome:  # what is not the wrong output need not be the right one
         return f"{seen.summary}, and {seen.printed.headline}"
-    return f"{seen.summary}, although 'match' hit its output" if seen.matched else seen.summary
+    if seen.matched:
+        return f"{seen.summary}, although 'match' hit its output"
+    return seen.summary
 
 
 def expected_failure(bug: Bug, seen: Observation) -> str | None:
@@ -157,7 +165,9 @@ def precompile_timeout(bug: Bug, seen: Observation) -> str | None:
 
 
 def failed_download(bug: Bug, seen: Observation) -> str | None:
-    return f"{seen.summary}; {seen.flaw.remedy}" if seen.flaw and seen.flaw.kind == "download" else None
+    if seen.flaw and seen.flaw.kind == "download":
+        return f"{seen.summary}; {seen.flaw.remedy}"
+    return None
 
 
 def broken_script(bug: Bug, seen: Observation) -> str | None:
@@ -283,7 +293,9 @@ def judge(bug: Bug, seen: Observation) -> Finding:
     for rule in RULES:
         if reason := rule.reason(bug, seen):
             finding = _finding(rule, reason, bug, seen)
-            return most_telling([finding, judge(bug, seen.earlier)]) if seen.earlier else finding
+            if not seen.earlier:
+                return finding
+            return most_telling([finding, judge(bug, seen.earlier)])
     raise AssertionError("the last rule always applies")
 
 
@@ -309,7 +321,9 @@ def _finding(rule: Rule, reason: str, bug: Bug, seen: Observation) -> Finding:
 
 
 def _printed(seen: Observation) -> str:
-    return f"printed {seen.printed.evidence}" if seen.printed.evidence else "printed nothing"
+    if not seen.printed.evidence:
+        return "printed nothing"
+    return f"printed {seen.printed.evidence}"
 
 
 def _is_a_sample(rule: Rule, measured: Measured | None) -> bool:

@@ -32,9 +32,12 @@ class CellFolder(NamedTuple):
     @property
     def julia(self) -> JuliaSpec:
         """The release that a channel or a lost path stood for, if it was a release."""
-        declared, release = self.cell.julia, release_of(self.result)
+        declared = self.cell.julia
+        release = release_of(self.result)
         if declared.path:
-            return JuliaSpec(release) if release and not os.path.exists(declared.path) else declared
+            if release and not os.path.exists(declared.path):
+                return JuliaSpec(release)
+            return declared
         if values.CI_BUILD.fullmatch(declared.name):
             return declared
         _, tilde, architecture = declared.name.partition("~")

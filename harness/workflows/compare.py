@@ -42,7 +42,8 @@ def _record(cell: Cell, samples: Samples, duels: list[Run]) -> Result:
     compared = samples.result()
     if not duels:
         return compared
-    result, measures = record_of(cell, duels), compared.measures
+    result = record_of(cell, duels)
+    measures = compared.measures
     if measures and result.measures and measures.measure == result.measures.measure:
         measures = replace(measures, baseline=result.measures.baseline)
     return replace(

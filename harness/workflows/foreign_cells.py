@@ -18,7 +18,9 @@ _REMEDY = "If you have read the folder and trust it, give --no-sandbox."
 def release_of(result: Result) -> str | None:
     """The Julia that it ran on, if that was a release."""
     version = (result.julia.version or "").partition("+")[0]
-    return values.julia_channel(version) if versions.is_release(version) and "DEV" not in version else None
+    if versions.is_release(version) and "DEV" not in version:
+        return values.julia_channel(version)
+    return None
 
 
 def disarmed(cell: Cell, result: Result, folder: Path, given: Overrides) -> Cell:

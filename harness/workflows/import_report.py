@@ -84,7 +84,8 @@ def _look_up(names: list[str], registries: list[str], settings: Settings, progre
     store = Store(settings.home)
     if not registries and not store.root.exists():
         return []
-    known, step = snapshots.Snapshots(store, settings), Step("resolve", 3600)
+    known = snapshots.Snapshots(store, settings)
+    step = Step("resolve", 3600)
     states = [known.from_git(registry, None, step, progress) for registry in registries] or known.in_store()
     with store.scratch() as scratch:
         return snapshots.read(states, names, scratch, step, progress)

@@ -72,7 +72,8 @@ class Juliacall(ScriptHost):
             raise RuledOut(f"juliacall {needs.pythoncall} needs Julia {needs.julia}, not {version}")
 
     def check_packages(self, versions: Mapping[str, str]) -> None:
-        found, needed = versions.get("PythonCall"), _needs().pythoncall
+        found = versions.get("PythonCall")
+        needed = _needs().pythoncall
         if found != needed:
             raise Untestable(
                 f"the cell has PythonCall {found}, but juliacall is {needed}", f"Run 'pip install juliacall=={found}'."

@@ -32,7 +32,8 @@ def _option(flag: str) -> tuple[str, str | bool]:
     if flag.startswith("--"):
         name, _, value = flag[2:].partition("=")
     else:
-        name, value = _SHORT.get(flag[1], flag), flag[2:]
+        name = _SHORT.get(flag[1], flag)
+        value = flag[2:]
     bare: str | bool = "3" if name == "optimize" else True
     return name.replace("-", "_"), value.strip() or bare
 

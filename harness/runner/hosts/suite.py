@@ -44,7 +44,9 @@ class Suite(ScriptHost):
         return bool(self.testset_notes(workspace))
 
     def testset_notes(self, workspace: Workspace) -> str:
-        return _notes(workspace).read_text("utf-8", "replace") if _notes(workspace).exists() else ""
+        if not _notes(workspace).exists():
+            return ""
+        return _notes(workspace).read_text("utf-8", "replace")
 
 
 def _notes(workspace: Workspace) -> Path:

@@ -71,10 +71,12 @@ def excused_seconds(workspace: Workspace, timeout: float) -> float:
 def read(measure: Measure, workspace: Workspace, text: str, seen: Observation, secrets: Secrets) -> Measured:
     """`text` is the script's."""
     facts = _facts(workspace)
-    place, problem = _place(facts, secrets.mask(text)), facts.get("problem", "unreached")
+    place = _place(facts, secrets.mask(text))
+    problem = facts.get("problem", "unreached")
     if facts.get("busy"):
         problem = "busy"
-    seconds, subject = seen.seconds or 0, _subject(measure, place, facts)
+    seconds = seen.seconds or 0
+    subject = _subject(measure, place, facts)
     if not problem and _is_the_last(facts, seen):
         value, resolution = _value(measure, facts)
         return Measured(subject, seconds, value, resolution)
@@ -107,7 +109,8 @@ def _value(measure: Measure, facts: dict[str, str]) -> tuple[float, float]:
 
 
 def _place(facts: dict[str, str], text: str) -> str:
-    number, lines = int(facts.get("line", 0)), text.split("\n")
+    number = int(facts.get("line", 0))
+    lines = text.split("\n")
     if not 0 < number <= len(lines):
         return ""
     code = re.sub(r"^.*?julia>", "", lines[number - 1])
@@ -116,7 +119,9 @@ def _place(facts: dict[str, str], text: str) -> str:
 
 def _subject(measure: Measure, place: str, facts: dict[str, str]) -> str:
     if measure == "compile-time":
-        return f"loading and compiling, as far as {place}" if place else "loading and compiling the whole script"
+        if not place:
+            return "loading and compiling the whole script"
+        return f"loading and compiling, as far as {place}"
     if "macro" not in facts:
         return place
     subject = f"the {facts['macro']} on {place}" if facts["macro"] else f"the last expression, on {place}"

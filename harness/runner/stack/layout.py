@@ -94,7 +94,8 @@ class Layout:
         """A cache may hold the paths that it was compiled with, so only a run is given links."""
         named = list(dict.fromkeys(filter(None, [self._recipe.test, *self._recipe.packages, *sorted(self.required)])))
         linked = links.to_link(filled, workspace.julia.version, named) if is_a_run else []
-        artifacts, of_links = downloads.artifacts_depot(self._engine.store), workspace.root / "packages-depot"
+        artifacts = downloads.artifacts_depot(self._engine.store)
+        of_links = workspace.root / "packages-depot"
         links.link(linked, of_links)
         own = [unit.depot.path for unit in filled if unit not in linked]
         workspace.shared_depots = [*own, of_links, artifacts] if linked else [*own, artifacts]

@@ -97,7 +97,8 @@ class Maker:
         return attempted if attempted.ended.code == 0 else FailedPart(part, attempted)
 
     def _build(self, name: str, source: Path, workspace: Workspace) -> Attempted:
-        engine, log = self._engine, Log(KEPT)
+        engine = self._engine
+        log = Log(KEPT)
         self._progress.doing(f"building {name}")
         with engine.store.scratch() as scratch:
             its_own = copy.copy(workspace)

@@ -67,7 +67,9 @@ class Precompiler:
         made = self._make(parts)
         # One that compiled another too may have left the caches at odds, as extensions that load each other do.
         is_tidy = all(unit.compiled_modules() <= {part.module} for part, unit in zip(parts, made.units, strict=False))
-        return made if made.failure or (is_tidy and not left) else self._make([*parts, self._rest])
+        if made.failure or (is_tidy and not left):
+            return made
+        return self._make([*parts, self._rest])
 
     def _make(self, parts: list[Part]) -> Made:
         return Schedule(self._engine, self._maker, parts, self._place, self._progress).run()

@@ -103,7 +103,9 @@ class Schedule:
         """Nothing waits here. A part that another cell is making is looked at again, and another is made meanwhile."""
         if self._find(part):
             return
-        engine, depot, cancelled = self._engine, self._depot_of(part), threading.Event()
+        engine = self._engine
+        depot = self._depot_of(part)
+        cancelled = threading.Event()
         with contextlib.ExitStack() as resources:
             if not resources.enter_context(engine.cores.if_free()):
                 return

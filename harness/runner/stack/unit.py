@@ -173,8 +173,9 @@ def _list_entry(path: Path | str, name: str) -> Iterator[tuple[str, tuple[int, .
         status = os.lstat(path)
         is_a_folder = stat.S_ISDIR(status.st_mode)
         yield name, (0 if is_a_folder else status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        for inner in sorted(os.listdir(path)) if is_a_folder else ():
-            yield from _list_entry(os.path.join(path, inner), f"{name}/{inner}")
+        if is_a_folder:
+            for inner in sorted(os.listdir(path)):
+                yield from _list_entry(os.path.join(path, inner), f"{name}/{inner}")
 
 
 def _content(depot: Path) -> str:
