@@ -40,9 +40,10 @@ def thorough(session: nox.Session) -> None:
 
 @nox.session(default=False, reuse_venv=True)
 def quick(session: nox.Session) -> None:
-    """Run the tests that need no Julia. Arguments after -- go to pytest."""
+    """Run the quicker tests that need no Julia. Arguments after -- go to pytest, and may choose the slower ones."""
     session.install("-e", ".[quick]")
-    session.run("pytest", "-q", "-n", "2", "--dist", "worksteal", "tests/unit", "tests/commands", *session.posargs)
+    chosen = session.posargs or ["-m", "not slow"]
+    session.run("pytest", "-q", "-n", "2", "--dist", "worksteal", "-o", "testpaths=tests/unit tests/commands", *chosen)
 
 
 @nox.session(default=False, reuse_venv=True, allow_parallel=True)

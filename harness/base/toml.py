@@ -29,7 +29,7 @@ def _remedy(data: bytes) -> str:
         return "Remove the Markdown fence."
     if "\xa0".encode() in data:
         return "It has no-break spaces, as web pages do. Replace them with plain ones."
-    return "Mend that file."
+    return "Correct that file."
 
 
 def text(content: Mapping[str, object]) -> str:

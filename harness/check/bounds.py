@@ -109,7 +109,7 @@ class BoundsCheck:
         floor.goes_on = False
         run = self._lab.run(floor.cell(starts))
         if not run.is_judged:
-            raise Untestable(f"the floor cannot be tested: {run.result.reason}")
+            raise Untestable(f"the lowest versions cannot be tested: {run.result.reason}")
         if run.answer is False:
             self._note(floor, starts, Raised(starts, {}), None)
             return

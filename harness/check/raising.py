@@ -55,7 +55,7 @@ def _passing(floor: Floor, starts: Starts, look: Callable[[Starts], Answer]) -> 
     while (fails := look(starts)) is not False:
         if fails is None:
             raise Untestable(
-                "the suite fails at the floor, and its runs cannot be compared with those of the newest versions"
+                "the suite fails with the lowest versions, and those runs cannot be compared with the newest"
             )
         steps = floor.way_down(starts, waiting)
         edge = _first_edge(steps, {0: False, len(steps) - 1: True}, look)
@@ -66,7 +66,9 @@ def _passing(floor: Floor, starts: Starts, look: Callable[[Starts], Answer]) -> 
         moved = [name for name in waiting if above.get(name) != below.get(name)]
         rising = [name for name in moved if versions.order(passes[name]) > versions.order(lowest[name])]
         if not rising and waiting == names:
-            raise Untestable("the suite fails at the floor, and no dependency's own releases account for that")
+            raise Untestable(
+                "the suite fails with the lowest versions, and no dependency's own releases account for that"
+            )
         starts |= {name: passes[name] for name in rising}
         waiting = (rising and names[names.index(rising[-1]) + 1 :]) or names
     return starts
@@ -89,5 +91,7 @@ def _no_higher_than_needed(floor: Floor, first: Starts, starts: Starts, look: Ca
         elif edge:
             below[name] = floor.cell(steps[edge.after])
         else:
-            raise Untestable(f"the suite fails at the floor, and {name} before {starts[name]} could not be judged")
+            raise Untestable(
+                f"the suite fails with the lowest versions, and {name} before {starts[name]} could not be judged"
+            )
     return Raised(starts, below)

@@ -1,5 +1,5 @@
 """Find the Julia release, package release, commit, day or difference between Manifests at which a bug came or went.
-Give one range; the other axes are held at one value. Exits 0 if it found a change, 1 if not, and 3 if too little
+Give one range; the other axes stay at one value. Exits 0 if it found a change, 1 if not, and 3 if too little
 could be judged."""
 
 import argparse
@@ -31,7 +31,7 @@ _BUDGET = 60
 
 def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_target(parser)
-    ranges = arguments.group(parser, "the range A..B, with either end open, or a value to hold")
+    ranges = arguments.group(parser, "the range A..B, with either end open, or the one value of another axis")
     arguments.add_list(ranges, "--julia", "A..B", "releases; 1.10 is all of 1.10.x")
     arguments.add_list(ranges, "--package", "NAME=A..B", "registered versions")
     arguments.add_list(ranges, "--commits", "NAME=A..B", "first-parent commits of a package, or of julia")

@@ -23,7 +23,7 @@ PROGRAM = f"julia{PLATFORM.program_suffix}"
 _READY = "ready.json"
 _PROBE = 'println("\\njlrepro-probe|", VERSION, "|", Base.GIT_VERSION_INFO.commit, "|", Sys.BINDIR)'
 _EXECUTABLE_STACK = (
-    "This glibc refuses that build. Name its release instead, so that jlrepro installs and mends its own copy, "
+    "This glibc refuses that build. Name its release instead, so that jlrepro installs and repairs its own copy, "
     "or run 'patchelf --clear-execstack' on that library."
 )
 

@@ -82,7 +82,9 @@ class FloorOracle:
                 return
             cell = min(wanted, key=self._count)
             if self._result(cell, self._count(cell)) is None:
-                raise Untestable("the suite fails at the floor, but the runs that show why could not be repeated")
+                raise Untestable(
+                    "the suite fails with the lowest versions, but the runs that show why could not be repeated"
+                )
 
     def _counted(self, test: FailingTest) -> FailingTest:
         """How often it fails matters only if it fails with the newest versions too."""

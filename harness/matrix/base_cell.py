@@ -38,7 +38,7 @@ def base_cell(selection: Selection, moving: str = "") -> BaseCell:
     given = _given_counts(selection)
     for name, count in given.items():
         if count > 1:
-            raise UsageError(f"{count} values are given for {name}, which is held at one", "Give just one.")
+            raise UsageError(f"{count} values are given for {name}, which stays at one value here", "Give just one.")
     every = selection.cells()
     cells = [cell for cell in every if cell.os == THIS_OS]
     if not cells:

@@ -206,7 +206,7 @@ def _notes(answers: Answers) -> list[str]:
     if answers.source:
         lines.append(f"Builds: {answers.source}.")
     if answers.held:
-        lines.append(f"Held: {one_line('; '.join(answers.held))}.")
+        lines.append(f"Other axes: {one_line('; '.join(answers.held))}.")
     if answers.signature:
         lines.append(f"Learned signature: {answers.signature}")
     if answers.needs and answers.changes:

@@ -30,7 +30,7 @@ _CONTENT = {
     r"bisect\.json": rb'\{\s+"run": ".*",\s+"reproducer": ".*",\s+"headline": ',
     r"bisect\.md": rb"(?s)### .*<details><summary>The runs</summary>.*</details>\s*\Z|" + _WRITE_UP,
     r"replay\.md": _WRITE_UP,
-    r"bisect\.txt": rb"  .+ verdict +reproduced\r?\n|(?:  .+\n)+\r?\n(?:Builds|Held): ",
+    r"bisect\.txt": rb"  .+ verdict +reproduced\r?\n|(?:  .+\n)+\r?\n(?:Builds|Held|Other axes): ",
     r"stopgap-.*\.jl": rb"# A stopgap for Julia \S+ alone: ",
     r"triage\.md": rb"\*\*`?(?:Confirmed: the reported|Not confirmed: the reported|Incomplete: no)",
 }

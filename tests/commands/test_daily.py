@@ -63,8 +63,8 @@ def test_a_bisect_s_lines_fit_and_are_counted(project):
     probes = [line for line in said.splitlines() if re.match(r" +\d+  \d:\d\d  1\.10\.\d +(?:clean|reproduced)", line)]
     assert [int(line.split()[0]) for line in probes] == list(range(1, len(project.launcher.ran) + 1))
     assert max(map(len, probes)) < 80
-    assert re.findall(r"(\d+) tried", said)[0] == "2"
-    assert re.findall(r"more step|both sides again", said)[-2:] == ["more step", "both sides again"]
+    assert re.findall(r"(\S+) left; ", said)[0] == "1.10.0..1.10.4"
+    assert re.findall(r"more step|confirming both sides", said)[-2:] == ["more step", "confirming both sides"]
 
 
 def test_the_summary_can_be_pasted(project):

@@ -49,7 +49,8 @@ def test_empty_folders_go_with_the_script_and_into_a_replay(project):
     (project.path / "reproducers" / "out").mkdir()
     script = '(WORK / "data" / "inner").is_dir() and (WORK / "out").is_dir() or error("dropped")'
     project.declare(script, files=["reproducers/data", "reproducers/out"])
-    project.jlrepro("replay", f"results/{project.one(status=0)['id']}", status=0)
+    project.jlrepro("replay", f"results/{project.one(status=0)['id']}")
+    assert [cell["verdict"] for cell in project.cells("results/replay")] == ["clean"]
 
 
 def test_a_bisect_leaves_a_runs_results_alone(project):
@@ -92,7 +93,8 @@ def test_a_masked_value_in_a_folder_of_format_1_is_noticed(project):
     saved = json.loads((folder / "cell.json").read_bytes())
     del saved["masked"]
     (folder / "cell.json").write_text(json.dumps(saved))
-    project.jlrepro("replay", folder, status=3)
+    assert "WHERE" in project.jlrepro("replay", folder, status=3).stderr
+    assert len(project.launcher.ran) == 1
 
 
 def test_an_entrys_host_holds_for_the_variants_that_name_none(project):

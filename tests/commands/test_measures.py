@@ -43,7 +43,9 @@ def test_small_steps_that_add_up_are_told_of(project):
 
 
 def test_differences_that_the_clock_cannot_tell(project):
-    by(project, "time", 'costs(5 if before("1.10.2") else 20)', status=1)
+    answer = by(project, "time", 'costs(5 if before("1.10.2") else 20)', status=1)
+    assert answer["changes"] == []
+    assert {probe["measures"]["value"] for probe in answer["probes"]} == {5e-9, 20e-9}
 
 
 def test_two_different_expressions_are_not_compared(project):
@@ -77,6 +79,7 @@ def test_the_timeout_grows_until_an_end_finishes(project):
     assert changes(answer) == [("introduced", "1.10.1", "1.10.2", [])]
 
 
+@pytest.mark.slow
 def test_noise_is_no_finding_and_no_proof_of_none(project):
     assert by(project, "time", "costs(10 ** chance.uniform(3, 9))", status=3)["changes"] == []
     assert "vary too much" in project.said

@@ -9,6 +9,8 @@ from harness.matrix.load import load
 from harness.matrix.model import THIS_OS
 from support.project import changes, verdicts
 
+pytestmark = pytest.mark.slow
+
 KEY_ERROR = "KeyError: key 7 not found"
 
 

@@ -45,13 +45,27 @@ def test_shards_of_one_run_add_up(project):
     assert project.run("--shard", "9/9", status=0) == []
 
 
-def test_exit_statuses_for_git_bisect(project):
+@pytest.mark.parametrize(
+    ("words", "verdict", "status"),
+    [
+        ("--git-bisect --julia 1.10.0", "reproduced", 1),
+        ("--git-bisect --julia 1.10.1", "clean", 0),
+        ("--git-bisect --julia ./unbuilt", "untestable", 125),
+        ("--git-bisect --julia 1.10.0 --match other", "other", 125),
+        ("--git-bisect-fix --julia 1.10.0", "reproduced", 0),
+        ("--git-bisect-fix --julia 1.10.1", "clean", 1),
+    ],
+)
+def test_exit_statuses_for_git_bisect(project, words, verdict, status):
     project.write("bug.jl", FAILS_ON_1_10_0)
-    for words, status in [("1.10.0", 1), ("1.10.1", 0), ("./unbuilt", 125), ("1.10.0 --match other", 125), ("x", 128)]:
-        project.jlrepro("run", "--git-bisect", "bug.jl", "--julia", *words.split(), status=status)
-    project.jlrepro("run", "bug.jl", "--git-bisect", "--timout", "5", status=128)
-    project.jlrepro("run", "bug.jl", "--julia", "1.10.0", "--git-bisect-fix", status=0)
-    project.jlrepro("run", "bug.jl", "--julia", "1.10.1", "--git-bisect-fix", status=1)
+    assert project.one("bug.jl", *words.split(), status=status)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("words", "named"), [("--julia x", "'x'"), ("--timout 5", "--timout")])
+def test_bad_usage_stops_git_bisect(project, words, named):
+    project.write("bug.jl", FAILS_ON_1_10_0)
+    assert named in project.jlrepro("run", "--git-bisect", "bug.jl", *words.split(), status=128).stderr
+    assert project.launcher.ran == []
 
 
 def test_repeat_counts_and_keeps_the_failing_log(project):

@@ -15,6 +15,8 @@ from harness.sweep import turns
 from support.project import verdicts
 from support.trackers import Issues
 
+pytestmark = pytest.mark.slow
+
 ERROR = "KeyError: key 7 not found"
 ALWAYS, NEVER, UNTIL_1_10_3 = "True", "False", 'before("1.10.3")'
 REPOSITORY = "https://github.com/o/Old"

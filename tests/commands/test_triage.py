@@ -7,6 +7,8 @@ from harness.base.errors import Untestable
 from harness.matrix.load import load
 from support.project import changes, verdicts
 
+pytestmark = pytest.mark.slow
+
 WINDOW = 'limit = "1.10.3"\nunused = 1\n'
 WINDOW += 'println(before(limit) and not before("1.10.1") and error("KeyError: key 7 not found"))'
 
@@ -103,10 +105,11 @@ def test_a_hang_where_it_is_said_to_work_is_not_the_reported_one(project):
 
 
 def test_a_bare_type_is_not_looked_for_far_from_the_reported_julia(project):
-    report(
-        project, 'println(before("1.10") and error("MethodError: too old"))', "A MethodError is thrown on 1.12.5.", ""
-    )
-    triage(project, status=1)
+    script = 'println(before("1.10") and error("MethodError: too old"))'
+    report(project, script, "A MethodError is thrown on 1.12.5.", "")
+    found = triage(project, status=1)
+    assert (found["status"], found["changes"], found["entry"]) == ("unconfirmed", [], None)
+    assert set(project.launcher.ran) == {"1.12.5"}
 
 
 @pytest.mark.parametrize(
@@ -203,7 +206,9 @@ def test_an_error_without_a_message_is_the_one_that_the_script_throws(project):
 def test_code_that_is_shown_for_contrast_confirms_nothing(project):
     contrast = 'That is only right for this:\n```julia\nerror("KeyError: key 7 not found")\n```'
     project.write("bug.md", report(project, "println(1)").read_text() + contrast)
-    triage(project, status=1)
+    found = triage(project, status=1)
+    assert (found["status"], found["entry"]) == ("unconfirmed", None)
+    assert not any("KeyError" in run.script for run in project.launcher.launched)
 
 
 def test_a_stage_that_fails_loses_nothing(project, monkeypatch):
@@ -346,7 +351,9 @@ def test_a_write_up_only_names_a_variable_that_may_be_private(project):
 def test_values_that_may_be_the_right_ones_confirm_nothing_where_it_works(project):
     text = 'It fails on 1.10.4, but on 1.9.4 it works:\n```julia\njulia> int(before("1.10"))\n1\n```'
     project.write("bug.md", text)
-    triage(project, status=1)
+    found = triage(project, status=1)
+    assert (found["status"], found["changes"], found["entry"]) == ("unconfirmed", [], None)
+    assert set(project.launcher.ran) == {"1.10.4"}
 
 
 @pytest.mark.parametrize("stop_after", range(5, 36, 3))

@@ -57,7 +57,7 @@ def test_versions_of_an_indirect_dependency(project, dated):
     answer = project.bisect("bug", "--package", "Leaf=1.0.0..1.5.0")
     assert changes(answer) == [("introduced", "1.1.0", "1.2.0", []), ("fixed", "1.3.0", "1.4.0", [])]
     assert answer["untried"] == ["1.5.0"]
-    assert "Held: Julia 1.10.4 (from the first affected cell); Top 1.0.0 (its only value)." in project.said
+    assert "Other axes: Julia 1.10.4 (from the first affected cell); Top 1.0.0." in project.said
 
 
 @pytest.mark.thorough

@@ -1,9 +1,11 @@
+import contextlib
 import json
 import os
 import pty
 import re
 import subprocess
 import sys
+import termios
 
 from support.project import verdicts
 
@@ -45,14 +47,34 @@ def test_a_surprise_fails_its_session_and_parallel_sessions_share_a_run(project)
     assert "rerun: nox -s 'repro-bug-linux(julia_1.10.0)'" in done.stdout
 
 
+def in_a_terminal(project, *words):
+    """All that a command draws on a terminal of 80 columns, as lines without their escape codes."""
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    env = project.env | {"TERM": "xterm"}
+    env.pop("COLUMNS", None)
+    command = [sys.executable, "-m", "harness", *words]
+    shown = b""
+    with subprocess.Popen(command, cwd=project.path, env=env, stdin=subprocess.DEVNULL, stdout=theirs, stderr=theirs):
+        os.close(theirs)
+        with contextlib.suppress(OSError):  # that is how a terminal ends
+            while data := os.read(ours, 4096):
+                shown += data
+    os.close(ours)
+    return re.split(r"[\r\n]", re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", shown.decode()))
+
+
 def test_a_terminal_gets_live_progress(project):
     project.declare("sleep(1)")
-    ours, theirs = pty.openpty()
-    command = [sys.executable, "-m", "harness", "run"]
-    with subprocess.Popen(command, cwd=project.path, env=project.env | {"TERM": "xterm"}, stdout=theirs, stderr=theirs):
-        os.close(theirs)
-        shown = b""
-        while b"Results are in" not in shown:
-            shown += os.read(ours, 4096)
-    os.close(ours)
-    assert b"bug-linux-julia_1.10.4: running" in shown
+    assert any(line.endswith("bug-linux-julia_1.10.4: running") for line in in_a_terminal(project, "run"))
+
+
+def test_a_bisect_in_a_terminal_shows_where_it_is_and_never_wraps(project):
+    project.write("bug.jl", 'sleep(0.5); VERSION < v"1.10.1" && error("a long message " ^ 20)')
+    lines = in_a_terminal(project, "bisect", "bug.jl", "--julia", "1.10.0..1.10.2", "--flag=--compile=min")
+    drawn = "\n".join(lines)
+    assert re.search(r"\d:\d\d:\d\d bisect: 1\.10\.0\.\.1\.10\.2 left", drawn)
+    assert re.search(r"\d:\d\d:\d\d bisect: 1\.10\.0\.\.1\.10\.1 left; confirming both sides", drawn)
+    assert re.search(r"\d:\d\d:\d\d 1\.10\.1: running", drawn)
+    assert "fixed in Julia 1.10.1; last affected 1.10.0" in lines
+    assert [line for line in lines if len(line) > 80] == []

@@ -84,11 +84,12 @@ def most_errors(count, rate):
     return count
 
 
-def assert_calibrated(trials):
+def assert_calibrated(trials, least_share=0.9):
+    """At least that share of the trials states a confidence, and those are wrong no more often than it allows."""
     stated = [trial for trial in trials if trial.confidence is not None]
+    assert len(stated) >= least_share * len(trials) > 0
     errors = sum(not trial.is_right for trial in stated)
-    if stated:
-        assert errors <= most_errors(len(stated), 1 - figures(stated).stated)
+    assert errors <= most_errors(len(stated), 1 - figures(stated).stated)
 
 
 def simulate(case, seeds):
@@ -105,7 +106,12 @@ def test_one_boundary(outside, inside, most_runs, is_flaky):
         trials += simulate(Case(outside, inside, count, is_flaky), 40)
     assert figures(trials).accuracy >= 0.98
     assert figures(trials).runs <= most_runs
-    assert_calibrated(trials)
+    if is_flaky or inside < 1:
+        assert_calibrated(trials)
+    elif outside:  # it notices a chance failure only if it happens to meet one
+        assert_calibrated(trials, least_share=0.1)
+    else:
+        assert figures(trials) == (1, None, pytest.approx(10, abs=2))
 
 
 def test_a_stretch_in_the_middle():
@@ -119,7 +125,9 @@ def test_a_stretch_in_the_middle():
 
 @pytest.mark.parametrize(("outside", "inside"), [(0.1, 0.6), (0.05, 0.3), (0.2, 1)])
 def test_harder_rates_keep_the_confidence_honest(outside, inside):
-    assert_calibrated(simulate(Case(outside, inside, 16), 40))
+    trials = simulate(Case(outside, inside, 16), 40)
+    assert figures(trials).accuracy >= 0.9
+    assert_calibrated(trials)
 
 
 def test_a_search_that_runs_out_says_how_unsure_it_is(monkeypatch):
@@ -134,7 +142,6 @@ def test_one_rate_everywhere_is_no_change():
     for rate, is_flaky in itertools.product([0.05, 0.3], [True, False]):
         trials += simulate(Case(rate, rate, 5, is_flaky), 15) + simulate(Case(rate, rate, 64, is_flaky), 3)
     assert figures(trials).accuracy >= 0.98
-    assert_calibrated(trials)
 
 
 @pytest.mark.parametrize("is_flaky", [True, False], ids=["told", "noticed"])

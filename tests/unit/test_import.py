@@ -209,6 +209,7 @@ def test_scripts(text, script):
 
 
 @pytest.mark.parametrize("noise", ["a\n", "step done ", "```\nnoise\n```\n", "<!--"])
+@pytest.mark.slow
 def test_a_failure_is_found_deep_in_a_long_text(noise):
     padding = noise * (2_000_000 // len(noise))
     text = f"{padding}\nJulia Version 1.9.2\n{padding}\nERROR: KeyError: key 3 not found\n{padding}"

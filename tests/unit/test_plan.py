@@ -31,6 +31,7 @@ def test_a_job_for_each_os_and_julia_on_a_runner_that_has_it(project):
 
 
 @pytest.mark.parametrize(("series", "versions"), [(1, 3000), (10, 3)])
+@pytest.mark.slow
 def test_any_matrix_stays_within_githubs_limits(project, series, versions):
     julias = [f"1.{minor}.0..1.{minor}.{9 if series == 1 else 199}" for minor in range(series)]
     project.declare("", julia=julias, packages={"A": [f"1.0.{n}" for n in range(versions)]})

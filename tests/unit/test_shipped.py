@@ -1,5 +1,7 @@
 import json
+import re
 import tomllib
+from collections import Counter
 
 import jsonschema
 import nox.project
@@ -36,3 +38,24 @@ def test_no_workflow_has_a_moving_runner_and_a_red_job_saves_what_it_restores():
     steps = yaml.safe_load((ROOT / "harness/workflows/templates/nightly.yml").read_bytes())["jobs"]["run"]["steps"]
     restore, save = (step for step in steps if step.get("uses", "").startswith("actions/cache"))
     assert (restore["with"]["path"], save["if"][:8]) == (save["with"]["path"], "always()")
+
+
+def test_no_two_modules_declare_a_public_class_of_one_name():
+    names = []
+    for file in (ROOT / "harness").rglob("*.py"):
+        names += re.findall(r"(?m)^class ([A-Z]\w*)", file.read_text("utf-8"))
+    assert [name for name, count in Counter(names).items() if count > 1] == []
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+        return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / (file or page.name)
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {file}#{anchor}")
+    assert broken == []
