@@ -64,7 +64,9 @@ def test_the_readme_from_a_fresh_clone(project, clone):
     assert len({cell["julia"]["version"] for cell in cells}) <= 5
     assert "spinning in the compiler" in cells[6]["reason"]
     for commands, shown in others:
-        assert_shows(shell(project, commands, PATH=f"{clone / '.venv' / 'bin'}{os.pathsep}{path}"), shown)
+        done = shell(project, f"exec 2>&1\n{commands}", PATH=f"{clone / '.venv' / 'bin'}{os.pathsep}{path}")
+        assert done.returncode == 0, done.stdout
+        assert_shows(done, shown)
 
 
 @pytest.mark.thorough
