@@ -100,6 +100,8 @@ class FailureQuestion:
             cells.progress.narrow([], state.purpose)
         elif state.purpose == "confirming" or index not in self._tried:
             cells.progress.narrow(steady.changes(state.known), state.purpose)
+        else:  # a line of progress for each such run would be too many
+            cells.progress.gaps = steady.changes(state.known)
         self._tried[index] = None
         likely_next = None
         if cells.axis.kind == "julia" and state.likely_next is not None:

@@ -125,8 +125,10 @@ def reusable_for(cell: Cell, run: Run) -> Run | None:
     if seen.outcome == "pass" and not seen.remarks and "wrong-output" not in bug.outcome:
         return replace(run, seen=replace(seen, matched=False))
     if seen.outcome == "pass" and run.match and bug.match and bug.match.startswith(f"{run.match}|"):  # it hits more
+        if seen.matched:
+            return run
         misses_too = run.log and not _hits(bug.match, run.log, if_unsure=True)
-        return run if seen.matched or misses_too else None
+        return run if misses_too else None
     is_one_error = seen.error and not (seen.flaw or seen.has_several_errors)
     if bug.match and is_one_error and _hits(bug.match, seen.account.headline, if_unsure=False):
         return replace(run, seen=replace(seen, matched=True))

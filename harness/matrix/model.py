@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 from msgspec import Struct
 
 OS = Literal["linux", "mac", "win"]
-Outcome = Literal["out-of-memory", "hang", "crash", "internal-error", "error", "slow", "wrong-output", "pass"]
+Outcome = Literal["error", "crash", "hang", "internal-error", "out-of-memory", "slow", "wrong-output", "pass"]
 Measure = Literal["time", "allocations", "compile-time"]
 By = Literal["output", Measure]
 Phase = Literal["install", "resolve", "precompile", "run"]

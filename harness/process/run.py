@@ -65,10 +65,8 @@ def run(
         if echo:
             echo.finish()
         if command.confinement:
-            from harness.process.sandbox import remove_links_out_of
-
             for folder in command.confinement.writable:
-                remove_links_out_of(folder)
+                sandbox.remove_links_out_of(folder)
     interrupt.check()  # whatever told us to stop may have signalled the process too
     if ended is None:
         usage = Usage(elapsed, meter.cpu_seconds, meter.peak_memory)

@@ -9,6 +9,7 @@ from harness.intake import names, syntax
 from harness.intake.symptom import Symptom
 from harness.triage.findings import Subject, Trial
 
+# What a reporter writes where their own input is to go.
 _PLACEHOLDER = re.compile(r'"[^"\n]*(?:<[a-z]+ [a-z ]+>|\b(?:path/to|your[ _-]\w+))[^"\n]*"', re.IGNORECASE)
 
 

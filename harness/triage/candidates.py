@@ -24,7 +24,6 @@ _SIGNAL_NAMES = {4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 11: "SIGSE
 _ON_WINDOWS = {4: "EXCEPTION_ILLEGAL_INSTRUCTION", 11: "EXCEPTION_ACCESS_VIOLATION"}
 _NUMBER_IN_A_PATTERN = re.compile(r"(?<![\w\\])-?\d+(?:\\\.\d+)?(?:e-?\d+)?")
 _UNDEFINED = re.compile(r"UndefVarError: `?([^\s`]+?)`? not defined")
-# What a reporter writes where their own input is to go.
 
 
 class WayToRun(NamedTuple):

@@ -307,6 +307,15 @@ def test_a_bug_that_came_back_is_not_taken_for_its_first_appearance(project, own
     assert entry(project).bug.affects == ({"Leaf": ("1.0.7..1.0.12", "1.0.15")},)
 
 
+def test_a_spent_budget_keeps_what_the_first_looks_for_an_origin_have_ruled_out(project, own_registry):
+    for patch in range(16):
+        own_registry.release("Leaf", f"1.0.{patch}", "2024-01-01")
+    script = '"""\nusing Leaf\n"""\nprintln(PACKAGES["Leaf"] == "1.0.11" and end_the_budget())\n'
+    script += f'println(PACKAGES["Leaf"] != "1.0.0" and error("{KEY_ERROR}"))'
+    found = triage(project, script, "--until=bisect", "--registry", own_registry.path, "--package", "Leaf=1.0.15")
+    assert any(line.startswith("Left to search and confirm: Leaf 1.0.0..1.0.13,") for line in found["untried"])
+
+
 def test_a_spent_budget_writes_no_range_across_a_version_that_passed(project):
     project.launcher.stop_after = 9
     triage(project, f'println(VERSION not in ("1.10.3", "1.10.4") and error("{KEY_ERROR}"))')

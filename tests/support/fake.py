@@ -200,6 +200,7 @@ class _Process:
             "before": lambda other: not versions.at_least(self.version, other),
             "warn": lambda text: self.output.append((2, f"[ Warning: {text}\n")),
             "press_ctrl_c": _press_ctrl_c,
+            "end_the_budget": self.launcher.end_the_budget,
             "wait_for_an_interrupt": _wait_for_an_interrupt,
         }
 
@@ -262,6 +263,9 @@ class FakeLauncher:
             return
         if self.budget is None or self.is_interrupted:
             _press_ctrl_c()
+        self.end_the_budget()
+
+    def end_the_budget(self):
         self.budget.function()
         _wait_for_an_interrupt()
 
