@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import difflib
 import importlib
 import itertools
 import os
@@ -13,7 +14,7 @@ from types import ModuleType
 from typing import Any, NamedTuple, NoReturn
 
 from harness.base import interrupt
-from harness.base.errors import UsageError, close_match, did_you_mean
+from harness.base.errors import UsageError, did_you_mean
 from harness.base.settings import Settings, read_settings
 from harness.cli import arguments
 
@@ -43,7 +44,7 @@ COMMANDS = {
     "init": Subcommand(_SETTING_UP, "write a matrix, a noxfile and an example", "--github"),
     "cache": Subcommand(_SETTING_UP, "list or clean the store", "clean julias"),
     "schema": Subcommand(_SETTING_UP, "print the JSON Schema of matrix.yaml", "> matrix.schema.json"),
-    "completion": Subcommand(_SETTING_UP, "print the code for a shell's completion", "bash >> ~/.bashrc"),
+    "completion": Subcommand(_SETTING_UP, "print the code for a shell's completion", "bash"),
 }
 _GIT_ABORT, _SIGPIPE = 128, 141
 
@@ -79,8 +80,14 @@ class _Parser(argparse.ArgumentParser):
         unknown = re.search(r"unrecognized arguments: ([^ =]*)", message)
         remedy = f"See '{self.prog} --help'."
         if unknown:
-            remedy = close_match(unknown[1], self._option_string_actions, remedy)
+            # A name that is only somewhat alike is more likely another command's option than a slip.
+            close = difflib.get_close_matches(unknown[1].lstrip("-"), self._names(), n=1, cutoff=0.75)
+            if close:
+                remedy = f"Did you mean '--{close[0]}'?"
         raise UsageError(message, remedy)
+
+    def _names(self) -> list[str]:
+        return [option[2:] for option in self._option_string_actions if option.startswith("--")]
 
 
 def _overview() -> str:

@@ -76,7 +76,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     bug = group(parser, BUG)
     add_list(bug, "--outcome", "KIND", "error, crash, hang, internal-error, out-of-memory, slow or wrong-output")
     bug.add_argument("--match", metavar="REGEX", help="what the bug's output holds")
-    bug.add_argument("--expect", metavar="REGEX", help="what a right run prints; any other output is the bug")
+    bug.add_argument("--expect", metavar="REGEX", help="what a right run prints or throws")
     bug.add_argument("--budget", metavar="T", help="a run that passes but takes longer is slow")
 
     running = group(parser, RUNNING)

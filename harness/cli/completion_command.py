@@ -1,8 +1,10 @@
-"""Print the code that makes a shell complete jlrepro's commands, options and reproducers' names."""
+"""Print the code that makes a shell complete jlrepro's commands, options and reproducers' names.
+For bash, put this line in ~/.bashrc: eval "$(jlrepro completion bash)"."""
 
 import argparse
 import contextlib
 from pathlib import Path
+from typing import get_args
 
 from argcomplete.completers import FilesCompleter
 from argcomplete.finders import CompletionFinder
@@ -11,7 +13,11 @@ from argcomplete.shell_integration import shellcode
 from harness.base.errors import HarnessError
 from harness.base.settings import Settings
 from harness.matrix.load import load
+from harness.matrix.model import SYSTEMS, By
 from harness.matrix.selection import DEFAULT_MATRIX
+from harness.matrix.values import FAILING_OUTCOMES
+
+_CHOICES = {"by": get_args(By), "os": SYSTEMS, "outcome": FAILING_OUTCOMES}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +35,8 @@ def answer_the_shell(parser: argparse.ArgumentParser) -> None:
 
 
 def _values(prefix: str, action: argparse.Action, parsed_args: argparse.Namespace, **_: object) -> list[str]:
+    if action.dest in _CHOICES:
+        return list(_CHOICES[action.dest])
     values = list(FilesCompleter()(prefix))
     if action.dest == "targets":
         with contextlib.suppress(HarnessError):  # the command itself will tell of a bad matrix

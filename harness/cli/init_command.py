@@ -20,12 +20,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace, settings: Settings) -> int:
-    done = init(args.folder, github=args.github or bool(args.source), source=args.source)
-    if done.lacks_source:
-        terminal.show("Set the repository variable JLREPRO_SOURCE to git+https://.../jlrepro@COMMIT, or give --source.")
+    github = args.github or bool(args.source)
+    done = init(args.folder, github=github, source=args.source)
     for path, is_new in done.written.items():
         terminal.show(f"wrote  {path}" if is_new else f"kept   {path}")
     if done.lacks_register:
         terminal.show("\nAdd this to your noxfile.py:\n\n    from harness.sessions import register\n\n    register()")
-    terminal.show("\nNext: run 'nox' or 'jlrepro run', and add results/ to .gitignore.")
+    if done.lacks_source:
+        terminal.show(
+            "\nThe workflows need a git URL from which GitHub can install jlrepro, since it is not on PyPI. "
+            "Set the repository variable JLREPRO_SOURCE to git+https://HOST/OWNER/jlrepro@COMMIT."
+        )
+    if github:
+        terminal.show("\nNext: commit these files and your scripts to the default branch, but not results/.")
+    else:
+        terminal.show("\nNext: run 'nox' or 'jlrepro run', and add results/ and __pycache__/ to .gitignore.")
     return 0

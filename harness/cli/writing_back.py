@@ -26,31 +26,38 @@ def _is_as_declared(entry: Reproducer, given: Overrides) -> bool:
     return given == harmless and given.packages.keys() <= entry.packages.keys()
 
 
-def _changed_selectors(selection: Selection, span: Span, answers: Answers) -> dict[str, tuple[Selector, ...]] | None:
-    """None if the answer is not one for the matrix."""
-    if not selection.targets or selection.targets[0] in selection.opened:
-        return None
-    entry = selection.load_matrix().reproducers.get(selection.targets[0])
-    if entry is None or not _is_as_declared(entry, selection.overrides):
-        return None
+class _NotForTheMatrix(Exception):
+    """Says why a bisect's answer cannot go into an entry."""
+
+
+def _changed_selectors(selection: Selection, span: Span, answers: Answers) -> dict[str, tuple[Selector, ...]]:
+    entry = None
+    if selection.targets and selection.targets[0] not in selection.opened:
+        entry = selection.load_matrix().reproducers.get(selection.targets[0])
+    if entry is None:
+        raise _NotForTheMatrix("this target has no entry in the matrix")
+    if not _is_as_declared(entry, selection.overrides):
+        raise _NotForTheMatrix("the options override the entry, so the answer may not hold for it")
     found = affects.of(answers, entry, base_cell(selection, span.moving).cell)
     if found is None:
-        return None
-    return {key: value for key, value in found._asdict().items() if value != getattr(entry.bug, key)}
+        raise _NotForTheMatrix("no change between two releases of Julia or of the entry's packages was confirmed")
+    changed = {key: value for key, value in found._asdict().items() if value != getattr(entry.bug, key)}
+    if not changed:
+        raise _NotForTheMatrix("'affects' says so already")
+    return changed
 
 
 def offer_to_write(selection: Selection, span: Span, answers: Answers, *, is_wanted: bool, may_ask: bool) -> None:
     def say(text: str) -> None:
         terminal.show(text, sys.stderr)
 
-    changed = _changed_selectors(selection, span, answers)
-    matrix = selection.matrix or DEFAULT_MATRIX
-    if not changed:
-        if is_wanted and changed is None:
-            say("note: nothing is written, as that takes a sure change along an axis of an unchanged entry.")
-        elif is_wanted:
-            say("note: nothing is written, as 'affects' says so already.")
+    try:
+        changed = _changed_selectors(selection, span, answers)
+    except _NotForTheMatrix as reason:
+        if is_wanted:
+            say(f"note: nothing is written, because {reason}.")
         return
+    matrix = selection.matrix or DEFAULT_MATRIX
     name = selection.targets[0]
     say(f"\nFor '{name}' in {matrix}:")
     for key, selectors in changed.items():

@@ -222,7 +222,7 @@ def julia_channels(text: str) -> list[str]:
     if not (low and high and _is_patch_release(low) and _is_patch_release(high) and low.series == high.series):
         raise UsageError(
             f"'{text}' is not a range of patch releases",
-            "A range stays in one series, like 1.10.0..1.10.4. List several. Only 'run' and 'bisect' take more.",
+            "Here a range must stay in one series. List one for each, as in [1.9.4, 1.10.0..1.10.4].",
         )
     _, _, first = low.numbers
     _, _, last = high.numbers

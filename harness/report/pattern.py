@@ -108,7 +108,7 @@ def sentence(results: list[Result]) -> str:
     clean = [_point(result) for result in results if result.verdict == "clean"]
     judged = len(broken) + len(clean)
     if not judged:
-        return "no cell could be judged"
+        return "no cell showed whether it has the bug"
     aside = f"; {plural(len(results) - judged, 'other cell')} could not tell" if judged < len(results) else ""
     if not broken:
         cells = "the one cell" if judged == 1 else f"any of the {judged} cells"

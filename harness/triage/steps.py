@@ -73,10 +73,13 @@ class Steps:
             raise
         refine.add_conditions_to_explanations(findings)
         findings.untried += filter(None, findings.left.values())
-        if self._pending:
-            why = f"The time budget of {duration(seconds)} ran out" if is_late.is_set() else "It was told to stop"
-            findings.untried.append(f"{why} before it could {', '.join(step.what for step in self._pending)}.")
+        left_out = ", or ".join(step.what for step in self._pending)
+        if left_out and is_late.is_set():
+            findings.untried.append(f"The time budget of {duration(seconds)} ran out before jlrepro could {left_out}.")
             self._say("The same command goes on from there.")
+        elif left_out:
+            findings.untried.append(f"jlrepro was told to stop before it could {left_out}.")
+            self._say("With a later --until, the same command goes on from there.")
         return not self._pending
 
     def _explain(self) -> None:

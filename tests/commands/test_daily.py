@@ -134,7 +134,7 @@ def test_the_answer_to_another_question_is_not_written(project, option):
     project.write("reproducers/bug.jl", WINDOW)
     project.write("matrix.yaml", BLOCK)
     said = project.jlrepro("bisect", "bug", "--julia", "1.10.0..1.10.4", "--write", option).stderr
-    assert "nothing is written" in said
+    assert "nothing is written, because the options override the entry" in said
     assert (project.path / "matrix.yaml").read_text() == BLOCK
 
 

@@ -20,6 +20,14 @@ def test_help_fits_a_terminal_and_has_an_example(project, command):
         assert len(re.findall(r"(?m)^  -", group)) <= 12, group
 
 
+@pytest.mark.parametrize(
+    ("option", "remedy"),
+    [("--timout", "Did you mean '--timeout'?"), ("--os", "See 'jlrepro bisect --help'."), ("--tag", "See ")],
+)
+def test_only_a_slip_gets_a_suggestion(project, option, remedy):
+    assert remedy in project.jlrepro("bisect", "bug.jl", f"{option}=1", status=2).stderr
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs a current bash")
 @pytest.mark.parametrize(
     ("typed", "offered"),
@@ -27,6 +35,8 @@ def test_help_fits_a_terminal_and_has_an_example(project, command):
         ("bis", ["bisect"]),
         ("re", ["reduce", "replay", "report"]),
         ("bisect --expl", ["--explain", "--explain-budget"]),
+        ("run --by o", ["output"]),
+        ("run --os w", ["win"]),
         ("run sl", ["slow-sort", "slower.jl"]),
     ],
 )

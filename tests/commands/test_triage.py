@@ -143,7 +143,7 @@ def test_another_julia_s_wording_is_the_same_bug(project):
 def test_it_goes_on_where_it_stopped_and_replaces_only_its_own_entry(project):
     report(project)
     triage(project, until="confirm")
-    assert "before it could find the releases, find the commits, reduce" in project.said
+    assert "before it could find the releases, or find the commits, or reduce" in project.said
     triage(project, until="bisect")
     assert "Resuming" in project.last.stderr
     runs = len(project.launcher.ran)
@@ -160,7 +160,7 @@ def test_when_time_runs_out_it_keeps_what_it_has(project):
     report(project, f'println(VERSION == "1.12.5" and wait_for_an_interrupt())\n{WINDOW}')
     found = triage(project, "--time-budget", "3s")
     assert (found["status"], found["changes"]) == ("confirmed", [])
-    assert "The time budget of 3 s ran out before it could find the releases" in project.said
+    assert "The time budget of 3 s ran out before jlrepro could find the releases" in project.said
     assert load(project.path / "matrix.yaml").reproducers["bug"].bug.affects == ({"julia": ("1.10.2",)},)
 
 

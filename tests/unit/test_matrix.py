@@ -122,7 +122,7 @@ def test_ordinary_counts_are_not(match):
         ("exclude:\n  -", 4, "a selector is missing"),
         ("os: [linux, windwos]", 3, "Did you mean 'windows'?"),
         ("julia: relase", 3, "Did you mean 'release'?"),
-        ("julia: 1.9.0..1.10.4", 3, "stays in one series"),
+        ("julia: 1.9.0..1.10.4", 3, "must stay in one series"),
         ("julia: []", 3, "empty"),
         ("flags: [--threads=2,1]", 3, "quote the whole flag"),
         ("flags: --version", 3, "would not run the script"),

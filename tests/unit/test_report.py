@@ -120,7 +120,7 @@ def grid(is_broken):
         ),
         (lambda *_: "reproduced", "hangs on all 18 cells judged"),
         (lambda *_: None, "does not reproduce on any of the 18 cells judged"),
-        (lambda *_: "untestable", "no cell could be judged"),
+        (lambda *_: "untestable", "no cell showed whether it has the bug"),
     ],
 )
 def test_the_sentence(is_broken, sentence):
