@@ -17,7 +17,7 @@ from harness.bisect.question import Boundary, Method
 from harness.bisect.session import Session, open_session
 from harness.cli import arguments, bisect_range, reading, selecting
 from harness.cli.options import Options
-from harness.cli.writing_back import offer_to_write
+from harness.cli.writing_back import OVERRIDDEN, offer_to_write
 from harness.explain.changes import explain, with_its_conditions
 from harness.matrix import values
 from harness.report import bisect as words
@@ -109,5 +109,5 @@ def main(args: argparse.Namespace, settings: Settings) -> int:
         may_ask = not args.json and terminal.can_ask(settings.terminal)
         offer_to_write(selection, span, answers, is_wanted=args.write, may_ask=may_ask)
     elif args.write:
-        terminal.show("note: nothing is written, as the command line changed what the entry runs.", sys.stderr)
+        terminal.show(f"note: nothing is written, because {OVERRIDDEN}.", sys.stderr)
     return answers.status

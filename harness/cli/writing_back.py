@@ -26,6 +26,9 @@ def _is_as_declared(entry: Reproducer, given: Overrides) -> bool:
     return given == harmless and given.packages.keys() <= entry.packages.keys()
 
 
+OVERRIDDEN = "the options override the entry, so the answer may not hold for it"
+
+
 class _NotForTheMatrix(Exception):
     """Says why a bisect's answer cannot go into an entry."""
 
@@ -37,7 +40,7 @@ def _changed_selectors(selection: Selection, span: Span, answers: Answers) -> di
     if entry is None:
         raise _NotForTheMatrix("this target has no entry in the matrix")
     if not _is_as_declared(entry, selection.overrides):
-        raise _NotForTheMatrix("the options override the entry, so the answer may not hold for it")
+        raise _NotForTheMatrix(OVERRIDDEN)
     found = affects.of(answers, entry, base_cell(selection, span.moving).cell)
     if found is None:
         raise _NotForTheMatrix("no change between two releases of Julia or of the entry's packages was confirmed")
