@@ -142,4 +142,5 @@ def _of_a_file(path: Path, number: int) -> Listed | None:
     place = path.parent.resolve() / path.name
     here = Path.cwd().resolve()
     identity = (place.relative_to(here) if place.is_relative_to(here) else place).as_posix()
-    return Listed(printable(str(path)), identity, number, one_line(title, 300), labels, digest(text), load)
+    title = one_line(title, 300).removeprefix("# ")  # a heading may have been indented or coloured
+    return Listed(printable(str(path)), identity, number, title, labels, digest(text), load)

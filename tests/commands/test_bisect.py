@@ -65,7 +65,7 @@ def test_an_interrupted_bisect_resumes_unless_the_script_changed(project, edited
         ("--julia 1.9..1.10 --explain-budget 0", "--explain-budget"),
         ("--julia 1.9..1.10 --package Leaf=1..2", "2 ranges at once"),
         ("--julia 1.10.4", "no range"),
-        ("--package Leaf=1.0.0.. --julia 1.10.3,1.10.4", "held at one"),
+        ("--package Leaf=1.0.0.. --julia 1.10.3,1.10.4", "stays at one value"),
         ("--as-of 2024-03-01..2024-01-01", "reversed"),
         ("--as-of 2024-01-01..2024-03-01", "without packages"),
     ],

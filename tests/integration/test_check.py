@@ -61,7 +61,7 @@ def test_a_script_with_no_entry_gets_the_packages_that_it_loads(project, dated):
     project.write("bug.jl", "using Top, Random\nimport Leaf: twice\n@assert Top.answer() == twice(21) == 42")
     cell = project.one("bug.jl", "--registry", dated.path, "--julia", "1.10.4", "--package", "Leaf=1.1.0", status=0)
     assert cell["requested"] == {"Top": "latest", "Leaf": "1.1.0"}
-    assert "note: bug.jl loads Top, so it gets that at latest." in project.last.stderr
+    assert "note: bug.jl loads Top, so it gets the latest release." in project.last.stderr
 
 
 def test_a_false_bound_is_found_and_written(project, own_registry, check):
