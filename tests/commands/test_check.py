@@ -38,6 +38,7 @@ def test_a_mistake_gets_its_cause_and_runs_nothing(project, dated, words, said):
     assert project.launcher.ran == []
 
 
+@pytest.mark.slow
 def test_a_registry_that_cannot_be_read_leaves_the_check_incomplete(project):
     checkout(project.path / "Mine", {}, "")
     words = ["--only", "bounds,dependents", "--registry", "http://me:hunter22@127.0.0.1:9/registry"]
@@ -131,6 +132,7 @@ def test_only_a_package_gets_the_workflow_for_pull_requests(project):
     assert not (project.path / "other/.github/workflows/check.yml").exists()
 
 
+@pytest.mark.slow
 def test_a_relative_date_is_spelled_out_in_the_command_that_repeats_a_run(project, dated):
     project.write("bug.jl", "println(1)")
     words = ["--julia", "1.10.4", "--package", "Leaf", "--registry", dated.path, "--as-of", "2 weeks ago"]

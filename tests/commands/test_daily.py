@@ -104,6 +104,7 @@ reproducers:
         "reproducers:\n  bug:  # bare\n",
     ],
 )
+@pytest.mark.slow
 def test_a_bisect_writes_its_answer_and_keeps_the_comments(project, matrix):
     project.write("reproducers/bug.jl", WINDOW)
     (file := project.path / "matrix.yaml").write_bytes(matrix.encode())

@@ -12,6 +12,7 @@ from harness.cli import COMMANDS
 
 
 @pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.slow
 def test_help_fits_a_terminal_and_has_an_example(project, command):
     shown = project.finish(project.start(command, "--help", COLUMNS=80), 0).stdout
     assert max(map(len, shown.splitlines())) <= 80
@@ -40,6 +41,7 @@ def test_only_a_slip_gets_a_suggestion(project, option, remedy):
         ("run sl", ["slow-sort", "slower.jl"]),
     ],
 )
+@pytest.mark.slow
 def test_bash_completes_commands_options_and_targets(project, typed, offered):
     project.declare("", "slow-sort")
     project.write("slower.jl", "")

@@ -44,6 +44,7 @@ def test_a_value_at_which_the_result_varies_hides_no_change(project):
 
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("value", ["chance.random()", "chance.random() < 0.5", 'f"mean: {chance.randrange(3)}"'])
+@pytest.mark.slow
 def test_chance_is_no_change(project, value, seed):
     project.launcher.chance.seed(seed)
     assert by_output(project, f"println({value})", status=3)["changes"] == []

@@ -52,6 +52,7 @@ def test_it_says_so_if_no_series_has_a_control(project):
     assert "the cell has no package Leaf" in project.last.stderr
 
 
+@pytest.mark.slow
 def test_a_control_is_looked_for_among_the_versions_of_its_packages_first(project, dated):
     script = 'n = 0\nn = 3\nn < (4 if PACKAGES["Leaf"] == "1.2.0" else 1) and error("boom")'
     project.declare(script, packages={"Leaf": "1.2.0"}, registries=[dated.path])

@@ -184,6 +184,7 @@ def state_of(path):
 
 
 @pytest.mark.parametrize("seed", range(25))
+@pytest.mark.slow
 def test_no_sequence_of_commands_changes_a_file_of_the_users(project, seed):
     chance, kept = random.Random(seed), {}
     out = chance.choice(["results", "."])

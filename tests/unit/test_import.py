@@ -234,6 +234,7 @@ OLD += "\n# about defaults\ndefaults: {timeout: 5}\n"
 
 
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.slow
 def test_the_matrix_keeps_all_that_it_had(project, encoding, newline):
     project.write("old.jl", "")
     (matrix := project.path / "matrix.yaml").write_bytes(OLD.replace("\n", newline).encode(encoding))

@@ -44,6 +44,7 @@ JANUARY = [("sub/day", b"2024-01-01")]
 
 @pytest.mark.parametrize("object_format", ["sha1", "sha256"])
 @pytest.mark.parametrize("env", [{}, STRICT | SHA256], ids=["today", "git3"])
+@pytest.mark.slow
 def test_a_day_is_read_whatever_the_defaults(tmp_path, env, object_format):
     source = upstream(tmp_path / "source", object_format)
     git(tmp_path, "clone", "-q", "--bare", source, "bare")
@@ -85,6 +86,7 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+@pytest.mark.slow
 def test_a_broken_mirror_is_made_anew(tmp_path, damage):
     git(tmp_path, "init", "-q")  # the store may lie in a repository, which git must not take for the mirror
     address = upstream(tmp_path / "source").as_uri()

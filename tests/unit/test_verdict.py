@@ -238,6 +238,7 @@ def test_surprises():
 
 
 @pytest.mark.parametrize("before", [0, scan.SPAN - 3, 2 * scan.SPAN - 3, 3 * scan.SPAN + 70_000])
+@pytest.mark.slow
 def test_a_long_match_and_a_sign_are_found_wherever_they_lie(before):
     output = f"{'x' * before}{SEGFAULT}{'y' * 4_000_000}the end{'z' * 9_000_000}"
     found = finding(output, match=r"Segmentation[\s\S]*the end")
