@@ -1,3 +1,6 @@
+import pytest
+
+
 def reduce(project, *words, status=0):
     project.last = project.jlrepro("reduce", *words, "-o", "small.jl", "-j1", status=status)
     return (project.path / "small.jl").read_text() if status == 0 else None
