@@ -7,9 +7,10 @@ from harness.intake import keys
 from harness.intake.draft import Draft
 from harness.intake.keys import values_of
 from harness.intake.mentions import Mention
-from harness.report import terminal
 
 _MISSING = "MISSING"
+
+_VALUE_WIDTH = 14
 
 
 class _Row(NamedTuple):
@@ -64,7 +65,17 @@ def _rows(draft: Draft) -> list[_Row]:
 
 
 def table(draft: Draft) -> str:
-    return terminal.table([[one_line(text, 90) for text in row] for row in _rows(draft)])
+    """A long value gets a line of its own, so that it does not push every origin to the right."""
+    rows = _rows(draft)
+    key_width = max(len(one_line(key, 90)) for key, _, _ in rows)
+    lines = []
+    for row in rows:
+        key, value, origin = (one_line(text, 90) for text in row)
+        if len(value) > _VALUE_WIDTH:
+            lines.append(f"  {key:<{key_width}}  {value}")
+            key = value = ""
+        lines.append(f"  {key:<{key_width}}  {value:<{_VALUE_WIDTH}}  {origin}")
+    return "\n".join(lines)
 
 
 def _guessed_to_work(mentions: list[Mention]) -> list[str]:

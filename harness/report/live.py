@@ -95,7 +95,7 @@ class Board:
         if live is None:
             yield _Task(self._step_logger(name), self.notice)
             return
-        row = live.add_task(_fitting(name, ": setting up"))
+        row = live.add_task(_fitting(name, ""))
 
         def doing(text: str) -> None:
             live.update(row, description=_fitting(name, f": {one_line(text)}"))
