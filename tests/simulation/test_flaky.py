@@ -142,6 +142,7 @@ def test_one_rate_everywhere_is_no_change():
     for rate, is_flaky in itertools.product([0.05, 0.3], [True, False]):
         trials += simulate(Case(rate, rate, 5, is_flaky), 15) + simulate(Case(rate, rate, 64, is_flaky), 3)
     assert figures(trials).accuracy >= 0.98
+    assert_calibrated(trials, least_share=0.5)
 
 
 @pytest.mark.parametrize("is_flaky", [True, False], ids=["told", "noticed"])
