@@ -75,10 +75,11 @@ class Steps:
         findings.untried += filter(None, findings.left.values())
         left_out = ", or ".join(step.what for step in self._pending)
         if left_out and is_late.is_set():
-            findings.untried.append(f"The time budget of {duration(seconds)} ran out before jlrepro could {left_out}.")
+            budget = duration(seconds)
+            findings.untried.append(f"The time budget of {budget} ran out before the triage could {left_out}.")
             self._say("The same command goes on from there.")
         elif left_out:
-            findings.untried.append(f"jlrepro was told to stop before it could {left_out}.")
+            findings.untried.append(f"The triage was told to stop before it could {left_out}.")
             self._say("With a later --until, the same command goes on from there.")
         return not self._pending
 

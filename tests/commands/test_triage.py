@@ -160,7 +160,7 @@ def test_when_time_runs_out_it_keeps_what_it_has(project):
     report(project, f'println(VERSION == "1.12.5" and wait_for_an_interrupt())\n{WINDOW}')
     found = triage(project, "--time-budget", "3s")
     assert (found["status"], found["changes"]) == ("confirmed", [])
-    assert "The time budget of 3 s ran out before jlrepro could find the releases" in project.said
+    assert "The time budget of 3 s ran out before the triage could find the releases" in project.said
     assert load(project.path / "matrix.yaml").reproducers["bug"].bug.affects == ({"julia": ("1.10.2",)},)
 
 
