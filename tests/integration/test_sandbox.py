@@ -254,7 +254,7 @@ def test_without_user_namespaces_there_is_no_sandbox(project):
 
 def as_nobody(folder):
     """A launcher that gives up root. In a mount namespace of its own, it first opens the way to what a run needs."""
-    needed = [Path(path).resolve() for path in (ROOT, sys.prefix, sys.base_prefix, julias.HOME, folder)]
+    needed = [Path(path).resolve() for path in (ROOT / "harness", sys.prefix, sys.base_prefix, julias.HOME, folder)]
     closed = {above for path in needed for above in path.parents if not above.stat().st_mode & 0o001}
     steps = []
     for number, path in enumerate(needed):
